@@ -1,0 +1,1 @@
+//! Tierra's world: hierarchy, transforms, components, animation and snapshots.

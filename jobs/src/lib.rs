@@ -1,0 +1,1 @@
+//! Tierra's thread pool, job graph, frame arenas and ordered queues.

@@ -1,0 +1,1 @@
+//! Tierra's batched wgpu renderer.

@@ -1,0 +1,1 @@
+//! A data-oriented, job-parallel game engine core.

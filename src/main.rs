@@ -1,0 +1,3 @@
+//! The `tierra` command.
+
+fn main() {}
