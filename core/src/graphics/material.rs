@@ -1,0 +1,255 @@
+use glam::{Vec2, Vec4};
+use serde::{Deserialize, Serialize};
+
+use super::{Color, Image};
+use crate::{Asset, Handle};
+
+/// glTF's metallic-roughness material. The default is matte white plastic.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Material {
+    /// Multiplied by the texture, the vertex colour and the graphic's tint.
+    pub base_color: Color,
+    /// sRGB colour and alpha.
+    pub base_color_texture: Option<Texture>,
+    /// From 0 for a dielectric to 1 for a metal.
+    pub metallic: f32,
+    /// From 0 for a mirror to 1 for chalk.
+    pub roughness: f32,
+    /// Green multiplies `roughness` and blue multiplies `metallic`.
+    pub metallic_roughness_texture: Option<Texture>,
+    /// Normals in tangent space, with green pointing up the image.
+    pub normal_texture: Option<Texture>,
+    /// Scales the tilt of the normal texture.
+    pub normal_scale: f32,
+    /// Red dims ambient and sky light.
+    pub occlusion_texture: Option<Texture>,
+    /// How much of the occlusion texture applies, from 0 to 1.
+    pub occlusion_strength: f32,
+    /// The light that the surface gives off. It lights nothing else.
+    pub emissive: Color,
+    /// Multiplies `emissive`.
+    pub emissive_strength: f32,
+    /// sRGB colour that multiplies `emissive`.
+    pub emissive_texture: Option<Texture>,
+    /// What alpha means.
+    pub alpha_mode: AlphaMode,
+    /// With [`AlphaMode::Mask`], the least alpha that is drawn.
+    pub alpha_cutoff: f32,
+    /// Whether back faces are drawn too.
+    pub double_sided: bool,
+    /// Shows the base colour as it is, without lights or emission.
+    pub unlit: bool,
+    /// Draws only the edges of triangles.
+    pub wireframe: bool,
+    /// The game's own WGSL, which has the last word on the surface.
+    pub shader: Option<Handle<Shader>>,
+    /// Values for `shader` to read.
+    pub parameters: [Vec4; 4],
+}
+
+impl Asset for Material {
+    const KIND: &str = "material";
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self::new(Color::WHITE)
+    }
+}
+
+impl Material {
+    /// Matte plastic of one colour.
+    pub fn new(base_color: Color) -> Self {
+        Self {
+            base_color,
+            base_color_texture: None,
+            metallic: 0.0,
+            roughness: 0.7,
+            metallic_roughness_texture: None,
+            normal_texture: None,
+            normal_scale: 1.0,
+            occlusion_texture: None,
+            occlusion_strength: 1.0,
+            emissive: Color::BLACK,
+            emissive_strength: 1.0,
+            emissive_texture: None,
+            alpha_mode: AlphaMode::Opaque,
+            alpha_cutoff: 0.5,
+            double_sided: false,
+            unlit: false,
+            wireframe: false,
+            shader: None,
+            parameters: [Vec4::ZERO; 4],
+        }
+    }
+
+    /// One colour that no light changes.
+    pub fn unlit(base_color: Color) -> Self {
+        Self { unlit: true, ..Self::new(base_color) }
+    }
+
+    /// The material for [`Sprite`](super::Sprite)s cut from `atlas`: unlit, blended and
+    /// double-sided.
+    pub fn sprite(atlas: Handle<Image>) -> Self {
+        let mut texture = Texture::new(atlas);
+        (texture.sampler.wrap_u, texture.sampler.wrap_v) = (Wrap::Clamp, Wrap::Clamp);
+        let unlit = Self::unlit(Color::WHITE).with_texture(texture);
+        Self { double_sided: true, ..unlit.with_alpha_mode(AlphaMode::Blend) }
+    }
+
+    /// Sets [`Material::base_color_texture`].
+    #[must_use]
+    pub fn with_texture(self, texture: Texture) -> Self {
+        Self { base_color_texture: Some(texture), ..self }
+    }
+
+    /// Sets [`Material::metallic`].
+    #[must_use]
+    pub fn with_metallic(self, metallic: f32) -> Self {
+        Self { metallic, ..self }
+    }
+
+    /// Sets [`Material::roughness`].
+    #[must_use]
+    pub fn with_roughness(self, roughness: f32) -> Self {
+        Self { roughness, ..self }
+    }
+
+    /// Sets [`Material::emissive`].
+    #[must_use]
+    pub fn with_emissive(self, emissive: Color) -> Self {
+        Self { emissive, ..self }
+    }
+
+    /// Sets [`Material::alpha_mode`].
+    #[must_use]
+    pub fn with_alpha_mode(self, alpha_mode: AlphaMode) -> Self {
+        Self { alpha_mode, ..self }
+    }
+
+    /// Sets [`Material::shader`].
+    #[must_use]
+    pub fn with_shader(self, shader: Handle<Shader>) -> Self {
+        Self { shader: Some(shader), ..self }
+    }
+}
+
+/// What a material's alpha means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum AlphaMode {
+    /// Nothing.
+    Opaque,
+    /// The surface has holes where alpha is below [`Material::alpha_cutoff`].
+    Mask,
+    /// The surface covers that fraction of what is behind it. Instances are sorted far to near.
+    Blend,
+    /// The surface adds its light, times alpha, to what is behind it. This needs no sorting.
+    Add,
+}
+
+/// An image, and how a material lays it on a mesh.
+///
+/// Coordinates are scaled, then rotated, then offset, as in `KHR_texture_transform`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Texture {
+    /// The picture.
+    pub image: Handle<Image>,
+    /// Filtering and wrapping.
+    pub sampler: Sampler,
+    /// Which of the mesh's coordinates to use.
+    pub uv_set: UvSet,
+    /// Added to the coordinates.
+    pub offset: Vec2,
+    /// Radians that the coordinates turn counter-clockwise, which turns the picture clockwise.
+    pub rotation: f32,
+    /// Multiplies the coordinates.
+    pub scale: Vec2,
+}
+
+impl Texture {
+    /// `image`, repeated and smoothly filtered, on the first UV set.
+    pub fn new(image: Handle<Image>) -> Self {
+        let (sampler, uv_set) = (Sampler::default(), UvSet::First);
+        Self { image, sampler, uv_set, offset: Vec2::ZERO, rotation: 0.0, scale: Vec2::ONE }
+    }
+}
+
+/// One of a mesh's two sets of texture coordinates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum UvSet {
+    /// glTF's `TEXCOORD_0`.
+    First,
+    /// glTF's `TEXCOORD_1`.
+    Second,
+}
+
+/// How a texture is filtered and wrapped. The default is trilinear and repeats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sampler {
+    /// Used when a texel covers more than a pixel.
+    pub magnify: Filter,
+    /// Used when a texel covers less than a pixel.
+    pub minify: Filter,
+    /// Used between mipmap levels. `None` reads only the full-size image.
+    pub mipmaps: Option<Filter>,
+    /// Beyond the left and right edges.
+    pub wrap_u: Wrap,
+    /// Beyond the top and bottom edges.
+    pub wrap_v: Wrap,
+}
+
+impl Default for Sampler {
+    fn default() -> Self {
+        let (filter, wrap) = (Filter::Linear, Wrap::Repeat);
+        Self { magnify: filter, minify: filter, mipmaps: Some(filter), wrap_u: wrap, wrap_v: wrap }
+    }
+}
+
+/// How neighbouring texels are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Filter {
+    /// Take the nearest, as pixel art wants.
+    Nearest,
+    /// Interpolate.
+    Linear,
+}
+
+/// What lies beyond a texture's edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Wrap {
+    /// The image again.
+    Repeat,
+    /// The image again, flipped each time.
+    Mirror,
+    /// The texels of the edge.
+    Clamp,
+}
+
+/// WGSL for a [`Material`]. It defines `fn shade(surface: Surface) -> Surface`; the rendering
+/// manual lists what it can read and change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shader {
+    source: String,
+}
+
+impl Asset for Shader {
+    const KIND: &str = "shader";
+}
+
+impl Shader {
+    /// Wraps WGSL source. The renderer compiles it when it is first drawn.
+    pub fn new(source: impl Into<String>) -> Self {
+        Self { source: source.into() }
+    }
+
+    /// The WGSL source.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+}

@@ -1,0 +1,216 @@
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+
+use super::{Aabb, Geometry, Material, MeshError};
+use crate::{Asset, Handle};
+
+/// Checked geometry and the material that it is drawn with. Clones share the vertices.
+#[derive(Clone, Debug)]
+pub struct Primitive {
+    geometry: Arc<Geometry>,
+    material: Option<Handle<Material>>,
+}
+
+impl Primitive {
+    /// Checks `geometry` against the rules in its documentation. Without a material, the
+    /// primitive is drawn with [`Material::default`].
+    pub fn new(
+        mut geometry: Geometry,
+        material: Option<Handle<Material>>,
+    ) -> Result<Self, MeshError> {
+        geometry.check()?;
+        geometry.normalize_weights();
+        Ok(Self { geometry: Arc::new(geometry), material })
+    }
+
+    /// The vertices and indices.
+    pub fn geometry(&self) -> &Arc<Geometry> {
+        &self.geometry
+    }
+
+    /// The material used unless a [`Graphic`](super::Graphic) overrides it.
+    pub fn material(&self) -> Option<Handle<Material>> {
+        self.material
+    }
+
+    /// The world position of every vertex: morphed, and then skinned.
+    ///
+    /// `joints` comes from [`Skin::joint_matrices`](super::Skin::joint_matrices). As in glTF,
+    /// `world` moves only vertices that are not skinned; it also stands in for missing joints.
+    /// Missing morph weights are 0.
+    pub fn posed_positions<'a>(
+        &'a self,
+        world: &'a Affine3A,
+        morph_weights: &'a [f32],
+        joints: &'a [Affine3A],
+    ) -> impl ExactSizeIterator<Item = Vec3> + 'a {
+        let geometry = &*self.geometry;
+        geometry.positions.iter().enumerate().map(move |(vertex, &rest)| {
+            let targets = geometry.morph_targets.iter().zip(morph_weights);
+            let morphed = targets
+                .filter_map(|(target, &weight)| Some(*target.positions.get(vertex)? * weight))
+                .fold(rest, |sum, displacement| sum + displacement);
+            if joints.is_empty() || geometry.joints.is_empty() {
+                return world.transform_point3(morphed);
+            }
+            let influences = geometry.joints[vertex].iter().zip(geometry.weights[vertex]);
+            influences.fold(Vec3::ZERO, |sum, (&joint, weight)| {
+                let matrix = joints.get(usize::from(joint)).unwrap_or(world);
+                sum + matrix.transform_point3(morphed) * weight
+            })
+        })
+    }
+}
+
+/// How the thresholds of a mesh's levels of detail are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LodMetric {
+    /// The distance from the camera to the centre of the world bounding sphere. The level with
+    /// the greatest threshold strictly below it is drawn.
+    #[default]
+    Distance,
+    /// The fraction of the viewport that the bounding sphere's disc covers. The level with the
+    /// smallest threshold strictly above it is drawn.
+    ScreenCoverage,
+}
+
+/// A level of detail.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lod {
+    /// Where the level starts, in the mesh's [`LodMetric`].
+    pub threshold: f32,
+    /// What is drawn instead of the base mesh, with the same skin and morph weights. `None`
+    /// draws nothing.
+    pub mesh: Option<Handle<Mesh>>,
+}
+
+/// Primitives that are drawn together, with their bounds and levels of detail.
+#[derive(Clone, Debug)]
+pub struct Mesh {
+    primitives: Vec<Primitive>,
+    bounds: Aabb,
+    /// Around the primitives that have no joints.
+    rigid_bounds: Aabb,
+    /// Around the rest positions of the vertices that each joint pulls.
+    joint_bounds: Vec<Aabb>,
+    /// Each morph target's greatest displacement along each axis.
+    morph_reach: Vec<Vec3>,
+    /// In order of threshold.
+    lods: Vec<Lod>,
+    lod_metric: LodMetric,
+}
+
+impl Asset for Mesh {
+    const KIND: &str = "mesh";
+}
+
+impl Mesh {
+    /// A mesh of these primitives, with no levels of detail.
+    pub fn new(primitives: impl IntoIterator<Item = Primitive>) -> Self {
+        let primitives: Vec<_> = primitives.into_iter().collect();
+        let (mut bounds, mut rigid_bounds) = (Aabb::EMPTY, Aabb::EMPTY);
+        let (mut joint_bounds, mut morph_reach) = (Vec::new(), Vec::new());
+        for geometry in primitives.iter().map(Primitive::geometry) {
+            let own = Aabb::from_points(geometry.positions.iter().copied());
+            bounds = bounds.union(own);
+            if geometry.joints.is_empty() {
+                rigid_bounds = rigid_bounds.union(own);
+            }
+            for (vertex, joints) in geometry.joints.iter().enumerate() {
+                for (&joint, weight) in joints.iter().zip(geometry.weights[vertex]) {
+                    if weight > 0.0 {
+                        let joint = usize::from(joint);
+                        joint_bounds.resize(joint_bounds.len().max(joint + 1), Aabb::EMPTY);
+                        joint_bounds[joint] =
+                            joint_bounds[joint].including(geometry.positions[vertex]);
+                    }
+                }
+            }
+            morph_reach.resize(morph_reach.len().max(geometry.morph_targets.len()), Vec3::ZERO);
+            for (reach, target) in morph_reach.iter_mut().zip(&geometry.morph_targets) {
+                *reach = target.positions.iter().fold(*reach, |most, p| most.max(p.abs()));
+            }
+        }
+        let (lods, lod_metric) = Default::default();
+        Self { primitives, bounds, rigid_bounds, joint_bounds, morph_reach, lods, lod_metric }
+    }
+
+    /// The parts of the mesh.
+    pub fn primitives(&self) -> &[Primitive] {
+        &self.primitives
+    }
+
+    /// The box around all vertices, neither morphed nor skinned.
+    pub fn bounds(&self) -> Aabb {
+        self.bounds
+    }
+
+    /// How many joints a skin needs in order to pose this mesh; 0 if it has no joint weights.
+    pub fn joint_count(&self) -> usize {
+        self.joint_bounds.len()
+    }
+
+    /// The greatest number of morph targets in any primitive.
+    pub fn morph_target_count(&self) -> usize {
+        self.morph_reach.len()
+    }
+
+    /// A box that holds all of [`Primitive::posed_positions`] for the same arguments. Its cost
+    /// follows the number of joints and morph targets, not of vertices.
+    pub fn posed_bounds(
+        &self,
+        world: &Affine3A,
+        morph_weights: &[f32],
+        joints: &[Affine3A],
+    ) -> Aabb {
+        let targets = self.morph_reach.iter().zip(morph_weights);
+        let margin = targets.fold(Vec3::ZERO, |sum, (&reach, weight)| sum + reach * weight.abs());
+        if joints.is_empty() {
+            return self.bounds.grown(margin).transformed(world);
+        }
+        // A skinned vertex is a weighted mean of points that each lie in one of these boxes.
+        let rigid = self.rigid_bounds.grown(margin).transformed(world);
+        self.joint_bounds.iter().enumerate().fold(rigid, |all, (joint, bounds)| {
+            all.union(bounds.grown(margin).transformed(joints.get(joint).unwrap_or(world)))
+        })
+    }
+
+    /// The levels of detail, in order of threshold.
+    pub fn lods(&self) -> &[Lod] {
+        &self.lods
+    }
+
+    /// Adds a level of detail, replacing any at the same threshold. `None` draws nothing.
+    pub fn add_lod(&mut self, threshold: f32, mesh: Option<Handle<Mesh>>) {
+        self.remove_lod(threshold);
+        let place = self.lods.partition_point(|lod| lod.threshold.total_cmp(&threshold).is_lt());
+        self.lods.insert(place, Lod { threshold, mesh });
+    }
+
+    /// Removes and returns the level of detail at `threshold`.
+    pub fn remove_lod(&mut self, threshold: f32) -> Option<Lod> {
+        let place = self.lods.iter().position(|lod| lod.threshold == threshold)?;
+        Some(self.lods.remove(place))
+    }
+
+    /// How thresholds are read.
+    pub fn lod_metric(&self) -> LodMetric {
+        self.lod_metric
+    }
+
+    /// Chooses how thresholds are read.
+    pub fn set_lod_metric(&mut self, metric: LodMetric) {
+        self.lod_metric = metric;
+    }
+
+    /// The index in [`Mesh::lods`] of the level to draw at this distance or screen coverage, or
+    /// `None` for the base mesh.
+    pub fn select_lod(&self, measure: f32) -> Option<usize> {
+        match self.lod_metric {
+            LodMetric::Distance => self.lods.iter().rposition(|lod| lod.threshold < measure),
+            LodMetric::ScreenCoverage => self.lods.iter().position(|lod| lod.threshold > measure),
+        }
+    }
+}
