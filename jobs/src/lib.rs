@@ -1,1 +1,30 @@
 //! Tierra's thread pool, job graph, frame arenas and ordered queues.
+//!
+//! Nothing here lets timing or the number of threads reach a result: work is split into pieces
+//! that the caller chooses, and what the pieces produce is merged in their order.
+//!
+//! ```
+//! use tierra_jobs::{OrderedQueue, Pool};
+//!
+//! let numbers: Vec<u32> = (0..1000).collect();
+//! let mut squares = OrderedQueue::new();
+//! squares.reserve_jobs(10);
+//! Pool::new(4).for_each(numbers.chunks(100).enumerate(), |(job, chunk)| {
+//!     squares.writer(job).extend(chunk.iter().map(|n| n * n));
+//! });
+//!
+//! let mut merged = Vec::new();
+//! squares.drain_into(&mut merged);
+//! assert!(merged.is_sorted() && merged.len() == 1000);
+//! ```
+
+mod arena;
+mod graph;
+mod pool;
+mod queue;
+
+pub use arena::{Arena, FrameArenas};
+pub use graph::{Access, Cycle, JobGraph};
+pub use pool::Pool;
+pub use queue::{OrderedQueue, QueueWriter};
+pub use {bumpalo, rayon};

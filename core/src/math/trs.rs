@@ -1,0 +1,62 @@
+//! Transforms and affine matrices as plain arrays, in any number of lanes.
+
+use super::lanes::Real;
+
+/// Translation, rotation (x, y, z, w) and scale.
+pub(crate) type Trs<F> = [F; 10];
+/// Three axes and a translation, column by column.
+pub(crate) type Matrix<F> = [F; 12];
+
+/// Where each part starts in a [`Trs`].
+pub(crate) const TRANSLATION: usize = 0;
+pub(crate) const ROTATION: usize = 3;
+pub(crate) const SCALE: usize = 7;
+
+pub(crate) const IDENTITY: Matrix<f32> = [1., 0., 0., 0., 1., 0., 0., 0., 1., 0., 0., 0.];
+
+#[inline(always)]
+pub(crate) fn to_matrix<F: Real>(trs: &Trs<F>) -> Matrix<F> {
+    let [tx, ty, tz, x, y, z, w, sx, sy, sz] = *trs;
+    let one = x.splat(1.0);
+    let (x2, y2, z2) = (x + x, y + y, z + z);
+    let (xx, yy, zz) = (x * x2, y * y2, z * z2);
+    let (xy, xz, yz) = (x * y2, x * z2, y * z2);
+    let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+    [
+        (one - (yy + zz)) * sx,
+        (xy + wz) * sx,
+        (xz - wy) * sx,
+        (xy - wz) * sy,
+        (one - (xx + zz)) * sy,
+        (yz + wx) * sy,
+        (xz + wy) * sz,
+        (yz - wx) * sz,
+        (one - (xx + yy)) * sz,
+        tx,
+        ty,
+        tz,
+    ]
+}
+
+/// One row of `parent × local`, from that row of `parent`.
+#[inline(always)]
+pub(crate) fn multiply_row<F: Real>([a, b, c, d]: [F; 4], local: &Matrix<F>) -> [F; 4] {
+    [
+        a * local[0] + b * local[1] + c * local[2],
+        a * local[3] + b * local[4] + c * local[5],
+        a * local[6] + b * local[7] + c * local[8],
+        a * local[9] + b * local[10] + c * local[11] + d,
+    ]
+}
+
+/// The world matrix of a node with this parent and local transform.
+#[inline(always)]
+pub(crate) fn compose(parent: &Matrix<f32>, local: &Trs<f32>) -> Matrix<f32> {
+    let local = to_matrix(local);
+    let mut world = [0.0; 12];
+    for r in 0..3 {
+        [world[r], world[r + 3], world[r + 6], world[r + 9]] =
+            multiply_row([parent[r], parent[r + 3], parent[r + 6], parent[r + 9]], &local);
+    }
+    world
+}

@@ -1,0 +1,178 @@
+use std::{
+    fmt,
+    sync::{
+        Arc, Mutex, OnceLock, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// The threads that parallel work runs on: Tierra's own or the host's. Clones share them.
+#[derive(Clone)]
+pub struct Pool(Arc<Shared>);
+
+struct Shared {
+    threads: usize,
+    /// Started on first use. `None` if the system refused, when the caller does the work.
+    workers: OnceLock<Option<Arc<ThreadPool>>>,
+    wakes: AtomicU64,
+}
+
+impl Pool {
+    /// A pool of `threads` threads, which start when first needed. With one (or zero), everything
+    /// runs on the calling thread.
+    pub fn new(threads: usize) -> Self {
+        Self::with(threads.max(1), OnceLock::new())
+    }
+
+    /// Runs on the host's rayon pool.
+    pub fn from_rayon(pool: Arc<ThreadPool>) -> Self {
+        Self::with(pool.current_num_threads(), OnceLock::from(Some(pool)))
+    }
+
+    fn with(threads: usize, workers: OnceLock<Option<Arc<ThreadPool>>>) -> Self {
+        Pool(Arc::new(Shared { threads, workers, wakes: AtomicU64::new(0) }))
+    }
+
+    /// How many jobs can run at once.
+    pub fn threads(&self) -> usize {
+        self.0.threads
+    }
+
+    /// How many times work has been handed to the threads.
+    pub fn wakes(&self) -> u64 {
+        self.0.wakes.load(Relaxed)
+    }
+
+    /// Runs `work` on one of the pool's threads and waits for it.
+    ///
+    /// Parallel calls made inside it find the threads awake, which saves some tens of
+    /// microseconds each. A headless game can run its whole loop this way.
+    pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match self.workers() {
+            Some(workers) => workers.install(work),
+            None => work(),
+        }
+    }
+
+    /// Calls `job` for every item, in parallel, and returns when all are done. Threads take the
+    /// items one at a time, so each should be worth some microseconds: pass chunks.
+    ///
+    /// ```
+    /// let mut values = vec![1; 10_000];
+    /// tierra_jobs::Pool::new(2).for_each(values.chunks_mut(1024), |chunk| chunk.fill(7));
+    /// assert!(values.iter().all(|&v| v == 7));
+    /// ```
+    ///
+    /// # Panics
+    /// If a job does, once the others have finished. The pool stays usable.
+    pub fn for_each<I>(&self, items: I, job: impl Fn(I::Item) + Sync)
+    where
+        I: IntoIterator<IntoIter: Send>,
+    {
+        self.for_each_with(items, || (), |(), item| job(item));
+    }
+
+    /// [`Pool::for_each`] with scratch state, which `init` makes once for each thread that joins in.
+    pub fn for_each_with<I, S>(
+        &self,
+        items: I,
+        init: impl Fn() -> S + Sync,
+        job: impl Fn(&mut S, I::Item) + Sync,
+    ) where
+        I: IntoIterator<IntoIter: Send>,
+    {
+        let items = items.into_iter();
+        let tasks = items.size_hint().1.unwrap_or(usize::MAX).min(self.threads());
+        let items = Mutex::new(items);
+        let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
+        self.fan_out(tasks, &|| {
+            let mut state = None;
+            while let Some(item) = next() {
+                job(state.get_or_insert_with(&init), item);
+            }
+        });
+    }
+
+    fn fan_out(&self, tasks: usize, task: &(dyn Fn() + Sync)) {
+        fn split(tasks: usize, task: &(dyn Fn() + Sync)) {
+            if tasks == 1 {
+                return task();
+            }
+            rayon::join(|| split(tasks / 2, task), || split(tasks - tasks / 2, task));
+        }
+
+        match (tasks > 1).then(|| self.workers()).flatten() {
+            Some(workers) => {
+                self.0.wakes.fetch_add(1, Relaxed);
+                workers.install(|| split(tasks, task));
+            }
+            None => task(),
+        }
+    }
+
+    fn workers(&self) -> Option<&ThreadPool> {
+        let start = || {
+            let builder = ThreadPoolBuilder::new().num_threads(self.threads());
+            builder.thread_name(|i| format!("tierra-{i}")).build().ok().map(Arc::new)
+        };
+        (self.threads() > 1).then(|| self.0.workers.get_or_init(start).as_deref()).flatten()
+    }
+}
+
+/// One thread for each core that the process may use.
+impl Default for Pool {
+    fn default() -> Self {
+        Pool::new(std::thread::available_parallelism().map_or(1, usize::from))
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool").field("threads", &self.threads()).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{panic, sync::Barrier, thread};
+
+    use super::*;
+
+    #[test]
+    fn every_item_runs_once_at_any_thread_count() {
+        for threads in [0, 1, 2, 8] {
+            let mut runs = vec![0; 1000];
+            Pool::new(threads).for_each(&mut runs, |count| *count += 1);
+            assert!(runs.iter().all(|&count| count == 1), "{threads} threads");
+        }
+    }
+
+    #[test]
+    fn items_run_side_by_side_on_the_hosts_threads() {
+        let builder = ThreadPoolBuilder::new().num_threads(2).thread_name(|_| "host".into());
+        let both = Barrier::new(2);
+        Pool::from_rayon(Arc::new(builder.build().unwrap())).for_each(0..2, |_| {
+            both.wait();
+            assert_eq!(thread::current().name(), Some("host"));
+        });
+    }
+
+    #[test]
+    fn a_single_item_stays_on_the_caller() {
+        let (pool, caller) = (Pool::new(4), thread::current().id());
+        pool.for_each(0..1, |_| assert_eq!(thread::current().id(), caller));
+        assert_eq!(pool.wakes(), 0);
+    }
+
+    #[test]
+    fn a_panic_reaches_the_caller_and_leaves_the_pool_usable() {
+        let pool = Pool::new(2);
+        let failing = || pool.for_each(0..8, |i| assert_ne!(i, 5));
+        assert!(panic::catch_unwind(panic::AssertUnwindSafe(failing)).is_err());
+        let mut done = [false; 8];
+        pool.for_each(&mut done, |done| *done = true);
+        assert_eq!(done, [true; 8]);
+    }
+}
