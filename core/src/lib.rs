@@ -1,13 +1,58 @@
 //! Tierra's world: hierarchy, transforms, components, animation and snapshots.
-#![allow(dead_code)]
+//!
+//! It needs no GPU, window or C library, so a server can depend on it alone. Start with [`World`].
+#![allow(dead_code, unused_imports)]
+
+// Each module uses only those listed before it.
+mod math;
+
+mod id;
 
 mod asset;
 mod component;
-mod graphics;
-mod math;
+mod storage;
+mod time;
 
+mod graphics;
+mod hierarchy;
+
+mod animation;
+
+mod prefab;
+mod scene;
+
+mod world;
+
+mod query;
+
+mod system;
+
+mod frame;
+
+pub use animation::{
+    Clip, ClipError, Keys, LoopMode, MorphWeights, PlayError, Playback, PlaybackId, Track,
+};
 pub use asset::{Asset, Assets, Handle};
 pub use component::Component;
+pub use frame::{FrameReport, Physics};
 pub use graphics::*;
-pub use math::Transform;
+pub use hierarchy::EntityError;
+pub use id::Entity;
+pub use math::{SimdError, SimdLevel, Transform};
+pub use prefab::{Prefab, PrefabError};
+pub use query::{
+    Changed, Child, Children, Mut, Parent, Query, QueryData, QueryError, QueryFilter, ReadOnly,
+    TransformMut, With, Without, WorldTransform,
+};
+pub use scene::Scene;
+pub use system::{
+    Confirmed, Events, IntoSystem, Phase, Res, ResMut, System, SystemError, SystemId, SystemParam,
+};
+pub use time::{
+    Counter, Counters, EntityList, FrameCache, Random, Reading, Stopwatch, Time, TimeError, Timing,
+};
+pub use world::{
+    Chunk, Commands, Event, Keep, Notice, Observer, ObserverId, Refusal, Sent, Subscription,
+    WillDespawn, World,
+};
 pub use {glam, tierra_jobs as jobs};

@@ -1,4 +1,12 @@
-//! Games' own data on entities.
+//! Games' own data: components on entities, and resources beside them.
+
+mod column;
+mod presence;
+mod table;
+
+pub(crate) use column::{AnyColumn, Column, ValuePage, Values};
+pub(crate) use presence::{Presence, PresencePage};
+pub(crate) use table::{Components, TypeTable, short_name};
 
 /// A type that entities can carry, one value each.
 ///

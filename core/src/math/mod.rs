@@ -1,9 +1,14 @@
-//! Transforms, and the exact arithmetic that the simulation's kernels share.
+//! Transforms, and the exact arithmetic and bit handling that the kernels share.
 
+mod flags;
 pub(crate) mod hash;
 pub(crate) mod lanes;
 pub(crate) mod map;
+pub(crate) mod shared;
+mod simd;
 mod transform;
 pub(crate) mod trs;
 
+pub(crate) use flags::take_flags;
+pub use simd::{SimdError, SimdLevel};
 pub use transform::Transform;

@@ -60,3 +60,34 @@ pub(crate) fn compose(parent: &Matrix<f32>, local: &Trs<f32>) -> Matrix<f32> {
     }
     world
 }
+
+/// The matrix `local` for which `parent × local` is `world`; not finite if `parent` is flat.
+pub(crate) fn relative_to(parent: &Matrix<f32>, world: &Matrix<f32>) -> Matrix<f64> {
+    // glam's `f64` types have no SIMD back ends, so this gives the same bits everywhere.
+    let widen = |matrix: &Matrix<f32>| glam::DAffine3::from_cols_array(&matrix.map(f64::from));
+    let (parent, world) = (widen(parent), widen(world));
+    let glam::DMat3 { x_axis: x, y_axis: y, z_axis: z } = parent.matrix3;
+    let (rows, volume) = ([y.cross(z), z.cross(x), x.cross(y)], x.cross(y).dot(z));
+    let axes = world.matrix3;
+    let columns = [axes.x_axis, axes.y_axis, axes.z_axis, world.translation - parent.translation];
+    std::array::from_fn(|i| rows[i % 3].dot(columns[i / 3]) / volume)
+}
+
+/// One comparison for all of `values`: zero times an infinity or a NaN is NaN.
+#[inline(always)]
+pub(crate) fn all_finite<const N: usize>(values: [f32; N]) -> bool {
+    values.iter().map(|value| value * 0.0).sum::<f32>() == 0.0
+}
+
+/// The rotation `b` and then `a`, at unit length.
+#[inline(always)]
+pub(crate) fn unit_product([ax, ay, az, aw]: [f32; 4], [bx, by, bz, bw]: [f32; 4]) -> [f32; 4] {
+    let [x, y, z, w] = [
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    ];
+    let shrink = 1.0 / (x * x + y * y + z * z + w * w).sqrt();
+    [x * shrink, y * shrink, z * shrink, w * shrink]
+}

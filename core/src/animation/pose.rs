@@ -1,0 +1,194 @@
+//! Evaluates poses: whole rigs for a sweep, or one joint on demand, with the same bits.
+
+use fearless_simd::{Level, Simd, dispatch};
+use smallvec::SmallVec;
+
+use super::{
+    Animation,
+    blend::{Blend, Layer, Part},
+};
+use crate::{
+    asset::Assets,
+    hierarchy::{Joint, JointPoser},
+    id::{Entity, Ids, bits},
+    math::{
+        lanes::{LANES, Real, Row, Wide},
+        trs::{ROTATION, SCALE, TRANSLATION, Trs},
+    },
+    storage::{Address, PagePose, Poser},
+};
+
+type Layers<'a> = SmallVec<[Layer<'a>; 8]>;
+
+/// All that poses are a function of, besides the authored values.
+#[derive(Clone, Copy)]
+pub(crate) struct Poses<'a> {
+    pub(super) animation: &'a Animation,
+    pub(super) assets: &'a Assets,
+}
+
+impl<'a> Poses<'a> {
+    /// The poser for a sweep.
+    pub fn in_bulk(self, ids: &'a Ids<Address>, level: Level) -> impl Poser + 'a {
+        BulkPoser { poses: self, ids, level }
+    }
+
+    #[inline(always)]
+    fn collect_layers(&self, rig: u32, layers: &mut Layers<'a>) {
+        let Some(animator) = self.animation.animators.get(rig) else { return };
+        for running in &animator.playbacks {
+            if let Some(clip) = self.assets.get(running.clip)
+                && running.weight != Some(0.0)
+            {
+                let time = running.time(self.animation.state.clock, clip.duration());
+                layers.push(Layer { clip, time, weight: running.weight });
+            }
+        }
+    }
+
+    /// The nodes of the rig that `entity` is a joint of. A detached joint can outlive its rig.
+    #[inline]
+    pub fn rig_nodes(&self, entity: Entity, joint: Joint) -> Option<&'a [Entity]> {
+        let nodes = &self.animation.rigs.get(joint.rig)?.nodes;
+        (nodes.get(joint.node as usize) == Some(&entity)).then_some(nodes)
+    }
+
+    fn layers_of(&self, entity: Entity, joint: Joint) -> Layers<'a> {
+        let mut layers = Layers::new();
+        if self.rig_nodes(entity, joint).is_some() {
+            self.collect_layers(joint.rig, &mut layers);
+        }
+        layers
+    }
+
+    /// Overwrites the animated ones of `weights`, the authored morph weights of `entity`.
+    pub fn morph(&self, entity: Entity, joint: Joint, level: Level, weights: &mut [f32]) {
+        let layers = self.layers_of(entity, joint);
+        for (block, weights) in weights.chunks_mut(LANES).enumerate() {
+            let blend = Blend::new(&layers, Part::Morph { node: joint.node, block });
+            let mut values = [Row::default()];
+            values[0].0[..weights.len()].copy_from_slice(weights);
+            dispatch!(level, simd => blend.run(Wide::zero(simd), blend.lanes, &mut values));
+            weights.copy_from_slice(&values[0].0[..weights.len()]);
+        }
+    }
+}
+
+impl JointPoser for Poses<'_> {
+    #[inline(always)]
+    fn has_moved(&self) -> bool {
+        self.animation.moved
+    }
+
+    fn pose_joint(&self, entity: Entity, joint: Joint, local: &mut Trs<f32>) {
+        fn part<const N: usize>(
+            layers: &[Layer<'_>],
+            node: usize,
+            property: usize,
+            local: &mut [f32],
+        ) {
+            let (block, lane) = (node / LANES, node % LANES);
+            let blend = Blend::new(layers, Part::Transform { block, property });
+            if blend.lanes >> lane & 1 == 1 {
+                let mut values: [Row; N] = std::array::from_fn(|i| Row([local[i]; LANES]));
+                blend.run(0.0, 1 << lane, &mut values);
+                local.iter_mut().zip(&values).for_each(|(value, row)| *value = row.0[lane]);
+            }
+        }
+
+        let (layers, node) = (self.layers_of(entity, joint), joint.node as usize);
+        part::<3>(&layers, node, 0, &mut local[TRANSLATION..]);
+        part::<4>(&layers, node, 1, &mut local[ROTATION..]);
+        part::<3>(&layers, node, 2, &mut local[SCALE..]);
+    }
+}
+
+struct BulkPoser<'a> {
+    poses: Poses<'a>,
+    ids: &'a Ids<Address>,
+    level: Level,
+}
+
+impl Poser for BulkPoser<'_> {
+    fn has_moved(&self) -> bool {
+        self.poses.animation.moved
+    }
+
+    fn pose(&self, rig: u32, page: &mut PagePose<'_>) -> bool {
+        let Some(nodes) = self.poses.animation.rigs.get(rig).map(|rig| &*rig.nodes) else {
+            return false;
+        };
+        if self.poses.animation.animators.get(rig).is_some() {
+            let mut layers = Layers::new();
+            self.poses.collect_layers(rig, &mut layers);
+            dispatch!(self.level, simd => self.pose_rig(simd, nodes, &layers, page));
+        }
+        true
+    }
+}
+
+impl BulkPoser<'_> {
+    #[inline(always)]
+    fn pose_rig<S: Simd>(
+        &self,
+        simd: S,
+        nodes: &[Entity],
+        layers: &[Layer<'_>],
+        page: &mut PagePose<'_>,
+    ) {
+        let like = Wide::zero(simd);
+        for (block, nodes) in nodes.chunks(LANES).enumerate() {
+            let translation = Blend::new(layers, Part::Transform { block, property: 0 });
+            let rotation = Blend::new(layers, Part::Transform { block, property: 1 });
+            let scale = Blend::new(layers, Part::Transform { block, property: 2 });
+            // A joint whose track has gone must be swept once more, to go back to its rest.
+            let driven = match self.poses.animation.clips_changed {
+                true => u16::MAX,
+                false => translation.lanes | rotation.lanes | scale.lanes,
+            };
+
+            let (mut slots, mut here) = ([0; LANES], 0);
+            for (lane, &node) in nodes.iter().enumerate() {
+                if driven >> lane & 1 == 1
+                    && let Some(slot) = self.ids.get(node).and_then(|address| page.open(address))
+                {
+                    slots[lane] = slot;
+                    here |= 1 << lane;
+                }
+            }
+            write::<_, 3>(like, &translation, here, &slots, TRANSLATION, page);
+            write::<_, 4>(like, &rotation, here, &slots, ROTATION, page);
+            write::<_, 3>(like, &scale, here, &slots, SCALE, page);
+        }
+    }
+}
+
+/// Blends one property for the lanes that are `here`, and scatters it to their `slots`.
+#[inline(always)]
+fn write<F: Real, const N: usize>(
+    like: F,
+    blend: &Blend<'_>,
+    here: u16,
+    slots: &[usize; LANES],
+    channel: usize,
+    page: &mut PagePose<'_>,
+) {
+    let lanes = blend.lanes & here;
+    if lanes == 0 {
+        return;
+    }
+    let mut values = [Row::default(); N];
+    if blend.needs_rest() {
+        for lane in bits(lanes.into()) {
+            for (i, row) in values.iter_mut().enumerate() {
+                row.0[lane % LANES] = page.authored(slots[lane % LANES], channel + i);
+            }
+        }
+    }
+    blend.run(like, lanes, &mut values);
+    for lane in bits(lanes.into()) {
+        for (i, row) in values.iter().enumerate() {
+            page.set(slots[lane % LANES], channel + i, row.0[lane % LANES]);
+        }
+    }
+}

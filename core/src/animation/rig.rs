@@ -1,0 +1,54 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Animator, Poses};
+use crate::{
+    asset::Assets,
+    component::{Column, Component},
+    id::{Entity, IdSet},
+};
+
+/// The authored weights of the morph targets of an entity's mesh. Clips override them: see
+/// [`World::morph_weights`](crate::World::morph_weights).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MorphWeights(pub Vec<f32>);
+
+impl Component for MorphWeights {}
+
+/// On the root of an instance of a rigged prefab: its entities, by their index in the prefab.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Rig {
+    pub nodes: Arc<[Entity]>,
+}
+
+/// The part of animation's state that belongs to no entity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct AnimationState {
+    /// Nanoseconds.
+    pub clock: i64,
+    /// Playbacks started on simulated entities.
+    pub started: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Animation {
+    pub rigs: Column<Rig>,
+    pub animators: Column<Animator>,
+    pub state: AnimationState,
+    /// Playbacks started on cosmetic entities.
+    pub cosmetic_started: u64,
+    /// At least the rigs with a playback that has yet to begin, or that will end.
+    pub watched: IdSet,
+    /// Some pose may have changed since the last sweep.
+    pub moved: bool,
+    /// Clips may have been replaced or removed since the last sweep.
+    pub clips_changed: bool,
+}
+
+impl Animation {
+    #[inline(always)]
+    pub fn poses<'a>(&'a self, assets: &'a Assets) -> Poses<'a> {
+        Poses { animation: self, assets }
+    }
+}

@@ -1,0 +1,240 @@
+//! The values of one component type: packed, in the order of their entities' indices. That order
+//! follows from the ids alone, so it needs no saving and no edit or rollback can disturb it.
+
+use std::any::Any;
+
+use tierra_jobs::Pool;
+
+use super::Presence;
+use crate::id::{Audience, ID_PAGE, IdSet, Journal, Mask, split};
+
+/// Pages that are worth waking the pool to remove values from.
+const PAGES_PER_WAKE: usize = 64;
+/// With more insertions and removals than this in a page, copying all of it is quicker.
+const EDITS_PER_COPY: usize = 16;
+
+pub(crate) struct Column<T> {
+    pub presence: Presence,
+    pub values: Values<T>,
+    journal: Journal,
+    /// The revision up to which the journal has heard of writes.
+    journaled: u64,
+}
+
+/// The part of a column that a query borrows exclusively.
+pub(crate) struct Values<T> {
+    pub pages: Vec<ValuePage<T>>,
+    /// Counts the occasions on which a value may have changed.
+    pub revision: u64,
+}
+
+pub struct ValuePage<T> {
+    pub(crate) values: Vec<T>,
+    /// 1 for each place that a query wrote since the journal last heard.
+    pub(crate) written: Option<Box<[u8; ID_PAGE]>>,
+    pub(crate) revision: u64,
+}
+
+impl<T> Default for Column<T> {
+    fn default() -> Self {
+        Column {
+            presence: Presence::default(),
+            values: Values { pages: Vec::new(), revision: 0 },
+            journal: Journal::default(),
+            journaled: 0,
+        }
+    }
+}
+
+impl<T> Column<T> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.presence.len() == 0
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> Option<&T> {
+        let (page, position) = self.presence.locate(index)?;
+        Some(&self.values.pages[page].values[position])
+    }
+
+    /// Counts as a change.
+    #[inline]
+    pub fn get_mut(&mut self, index: u32) -> Option<&mut T> {
+        let (page, position) = self.presence.locate(index)?;
+        self.journal.record(index);
+        Some(&mut self.edit_page(page)[position])
+    }
+
+    #[inline]
+    pub fn insert(&mut self, index: u32, value: T) -> Option<T> {
+        if let Some(old) = self.get_mut(index) {
+            return Some(std::mem::replace(old, value));
+        }
+        let position = self.presence.toggle(index, true);
+        self.edit_page(split(index).0).insert(position, value);
+        self.journal.record(index);
+        None
+    }
+
+    pub fn remove(&mut self, index: u32) -> Option<T> {
+        let (page, position) = self.presence.locate(index)?;
+        self.presence.toggle(index, false);
+        self.journal.record(index);
+        Some(self.edit_page(page).remove(position))
+    }
+
+    /// Every index that has a value, ascending, with the value.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
+        let masks = self.presence.masks();
+        masks.flat_map(|(page, mask)| mask.indices(page).zip(&self.values.pages[page].values))
+    }
+
+    #[inline]
+    fn edit_page(&mut self, number: usize) -> &mut Vec<T> {
+        let Values { pages, revision } = &mut self.values;
+        if pages.len() <= number {
+            let empty = || ValuePage { values: Vec::new(), written: None, revision: 0 };
+            pages.resize_with(number + 1, empty);
+        }
+        *revision += 1;
+        pages[number].revision = *revision;
+        &mut pages[number].values
+    }
+}
+
+impl<T: Clone> Column<T> {
+    /// Makes this column equal to `source` at the indices in `changed`, as it is at the others.
+    pub fn copy_from(&mut self, source: &Column<T>, changed: &IdSet) {
+        for (page, changed) in changed.pages() {
+            let (wanted, held) = (*source.presence.mask(page), *self.presence.mask(page));
+            let changed = changed.and(&wanted.or(&held));
+            if changed.is_empty() {
+                continue;
+            }
+            let from = source.values.pages.get(page).map_or(&[][..], |page| &page.values);
+            let toggled = wanted.without(&held).or(&held.without(&wanted));
+            if toggled.count() > EDITS_PER_COPY || wanted.without(&changed).is_empty() {
+                self.presence.set_mask(page, wanted);
+                from.clone_into(self.edit_page(page));
+            } else {
+                self.copy_some(source, page, &toggled, &changed.and(&wanted).without(&toggled));
+            }
+            self.journal.record_page(page, &changed);
+        }
+    }
+
+    fn copy_some(&mut self, source: &Column<T>, page: usize, toggled: &Mask, rewritten: &Mask) {
+        for index in toggled.indices(page) {
+            match source.get(index) {
+                Some(value) => self.insert(index, value.clone()),
+                None => self.remove(index),
+            };
+        }
+        if let Some(places) = source.presence.page(page) {
+            let (to, from) = (self.edit_page(page), &source.values.pages[page].values);
+            rewritten.places().map(|at| places.rank(at)).for_each(|i| to[i].clone_from(&from[i]));
+        }
+    }
+}
+
+/// A column of any type.
+pub(crate) trait AnyColumn: Any + Send + Sync {
+    fn type_name(&self) -> &'static str;
+    fn presence(&self) -> &Presence;
+    /// The presence, and the [`Values`].
+    fn parts(&self) -> (&Presence, &(dyn Any + Send + Sync));
+    fn parts_mut(&mut self) -> (&Presence, &mut (dyn Any + Send + Sync));
+    fn get_any(&self, index: u32) -> Option<&dyn Any>;
+    fn get_any_mut(&mut self, index: u32) -> Option<&mut dyn Any>;
+    /// The journal, brought up to date.
+    fn journal(&mut self) -> &mut Journal;
+    fn add_reader(&mut self, audience: Audience) -> usize;
+    /// Drops the values of `dead`, which is sorted.
+    fn remove_all(&mut self, dead: &IdSet, pool: &Pool);
+}
+
+impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
+    fn type_name(&self) -> &'static str {
+        std::any::type_name::<T>()
+    }
+
+    fn presence(&self) -> &Presence {
+        &self.presence
+    }
+
+    fn parts(&self) -> (&Presence, &(dyn Any + Send + Sync)) {
+        (&self.presence, &self.values)
+    }
+
+    fn parts_mut(&mut self) -> (&Presence, &mut (dyn Any + Send + Sync)) {
+        (&self.presence, &mut self.values)
+    }
+
+    fn get_any(&self, index: u32) -> Option<&dyn Any> {
+        Some(self.get(index)?)
+    }
+
+    fn get_any_mut(&mut self, index: u32) -> Option<&mut dyn Any> {
+        Some(self.get_mut(index)?)
+    }
+
+    fn journal(&mut self) -> &mut Journal {
+        let since = std::mem::replace(&mut self.journaled, self.values.revision);
+        if since != self.values.revision {
+            for (number, page) in self.values.pages.iter_mut().enumerate() {
+                if let Some(written) = page.written.as_mut().filter(|_| page.revision > since) {
+                    self.journal.record_page(number, &Mask::take_bytes(written));
+                }
+            }
+        }
+        &mut self.journal
+    }
+
+    fn add_reader(&mut self, audience: Audience) -> usize {
+        self.journal();
+        self.journal.add_reader(audience, self.presence.masks())
+    }
+
+    fn remove_all(&mut self, dead: &IdSet, pool: &Pool) {
+        if self.is_empty() {
+            return;
+        }
+        let (presence, Values { pages, revision }) = (&self.presence, &mut self.values);
+        *revision += 1;
+        let remove = |(number, dead, page): (usize, &Mask, &mut ValuePage<T>)| {
+            let Some(places) = presence.page(number) else { return };
+            let lost = places.mask.and(dead);
+            if !lost.is_empty() {
+                remove_positions(&mut page.values, lost.places().map(|at| places.rank(at)));
+                page.revision = *revision;
+            }
+        };
+        if dead.pages().len() < PAGES_PER_WAKE || presence.len() < PAGES_PER_WAKE * ID_PAGE {
+            dead.zip_pages(pages).for_each(remove);
+        } else {
+            pool.for_each(dead.zip_pages(pages), remove);
+        }
+
+        for (number, dead) in dead.pages() {
+            let held = *self.presence.mask(number);
+            let lost = held.and(dead);
+            if !lost.is_empty() {
+                self.presence.set_mask(number, held.without(dead));
+                self.journal.record_page(number, &lost);
+            }
+        }
+    }
+}
+
+/// Removes the values at `positions`, which ascend.
+fn remove_positions<T>(values: &mut Vec<T>, positions: impl Iterator<Item = usize>) {
+    let mut positions = positions.peekable();
+    let Some(&first) = positions.peek() else { return };
+    let mut next = first..;
+    let is_listed = |_: &mut T| {
+        let position = next.next();
+        positions.next_if(|&listed| Some(listed) == position).is_some()
+    };
+    values.extract_if(first.., is_listed).for_each(drop);
+}

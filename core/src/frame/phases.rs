@@ -1,0 +1,163 @@
+use std::{
+    panic::{self, AssertUnwindSafe},
+    time::{Duration, Instant},
+};
+
+use crate::{
+    system::{Phase, Schedule, SystemError},
+    time::Counter,
+    world::{Refusal, World},
+};
+
+/// What happened in a frame.
+#[derive(Clone, Debug, Default)]
+#[must_use = "it lists the commands that were refused; `check` makes the first an error"]
+#[non_exhaustive]
+pub struct FrameReport {
+    /// How many steps ran, replayed ones included.
+    pub steps: u32,
+    /// The time that was given up to stay within [`Timing::max_backlog`](crate::Timing::max_backlog).
+    pub dropped: Duration,
+    /// What was asked for and not done, in order. The rest of the frame ran all the same.
+    pub refused: Vec<Refusal>,
+}
+
+impl FrameReport {
+    /// The first refusal as an error, if there was any.
+    pub fn check(self) -> Result<(), Refusal> {
+        self.refused.into_iter().next().map_or(Ok(()), Err)
+    }
+}
+
+/// The frame that is under way.
+#[derive(Default)]
+struct OpenFrame {
+    report: FrameReport,
+    delta: Duration,
+    began: Option<Instant>,
+    handed_off: Option<Instant>,
+}
+
+impl World {
+    /// Runs a whole frame that covers `delta` of time.
+    ///
+    /// A host that draws, or has anything else to do in between, calls the parts itself:
+    ///
+    /// ```
+    /// # let (mut world, delta) = (tierra_core::World::new(), std::time::Duration::ZERO);
+    /// for _ in 0..world.begin_frame(delta) {
+    ///     world.step();
+    /// }
+    /// world.prepare_render();
+    /// // Draw `&world` here.
+    /// world.end_frame().check()?;
+    /// # Ok::<(), tierra_core::Refusal>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If a system does. The world and its pool stay usable, but the frame is left half done.
+    pub fn frame(&mut self, delta: Duration) -> FrameReport {
+        for _ in 0..self.begin_frame(delta) {
+            self.step();
+        }
+        self.prepare_render();
+        self.end_frame()
+    }
+
+    /// Opens a frame, runs the phases before the simulation, and returns how many steps are due.
+    pub fn begin_frame(&mut self, delta: Duration) -> u32 {
+        let due = self.with_schedule(|world, schedule| {
+            world.arenas.reset();
+            let (began, dropped) = (world.counters.start(), world.time.begin_frame(delta));
+            let report = FrameReport { dropped, ..FrameReport::default() };
+            world.edit_frame(|frame| *frame = OpenFrame { report, delta, began, handed_off: None });
+            for phase in [Phase::Input, Phase::BeforeAnimations, Phase::EveryFrame] {
+                schedule.run(phase, world);
+            }
+            world.time.steps_due
+        });
+        due.unwrap_or(0)
+    }
+
+    /// Runs one step of the simulation: systems, animation and physics. In lockstep it needs no
+    /// frame around it, which is how a server or a replay runs.
+    pub fn step(&mut self) {
+        profiling::scope!("step");
+        self.with_schedule(|world, schedule| {
+            if !world.time.is_replaying() {
+                if world.time.steps_due == 1 && world.time.is_interpolated() {
+                    world.propagate();
+                    world.scene.hierarchy.begin_interpolation(&world.pool);
+                }
+                world.time.steps_due = world.time.steps_due.saturating_sub(1);
+            }
+            world.time.in_step = true;
+            let stepped = panic::catch_unwind(AssertUnwindSafe(|| world.simulate(schedule)));
+            world.time.in_step = false;
+            stepped.unwrap_or_else(|panic| panic::resume_unwind(panic));
+            world.time.end_step();
+            world.edit_frame(|frame| frame.report.steps = frame.report.steps.saturating_add(1));
+        });
+    }
+
+    /// Runs the phases before drawing, and stores all world transforms.
+    pub fn prepare_render(&mut self) {
+        self.with_schedule(|world, schedule| {
+            schedule.run(Phase::Cameras, world);
+            schedule.run(Phase::BeforeRender, world);
+            let start = world.counters.start();
+            world.propagate();
+            world.counters.stop(Counter::PROPAGATION, start);
+            let now = world.counters.start();
+            world.edit_frame(|frame| frame.handed_off = now);
+        });
+    }
+
+    /// Runs the last phase and closes the frame's counters.
+    pub fn end_frame(&mut self) -> FrameReport {
+        let report = self.with_schedule(|world, schedule| {
+            let frame = world.edit_frame(std::mem::take);
+            world.counters.stop(Counter::RENDER, frame.handed_off);
+            schedule.run(Phase::AfterRender, world);
+            world.counters.stop(Counter::FRAME, frame.began);
+            world.counters.end_frame(frame.delta);
+            profiling::finish_frame!();
+            frame.report
+        });
+        FrameReport { refused: self.take_refusals(), ..report.unwrap_or_default() }
+    }
+
+    fn simulate(&mut self, schedule: &mut Schedule) {
+        let (delta, lockstep) = (self.time.step_length(), self.time.is_lockstep());
+        if lockstep {
+            schedule.run(Phase::BeforeStep, self);
+        }
+        schedule.run(Phase::Update, self);
+        if self.time.state.animations_enabled {
+            let start = self.counters.start();
+            let scaled = delta.as_nanos() as f64 * f64::from(self.time.state.scale);
+            self.animate(Duration::from_nanos((scaled + 0.5) as u64));
+            self.counters.stop(Counter::ANIMATIONS, start);
+        }
+        schedule.run(Phase::AfterAnimations, self);
+        if self.time.state.physics_enabled {
+            self.advance_physics(schedule, delta);
+        }
+        if lockstep {
+            schedule.run(Phase::AfterStep, self);
+        }
+    }
+
+    /// Refuses `work` if it is asked for from inside a phase.
+    fn with_schedule<R>(&mut self, work: impl FnOnce(&mut World, &mut Schedule) -> R) -> Option<R> {
+        let done = self.with_attachment(work);
+        if done.is_none() {
+            self.refusals.add("a frame within a frame", SystemError::Running.into());
+        }
+        done
+    }
+
+    fn edit_frame<R>(&mut self, edit: impl FnOnce(&mut OpenFrame) -> R) -> R {
+        self.with_attachment(|_, frame| edit(frame)).expect("edits do not nest")
+    }
+}

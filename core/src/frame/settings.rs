@@ -1,0 +1,39 @@
+use crate::{
+    time::{TimeError, Timing},
+    world::World,
+};
+
+impl World {
+    /// Sets how frames turn into steps.
+    pub fn set_timing(&mut self, timing: Timing) -> Result<(), TimeError> {
+        self.time.set_timing(timing)?;
+        if !self.time.is_interpolated() {
+            self.scene.hierarchy.store.forget_previous();
+        }
+        Ok(())
+    }
+
+    /// Multiplies the time that animation gets from each step.
+    pub fn set_time_scale(&mut self, scale: f32) -> Result<(), TimeError> {
+        if !(0.0..f32::INFINITY).contains(&scale) {
+            return Err(TimeError::Scale(scale));
+        }
+        self.time.state.scale = scale;
+        Ok(())
+    }
+
+    /// While paused, frames run no steps and build up no backlog. [`World::step`] still runs one.
+    pub fn set_paused(&mut self, paused: bool) {
+        self.time.paused = paused;
+    }
+
+    /// Whether steps advance the playbacks.
+    pub fn set_animations_enabled(&mut self, enabled: bool) {
+        self.time.state.animations_enabled = enabled;
+    }
+
+    /// Whether steps advance the physics plug-in and run its phases.
+    pub fn set_physics_enabled(&mut self, enabled: bool) {
+        self.time.state.physics_enabled = enabled;
+    }
+}

@@ -1,0 +1,40 @@
+use crate::id::Entity;
+
+/// Why a request about an entity was refused. Nothing has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EntityError {
+    /// This id outlived its entity, or comes from another world.
+    #[error("entity {0} has been despawned")]
+    Despawned(Entity),
+    /// `parent` is `child` or lies beneath it.
+    #[error("{parent} cannot be the parent of {child}: it is that entity or lies beneath it")]
+    Cycle {
+        /// The entity to be moved.
+        child: Entity,
+        /// The parent that was asked for.
+        parent: Entity,
+    },
+    /// Only reparenting moves a child that has a parent.
+    #[error("{child} is already a child of {parent}; reparent it to move it")]
+    HasParent {
+        /// The entity to be added.
+        child: Entity,
+        /// The parent that it has.
+        parent: Entity,
+    },
+    /// Part of a transform is infinite or NaN.
+    #[error("a transform{} is infinite or NaN", .0.map_or(String::new(), |e| format!(" for {e}")))]
+    NotFinite(Option<Entity>),
+    /// No local transform gives this entity the world transform that was asked for.
+    #[error(
+        "no local transform gives {0} that world transform: it would need shear, or the parent has a scale of zero"
+    )]
+    Unreachable(Entity),
+    /// The simulation may not depend on a cosmetic entity.
+    #[error("cosmetic entity {0} cannot have a simulated child")]
+    CosmeticParent(Entity),
+    /// Strict linking is on, and this entity has no graphic.
+    #[error("{0} has no graphic, and strict linking is on")]
+    NoGraphic(Entity),
+}

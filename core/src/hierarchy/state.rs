@@ -1,0 +1,146 @@
+//! A node as plain data, and how such data is put back.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Hierarchy, Joint, Links, NONE};
+use crate::{
+    id::{Entity, IdSet, Paged},
+    math::{hash::StableHasher, trs::Trs},
+};
+
+/// All that the simulation knows of one entity index.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct NodeState {
+    pub generation: u32,
+    pub links: Links,
+    pub joint: Joint,
+    pub hidden: bool,
+    pub local: Trs<f32>,
+}
+
+impl Default for NodeState {
+    fn default() -> Self {
+        NodeState::dead(0)
+    }
+}
+
+impl NodeState {
+    pub fn dead(generation: u32) -> Self {
+        NodeState {
+            generation,
+            links: Links::ALONE,
+            joint: Joint::NONE,
+            hidden: false,
+            local: [0.0; 10],
+        }
+    }
+
+    #[inline]
+    pub fn is_alive(&self) -> bool {
+        self.generation % 2 == 1
+    }
+
+    /// Zero for an index that was never used, so that such indices need not be visited.
+    #[inline]
+    pub fn hash(&self, index: u32) -> u64 {
+        if self.generation == 0 {
+            return 0;
+        }
+        let mut hasher = StableHasher::new(u64::from(index) << 1 | u64::from(self.hidden));
+        let Links { parent, first_child, next, previous } = self.links;
+        hasher.word(self.generation.into()).pair(parent, first_child).pair(next, previous);
+        hasher.pair(self.joint.rig, self.joint.node);
+        for &[a, b] in self.local.as_chunks().0 {
+            hasher.pair(a.to_bits(), b.to_bits());
+        }
+        hasher.finish()
+    }
+}
+
+impl Hierarchy {
+    #[inline]
+    pub fn node_state(&self, index: u32) -> NodeState {
+        let generation = self.ids.generation(index);
+        if generation.is_multiple_of(2) {
+            return NodeState::dead(generation);
+        }
+        NodeState {
+            generation,
+            links: self.links.nodes[index],
+            joint: self.joints[index],
+            hidden: self.hidden.contains(index),
+            local: self.local(index).read(0),
+        }
+    }
+
+    /// The cosmetic children of the entities that restoring `saved` would remove.
+    pub fn orphaned_guests(
+        &self,
+        saved: &Paged<NodeState>,
+        changed: &IdSet,
+    ) -> impl Iterator<Item = Entity> {
+        let hosts =
+            changed.iter().take_while(|_| !self.links.guests.is_unused()).filter(|&index| {
+                let generation = self.ids.generation(index);
+                generation % 2 == 1 && generation != saved[index].generation
+            });
+        let guests = |host: u32| {
+            let first = Some(self.links.guests[host]).filter(|&guest| guest != NONE);
+            std::iter::successors(first, |&guest| self.links.next_sibling(guest))
+        };
+        hosts.flat_map(guests).map(|guest| self.ids.entity(guest))
+    }
+
+    /// Makes the nodes in `changed` as they are in `saved`, which the others are already.
+    pub fn restore(&mut self, saved: &Paged<NodeState>, changed: &IdSet) {
+        // First, while the links are whole, stage whatever will lose its parent or its role.
+        let mut restructured = std::mem::take(&mut self.restructured);
+        restructured.clear();
+        changed.iter().for_each(|index| {
+            let (now, then) = (self.ids.generation(index), &saved[index]);
+            let same_role = now == then.generation
+                && (!then.is_alive()
+                    || self.links.nodes[index].parent == then.links.parent
+                        && self.joints[index] == then.joint);
+            if !same_role && now % 2 == 1 {
+                self.lift(index);
+            }
+            if !same_role || self.hidden.contains(index) != then.hidden {
+                restructured.push(index);
+            }
+        });
+
+        changed.iter().for_each(|index| self.restore_node(index, &saved[index]));
+        self.store.recount();
+
+        for &index in restructured.iter().filter(|&&index| saved[index].is_alive()) {
+            self.inherit_visibility(index);
+        }
+        self.restructured = restructured;
+    }
+
+    #[inline]
+    fn restore_node(&mut self, index: u32, then: &NodeState) {
+        let now = self.ids.generation(index);
+        if now != then.generation {
+            if now % 2 == 1 {
+                self.store.vacate(self.ids.value(index));
+                self.invisible.set(index, false);
+            }
+            match then.is_alive() {
+                true => self.spawn(Entity::new(index, then.generation), then.local, then.joint),
+                false => self.ids.set_generation(index, then.generation),
+            }
+        }
+        self.hidden.set(index, then.hidden);
+        self.edits.record(index);
+        if then.is_alive() {
+            self.links.nodes[index] = then.links;
+            self.set_joint(index, then.joint);
+            let local = self.local(index);
+            if local.read::<10>(0).map(f32::to_bits) != then.local.map(f32::to_bits) {
+                self.write(index, local, 0, then.local);
+            }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use super::{ID_PAGE, Mask, split};
+use crate::math::shared::{SharedBits, plain_bytes};
+
+/// A set of entity indices that parallel jobs add to. A byte each, so that adding needs no lock.
+#[derive(Default)]
+pub(crate) struct Marks {
+    pages: Vec<Option<Box<[AtomicU8; ID_PAGE]>>>,
+    touched: SharedBits,
+}
+
+impl Marks {
+    /// Makes room for the indices of `page`. Others cannot be marked.
+    #[inline]
+    pub fn cover(&mut self, page: usize) {
+        if self.pages.len() <= page {
+            self.pages.resize_with(page + 1, || None);
+            self.touched.cover(page);
+        }
+        self.pages[page].get_or_insert_with(|| Box::new([const { AtomicU8::new(0) }; ID_PAGE]));
+    }
+
+    /// Marks `index` if its page is covered.
+    #[inline(always)]
+    pub fn mark(&self, index: u32) {
+        let (page, at) = split(index);
+        if let Some(Some(bytes)) = self.pages.get(page) {
+            bytes[at].store(1, Relaxed);
+            self.touched.insert(page);
+        }
+    }
+
+    /// Empties the set into `visit`, in ascending order of pages.
+    pub fn drain(&mut self, mut visit: impl FnMut(usize, &Mask)) {
+        self.touched.drain(|page| {
+            let bytes = self.pages[page].as_mut().expect("only covered pages are touched");
+            visit(page, &Mask::take_bytes(plain_bytes(bytes)));
+        });
+    }
+}

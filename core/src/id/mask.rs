@@ -1,0 +1,77 @@
+use super::ID_PAGE;
+
+/// A bit for each index of one page of ids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Mask(pub [u64; Mask::WORDS]);
+
+/// The positions of the set bits of `word`, lowest first.
+#[inline(always)]
+pub(crate) fn bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
+}
+
+impl Mask {
+    pub const WORDS: usize = ID_PAGE / 64;
+    pub const EMPTY: Mask = Mask([0; Mask::WORDS]);
+    pub const FULL: Mask = Mask([!0; Mask::WORDS]);
+
+    /// Turns a byte for each index, 0 or 1, into bits, and clears the bytes.
+    pub fn take_bytes(bytes: &mut [u8; ID_PAGE]) -> Mask {
+        let mut mask = Mask::EMPTY;
+        for (word, bytes) in mask.0.iter_mut().zip(bytes.as_chunks_mut().0) {
+            *word = crate::math::take_flags(bytes);
+        }
+        mask
+    }
+
+    #[inline(always)]
+    pub fn has(&self, at: usize) -> bool {
+        self.0[at / 64] >> (at % 64) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, at: usize, value: bool) {
+        let word = &mut self.0[at / 64];
+        *word = *word & !(1 << (at % 64)) | u64::from(value) << (at % 64);
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().fold(0, |any, word| any | word) == 0
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    #[inline]
+    pub fn and(&self, other: &Mask) -> Mask {
+        Mask(std::array::from_fn(|i| self.0[i] & other.0[i]))
+    }
+
+    #[inline]
+    pub fn or(&self, other: &Mask) -> Mask {
+        Mask(std::array::from_fn(|i| self.0[i] | other.0[i]))
+    }
+
+    #[inline]
+    pub fn without(&self, other: &Mask) -> Mask {
+        Mask(std::array::from_fn(|i| self.0[i] & !other.0[i]))
+    }
+
+    /// The places whose bit is set, in order.
+    #[inline]
+    pub fn places(self) -> impl Iterator<Item = usize> {
+        (0..Mask::WORDS).flat_map(move |i| bits(self.0[i]).map(move |bit| i * 64 + bit))
+    }
+
+    /// The indices whose bit is set, if this is the mask of `page`.
+    #[inline]
+    pub fn indices(self, page: usize) -> impl Iterator<Item = u32> {
+        self.places().map(move |at| (page * ID_PAGE + at) as u32)
+    }
+}

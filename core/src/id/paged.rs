@@ -1,0 +1,73 @@
+use std::ops::{Index, IndexMut};
+
+use super::{ID_PAGE, split};
+
+/// A value for each entity index. Pages appear when first written; the rest hold the default.
+pub(crate) struct Paged<T> {
+    pages: Vec<Option<Box<[T; ID_PAGE]>>>,
+    default: T,
+}
+
+impl<T: Copy> Paged<T> {
+    pub const fn new(default: T) -> Self {
+        Paged { pages: Vec::new(), default }
+    }
+
+    /// Whether nothing was ever written.
+    #[inline(always)]
+    pub fn is_unused(&self) -> bool {
+        self.pages.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn page(&self, page: usize) -> Option<&[T; ID_PAGE]> {
+        self.pages.get(page)?.as_deref()
+    }
+
+    /// The numbers of the pages that exist.
+    pub fn page_numbers(&self) -> impl Iterator<Item = usize> {
+        (0..self.pages.len()).filter(|&page| self.pages[page].is_some())
+    }
+
+    /// Sets `index` back to the default, without making a page for it.
+    #[inline]
+    pub fn reset(&mut self, index: u32) {
+        let (page, at) = split(index);
+        if let Some(Some(values)) = self.pages.get_mut(page) {
+            values[at] = self.default;
+        }
+    }
+
+    #[cold]
+    fn add_page(&mut self, page: usize) {
+        self.pages.resize_with(self.pages.len().max(page + 1), || None);
+        self.pages[page] = vec![self.default; ID_PAGE].into_boxed_slice().try_into().ok();
+    }
+}
+
+impl<T: Copy + Default> Default for Paged<T> {
+    fn default() -> Self {
+        Paged::new(T::default())
+    }
+}
+
+impl<T: Copy> Index<u32> for Paged<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, index: u32) -> &T {
+        let (page, at) = split(index);
+        self.page(page).map_or(&self.default, |values| &values[at])
+    }
+}
+
+impl<T: Copy> IndexMut<u32> for Paged<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, index: u32) -> &mut T {
+        let (page, at) = split(index);
+        if self.page(page).is_none() {
+            self.add_page(page);
+        }
+        &mut self.pages[page].as_mut().expect("just added")[at]
+    }
+}

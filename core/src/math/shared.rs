@@ -1,0 +1,99 @@
+//! Memory that parallel jobs write through shared references, and kernels then read in bulk.
+//!
+//! Relaxed atomics compile to plain moves, and the end of a parallel job orders them. The only
+//! `unsafe` in the engine is here: seeing atomics as plain values while holding them exclusively.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use super::lanes::{LANES, Row};
+
+/// A [`Row`] whose lanes different threads may write.
+#[repr(C, align(64))]
+pub(crate) struct SharedRow([AtomicU32; LANES]);
+
+impl SharedRow {
+    pub const fn new() -> Self {
+        SharedRow([const { AtomicU32::new(0) }; LANES])
+    }
+
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> f32 {
+        f32::from_bits(self.0[lane].load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub fn set(&self, lane: usize, value: f32) {
+        self.0[lane].store(value.to_bits(), Relaxed);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn plain_rows<const N: usize, const M: usize>(
+    rows: &mut [[SharedRow; N]; M],
+) -> &mut [[Row; N]; M] {
+    // SAFETY: both types are `repr(C, align(64))` around 16 four-byte values for which every bit
+    // pattern is valid, and the exclusive borrow rules out any atomic access meanwhile.
+    unsafe { &mut *std::ptr::from_mut(rows).cast() }
+}
+
+#[inline(always)]
+pub(crate) fn plain_bytes<const N: usize>(bytes: &mut [AtomicU8; N]) -> &mut [u8; N] {
+    // SAFETY: `AtomicU8` has the size, alignment and validity of `u8`, and the exclusive borrow
+    // rules out any atomic access meanwhile.
+    unsafe { &mut *std::ptr::from_mut(bytes).cast() }
+}
+
+/// Asks the processor to start loading the cache line of `value`.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of every x86-64 processor, and a prefetch reads and writes nothing.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
+    let _ = value;
+}
+
+/// A set of small numbers, such as page numbers, that any thread can add to.
+#[derive(Default)]
+pub(crate) struct SharedBits {
+    words: Vec<AtomicU64>,
+    any: AtomicBool,
+}
+
+impl SharedBits {
+    /// Makes room for numbers up to `largest`.
+    pub fn cover(&mut self, largest: usize) {
+        self.words.resize_with(self.words.len().max(largest / 64 + 1), AtomicU64::default);
+    }
+
+    #[inline(always)]
+    pub fn insert(&self, number: usize) {
+        let (word, bit) = (&self.words[number / 64], 1 << (number % 64));
+        // Reading first keeps the cache line shared while many threads insert the same numbers.
+        if word.load(Relaxed) & bit == 0 {
+            word.fetch_or(bit, Relaxed);
+            self.any.store(true, Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        !self.any.load(Relaxed)
+    }
+
+    /// Empties the set into `visit`, in ascending order.
+    pub fn drain(&mut self, mut visit: impl FnMut(usize)) {
+        if !std::mem::take(self.any.get_mut()) {
+            return;
+        }
+        for (i, word) in self.words.iter_mut().map(AtomicU64::get_mut).enumerate() {
+            while *word != 0 {
+                visit(i * 64 + word.trailing_zeros() as usize);
+                *word &= *word - 1;
+            }
+        }
+    }
+}

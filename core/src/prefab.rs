@@ -1,0 +1,247 @@
+//! Trees to be spawned many times.
+
+use std::{
+    any::{Any, TypeId},
+    collections::BTreeMap,
+    fmt,
+    sync::Arc,
+};
+
+use crate::{
+    animation::Clip,
+    asset::{Assets, Handle},
+    component::{Component, Components},
+    id::Entity,
+    math::Transform,
+};
+
+/// A tree of nodes with their components, clips and assets. Clones are cheap.
+///
+/// ```
+/// use tierra_core::{Prefab, Transform, World};
+///
+/// let mut tank = Prefab::new(Transform::IDENTITY);
+/// let turret = tank.add(Prefab::ROOT, Transform::from_xyz(0.0, 1.0, 0.0))?;
+/// tank.set_name(turret, "turret")?;
+///
+/// let mut world = World::new();
+/// let first = world.spawn_prefab(&tank, Transform::from_xyz(5.0, 0.0, 0.0))?;
+/// let turret = world.find(first, "turret").unwrap();
+/// assert_eq!(world.world_transform(turret)?.translation.to_array(), [5.0, 1.0, 0.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Prefab(Arc<Parts>);
+
+#[derive(Clone)]
+struct Parts {
+    /// Each node's parent and transform. The root is its own parent.
+    nodes: Vec<(u32, Transform)>,
+    names: BTreeMap<u32, Arc<str>>,
+    components: Vec<(TypeId, Box<dyn Template>)>,
+    clips: Vec<Handle<Clip>>,
+    assets: Assets,
+    is_rig: bool,
+}
+
+/// Why a [`Prefab`] refused a request. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PrefabError {
+    /// No node has this index yet.
+    #[error("the prefab has no node {0}")]
+    MissingNode(u32),
+    /// Part of a new node's transform is infinite or NaN.
+    #[error("the transform of prefab node {0} is infinite or NaN")]
+    NotFinite(u32),
+    /// No clip has this name.
+    #[error("there is no clip `{name}`; the clips are {known:?}")]
+    MissingClip {
+        /// The name asked for.
+        name: String,
+        /// The names that there are.
+        known: Vec<String>,
+    },
+}
+
+impl Prefab {
+    /// The index of the node that all others lie beneath.
+    pub const ROOT: u32 = 0;
+
+    /// A prefab of one node.
+    pub fn new(root: Transform) -> Self {
+        Prefab(Arc::new(Parts {
+            nodes: vec![(Self::ROOT, root)],
+            names: BTreeMap::new(),
+            components: Vec::new(),
+            clips: Vec::new(),
+            assets: Assets::new(),
+            is_rig: false,
+        }))
+    }
+
+    /// Adds a node as the last child of `parent`, and returns its index. Indices count up.
+    pub fn add(&mut self, parent: u32, transform: Transform) -> Result<u32, PrefabError> {
+        let node = self.len() as u32;
+        self.check(parent)?;
+        if !transform.is_finite() {
+            return Err(PrefabError::NotFinite(node));
+        }
+        self.edit().nodes.push((parent, transform));
+        Ok(node)
+    }
+
+    /// Names a node.
+    pub fn set_name(&mut self, node: u32, name: &str) -> Result<(), PrefabError> {
+        self.check(node)?;
+        self.edit().names.insert(node, name.into());
+        Ok(())
+    }
+
+    /// Gives a node a component, which each instance gets a clone of.
+    pub fn insert<T: Component + Clone>(&mut self, node: u32, value: T) -> Result<(), PrefabError> {
+        self.check(node)?;
+        let components = &mut self.edit().components;
+        let position = components.iter().position(|(key, _)| *key == TypeId::of::<T>());
+        let position = position.unwrap_or_else(|| {
+            components.push((TypeId::of::<T>(), Box::new(BTreeMap::<u32, T>::new())));
+            components.len() - 1
+        });
+        let values: &mut dyn Any = &mut *components[position].1;
+        values.downcast_mut::<BTreeMap<u32, T>>().expect("filed by type").insert(node, value);
+        Ok(())
+    }
+
+    /// A node's component.
+    pub fn get<T: Component>(&self, node: u32) -> Option<&T> {
+        let mut all = self.0.components.iter().map(|(_, values)| &**values as &dyn Any);
+        all.find_map(|values| values.downcast_ref::<BTreeMap<u32, T>>())?.get(&node)
+    }
+
+    /// How many nodes it has.
+    #[expect(clippy::len_without_is_empty, reason = "there is always a root")]
+    pub fn len(&self) -> usize {
+        self.0.nodes.len()
+    }
+
+    /// A node's parent; `None` for the root and for a node that does not exist.
+    pub fn parent(&self, node: u32) -> Option<u32> {
+        Some(self.0.nodes.get(node as usize)?.0).filter(|_| node != Self::ROOT)
+    }
+
+    /// A node's local transform.
+    pub fn transform(&self, node: u32) -> Option<Transform> {
+        Some(self.0.nodes.get(node as usize)?.1)
+    }
+
+    /// A node's name.
+    pub fn name(&self, node: u32) -> Option<&str> {
+        self.0.names.get(&node).map(|name| &**name)
+    }
+
+    /// The assets that it brings along. Spawning adds those that the world lacks.
+    pub fn assets(&self) -> &Assets {
+        &self.0.assets
+    }
+
+    /// [`Prefab::assets`], to be changed.
+    pub fn assets_mut(&mut self) -> &mut Assets {
+        &mut self.edit().assets
+    }
+
+    /// Has each instance remember its nodes, as clips and skins need.
+    pub fn make_rig(&mut self) {
+        self.edit().is_rig = true;
+    }
+
+    /// Adds a clip to its assets under `asset_name`, and makes it a rig.
+    pub fn add_clip(&mut self, asset_name: &str, clip: Clip) -> Handle<Clip> {
+        let parts = self.edit();
+        let handle = parts.assets.insert(asset_name, clip);
+        if !parts.clips.contains(&handle) {
+            parts.clips.push(handle);
+        }
+        parts.is_rig = true;
+        handle
+    }
+
+    /// Its clips, in the order added.
+    pub fn clips(&self) -> &[Handle<Clip>] {
+        &self.0.clips
+    }
+
+    /// The first clip whose [`Clip::name`] is `name`.
+    pub fn clip(&self, name: &str) -> Result<Handle<Clip>, PrefabError> {
+        let named = || {
+            self.clips().iter().filter_map(|&clip| Some((clip, self.assets().get(clip)?.name())))
+        };
+        named().find(|&(_, known)| known == name).map(|(clip, _)| clip).ok_or_else(|| {
+            let known = named().map(|(_, known)| known.into()).collect();
+            PrefabError::MissingClip { name: name.into(), known }
+        })
+    }
+
+    pub(crate) fn nodes(&self) -> &[(u32, Transform)] {
+        &self.0.nodes
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = (u32, &Arc<str>)> {
+        self.0.names.iter().map(|(&node, name)| (node, name))
+    }
+
+    pub(crate) fn is_rig(&self) -> bool {
+        self.0.is_rig
+    }
+
+    /// Gives its components to `entities`, which are whole instances, one after another.
+    pub(crate) fn insert_components(&self, entities: &[Entity], into: &mut Components) {
+        for (_, values) in &self.0.components {
+            values.insert_into(entities, self.len(), into);
+        }
+    }
+
+    fn check(&self, node: u32) -> Result<(), PrefabError> {
+        self.transform(node).map(drop).ok_or(PrefabError::MissingNode(node))
+    }
+
+    fn edit(&mut self) -> &mut Parts {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+impl fmt::Debug for Prefab {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (nodes, clips) = (self.len(), self.clips().len());
+        f.debug_struct("Prefab")
+            .field("nodes", &nodes)
+            .field("clips", &clips)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The values of one component type, by node.
+trait Template: Any + Send + Sync {
+    fn insert_into(&self, entities: &[Entity], per_instance: usize, components: &mut Components);
+    fn boxed_clone(&self) -> Box<dyn Template>;
+}
+
+impl<T: Component + Clone> Template for BTreeMap<u32, T> {
+    fn insert_into(&self, entities: &[Entity], per_instance: usize, components: &mut Components) {
+        let column = components.column_mut::<T>();
+        for instance in entities.chunks(per_instance) {
+            for (&node, value) in self {
+                column.insert(instance[node as usize].index(), value.clone());
+            }
+        }
+    }
+
+    fn boxed_clone(&self) -> Box<dyn Template> {
+        Box::new(self.clone())
+    }
+}
+
+impl Clone for Box<dyn Template> {
+    fn clone(&self) -> Self {
+        self.boxed_clone()
+    }
+}

@@ -1,0 +1,204 @@
+//! Local and world transforms as query data. Every entity has both.
+
+use glam::{Affine3A, Quat, Vec3};
+
+use super::{
+    Data, Declared, Lender, QueryData, QueryError, ReadOnly,
+    data::{NodePage, copied_borrow, read_only},
+};
+use crate::{
+    math::{
+        Transform,
+        trs::{self, ROTATION, SCALE, TRANSLATION},
+    },
+    scene::Scene,
+    storage::Local,
+    world::Refusals,
+};
+
+impl QueryData for &Transform {
+    type Item<'a> = Transform;
+    type Filter = ();
+    type Borrow<'w> = &'w Scene;
+    type Page<'a> = NodePage<'a, &'a Scene>;
+
+    copied_borrow!();
+
+    fn declare(declared: &mut Declared) {
+        declared.borrow::<Transform>(Data::Transforms, false);
+    }
+
+    fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<&'w Scene, QueryError> {
+        Ok(lender.scene)
+    }
+
+    #[inline(always)]
+    fn page<'a>(scene: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
+        NodePage::new(*scene, scene, number)
+    }
+
+    #[inline(always)]
+    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
+        let scene = page.borrow;
+        Transform::from_trs(scene.hierarchy.posed_local(page.index(at), &scene.poses()))
+    }
+}
+read_only!(impl ReadOnly for &Transform);
+
+/// Asks a query for world transforms, which it gives as [`Affine3A`].
+///
+/// They are never out of date, except that a system which also writes transforms sees them as they
+/// were when it began. Such a system has the world propagated before it runs.
+pub enum WorldTransform {}
+
+impl QueryData for &WorldTransform {
+    type Item<'a> = Affine3A;
+    type Filter = ();
+    /// Whether to read only what is stored.
+    type Borrow<'w> = (&'w Scene, bool);
+    type Page<'a> = NodePage<'a, (&'a Scene, bool)>;
+
+    const READS_WORLD_TRANSFORMS: bool = true;
+
+    copied_borrow!();
+
+    fn declare(declared: &mut Declared) {
+        declared.access.read(Data::Transforms);
+        declared.reads_world_transforms = true;
+    }
+
+    fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Borrow<'w>, QueryError> {
+        Ok((lender.scene, lender.frozen))
+    }
+
+    #[inline(always)]
+    fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
+        NodePage::new(*borrow, borrow.0, number)
+    }
+
+    #[inline(always)]
+    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
+        let (scene, frozen) = page.borrow;
+        Affine3A::from_cols_array(&match frozen {
+            true => scene.hierarchy.store.world(page.address(at)),
+            false => scene.hierarchy.world(page.index(at), page.address(at), &scene.poses()),
+        })
+    }
+}
+read_only!(impl ReadOnly for &WorldTransform);
+
+/// An entity's authored local transform, which a query may write.
+///
+/// Transforms are stored a float at a time, so this has methods in place of fields, and touching
+/// only the part that changes is quickest. A value that is not finite is not written, and is
+/// reported as a [`Refusal`](crate::Refusal).
+pub struct TransformMut<'a> {
+    scene: &'a Scene,
+    refusals: &'a Refusals,
+    local: Local<'a>,
+    index: u32,
+}
+
+impl TransformMut<'_> {
+    /// All of it.
+    #[inline(always)]
+    pub fn get(&self) -> Transform {
+        Transform::from_trs(self.local.read(0))
+    }
+
+    /// Its translation.
+    #[inline(always)]
+    pub fn translation(&self) -> Vec3 {
+        self.local.read(TRANSLATION).into()
+    }
+
+    /// Its rotation.
+    #[inline(always)]
+    pub fn rotation(&self) -> Quat {
+        Quat::from_array(self.local.read(ROTATION))
+    }
+
+    /// Its scale.
+    #[inline(always)]
+    pub fn scale(&self) -> Vec3 {
+        self.local.read(SCALE).into()
+    }
+
+    /// Replaces all of it.
+    #[inline(always)]
+    pub fn set(&mut self, transform: Transform) {
+        self.write(0, transform.to_trs());
+    }
+
+    /// Replaces its translation.
+    #[inline(always)]
+    pub fn set_translation(&mut self, translation: Vec3) {
+        self.write(TRANSLATION, translation.to_array());
+    }
+
+    /// Replaces its rotation.
+    #[inline(always)]
+    pub fn set_rotation(&mut self, rotation: Quat) {
+        self.write(ROTATION, rotation.to_array());
+    }
+
+    /// Replaces its scale.
+    #[inline(always)]
+    pub fn set_scale(&mut self, scale: Vec3) {
+        self.write(SCALE, scale.to_array());
+    }
+
+    /// Moves it by `offset`, in its parent's space.
+    #[inline(always)]
+    pub fn translate(&mut self, offset: Vec3) {
+        self.set_translation(self.translation() + offset);
+    }
+
+    /// Turns it by `turn`, in its parent's space. Unlike glam's product, this gives the same bits
+    /// on every platform, and the rotation stays of unit length.
+    #[inline(always)]
+    pub fn rotate(&mut self, turn: Quat) {
+        self.write(ROTATION, trs::unit_product(turn.to_array(), self.local.read(ROTATION)));
+    }
+
+    #[inline(always)]
+    fn write<const N: usize>(&mut self, first: usize, values: [f32; N]) {
+        let hierarchy = &self.scene.hierarchy;
+        if trs::all_finite(values) {
+            hierarchy.write(self.index, self.local, first, values);
+        } else {
+            self.refusals.add_bad_write(hierarchy.ids.entity(self.index));
+        }
+    }
+}
+
+impl QueryData for &mut Transform {
+    type Item<'a> = TransformMut<'a>;
+    type Filter = ();
+    type Borrow<'w> = (&'w Scene, &'w Refusals);
+    type Page<'a> = NodePage<'a, (&'a Scene, &'a Refusals)>;
+
+    const WRITES_TRANSFORMS: bool = true;
+
+    copied_borrow!();
+
+    fn declare(declared: &mut Declared) {
+        declared.borrow::<Transform>(Data::Transforms, true);
+    }
+
+    fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Borrow<'w>, QueryError> {
+        Ok((lender.scene, lender.refusals))
+    }
+
+    #[inline(always)]
+    fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
+        NodePage::new(*borrow, borrow.0, number)
+    }
+
+    #[inline(always)]
+    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> TransformMut<'a> {
+        let (scene, refusals) = page.borrow;
+        let local = scene.hierarchy.store.local(page.address(at));
+        TransformMut { scene, refusals, local, index: page.index(at) }
+    }
+}

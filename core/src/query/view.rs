@@ -1,0 +1,189 @@
+use std::ops::Range;
+
+use tierra_jobs::Pool;
+
+use super::{
+    Lender, Loans, QueryData, QueryFilter, ReadOnly,
+    iter::{Iter, Matcher},
+};
+use crate::{
+    id::{Audience, Entity, split},
+    world::{Commands, LANES_PER_SYSTEM, World},
+};
+
+/// Why a query cannot be made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum QueryError {
+    /// It asks for the named type twice, and to write it at least once.
+    #[error("the query borrows `{0}` twice, at least once to write it")]
+    Aliased(&'static str),
+    /// Only a system has a last run that changes can be counted from.
+    #[error("a `Changed` filter works only in a system")]
+    ChangedOutsideSystem,
+}
+
+type Tests<'w, D, F> = <(<D as QueryData>::Filter, F) as QueryFilter>::Test<'w>;
+
+/// The entities that have the [data](QueryData) `D` and pass the [filter](QueryFilter) `F`, in the
+/// order of their indices. A system asks for one, and a host calls [`World::query`].
+///
+/// ```
+/// use tierra_core::{Component, Query, Time, Transform, glam::Vec3};
+///
+/// struct Velocity(Vec3);
+/// impl Component for Velocity {}
+///
+/// fn fly(mut movers: Query<(&mut Transform, &Velocity)>, time: &Time) {
+///     let dt = time.delta_seconds();
+///     movers.par_for_each(|(mut transform, velocity)| transform.translate(velocity.0 * dt));
+/// }
+/// # tierra_core::World::new().add_system(tierra_core::Phase::Update, fly).unwrap();
+/// ```
+pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
+    borrow: D::Borrow<'w>,
+    matcher: Matcher<'w, Tests<'w, D, F>>,
+    pool: &'w Pool,
+}
+
+impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    pub(crate) fn new(lender: &Lender<'_, 'w>) -> Result<Self, QueryError> {
+        let (ids, test) = (&lender.scene.hierarchy.ids, <(D::Filter, F)>::test(lender)?);
+        let matcher = Matcher { ids, audience: lender.audience, test };
+        Ok(Query { borrow: D::borrow(lender)?, matcher, pool: lender.pool })
+    }
+
+    /// How many entities match.
+    pub fn count(&self) -> usize {
+        self.pages().filter_map(|page| self.matcher.mask(page)).map(|mask| mask.count()).sum()
+    }
+
+    /// Whether `entity` is alive and matches.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        let (page, at) = split(entity.index());
+        self.matcher.ids.get(entity).is_some() && self.matcher.matches(page, at)
+    }
+
+    /// The item of one entity.
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Option<D::Item<'_>>
+    where
+        D: ReadOnly,
+    {
+        self.contains(entity).then(|| fetch::<D>(D::share(&self.borrow), entity))
+    }
+
+    /// The item of one entity, to be written.
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
+        self.contains(entity).then(|| fetch::<D>(D::reborrow(&mut self.borrow), entity))
+    }
+
+    /// Every item. `for_each` on it is quicker than a `for` loop.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = D::Item<'_>>
+    where
+        D: ReadOnly,
+    {
+        Iter::<D, _>::new(self.matcher, D::share(&self.borrow), self.pages())
+    }
+
+    /// Every item, to be written.
+    #[inline]
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = D::Item<'_>> {
+        let pages = self.pages();
+        Iter::<D, _>::new(self.matcher, D::reborrow(&mut self.borrow), pages)
+    }
+
+    /// Calls `visit` for every item, in parallel. A job is at least the 1,024 ids of one page.
+    pub fn par_for_each(&mut self, visit: impl Fn(D::Item<'_>) + Sync) {
+        let (matcher, pool) = (self.matcher, self.pool);
+        pool.for_each(self.lanes(), |(borrow, pages)| {
+            Iter::<D, _>::new(matcher, borrow, pages).for_each(&visit);
+        });
+    }
+
+    /// [`Query::par_for_each`] with commands. They take effect in the order of the items, and the
+    /// ids that they spawn do not depend on the threads.
+    pub fn par_for_each_with(
+        &mut self,
+        commands: &mut Commands<'_>,
+        visit: impl Fn(D::Item<'_>, &mut Commands<'_>) + Sync,
+    ) {
+        if commands.is_lane() {
+            return self.iter_mut().for_each(|item| visit(item, commands));
+        }
+        let (matcher, pool) = (self.matcher, self.pool);
+        commands.in_lanes(|lanes| {
+            pool.for_each(self.lanes().zip(lanes), |((borrow, pages), mut commands)| {
+                Iter::<D, _>::new(matcher, borrow, pages)
+                    .for_each(|item| visit(item, &mut commands));
+            });
+        });
+    }
+
+    fn pages(&self) -> Range<usize> {
+        0..self.matcher.ids.page_count()
+    }
+
+    /// Cuts the pages into lanes by how many are in use, which is a matter of state alone.
+    fn lanes(&mut self) -> impl Iterator<Item = (D::Borrow<'_>, Range<usize>)> + Send {
+        let (matcher, mut pages) = (self.matcher, self.pages());
+        let used = pages.clone().filter(|&page| matcher.sees_page(page)).count();
+        let per_lane = used.div_ceil(LANES_PER_SYSTEM).max(1);
+        let mut borrow = D::reborrow(&mut self.borrow);
+        (0..used.div_ceil(per_lane)).map(move |_| {
+            let start = pages.start;
+            pages.by_ref().filter(|&page| matcher.sees_page(page)).nth(per_lane - 1);
+            (D::split(&mut borrow, pages.start), start..pages.start)
+        })
+    }
+}
+
+#[inline(always)]
+fn fetch<'a, D: QueryData>(mut borrow: D::Borrow<'a>, entity: Entity) -> D::Item<'a> {
+    let (number, at) = split(entity.index());
+    let mut page = D::page(&mut borrow, number);
+    D::seek(&mut page, at, 1);
+    D::next(&mut page, at)
+}
+
+impl World {
+    /// A query that may write. `F` is a filter, or `()` for none.
+    ///
+    /// ```
+    /// use tierra_core::{Child, Transform, Without, World, glam::Vec3};
+    ///
+    /// let mut world = World::new();
+    /// let root = world.spawn(Transform::IDENTITY)?;
+    /// let child = world.spawn_child(root, Transform::IDENTITY)?;
+    /// world.query_mut::<&mut Transform, Without<Child>>()?.par_for_each(|mut t| t.translate(Vec3::X));
+    /// assert_eq!(world.world_transform(child)?.translation.x, 1.0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn query_mut<D: QueryData, F: QueryFilter>(
+        &mut self,
+    ) -> Result<Query<'_, D, F>, QueryError> {
+        let (frozen, audience) =
+            (D::WRITES_TRANSFORMS && D::READS_WORLD_TRANSFORMS, self.audience());
+        if frozen {
+            self.propagate();
+        }
+        Loans::of(self, |loans| {
+            let mut lender = Lender::new(loans, audience);
+            lender.frozen = frozen;
+            Query::new(&lender)
+        })
+    }
+
+    /// A query that only reads. `F` is a filter, or `()` for none.
+    pub fn query<D: ReadOnly, F: QueryFilter>(&self) -> Result<Query<'_, D, F>, QueryError> {
+        Query::new(&Lender::read_only(self))
+    }
+
+    /// Whom a query is for: within a step, it must not see cosmetic entities.
+    pub(super) fn audience(&self) -> Audience {
+        if self.time.in_step { Audience::Step } else { Audience::Frame }
+    }
+}

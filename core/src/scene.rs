@@ -1,0 +1,132 @@
+//! The shape of a world, which no system can change while it runs and so any may read.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    animation::{Animation, Clip, PlaybackId, Poses},
+    asset::{Assets, Handle},
+    component::Column,
+    hierarchy::Hierarchy,
+    id::Entity,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Name(pub Arc<str>);
+
+/// The entities of a [`World`](crate::World), with their links, names, rigs and assets.
+///
+/// A world dereferences to its scene. A system asks for `&Scene`, which conflicts with nothing.
+/// Questions about a despawned entity get `None`, `false` or an empty list.
+#[derive(Default)]
+pub struct Scene {
+    pub(crate) hierarchy: Hierarchy,
+    pub(crate) names: Column<Name>,
+    pub(crate) animation: Animation,
+    pub(crate) assets: Assets,
+}
+
+impl Scene {
+    /// How many entities are alive.
+    pub fn len(&self) -> usize {
+        self.hierarchy.ids.len()
+    }
+
+    /// Whether no entity is alive.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether `entity` is alive.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.index(entity).is_some()
+    }
+
+    /// The entity's parent, if it has one.
+    #[inline]
+    pub fn parent(&self, entity: Entity) -> Option<Entity> {
+        self.ancestors(entity).next()
+    }
+
+    /// Its children, in the order added. Cosmetic children of a simulated entity come last; a step
+    /// must not let them matter, and can use [`Parent`](crate::Parent), which omits them there.
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let links = &self.hierarchy.links;
+        self.entities(self.index(entity).into_iter().flat_map(|index| links.children(index)))
+    }
+
+    /// Its parent, its parent's parent, and so on.
+    #[inline]
+    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let links = &self.hierarchy.links;
+        self.entities(self.index(entity).into_iter().flat_map(|index| links.lineage(index).skip(1)))
+    }
+
+    /// Everything beneath it, depth first, parents before their children.
+    pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let links = &self.hierarchy.links;
+        self.entities(self.index(entity).into_iter().flat_map(|index| links.subtree(index).skip(1)))
+    }
+
+    /// The entity's name, if it has one.
+    pub fn name(&self, entity: Entity) -> Option<&str> {
+        Some(&self.names.get(self.index(entity)?)?.0)
+    }
+
+    /// Follows names such as `"turret/barrel"` down from `from`, taking the first child of each
+    /// name. An empty path is `from` itself.
+    pub fn find(&self, from: Entity, path: &str) -> Option<Entity> {
+        self.index(from)?;
+        path.split('/').filter(|name| !name.is_empty()).try_fold(from, |parent, name| {
+            self.children(parent).find(|&child| self.name(child) == Some(name))
+        })
+    }
+
+    /// The first entity of this name at any depth beneath `from`. The name may contain `/`.
+    pub fn find_descendant(&self, from: Entity, name: &str) -> Option<Entity> {
+        self.descendants(from).find(|&entity| self.name(entity) == Some(name))
+    }
+
+    /// Whether neither the entity nor any ancestor is hidden.
+    #[inline]
+    pub fn is_visible(&self, entity: Entity) -> bool {
+        self.index(entity).is_some_and(|index| self.hierarchy.is_visible(index))
+    }
+
+    /// The entities of the rigged prefab instance that `entity` was spawned in, by their index in
+    /// the prefab. Some may have been despawned since.
+    #[inline]
+    pub fn rig_nodes(&self, entity: Entity) -> Option<&[Entity]> {
+        self.poses().rig_nodes(entity, self.hierarchy.joints[self.index(entity)?])
+    }
+
+    /// What is playing on the rig whose root this is, in the order started.
+    pub fn playbacks(&self, root: Entity) -> impl Iterator<Item = (PlaybackId, Handle<Clip>)> {
+        let animator = self.index(root).and_then(|index| self.animation.animators.get(index));
+        let playbacks = animator.into_iter().flat_map(|animator| &animator.playbacks);
+        playbacks.map(move |running| (PlaybackId { root, serial: running.serial }, running.clip))
+    }
+
+    /// The meshes, materials, clips and other assets that entities refer to.
+    #[inline]
+    pub fn assets(&self) -> &Assets {
+        &self.assets
+    }
+
+    #[inline(always)]
+    pub(crate) fn poses(&self) -> Poses<'_> {
+        self.animation.poses(&self.assets)
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(&self, entity: Entity) -> Option<u32> {
+        self.hierarchy.index(entity).ok()
+    }
+
+    #[inline(always)]
+    fn entities(&self, indices: impl Iterator<Item = u32>) -> impl Iterator<Item = Entity> {
+        indices.map(|index| self.hierarchy.ids.entity(index))
+    }
+}

@@ -1,0 +1,107 @@
+//! When nodes last moved, and where they were one step ago, for those who draw them.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use tierra_jobs::Pool;
+
+use super::{
+    page::{Address, BLOCKS, Page, new_matrices, read_lane, write_lane},
+    store::Store,
+};
+use crate::math::trs::Matrix;
+
+/// Pages that are worth waking the pool to copy.
+const PAGES_PER_WAKE: usize = 16;
+
+#[derive(Default)]
+pub(super) struct History {
+    revision: AtomicU64,
+    /// The revision of the last sweep.
+    pub swept: u64,
+    /// The revision that the pages' previous matrices are from, while they are kept.
+    kept: Option<u64>,
+}
+
+impl Store {
+    pub fn revision(&self) -> u64 {
+        self.history.revision.load(Relaxed)
+    }
+
+    /// A revision greater than any so far.
+    pub fn new_revision(&self) -> u64 {
+        self.history.revision.fetch_add(1, Relaxed) + 1
+    }
+
+    /// The revision at which this node, or a neighbour in its block, last moved.
+    #[inline(always)]
+    pub fn stamp(&self, address: Address) -> u64 {
+        self.page(address.page()).nodes.stamps[address.block()]
+    }
+
+    #[inline(always)]
+    pub fn keeps_previous(&self) -> bool {
+        self.history.kept.is_some()
+    }
+
+    /// Whether anything has moved since [`Store::keep_previous`].
+    pub fn any_in_motion(&self) -> bool {
+        self.history.kept.is_some_and(|kept| self.history.swept > kept)
+    }
+
+    #[inline(always)]
+    pub fn in_motion(&self, address: Address) -> bool {
+        self.history.kept.is_some_and(|kept| self.stamp(address) > kept)
+    }
+
+    /// The node's matrix at the last [`Store::keep_previous`], if it was there then.
+    #[inline]
+    pub fn previous(&self, address: Address) -> Option<Matrix<f32>> {
+        let previous = self.page(address.page()).previous.as_ref()?;
+        Some(read_lane(&previous[address.block()], address.lane()))
+    }
+
+    /// Remembers the world matrices of a clean store, copying only what moved since the last time.
+    pub fn keep_previous(&mut self, pool: &Pool) {
+        if self.keeps_previous() && !self.any_in_motion() {
+            return;
+        }
+        let (since, now) = (self.history.kept, self.new_revision());
+        self.history.kept = Some(now);
+        let keep = |page: &mut Page| {
+            let Some(worlds) = &page.worlds else { return };
+            let previous = page.previous.get_or_insert_with(new_matrices);
+            for block in 0..BLOCKS {
+                if since.is_none_or(|since| page.nodes.stamps[block] > since) {
+                    previous[block] = worlds[block];
+                    // It is now drawn at its end position, which is a change too.
+                    page.nodes.stamps[block] = now;
+                }
+            }
+        };
+        if self.pages.len() < PAGES_PER_WAKE {
+            self.pages.iter_mut().flatten().for_each(keep);
+        } else {
+            pool.for_each(self.pages.iter_mut().flatten(), keep);
+        }
+    }
+
+    pub fn forget_previous(&mut self) {
+        if self.history.kept.take().is_some() {
+            let now = self.new_revision();
+            for page in self.pages.iter_mut().flatten() {
+                page.previous = None;
+                page.nodes.stamps = [now; BLOCKS];
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn carry_previous(&mut self, from: Address, to: Address) {
+        if self.keeps_previous()
+            && let Some(matrix) = self.previous(from)
+        {
+            let previous = self.page_mut(to.page()).previous.get_or_insert_with(new_matrices);
+            write_lane(&mut previous[to.block()], to.lane(), matrix);
+        }
+    }
+}

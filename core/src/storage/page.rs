@@ -1,0 +1,242 @@
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+
+use crate::{
+    id::bits,
+    math::{
+        lanes::{LANES, Row},
+        shared::SharedRow,
+        trs::Matrix,
+    },
+};
+
+/// Blocks of [`LANES`] slots in a page: one bit each in a `u128`.
+pub(super) const BLOCKS: usize = 128;
+pub(crate) const SLOTS: usize = BLOCKS * LANES;
+/// How far new trees fill a page. The rest is for nodes that join those trees later.
+pub(crate) const FILL: usize = SLOTS - SLOTS / 16;
+/// The tier of pages whose nodes wait for a place. They are in no order and are never swept.
+pub(crate) const STAGED: u32 = u32::MAX;
+
+pub(super) type LocalBlock = [Row; 10];
+pub(super) type WorldBlock = [Row; 12];
+pub(super) type Matrices = [WorldBlock; BLOCKS];
+
+/// A page and a slot in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Address(pub(super) u32);
+
+impl Address {
+    /// The parent of a root.
+    pub const NONE: Address = Address(u32::MAX);
+
+    #[inline(always)]
+    pub fn new(page: usize, slot: usize) -> Self {
+        Address((page * SLOTS + slot) as u32)
+    }
+
+    #[inline(always)]
+    pub fn page(self) -> usize {
+        self.0 as usize / SLOTS
+    }
+
+    #[inline(always)]
+    pub fn slot(self) -> usize {
+        self.0 as usize % SLOTS
+    }
+
+    #[inline(always)]
+    pub(super) fn block(self) -> usize {
+        self.slot() / LANES
+    }
+
+    #[inline(always)]
+    pub(super) fn lane(self) -> usize {
+        self.0 as usize % LANES
+    }
+}
+
+/// Up to [`SLOTS`] nodes, parents before children: the unit of parallel work.
+pub(crate) struct Page {
+    pub tier: u32,
+    /// Slots in use.
+    pub len: usize,
+    /// Nodes put into holes since the page was last in depth order.
+    pub disorder: usize,
+    /// Set when the page was found too entangled to evacuate; cleared when it loses nodes.
+    pub pinned: bool,
+    /// Every rig with a joint here, sorted; some may have left.
+    pub(super) rigs: Vec<u32>,
+    /// Every page with a child of a node here, sorted; some may have none any more.
+    pub(super) dependents: Vec<u32>,
+    pub(super) nodes: Box<Nodes>,
+    /// Allocated by the first sweep, so that a worker takes the page faults.
+    pub(super) worlds: Option<Box<Matrices>>,
+    /// The world matrices of one step ago, while drawing is interpolated.
+    pub(super) previous: Option<Box<Matrices>>,
+}
+
+pub(super) struct Nodes {
+    pub locals: [[SharedRow; 10]; BLOCKS],
+    /// Addresses. Those of unused slots mean nothing.
+    pub parents: [[u32; LANES]; BLOCKS],
+    pub entities: [u32; SLOTS],
+    /// 1 where the local transform or the parent changed since the last sweep.
+    pub dirty: [AtomicU8; SLOTS],
+    pub used: [AtomicU64; SLOTS / 64],
+    /// For each block, at least the lanes in use whose parent is not in this page.
+    pub tops: [u16; BLOCKS],
+    /// For each block, at least the blocks of this page that hold its parents.
+    pub sources: [u128; BLOCKS],
+    /// The revision at which each block last moved, and which of its lanes did then.
+    pub stamps: [u64; BLOCKS],
+    pub moved: [u16; BLOCKS],
+}
+
+pub(super) fn new_matrices() -> Box<Matrices> {
+    let blocks = vec![[Row::default(); 12]; BLOCKS].into_boxed_slice();
+    blocks.try_into().expect("the right length")
+}
+
+#[inline(always)]
+pub(super) fn read_lane<const N: usize>(block: &[Row; N], lane: usize) -> [f32; N] {
+    std::array::from_fn(|i| block[i].0[lane])
+}
+
+#[inline(always)]
+pub(super) fn write_lane<const N: usize>(block: &mut [Row; N], lane: usize, values: [f32; N]) {
+    for i in 0..N {
+        block[i].0[lane] = values[i];
+    }
+}
+
+/// Adds `value` to a sorted list that lacks it.
+#[inline]
+pub(super) fn insert_sorted(list: &mut Vec<u32>, value: u32) {
+    if let Err(at) = list.binary_search(&value) {
+        list.insert(at, value);
+    }
+}
+
+impl Page {
+    pub(super) fn new() -> Self {
+        let nodes = Box::new(Nodes {
+            locals: [const { [const { SharedRow::new() }; 10] }; BLOCKS],
+            parents: [[0; LANES]; BLOCKS],
+            entities: [0; SLOTS],
+            dirty: [const { AtomicU8::new(0) }; SLOTS],
+            used: [const { AtomicU64::new(0) }; SLOTS / 64],
+            tops: [0; BLOCKS],
+            sources: [0; BLOCKS],
+            stamps: [0; BLOCKS],
+            moved: [0; BLOCKS],
+        });
+        Page {
+            tier: STAGED,
+            len: 0,
+            disorder: 0,
+            pinned: false,
+            rigs: Vec::new(),
+            dependents: Vec::new(),
+            nodes,
+            worlds: None,
+            previous: None,
+        }
+    }
+
+    /// Forgets every node and keeps the memory.
+    pub(super) fn clear(&mut self) {
+        self.nodes.clear_layout();
+        (self.len, self.disorder, self.pinned) = (0, 0, false);
+        self.rigs.clear();
+        self.dependents.clear();
+    }
+
+    /// The first unused slot from `slot` on.
+    #[inline]
+    pub fn hole_from(&self, slot: usize) -> Option<usize> {
+        let mut word = slot / 64;
+        let mut holes = !self.nodes.used.get(word)?.load(Relaxed) & !0 << (slot % 64);
+        while holes == 0 {
+            word += 1;
+            holes = !self.nodes.used.get(word)?.load(Relaxed);
+        }
+        Some(word * 64 + holes.trailing_zeros() as usize)
+    }
+
+    pub fn holes_from(&self, slot: usize) -> usize {
+        if self.len == SLOTS || slot == SLOTS {
+            return 0;
+        }
+        let used = &self.nodes.used;
+        let whole_words = used[..slot / 64].iter().map(|word| word.load(Relaxed).count_ones());
+        let part = used[slot / 64].load(Relaxed) & !(!0 << (slot % 64));
+        let used_before = (whole_words.sum::<u32>() + part.count_ones()) as usize;
+        (SLOTS - slot) - (self.len - used_before)
+    }
+
+    /// The entity index of every node.
+    pub fn entities(&self) -> impl Iterator<Item = u32> {
+        self.nodes.used_slots().map(|slot| self.nodes.entities[slot])
+    }
+
+    /// The entity index of every node whose parent is elsewhere.
+    pub fn tops(&self) -> impl Iterator<Item = u32> {
+        self.nodes.top_slots().map(|slot| self.nodes.entities[slot])
+    }
+
+    #[inline(always)]
+    pub(super) fn world(&self, address: Address) -> Option<Matrix<f32>> {
+        Some(read_lane(&self.worlds.as_ref()?[address.block()], address.lane()))
+    }
+}
+
+impl Nodes {
+    #[inline(always)]
+    pub fn used_lanes(&self, block: usize) -> u16 {
+        (self.used[block / 4].load(Relaxed) >> (block % 4 * LANES)) as u16
+    }
+
+    pub fn used_slots(&self) -> impl Iterator<Item = usize> {
+        let words = self.used.iter().enumerate();
+        words.flat_map(|(i, word)| bits(word.load(Relaxed)).map(move |bit| i * 64 + bit))
+    }
+
+    pub fn top_slots(&self) -> impl Iterator<Item = usize> {
+        (0..BLOCKS).flat_map(|block| {
+            let lanes = self.tops[block] & self.used_lanes(block);
+            bits(lanes.into()).map(move |lane| block * LANES + lane)
+        })
+    }
+
+    #[inline(always)]
+    pub fn parent(&self, slot: usize) -> Address {
+        Address(self.parents[slot / LANES][slot % LANES])
+    }
+
+    /// Takes the slot at `address` for entity `index`, and marks it dirty.
+    #[inline(always)]
+    pub fn occupy(&mut self, address: Address, index: u32) {
+        let slot = address.slot();
+        *self.used[slot / 64].get_mut() |= 1 << (slot % 64);
+        *self.dirty[slot].get_mut() = 1;
+        self.entities[slot] = index;
+    }
+
+    #[inline(always)]
+    pub fn set_parent(&mut self, address: Address, parent: Address) {
+        let (block, lane) = (address.block(), address.lane());
+        self.parents[block][lane] = parent.0;
+        if parent.page() == address.page() {
+            self.tops[block] &= !(1 << lane);
+            self.sources[block] |= 1 << parent.block();
+        } else {
+            self.tops[block] |= 1 << lane;
+        }
+    }
+
+    pub fn clear_layout(&mut self) {
+        self.used.iter_mut().for_each(|word| *word.get_mut() = 0);
+        self.tops = [0; BLOCKS];
+        self.sources = [0; BLOCKS];
+    }
+}

@@ -1,0 +1,218 @@
+//! Runs the systems of one phase, wave by wave, and then applies their commands.
+
+use std::{
+    any::TypeId,
+    panic::{self, AssertUnwindSafe},
+    time::{Duration, Instant},
+};
+
+use tierra_jobs::{Cycle, JobGraph};
+
+use super::{
+    System,
+    function::{Body, Outcome},
+    param::Supply,
+};
+use crate::{
+    component::AnyColumn,
+    id::{Audience, IdSet, Journal},
+    query::{Data, Lender, Loans, Watched},
+    world::{CommandBuffer, Stream, World},
+};
+
+/// A wave runs side by side only if that would have saved this much the last time.
+const WORTH_A_WAKE: Duration = Duration::from_micros(50);
+
+#[derive(Default)]
+pub(super) struct Stage {
+    entries: Vec<Entry>,
+    orderings: Vec<(usize, usize)>,
+    graph: JobGraph,
+    spare: IdSet,
+}
+
+struct Entry {
+    system: System,
+    audience: Audience,
+    watched: Vec<Watched>,
+    buffer: CommandBuffer,
+    stream: Stream,
+    wave: usize,
+    outcome: Outcome,
+    took: Duration,
+}
+
+impl Stage {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn name(&self, position: usize) -> Option<&'static str> {
+        Some(self.entries.get(position)?.system.name)
+    }
+
+    /// Returns the system's position.
+    pub fn add(&mut self, mut system: System, world: &mut World, in_step: bool) -> usize {
+        let audience = if in_step { Audience::Step } else { Audience::Frame };
+        if let Body::Shared(body) = &mut system.body {
+            body.init(world, in_step);
+        }
+        let watched = system.needs.data.watched.iter().map(|watch| {
+            (watch.prepare)(&mut world.components);
+            let reader = match watch.data {
+                Data::Component(key) => column(world, key).add_reader(audience),
+                _ => world.scene.hierarchy.add_move_reader(audience),
+            };
+            Watched { data: watch.data, reader, changed: IdSet::default() }
+        });
+        let (watched, buffer) = (watched.collect(), CommandBuffer::default());
+        let (stream, outcome, took) = (Stream::ONLY, Ok(()), Duration::ZERO);
+        self.entries.push(Entry {
+            system,
+            audience,
+            watched,
+            buffer,
+            stream,
+            wave: 0,
+            outcome,
+            took,
+        });
+        self.plan().expect("a new system is in no ordering");
+        self.entries.len() - 1
+    }
+
+    pub fn order(&mut self, earlier: usize, later: usize) -> Result<(), Cycle> {
+        self.orderings.push((earlier, later));
+        self.plan().inspect_err(|_| _ = self.orderings.pop())
+    }
+
+    fn plan(&mut self) -> Result<(), Cycle> {
+        let accesses: Vec<_> =
+            self.entries.iter().map(|e| e.system.needs.data.access.clone()).collect();
+        self.graph = JobGraph::new(&accesses, &self.orderings)?;
+        for (wave, positions) in self.graph.waves().iter().enumerate() {
+            positions.iter().for_each(|&position| self.entries[position].wave = wave);
+        }
+        let spawns = |entry: &&mut Entry| entry.system.needs.commands > 0;
+        let systems = self.entries.iter_mut().filter(spawns).count();
+        for (system, entry) in self.entries.iter_mut().filter(spawns).enumerate() {
+            entry.stream = Stream { system, systems, lane: None };
+        }
+        Ok(())
+    }
+
+    /// # Panics
+    /// If a system does. The commands that were not applied yet are dropped.
+    pub fn run(&mut self, world: &mut World) {
+        let run = AssertUnwindSafe(|| {
+            for wave in 0..self.graph.waves().len() {
+                self.run_wave(wave, world);
+            }
+            self.sync(world);
+        });
+        if let Err(panic) = panic::catch_unwind(run) {
+            self.entries.iter_mut().for_each(|entry| entry.buffer = CommandBuffer::default());
+            panic::resume_unwind(panic);
+        }
+    }
+
+    fn run_wave(&mut self, wave: usize, world: &mut World) {
+        let first = self.graph.waves()[wave][0];
+        if matches!(self.entries[first].system.body, Body::Exclusive(_)) {
+            self.sync(world);
+            let System { name, body: Body::Exclusive(body), .. } = &mut self.entries[first].system
+            else {
+                unreachable!("matched above")
+            };
+            profiling::scope!("system", name);
+            body(world).unwrap_or_else(|cause| world.refusals.add(name, cause));
+            return world.refusals.blame_bad_writes(name);
+        }
+
+        let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
+        for entry in self.entries.iter_mut().filter(|entry| entry.wave == wave) {
+            entry.prepare(world);
+            (total, longest) = (total + entry.took, longest.max(entry.took));
+        }
+        let pool = world.pool.clone();
+        let entries = self.entries.iter_mut().filter(|entry| entry.wave == wave);
+        Loans::of(world, |loans| match total - longest < WORTH_A_WAKE {
+            true => entries.for_each(|entry| entry.run(loans)),
+            false => pool.for_each(entries, |entry| entry.run(loans)),
+        });
+        for &position in &self.graph.waves()[wave] {
+            self.entries[position].finish(world, &mut self.spare);
+        }
+    }
+
+    fn sync(&mut self, world: &mut World) {
+        for entry in &mut self.entries {
+            entry.buffer.reserve(&mut world.scene.hierarchy.ids);
+        }
+        for &position in self.graph.order() {
+            let entry = &mut self.entries[position];
+            entry.buffer.apply(world, entry.system.name);
+        }
+    }
+}
+
+impl Entry {
+    fn writes(&self, data: Data) -> bool {
+        self.system.needs.data.access.writes(&data)
+    }
+
+    fn is_frozen(&self) -> bool {
+        self.system.needs.data.reads_world_transforms && self.writes(Data::Transforms)
+    }
+
+    fn prepare(&mut self, world: &mut World) {
+        if self.is_frozen() {
+            world.propagate();
+        }
+        for Watched { data, reader, changed } in &mut self.watched {
+            journal(world, *data).take(*reader, changed);
+            if let Data::Component(key) = *data {
+                let presence = column(world, key).presence();
+                changed.restrict(|page| presence.mask(page));
+            }
+        }
+        if let Body::Shared(body) = &mut self.system.body {
+            body.prepare(world);
+        }
+    }
+
+    fn run<'w>(&'w mut self, loans: &Loans<'_, 'w>) {
+        profiling::scope!("system", self.system.name);
+        let (start, frozen) = (Instant::now(), self.is_frozen());
+        let Body::Shared(body) = &mut self.system.body else { return };
+        let mut lender = Lender::new(loans, self.audience);
+        (lender.watched, lender.frozen) = (&self.watched, frozen);
+        let commands = Some((&mut self.buffer, self.stream));
+        self.outcome = body.run(&mut Supply { system: self.system.name, lender, loans, commands });
+        self.took = start.elapsed();
+    }
+
+    fn finish(&mut self, world: &mut World, spare: &mut IdSet) {
+        let name = self.system.name;
+        std::mem::replace(&mut self.outcome, Ok(()))
+            .unwrap_or_else(|cause| world.refusals.add(name, cause));
+        if self.writes(Data::Transforms) {
+            world.refusals.blame_bad_writes(name);
+        }
+        // A system is not told of its own writes, and nobody else can have made any.
+        for watched in self.watched.iter().filter(|watched| self.writes(watched.data)) {
+            journal(world, watched.data).take(watched.reader, spare);
+        }
+    }
+}
+
+fn column(world: &mut World, key: TypeId) -> &mut dyn AnyColumn {
+    &mut **world.components.get_mut(key).expect("prepared when the system was added")
+}
+
+fn journal(world: &mut World, data: Data) -> &mut Journal {
+    match data {
+        Data::Component(key) => column(world, key).journal(),
+        _ => world.scene.hierarchy.moves(),
+    }
+}

@@ -1,0 +1,14 @@
+//! Time, per-frame figures and chance.
+
+mod clock;
+mod counters;
+mod per_frame;
+mod random;
+mod timing;
+
+pub use clock::Time;
+pub(crate) use clock::TimeState;
+pub use counters::{Counter, Counters, Reading, Stopwatch};
+pub use per_frame::{EntityList, FrameCache};
+pub use random::Random;
+pub use timing::{TimeError, Timing};

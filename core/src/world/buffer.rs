@@ -1,0 +1,181 @@
+//! Holds commands until a sync point, and promises the ids that they will spawn.
+
+use std::{
+    any::{Any, TypeId},
+    collections::VecDeque,
+    error::Error,
+};
+
+use super::World;
+use crate::{
+    id::{Entity, FreeIds, Ids, Kind},
+    storage::Address,
+};
+
+/// The parts that a parallel query is cut into, whatever the number of threads.
+pub(crate) const LANES_PER_SYSTEM: usize = 64;
+
+pub(super) type Outcome = Result<(), Box<dyn Error + Send + Sync>>;
+
+/// Which share of the free ids a buffer draws from.
+///
+/// The free ids, in ascending order, are dealt out in rounds of doubling length. In each, every
+/// system gets a run for its own code and a shorter one for each lane of its parallel queries. So
+/// an id depends on who asked and how often, never on when; those left unused simply stay free.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stream {
+    pub system: usize,
+    pub systems: usize,
+    pub lane: Option<usize>,
+}
+
+impl Stream {
+    pub const ONLY: Stream = Stream { system: 0, systems: 1, lane: None };
+
+    /// The place among the free ids of this stream's `n`-th.
+    fn position(self, n: u64) -> u64 {
+        let lanes = LANES_PER_SYSTEM as u64;
+        let (offset, share) = self.lane.map_or((0, lanes), |lane| (lanes + lane as u64, 1));
+        let run = 1 << (n / share + 1).ilog2();
+        let round_start = self.systems as u64 * 2 * lanes * (run - 1);
+        round_start + (self.system as u64 * 2 * lanes + offset) * run + n - share * (run - 1)
+    }
+}
+
+enum Op {
+    /// The next command of this stash.
+    Run(usize),
+    /// The next so many of `despawns`, which make one cascade.
+    Despawn(usize),
+    /// The next `count` operations of a lane.
+    Lane { lane: usize, count: usize },
+}
+
+/// Commands of one closure type, stored unboxed so that a steady frame allocates nothing.
+trait Stash: Any + Send {
+    fn run_next(&mut self, world: &mut World) -> Outcome;
+}
+
+impl<F: FnOnce(&mut World) -> Outcome + Send + 'static> Stash for VecDeque<F> {
+    fn run_next(&mut self, world: &mut World) -> Outcome {
+        self.pop_front().expect("one command for each operation")(world)
+    }
+}
+
+#[derive(Default)]
+pub struct CommandBuffer {
+    ops: VecDeque<Op>,
+    stashes: Vec<(TypeId, Box<dyn Stash>)>,
+    despawns: VecDeque<Entity>,
+    cascade: Vec<Entity>,
+    /// Ids promised and not yet reserved.
+    promised: Vec<Entity>,
+    /// For each kind of id, how many were promised and where the search stands.
+    draws: [Option<(u64, FreeIds)>; 2],
+    lanes: Vec<CommandBuffer>,
+    /// How many of `ops` a parent buffer has listed.
+    listed: usize,
+}
+
+impl CommandBuffer {
+    pub(super) fn is_empty(&self) -> bool {
+        self.ops.is_empty()
+    }
+
+    pub(super) fn push<F: FnOnce(&mut World) -> Outcome + Send + 'static>(&mut self, command: F) {
+        let found = self.stashes.iter().position(|(key, _)| *key == TypeId::of::<F>());
+        let position = found.unwrap_or_else(|| {
+            self.stashes.push((TypeId::of::<F>(), Box::new(VecDeque::<F>::new())));
+            self.stashes.len() - 1
+        });
+        let stash: &mut dyn Any = &mut *self.stashes[position].1;
+        stash.downcast_mut::<VecDeque<F>>().expect("filed by type").push_back(command);
+        self.ops.push_back(Op::Run(position));
+    }
+
+    pub(super) fn push_despawn(&mut self, entity: Entity) {
+        self.despawns.push_back(entity);
+        let is_open = self.ops.len() > self.listed;
+        match self.ops.back_mut() {
+            Some(Op::Despawn(count)) if is_open => *count += 1,
+            _ => self.ops.push_back(Op::Despawn(1)),
+        }
+    }
+
+    pub(super) fn promise(&mut self, kind: Kind, stream: Stream, ids: &Ids<Address>) -> Entity {
+        let (drawn, free) = self.draws[kind as usize].get_or_insert((0, FreeIds::new(kind)));
+        let entity = free.nth(ids, stream.position(*drawn));
+        *drawn += 1;
+        self.promised.push(entity);
+        entity
+    }
+
+    /// The buffers for the lanes of a parallel query. [`CommandBuffer::join_lanes`] must follow.
+    pub(super) fn lanes(&mut self) -> &mut [CommandBuffer] {
+        self.lanes.resize_with(LANES_PER_SYSTEM, CommandBuffer::default);
+        &mut self.lanes
+    }
+
+    /// Puts what the lanes were given after all that this buffer has so far.
+    pub(super) fn join_lanes(&mut self) {
+        for (lane, buffer) in self.lanes.iter_mut().enumerate() {
+            let count = buffer.ops.len() - buffer.listed;
+            buffer.listed += count;
+            self.ops.extend((count > 0).then_some(Op::Lane { lane, count }));
+        }
+    }
+
+    /// Takes the promised ids. All buffers that drew together must do so before any is applied.
+    pub(crate) fn reserve(&mut self, ids: &mut Ids<Address>) {
+        self.promised.drain(..).for_each(|entity| ids.reserve(entity));
+        self.draws = [None; 2];
+        self.lanes.iter_mut().for_each(|lane| lane.reserve(ids));
+    }
+
+    /// Runs every command, reporting those that fail as asked by `asker`.
+    pub(crate) fn apply(&mut self, world: &mut World, asker: &'static str) {
+        self.apply_some(self.ops.len(), world, asker);
+    }
+
+    fn apply_some(&mut self, count: usize, world: &mut World, asker: &'static str) {
+        self.listed = self.listed.saturating_sub(count);
+        for _ in 0..count {
+            match self.ops.pop_front().expect("counted") {
+                Op::Run(stash) => {
+                    if let Err(cause) = self.stashes[stash].1.run_next(world) {
+                        world.refusals.add(asker, cause);
+                    }
+                }
+                Op::Despawn(count) => {
+                    // A second despawn does nothing.
+                    self.cascade.clear();
+                    self.cascade
+                        .extend(self.despawns.drain(..count).filter(|&e| world.contains(e)));
+                    world.despawn_all(&self.cascade).expect("all are alive");
+                }
+                Op::Lane { lane, count } => self.lanes[lane].apply_some(count, world, asker),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn streams_share_out_the_free_ids_without_gap_or_overlap() {
+        let mut positions = Vec::new();
+        for system in 0..3 {
+            for lane in (0..LANES_PER_SYSTEM).map(Some).chain([None]) {
+                let stream = Stream { system, systems: 3, lane };
+                let four_rounds = 15 * if lane.is_none() { LANES_PER_SYSTEM as u64 } else { 1 };
+                let own: Vec<u64> = (0..four_rounds).map(|n| stream.position(n)).collect();
+                assert!(own.is_sorted());
+                positions.extend(own);
+            }
+        }
+        positions.sort_unstable();
+        assert!(positions.iter().copied().eq(0..positions.len() as u64));
+    }
+}

@@ -1,0 +1,173 @@
+use std::error::Error;
+
+use super::{
+    Event, Keep, World,
+    buffer::{CommandBuffer, Stream},
+};
+use crate::{
+    animation::Playback,
+    component::Component,
+    hierarchy::EntityError,
+    id::{Entity, Ids, Kind},
+    math::Transform,
+    prefab::Prefab,
+    storage::Address,
+};
+
+/// Edits that a system or an observer asks for. They are applied at the next sync point: system
+/// after system, each in the order asked.
+///
+/// Each does what the [`World`] method of its name does. One that fails is reported as a
+/// [`Refusal`](crate::Refusal), and the rest go ahead.
+pub struct Commands<'w> {
+    buffer: &'w mut CommandBuffer,
+    ids: &'w Ids<Address>,
+    stream: Stream,
+}
+
+impl<'w> Commands<'w> {
+    pub(crate) fn new(
+        buffer: &'w mut CommandBuffer,
+        ids: &'w Ids<Address>,
+        stream: Stream,
+    ) -> Self {
+        Commands { buffer, ids, stream }
+    }
+
+    /// Has `work` fill the commands of each lane of a parallel query, and lists them in lane order.
+    pub(crate) fn in_lanes(
+        &mut self,
+        work: impl FnOnce(&mut (dyn Iterator<Item = Commands<'_>> + Send)),
+    ) {
+        let (ids, stream) = (self.ids, self.stream);
+        let lanes = self.buffer.lanes().iter_mut().enumerate();
+        work(&mut lanes.map(|(lane, buffer)| Commands {
+            buffer,
+            ids,
+            stream: Stream { lane: Some(lane), ..stream },
+        }));
+        self.buffer.join_lanes();
+    }
+
+    /// Whether these belong to one lane of a parallel query, and so cannot be split again.
+    pub(crate) fn is_lane(&self) -> bool {
+        self.stream.lane.is_some()
+    }
+
+    /// Asks for any edit.
+    ///
+    /// ```
+    /// # use tierra_core::{Commands, Entity};
+    /// fn rename(commands: &mut Commands, boss: Entity) {
+    ///     commands.run(move |world| world.set_name(boss, "boss"));
+    /// }
+    /// ```
+    pub fn run<T, E: Into<Box<dyn Error + Send + Sync>>>(
+        &mut self,
+        edit: impl FnOnce(&mut World) -> Result<T, E> + Send + 'static,
+    ) {
+        self.buffer.push(move |world| edit(world).map(drop).map_err(Into::into));
+    }
+
+    /// Spawns a root. Later commands can use the id, and it can be stored.
+    pub fn spawn(&mut self, transform: Transform) -> Entity {
+        self.spawn_with(Kind::Simulated, move |world, id| world.spawn_as(id, None, transform))
+    }
+
+    /// Spawns the last child of `parent`.
+    pub fn spawn_child(&mut self, parent: Entity, transform: Transform) -> Entity {
+        let kind = Kind::of(parent.index());
+        self.spawn_with(kind, move |world, id| world.spawn_as(id, Some(parent), transform))
+    }
+
+    /// Spawns a cosmetic entity. Simulation state must not hold its id.
+    pub fn spawn_cosmetic(&mut self, parent: Option<Entity>, transform: Transform) -> Entity {
+        self.spawn_with(Kind::Cosmetic, move |world, id| world.spawn_as(id, parent, transform))
+    }
+
+    /// Spawns an instance of a prefab, and returns its root.
+    pub fn spawn_prefab(&mut self, prefab: &Prefab, transform: Transform) -> Entity {
+        let prefab = prefab.clone();
+        self.spawn_with(Kind::Simulated, move |world, id| {
+            world.spawn_prefab_as(id, &prefab, transform)
+        })
+    }
+
+    /// Spawns a cosmetic instance of a prefab, and returns its root.
+    pub fn spawn_cosmetic_prefab(&mut self, prefab: &Prefab, transform: Transform) -> Entity {
+        let prefab = prefab.clone();
+        self.spawn_with(Kind::Cosmetic, move |world, id| {
+            world.spawn_prefab_as(id, &prefab, transform)
+        })
+    }
+
+    /// Despawns a subtree. If it is gone by then, nothing happens.
+    pub fn despawn(&mut self, entity: Entity) {
+        self.buffer.push_despawn(entity);
+    }
+
+    /// Gives an entity a component, such as its [`Graphic`](crate::Graphic).
+    pub fn insert<T: Component>(&mut self, entity: Entity, component: T) {
+        self.run(move |world| world.insert(entity, component));
+    }
+
+    /// Takes a component from an entity.
+    pub fn remove<T: Component>(&mut self, entity: Entity) {
+        self.run(move |world| world.remove::<T>(entity));
+    }
+
+    /// Makes a root the last child of `parent`.
+    pub fn add_child(&mut self, parent: Entity, child: Entity) {
+        self.run(move |world| world.add_child(parent, child));
+    }
+
+    /// Moves `child` under `parent`.
+    pub fn reparent(&mut self, child: Entity, parent: Entity, keep: Keep) {
+        self.run(move |world| world.reparent(child, parent, keep));
+    }
+
+    /// Makes `child` a root.
+    pub fn detach(&mut self, child: Entity, keep: Keep) {
+        self.run(move |world| world.detach(child, keep));
+    }
+
+    /// Makes all children of `parent` roots.
+    pub fn detach_children(&mut self, parent: Entity, keep: Keep) {
+        self.run(move |world| world.detach_children(parent, keep));
+    }
+
+    /// Shows or hides a subtree.
+    pub fn set_visible(&mut self, entity: Entity, visible: bool) {
+        self.run(move |world| world.set_visible(entity, visible));
+    }
+
+    /// Has a subtree drawn where this step leaves it.
+    pub fn teleport(&mut self, entity: Entity) {
+        self.run(move |world| world.teleport(entity));
+    }
+
+    /// Starts a clip on a rig.
+    pub fn play(&mut self, root: Entity, playback: Playback) {
+        self.run(move |world| world.play(root, playback));
+    }
+
+    /// Sends an event.
+    pub fn send<E: Event>(&mut self, event: E) {
+        self.buffer.push(move |world| {
+            world.send(event);
+            Ok(())
+        });
+    }
+
+    fn spawn_with(
+        &mut self,
+        kind: Kind,
+        spawn: impl FnOnce(&mut World, Entity) -> Result<(), EntityError> + Send + 'static,
+    ) -> Entity {
+        let entity = self.buffer.promise(kind, self.stream, self.ids);
+        self.run(move |world| {
+            spawn(world, entity).inspect_err(|_| world.scene.hierarchy.forfeit(entity))
+        });
+        entity
+    }
+}

@@ -1,0 +1,79 @@
+//! Components and resources.
+
+use std::any::{Any, TypeId, type_name};
+
+use super::World;
+use crate::{component::Component, hierarchy::EntityError, id::Entity};
+
+pub(crate) struct Resource {
+    pub type_name: &'static str,
+    pub value: Option<Box<dyn Any + Send + Sync>>,
+}
+
+impl World {
+    /// Gives an entity a component, replacing the one of that type that it had.
+    #[inline]
+    pub fn insert<T: Component>(
+        &mut self,
+        entity: Entity,
+        component: T,
+    ) -> Result<(), EntityError> {
+        let index = self.scene.hierarchy.index(entity)?;
+        self.components.column_mut().insert(index, component);
+        Ok(())
+    }
+
+    /// Takes a component from an entity; `None` if it had none.
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Result<Option<T>, EntityError> {
+        let index = self.scene.hierarchy.index(entity)?;
+        Ok(self.components.column_mut().remove(index))
+    }
+
+    /// An entity's component; `None` if it has none or is despawned.
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        self.components.column()?.get(self.index(entity)?)
+    }
+
+    /// An entity's component, which then counts as changed.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        let index = self.index(entity)?;
+        self.components.column_mut().get_mut(index)
+    }
+
+    /// Stores the world's one value of a type, replacing any earlier one.
+    pub fn insert_resource<T: Send + Sync + 'static>(&mut self, value: T) {
+        let empty = || Resource { type_name: type_name::<T>(), value: None };
+        self.resources.get_or_insert(TypeId::of::<T>(), empty).value = Some(Box::new(value));
+    }
+
+    /// Takes a resource out.
+    pub fn remove_resource<T: 'static>(&mut self) -> Option<T> {
+        Some(*self.resources.get_mut(TypeId::of::<T>())?.value.take()?.downcast().ok()?)
+    }
+
+    /// The resource of this type.
+    #[inline]
+    pub fn resource<T: 'static>(&self) -> Option<&T> {
+        self.resources.get(TypeId::of::<T>())?.value.as_ref()?.downcast_ref()
+    }
+
+    /// The resource of this type, to be changed.
+    #[inline]
+    pub fn resource_mut<T: 'static>(&mut self) -> Option<&mut T> {
+        self.resources.get_mut(TypeId::of::<T>())?.value.as_mut()?.downcast_mut()
+    }
+
+    /// Lends `work` a resource beside the rest of the world, which lacks it meanwhile. `None` if
+    /// there is no such resource.
+    pub fn with_resource<T: 'static, R>(
+        &mut self,
+        work: impl FnOnce(&mut World, &mut T) -> R,
+    ) -> Option<R> {
+        let mut value = self.resources.get_mut(TypeId::of::<T>())?.value.take()?;
+        let result = work(self, value.downcast_mut()?);
+        self.resources.get_mut(TypeId::of::<T>())?.value = Some(value);
+        Some(result)
+    }
+}

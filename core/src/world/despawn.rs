@@ -1,0 +1,82 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Event, World};
+use crate::{
+    hierarchy::EntityError,
+    id::{Entity, IdSet},
+};
+
+/// The event sent for each entity of a subtree that is about to be despawned, parents first.
+/// [Observers](World::observe) can still read all of the subtree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WillDespawn(pub Entity);
+
+impl Event for WillDespawn {}
+
+impl World {
+    /// Removes an entity and everything beneath it, with their components and playbacks.
+    pub fn despawn(&mut self, entity: Entity) -> Result<(), EntityError> {
+        self.despawn_all(&[entity])
+    }
+
+    /// Despawns many entities in one parallel cascade. They may repeat or lie beneath each other,
+    /// but if one was despawned earlier, none is touched.
+    pub fn despawn_all(&mut self, entities: &[Entity]) -> Result<(), EntityError> {
+        entities.iter().try_for_each(|&entity| self.scene.hierarchy.index(entity).map(drop))?;
+        if self.is_heard::<WillDespawn>() {
+            self.announce_despawn(entities);
+        }
+        self.remove_subtrees(entities);
+        self.run_followups();
+        Ok(())
+    }
+
+    fn announce_despawn(&mut self, tops: &[Entity]) {
+        let mut seen = std::mem::take(&mut self.dead);
+        let mut doomed = std::mem::take(&mut self.spawned);
+        seen.clear();
+        doomed.clear();
+        let hierarchy = &self.scene.hierarchy;
+        tops.iter().for_each(|top| seen.insert(top.index()));
+        // One that lies beneath another is announced with that, after its parent.
+        for top in tops.iter().map(|top| top.index()) {
+            if seen.contains(top) {
+                hierarchy.links.subtree(top).skip(1).for_each(|node| seen.set(node, false));
+            }
+        }
+        for top in tops.iter().map(|top| top.index()) {
+            if seen.contains(top) {
+                seen.set(top, false);
+                doomed.extend(hierarchy.links.subtree(top).map(|node| hierarchy.ids.entity(node)));
+            }
+        }
+        for &entity in &doomed {
+            self.publish(WillDespawn(entity), u64::MAX, entity.is_cosmetic());
+        }
+        (self.dead, self.spawned) = (seen, doomed);
+    }
+
+    /// Despawns living entities without telling anyone.
+    pub(crate) fn remove_subtrees(&mut self, tops: &[Entity]) {
+        profiling::scope!("despawn");
+        let (mut dead, pool) = (std::mem::take(&mut self.dead), self.pool.clone());
+        tops.iter().for_each(|top| self.scene.hierarchy.doom(top.index()));
+        self.scene.hierarchy.collect_doomed(&mut dead, &pool);
+        self.freeze_stray_joints(&dead);
+        self.columns_mut().for_each(|column| column.remove_all(&dead, &pool));
+        self.scene.hierarchy.bury(&dead, &pool);
+        self.dead = dead;
+    }
+
+    /// A joint that was detached from a rig that now dies keeps the pose that it has.
+    fn freeze_stray_joints(&mut self, dead: &IdSet) {
+        if self.scene.animation.animators.is_empty() {
+            return;
+        }
+        for (page, mask) in dead.pages() {
+            for rig in self.scene.animation.animators.presence.mask(page).and(mask).indices(page) {
+                self.bake_pose(rig, |node| !dead.contains(node));
+            }
+        }
+    }
+}

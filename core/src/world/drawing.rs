@@ -1,0 +1,99 @@
+//! What a renderer reads, all through `&World`.
+
+use glam::Affine3A;
+
+use super::World;
+use crate::{
+    component::Component,
+    hierarchy::EntityError,
+    id::{Entity, Ids, Mask},
+    storage::Address,
+};
+
+/// Up to 1,024 components of one type, of entities with neighbouring ids: a unit to cache or to
+/// hand to a job.
+pub struct Chunk<'w, T> {
+    index: usize,
+    revision: u64,
+    mask: &'w Mask,
+    values: &'w [T],
+    ids: &'w Ids<Address>,
+}
+
+impl<'w, T> Chunk<'w, T> {
+    /// Which chunk this is. An entity stays in one for life.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// A number that differs whenever a component in this chunk was added, removed or written.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// How many components it has.
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Whether it has lost all of its components.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// Its entities and their components, in the order of their indices.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &'w T)> + use<'w, T> {
+        let ids = self.ids;
+        self.mask.indices(self.index).map(|index| ids.entity(index)).zip(self.values)
+    }
+}
+
+impl World {
+    /// All components of one type, in chunks that tell when they change. A chunk that has appeared
+    /// is listed from then on, even when empty.
+    pub fn chunks<T: Component>(&self) -> impl Iterator<Item = Chunk<'_, T>> {
+        let ids = &self.scene.hierarchy.ids;
+        self.components.column::<T>().into_iter().flat_map(move |column| {
+            column.values.pages.iter().enumerate().filter_map(move |(index, page)| {
+                let mask = &column.presence.page(index)?.mask;
+                Some(Chunk { index, revision: page.revision, mask, values: &page.values, ids })
+            })
+        })
+    }
+
+    /// Where to draw an entity: its world transform, or, with
+    /// [interpolation](crate::Timing::interpolated), where it is between the last two steps.
+    #[inline]
+    pub fn drawn_transform(&self, entity: Entity) -> Option<Affine3A> {
+        let hierarchy = &self.scene.hierarchy;
+        if !hierarchy.store.keeps_previous() {
+            return self.world_transform(entity).ok();
+        }
+        Some(hierarchy.interpolated(self.index(entity)?, self.time.step_fraction(), &self.poses()))
+    }
+
+    /// A number that stays the same as long as no drawn transform or visibility changes.
+    pub fn drawn_revision(&self) -> u64 {
+        let store = &self.scene.hierarchy.store;
+        match self.is_propagated() && !store.any_in_motion() {
+            true => store.revision(),
+            false => store.new_revision(),
+        }
+    }
+
+    /// Whether an entity's drawn transform or visibility may have changed since
+    /// [`World::drawn_revision`] gave `revision`.
+    #[inline]
+    pub fn drawn_changed_since(&self, entity: Entity, revision: u64) -> bool {
+        let store = &self.scene.hierarchy.store;
+        let Ok(address) = self.scene.hierarchy.address(entity) else { return true };
+        !self.is_propagated() || store.stamp(address) > revision || store.in_motion(address)
+    }
+
+    /// Has an entity and all beneath it drawn where this step leaves them, not on the way there.
+    pub fn teleport(&mut self, entity: Entity) -> Result<(), EntityError> {
+        let index = self.scene.hierarchy.index(entity)?;
+        self.scene.hierarchy.snap(index);
+        Ok(())
+    }
+}

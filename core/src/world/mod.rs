@@ -1,0 +1,204 @@
+//! The world, and every way of editing it: at once, by commands, or in answer to events.
+
+mod animate;
+mod buffer;
+mod commands;
+mod data;
+mod despawn;
+mod drawing;
+mod events;
+mod link;
+mod observers;
+mod refusal;
+mod spawn;
+mod transforms;
+
+use std::{
+    any::{Any, TypeId},
+    fmt,
+    ops::Deref,
+};
+
+use fearless_simd::Level;
+use tierra_jobs::{FrameArenas, Pool};
+
+pub(crate) use buffer::{CommandBuffer, LANES_PER_SYSTEM, Stream};
+pub use commands::Commands;
+pub(crate) use data::Resource;
+pub use despawn::WillDespawn;
+pub use drawing::Chunk;
+pub(crate) use events::{AnyChannel, Channel, Delivery};
+pub use events::{Event, Sent, Subscription};
+pub use link::Keep;
+pub use observers::{Notice, Observer, ObserverId};
+pub use refusal::Refusal;
+pub(crate) use refusal::Refusals;
+
+use crate::{
+    asset::Assets,
+    component::{AnyColumn, Components, TypeTable},
+    id::{Entity, IdSet},
+    math::{SimdError, SimdLevel},
+    scene::Scene,
+    time::{Counters, Random, Time},
+};
+
+/// Entities in one hierarchy, with their components, animation, systems and time.
+///
+/// Worlds share nothing unless they are given the same [`Pool`]. Methods that read the shape of the
+/// tree come from [`Scene`].
+///
+/// ```
+/// use tierra_core::{Transform, World};
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(Transform::from_xyz(10.0, 0.0, 0.0))?;
+/// let turret = world.spawn_child(ship, Transform::from_xyz(1.0, 0.0, 0.0))?;
+/// assert_eq!(world.world_transform(turret)?.translation.x, 11.0);
+///
+/// world.despawn(ship)?;
+/// assert!(!world.contains(turret));
+/// # Ok::<(), tierra_core::EntityError>(())
+/// ```
+pub struct World {
+    pub(crate) scene: Scene,
+    pub(crate) components: Components,
+    pub(crate) resources: TypeTable<Resource>,
+    pub(crate) channels: TypeTable<Box<dyn AnyChannel>>,
+    pub(crate) time: Time,
+    pub(crate) counters: Counters,
+    pub(crate) refusals: Refusals,
+    pub(crate) pool: Pool,
+    pub(crate) arenas: FrameArenas,
+    /// What the layers above keep in a world: its schedule, its registry and so on.
+    attachments: TypeTable<Option<Box<dyn Any + Send + Sync>>>,
+    simd: (SimdLevel, Level),
+    followups: observers::Followups,
+    strict_linking: bool,
+    /// Scratch lists, kept for their memory.
+    spawned: Vec<Entity>,
+    dead: IdSet,
+}
+
+impl World {
+    /// An empty world with a thread for each core, started when first needed.
+    pub fn new() -> Self {
+        Self::with_pool(Pool::default())
+    }
+
+    /// An empty world that runs its parallel work on `pool`.
+    pub fn with_pool(pool: Pool) -> Self {
+        let best = SimdLevel::best();
+        let mut world = World {
+            scene: Scene::default(),
+            components: Components::default(),
+            resources: TypeTable::default(),
+            channels: TypeTable::default(),
+            time: Time::default(),
+            counters: Counters::default(),
+            refusals: Refusals::default(),
+            pool,
+            arenas: FrameArenas::new(),
+            attachments: TypeTable::default(),
+            simd: (best, best.checked().expect("the best level is available")),
+            followups: observers::Followups::default(),
+            strict_linking: false,
+            spawned: Vec::new(),
+            dead: IdSet::default(),
+        };
+        world.insert_resource(Random::new(0));
+        world
+    }
+
+    /// The threads that it runs on, for work of your own.
+    pub fn pool(&self) -> &Pool {
+        &self.pool
+    }
+
+    /// The instructions that its kernels use.
+    pub fn simd(&self) -> SimdLevel {
+        self.simd.0
+    }
+
+    /// Uses other instructions than the best. No result changes.
+    pub fn set_simd(&mut self, level: SimdLevel) -> Result<(), SimdError> {
+        self.simd = (level, level.checked()?);
+        Ok(())
+    }
+
+    /// [`Scene::assets`], to be changed.
+    pub fn assets_mut(&mut self) -> &mut Assets {
+        self.clips_may_change();
+        &mut self.scene.assets
+    }
+
+    /// Steps, frames and the time that they took.
+    pub fn time(&self) -> &Time {
+        &self.time
+    }
+
+    /// Figures for each frame, such as the time of each phase.
+    pub fn counters(&self) -> &Counters {
+        &self.counters
+    }
+
+    /// [`World::counters`], to add some or switch them off.
+    pub fn counters_mut(&mut self) -> &mut Counters {
+        &mut self.counters
+    }
+
+    /// The columns of the engine's own per-entity state, and then the components.
+    pub(crate) fn columns_mut(&mut self) -> impl Iterator<Item = &mut dyn AnyColumn> {
+        let Scene { names, animation, .. } = &mut self.scene;
+        let own: [&mut dyn AnyColumn; 3] = [names, &mut animation.rigs, &mut animation.animators];
+        own.into_iter().chain(self.components.entries.iter_mut().map(|column| &mut **column))
+    }
+
+    pub(crate) fn attachment<T: Any>(&self) -> Option<&T> {
+        self.attachments.get(TypeId::of::<T>())?.as_ref()?.downcast_ref()
+    }
+
+    /// Lends `work` the attachment of type `T` beside the world, and puts it back even if `work`
+    /// panics. Gives `None` if it is out already.
+    pub(crate) fn with_attachment<T: Any + Default + Send + Sync, R>(
+        &mut self,
+        work: impl FnOnce(&mut World, &mut T) -> R,
+    ) -> Option<R> {
+        struct Loan<'a>(&'a mut World, TypeId, Option<Box<dyn Any + Send + Sync>>);
+        impl Drop for Loan<'_> {
+            fn drop(&mut self) {
+                *self.0.attachments.get_or_insert(self.1, || None) = self.2.take();
+            }
+        }
+
+        let key = TypeId::of::<T>();
+        let taken = self.attachments.get_or_insert(key, || Some(Box::new(T::default()))).take()?;
+        let mut loan = Loan(self, key, Some(taken));
+        Some(work(loan.0, loan.2.as_mut()?.downcast_mut()?))
+    }
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Deref for World {
+    type Target = Scene;
+
+    #[inline(always)]
+    fn deref(&self) -> &Scene {
+        &self.scene
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (entities, step) = (self.len(), self.time.step());
+        f.debug_struct("World")
+            .field("entities", &entities)
+            .field("step", &step)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,187 @@
+use super::World;
+use crate::{
+    animation::Rig,
+    hierarchy::{EntityError, Joint},
+    id::{Entity, Kind},
+    math::Transform,
+    prefab::Prefab,
+    scene::Name,
+};
+
+/// A big batch is given its places every so many nodes, while they are still in the cache.
+const NODES_PER_SETTLE: usize = 32_768;
+
+#[inline]
+pub(super) fn check_finite(
+    transform: &Transform,
+    entity: Option<Entity>,
+) -> Result<(), EntityError> {
+    transform.is_finite().then_some(()).ok_or(EntityError::NotFinite(entity))
+}
+
+impl World {
+    /// Adds an entity with no parent.
+    #[inline]
+    pub fn spawn(&mut self, transform: Transform) -> Result<Entity, EntityError> {
+        self.spawn_node(Kind::Simulated, None, transform)
+    }
+
+    /// Adds an entity as the last child of `parent`. Under a cosmetic parent it is cosmetic too.
+    #[inline]
+    pub fn spawn_child(
+        &mut self,
+        parent: Entity,
+        transform: Transform,
+    ) -> Result<Entity, EntityError> {
+        self.spawn_node(Kind::of(parent.index()), Some(parent), transform)
+    }
+
+    /// Adds an entity that only decorates the simulation, such as a camera or a spark, as a root or
+    /// under any `parent`.
+    ///
+    /// It is left out of snapshots, checksums and save files, a step's queries do not see it, and
+    /// simulated entities get the same ids with or without it. It cannot have simulated children.
+    pub fn spawn_cosmetic(
+        &mut self,
+        parent: Option<Entity>,
+        transform: Transform,
+    ) -> Result<Entity, EntityError> {
+        self.spawn_node(Kind::Cosmetic, parent, transform)
+    }
+
+    /// Adds an instance of `prefab`, whose root gets `transform`, and returns that root.
+    pub fn spawn_prefab(
+        &mut self,
+        prefab: &Prefab,
+        transform: Transform,
+    ) -> Result<Entity, EntityError> {
+        let root = self.scene.hierarchy.ids.next_free(Kind::Simulated);
+        self.spawn_prefab_as(root, prefab, transform).map(|()| root)
+    }
+
+    /// [`World::spawn_prefab`] with every entity [cosmetic](World::spawn_cosmetic).
+    pub fn spawn_cosmetic_prefab(
+        &mut self,
+        prefab: &Prefab,
+        transform: Transform,
+    ) -> Result<Entity, EntityError> {
+        let root = self.scene.hierarchy.ids.next_free(Kind::Cosmetic);
+        self.spawn_prefab_as(root, prefab, transform).map(|()| root)
+    }
+
+    /// Adds `count` instances of `prefab`, and appends their entities to `out`: instance after
+    /// instance, each in the prefab's order, so every `prefab.len()`-th is a root.
+    pub fn spawn_batch(
+        &mut self,
+        prefab: &Prefab,
+        count: usize,
+        out: &mut Vec<Entity>,
+    ) -> Result<(), EntityError> {
+        let transform = prefab.nodes()[0].1;
+        check_finite(&transform, None)?;
+        self.bring_assets(prefab);
+        let per_settle = NODES_PER_SETTLE.div_ceil(prefab.len());
+        for done in (0..count).step_by(per_settle) {
+            if self.scene.hierarchy.store.staged_count() >= NODES_PER_SETTLE {
+                self.scene.hierarchy.settle(&self.pool);
+            }
+            let start = out.len();
+            for _ in done..count.min(done + per_settle) {
+                let root = self.scene.hierarchy.ids.next_free(Kind::Simulated);
+                self.spawn_instance(root, prefab, transform, out);
+            }
+            prefab.insert_components(&out[start..], &mut self.components);
+        }
+        Ok(())
+    }
+
+    /// Names an entity, for [`Scene::find`](crate::Scene::find). Names need not be unique.
+    pub fn set_name(&mut self, entity: Entity, name: &str) -> Result<(), EntityError> {
+        let index = self.scene.hierarchy.index(entity)?;
+        self.scene.names.insert(index, Name(name.into()));
+        Ok(())
+    }
+
+    #[inline]
+    fn spawn_node(
+        &mut self,
+        kind: Kind,
+        parent: Option<Entity>,
+        transform: Transform,
+    ) -> Result<Entity, EntityError> {
+        let entity = self.scene.hierarchy.ids.next_free(kind);
+        self.spawn_as(entity, parent, transform).map(|()| entity)
+    }
+
+    /// Brings a free or reserved id to life.
+    #[inline]
+    pub(super) fn spawn_as(
+        &mut self,
+        entity: Entity,
+        parent: Option<Entity>,
+        transform: Transform,
+    ) -> Result<(), EntityError> {
+        check_finite(&transform, None)?;
+        let hierarchy = &mut self.scene.hierarchy;
+        let kind = Kind::of(entity.index());
+        let parent = parent.map(|parent| hierarchy.check_parent(parent, kind)).transpose()?;
+        hierarchy.spawn(entity, transform.to_trs(), Joint::NONE);
+        if let Some(parent) = parent {
+            hierarchy.adopt(parent, entity.index());
+        }
+        Ok(())
+    }
+
+    pub(super) fn spawn_prefab_as(
+        &mut self,
+        root: Entity,
+        prefab: &Prefab,
+        transform: Transform,
+    ) -> Result<(), EntityError> {
+        check_finite(&transform, None)?;
+        self.bring_assets(prefab);
+        let mut nodes = std::mem::take(&mut self.spawned);
+        nodes.clear();
+        self.spawn_instance(root, prefab, transform, &mut nodes);
+        prefab.insert_components(&nodes, &mut self.components);
+        self.spawned = nodes;
+        Ok(())
+    }
+
+    fn bring_assets(&mut self, prefab: &Prefab) {
+        let before = self.scene.assets.table_revision();
+        self.scene.assets.merge(prefab.assets());
+        if self.scene.assets.table_revision() != before {
+            self.clips_may_change();
+        }
+    }
+
+    /// Spawns all of an instance but its components, and appends its entities to `out`.
+    fn spawn_instance(
+        &mut self,
+        root: Entity,
+        prefab: &Prefab,
+        transform: Transform,
+        out: &mut Vec<Entity>,
+    ) {
+        let (hierarchy, start) = (&mut self.scene.hierarchy, out.len());
+        let (kind, is_rig) = (Kind::of(root.index()), prefab.is_rig());
+        let joint = |node| if is_rig { Joint { rig: root.index(), node } } else { Joint::NONE };
+        hierarchy.spawn(root, transform.to_trs(), joint(0));
+        out.push(root);
+        for (node, (parent, transform)) in (1..).zip(&prefab.nodes()[1..]) {
+            let entity = hierarchy.ids.next_free(kind);
+            hierarchy.spawn(entity, transform.to_trs(), joint(node));
+            hierarchy.adopt(out[start + *parent as usize].index(), entity.index());
+            out.push(entity);
+        }
+
+        let nodes = &out[start..];
+        for (node, name) in prefab.names() {
+            self.scene.names.insert(nodes[node as usize].index(), Name(name.clone()));
+        }
+        if is_rig {
+            self.scene.animation.rigs.insert(root.index(), Rig { nodes: nodes.into() });
+        }
+    }
+}
