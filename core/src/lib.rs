@@ -23,6 +23,8 @@ mod scene;
 
 mod world;
 
+mod sound;
+
 mod query;
 
 mod system;
@@ -45,6 +47,7 @@ pub use query::{
     TransformMut, With, Without, WorldTransform,
 };
 pub use scene::Scene;
+pub use sound::SoundRequest;
 pub use system::{
     Confirmed, Events, IntoSystem, Phase, Res, ResMut, System, SystemError, SystemId, SystemParam,
 };
