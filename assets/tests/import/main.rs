@@ -1,0 +1,14 @@
+//! The importer, the simplifier and the built-in character, through the public API.
+
+mod accessors;
+mod animation;
+mod character;
+mod compression;
+mod files;
+mod fixture;
+mod geometry;
+mod lod;
+mod materials;
+mod refusals;
+mod samples;
+mod scenes;
