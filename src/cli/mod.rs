@@ -1,0 +1,50 @@
+//! The command line. Each command is a module with its `Args` and a `run`.
+
+mod info;
+mod model;
+mod pose;
+
+use std::error::Error;
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A command's error names the file and the cause.
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+/// A data-oriented, job-parallel game engine core.
+#[derive(Parser)]
+#[command(name = "tierra", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print every node's world matrix, and the bounds, at one moment of a clip, as JSON
+    Pose(pose::Args),
+    /// List a model's nodes, meshes, joints and clips, and anything in it that is ignored
+    Info(info::Args),
+}
+
+/// Exits with 1 on an error. clap exits with 2 on wrong usage.
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Pose(args) => pose::run(&args),
+        Command::Info(args) => info::run(&args),
+    };
+    match result {
+        Err(error) if !is_closed_pipe(&*error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// A reader such as `head` has seen enough.
+fn is_closed_pipe(error: &(dyn Error + 'static)) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}
