@@ -2,8 +2,9 @@ use std::{
     fmt,
     sync::{
         Arc, Mutex, OnceLock, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
+    time::{Duration, Instant},
 };
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -17,6 +18,19 @@ struct Shared {
     /// Started on first use. `None` if the system refused, when the caller does the work.
     workers: OnceLock<Option<Arc<ThreadPool>>>,
     wakes: AtomicU64,
+    /// Whether a parallel section is being timed, so that those inside it are not counted again.
+    timing: AtomicBool,
+    parallel_nanos: AtomicU64,
+}
+
+/// Times an outermost parallel section, even one that panics.
+struct Section<'a>(&'a Shared, Instant);
+
+impl Drop for Section<'_> {
+    fn drop(&mut self) {
+        self.0.parallel_nanos.fetch_add(self.1.elapsed().as_nanos() as u64, Relaxed);
+        self.0.timing.store(false, Relaxed);
+    }
 }
 
 impl Pool {
@@ -32,7 +46,8 @@ impl Pool {
     }
 
     fn with(threads: usize, workers: OnceLock<Option<Arc<ThreadPool>>>) -> Self {
-        Pool(Arc::new(Shared { threads, workers, wakes: AtomicU64::new(0) }))
+        let (wakes, timing, parallel_nanos) = Default::default();
+        Pool(Arc::new(Shared { threads, workers, wakes, timing, parallel_nanos }))
     }
 
     /// How many jobs can run at once.
@@ -43,6 +58,12 @@ impl Pool {
     /// How many times work has been handed to the threads.
     pub fn wakes(&self) -> u64 {
         self.0.wakes.load(Relaxed)
+    }
+
+    /// The wall time so far in which work was shared among the threads. The rest of a frame is
+    /// serial, and more cores will not shorten it.
+    pub fn parallel_time(&self) -> Duration {
+        Duration::from_nanos(self.0.parallel_nanos.load(Relaxed))
     }
 
     /// Runs `work` on one of the pool's threads and waits for it.
@@ -106,6 +127,8 @@ impl Pool {
         match (tasks > 1).then(|| self.workers()).flatten() {
             Some(workers) => {
                 self.0.wakes.fetch_add(1, Relaxed);
+                let is_outermost = !self.0.timing.swap(true, Relaxed);
+                let _section = is_outermost.then(|| Section(&self.0, Instant::now()));
                 workers.install(|| split(tasks, task));
             }
             None => task(),
@@ -164,6 +187,16 @@ mod tests {
         let (pool, caller) = (Pool::new(4), thread::current().id());
         pool.for_each(0..1, |_| assert_eq!(thread::current().id(), caller));
         assert_eq!(pool.wakes(), 0);
+    }
+
+    #[test]
+    fn parallel_time_counts_nested_sections_once_and_serial_work_never() {
+        let (pool, nap) = (Pool::new(2), Duration::from_millis(5));
+        pool.for_each(0..1, |_| thread::sleep(nap));
+        assert_eq!(pool.parallel_time(), Duration::ZERO);
+        let start = Instant::now();
+        pool.for_each(0..2, |_| pool.for_each(0..2, |_| thread::sleep(nap)));
+        assert!((nap..=start.elapsed()).contains(&pool.parallel_time()));
     }
 
     #[test]

@@ -1,0 +1,99 @@
+use std::sync::Arc;
+
+use tierra_core::{Entity, SimdLevel, Transform, World, WorldTransform, glam::Quat, jobs::Pool};
+
+use crate::{Case, Local, Report};
+
+/// Why a workload could not run.
+pub type Error = Box<dyn std::error::Error + Send + Sync>;
+
+/// Tierra's name in a report.
+pub const PEER: &str = concat!("tierra ", env!("CARGO_PKG_VERSION"));
+
+/// Where frames run: inside `Pool::run`, as a headless host's would, or on a thread of the caller's,
+/// which wakes the pool for each parallel section. The first is the default.
+pub const VARIANTS: [&str; 2] = ["in-pool", "caller"];
+
+/// A [`Case`], with the threads and the SIMD level that it asks for.
+pub struct Setup {
+    /// What to run.
+    pub case: Case,
+    /// The threads of its worlds.
+    pub pool: Pool,
+    /// Whether a workload that draws uses a real device, not wgpu's noop back end.
+    pub gpu: bool,
+    simd: SimdLevel,
+}
+
+impl Setup {
+    /// Fails on an unknown variant, or a SIMD level that this processor lacks.
+    pub fn new(mut case: Case) -> Result<Self, Error> {
+        if case.variant.is_empty() {
+            case.variant = VARIANTS[0].into();
+        } else if !VARIANTS.contains(&case.variant.as_str()) {
+            return Err(format!("no variant `{}`; there are {VARIANTS:?}", case.variant).into());
+        }
+        let simd: SimdLevel = case.simd.as_deref().unwrap_or("auto").parse()?;
+        let pool = Pool::new(case.threads);
+        let timed = pool.clone();
+        case.simd = Some(simd.to_string());
+        case.parallel_time = Some(Arc::new(move || timed.parallel_time()));
+        Ok(Setup { case, pool, gpu: false, simd })
+    }
+
+    /// An empty world on those threads, at that level.
+    pub fn world(&self) -> World {
+        let mut world = World::with_pool(self.pool.clone());
+        world.set_simd(self.simd).expect("only an available level parses");
+        world
+    }
+}
+
+/// A named workload.
+#[derive(Clone, Copy)]
+pub struct Workload {
+    /// Its name on a command line.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub about: &'static str,
+    run: fn(&Setup) -> Result<Report, Error>,
+}
+
+impl Workload {
+    /// `run` builds a scene in [`Setup::world`] and times its frames.
+    pub const fn new(
+        name: &'static str,
+        about: &'static str,
+        run: fn(&Setup) -> Result<Report, Error>,
+    ) -> Self {
+        Workload { name, about, run }
+    }
+
+    /// Runs it where the variant says, and adds how often the pool was woken in all.
+    pub fn run(&self, setup: &Setup) -> Result<Report, Error> {
+        let run = || (self.run)(setup);
+        let mut report = if setup.case.has("caller") { run() } else { setup.pool.run(run) }?;
+        report.extra.push(("wakes", setup.pool.wakes() as f64));
+        Ok(report)
+    }
+}
+
+/// A hash (FNV-1a, by words) of the bits of every world transform, in the order of the ids.
+pub fn state_hash(world: &World) -> u64 {
+    let transforms = world.query::<&WorldTransform, ()>().expect("it borrows one thing");
+    let words = transforms.iter().flat_map(|matrix| matrix.to_cols_array()).map(f32::to_bits);
+    words.fold(0xcbf2_9ce4_8422_2325, |hash, word| {
+        (hash ^ u64::from(word)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+/// Where the last propagation put an entity. `None` if it is dead or anything is out of date.
+pub(super) fn stored_position(world: &World, entity: Entity) -> Option<[f32; 3]> {
+    Some(world.stored_transform(entity)?.translation.into())
+}
+
+#[inline]
+pub(super) fn transform(local: Local) -> Transform {
+    Transform::from_translation(local.translation.into())
+        .with_rotation(Quat::from_array(local.rotation))
+}
