@@ -27,6 +27,6 @@ pub use character::character;
 pub use error::{ImportError, ImportErrorKind};
 pub use importer::{Importer, Loading, Source, load};
 pub use limits::Limits;
-pub use lod::{Simplification, SimplificationQueue, Simplified, SimplifyError};
+pub use lod::{Simplification, Simplified, SimplifyError};
 pub use model::Model;
 pub use selector::{SelectError, Selector};

@@ -2,5 +2,7 @@
 
 mod queue;
 mod simplify;
+mod task;
 
-pub use queue::{Simplification, SimplificationQueue, Simplified, SimplifyError};
+pub use queue::Simplified;
+pub use task::{Simplification, SimplifyError};

@@ -1,7 +1,9 @@
-use tierra_assets::{Simplification, SimplificationQueue, SimplifyError};
+use std::time::{Duration, Instant};
+
+use tierra_assets::{Simplification, Simplified, SimplifyError};
 use tierra_core::glam::Vec3;
 use tierra_core::jobs::Pool;
-use tierra_core::{Assets, Geometry, Graphic, Mesh, MorphTarget, Prefab, Primitive};
+use tierra_core::{Geometry, Graphic, Mesh, MorphTarget, Phase, Prefab, Primitive, World};
 
 const CELLS: u32 = 30;
 
@@ -25,11 +27,12 @@ fn hills(seed: u32, indexed: bool) -> Mesh {
 }
 
 fn simplified(mesh: Mesh, task: impl Fn(Simplification) -> Simplification) -> Geometry {
-    let (mut assets, mut queue) = (Assets::new(), SimplificationQueue::new());
-    let mesh = assets.insert("mesh", mesh);
-    queue.push(&assets, task(Simplification::new(mesh))).unwrap();
-    let level = queue.finish(&mut assets)[0].levels[0];
-    Geometry::clone(assets.get(level).unwrap().primitives()[0].geometry())
+    let mut world = World::new();
+    let mesh = world.assets_mut().insert("mesh", mesh);
+    task(Simplification::new(mesh)).start(&mut world).unwrap();
+    Simplification::finish_all(&mut world);
+    let level = world.assets().get(mesh).unwrap().lods()[0].mesh.unwrap();
+    Geometry::clone(world.assets().get(level).unwrap().primitives()[0].geometry())
 }
 
 fn triangles(geometry: &Geometry) -> Vec<[Vec3; 3]> {
@@ -81,46 +84,57 @@ fn a_skinned_level_keeps_each_vertexs_joints() {
 }
 
 #[test]
-fn tasks_finish_in_order_each_reported_once_with_all_its_levels() {
-    let (mut assets, mut queue) = (Assets::new(), SimplificationQueue::with_pool(Pool::new(2)));
-    let meshes = [0, 1, 2].map(|seed| assets.insert(&format!("hills {seed}"), hills(seed, true)));
-    for mesh in meshes {
-        queue.push(&assets, Simplification::new(mesh).level(0.2, 50.0).level(0.5, 20.0)).unwrap();
-    }
-    let mut reports = Vec::new();
-    while queue.pending() > 0 {
-        reports.extend(queue.install(&mut assets));
-        let levels = meshes.map(|mesh| assets.get(mesh).unwrap().lods().len());
+fn frames_install_tasks_in_order_and_report_each_once_with_all_its_levels() {
+    let mut world = World::new();
+    let events = world.subscribe::<Simplified>();
+    let meshes = [0, 1, 2]
+        .map(|seed| world.assets_mut().insert(&format!("hills {seed}"), hills(seed, true)));
+    let mut unstarted = meshes.into_iter();
+    let start_one = move |world: &mut World| match unstarted.next().map(Simplification::new) {
+        Some(task) => task.level(0.2, 50.0).level(0.5, 20.0).pool(Pool::new(2)).start(world),
+        None => Ok(()),
+    };
+    world.add_system(Phase::AfterRender, start_one).unwrap();
+
+    let (mut reports, began) = (Vec::new(), Instant::now());
+    while reports.len() < 3 {
+        assert!(began.elapsed().as_secs() < 600, "the tasks never finished");
+        world.frame(Duration::ZERO).check().unwrap();
+        reports.extend(world.receive(&events).map(|sent| sent.event.clone()));
+        let levels = meshes.map(|mesh| world.assets().get(mesh).unwrap().lods().len());
         assert_eq!(levels, [0, 1, 2].map(|place| if place < reports.len() { 2 } else { 0 }));
-        std::thread::yield_now();
     }
     assert!(reports.iter().map(|report| report.mesh).eq(meshes));
-    let far = assets.get(meshes[0]).unwrap().lods()[1];
+    let far = world.assets().get(meshes[0]).unwrap().lods()[1];
     assert_eq!((far.threshold, far.mesh), (50.0, Some(reports[0].levels[0])));
-    assert_eq!(queue.finish(&mut assets), []);
+    Simplification::finish_all(&mut world);
+    assert_eq!(world.receive(&events).count(), 0);
 }
 
 #[test]
 fn a_mesh_that_was_freed_or_replaced_gets_no_levels() {
-    let (mut assets, mut queue) = (Assets::new(), SimplificationQueue::new());
-    let [freed, replaced] = ["freed", "replaced"].map(|name| assets.insert(name, hills(0, true)));
-    for mesh in [freed, replaced] {
-        queue.push(&assets, Simplification::new(mesh).level(0.5, 1.0)).unwrap();
+    let mut world = World::new();
+    let events = world.subscribe::<Simplified>();
+    let meshes = ["freed", "replaced"].map(|name| world.assets_mut().insert(name, hills(0, true)));
+    for mesh in meshes {
+        Simplification::new(mesh).level(0.5, 1.0).start(&mut world).unwrap();
     }
-    assets.remove(freed);
-    assets.insert("replaced", hills(1, true));
-    assert!(queue.finish(&mut assets).iter().map(|report| report.levels.len()).eq([0, 0]));
-    assert_eq!(assets.iter::<Mesh>().count(), 1);
+    world.assets_mut().remove(meshes[0]);
+    world.assets_mut().insert("replaced", hills(1, true));
+    Simplification::finish_all(&mut world);
+    assert!(world.receive(&events).map(|sent| sent.levels.len()).eq([0, 0]));
+    assert_eq!(world.assets().iter::<Mesh>().count(), 1);
 }
 
 #[test]
 fn a_bad_task_is_refused_and_queues_nothing() {
-    let (mut assets, mut queue) = (Assets::new(), SimplificationQueue::new());
-    let mesh = assets.insert("hills", hills(0, true));
+    let mut world = World::new();
+    let mesh = world.assets_mut().insert("hills", hills(0, true));
     let task = || Simplification::new(mesh).level(0.5, 1.0);
-    assert_eq!(queue.push(&assets, task().level(1.5, 2.0)), Err(SimplifyError::Quality(1.5)));
-    assert_eq!(queue.push(&assets, task().level(0.2, -1.0)), Err(SimplifyError::Threshold(-1.0)));
-    assert_eq!(queue.push(&assets, task().level(0.2, 1.0)), Err(SimplifyError::Threshold(1.0)));
-    assert_eq!(queue.push(&Assets::new(), task()), Err(SimplifyError::MissingMesh(mesh)));
-    assert_eq!(queue.pending(), 0);
+    assert_eq!(task().level(1.5, 2.0).start(&mut world), Err(SimplifyError::Quality(1.5)));
+    assert_eq!(task().level(0.2, -1.0).start(&mut world), Err(SimplifyError::Threshold(-1.0)));
+    assert_eq!(task().level(0.2, 1.0).start(&mut world), Err(SimplifyError::Threshold(1.0)));
+    assert_eq!(task().start(&mut World::new()), Err(SimplifyError::MissingMesh(mesh)));
+    Simplification::finish_all(&mut world);
+    assert_eq!(world.assets().get(mesh).unwrap().lods(), []);
 }
