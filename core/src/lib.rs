@@ -1,7 +1,6 @@
 //! Tierra's world: hierarchy, transforms, components, animation and snapshots.
 //!
 //! It needs no GPU, window or C library, so a server can depend on it alone. Start with [`World`].
-#![allow(dead_code, unused_imports)]
 
 // Each module uses only those listed before it.
 mod math;
@@ -25,8 +24,11 @@ mod world;
 
 mod sound;
 
+mod mirror;
 mod query;
+mod registry;
 
+mod snapshot;
 mod system;
 
 mod frame;
@@ -41,12 +43,15 @@ pub use graphics::*;
 pub use hierarchy::EntityError;
 pub use id::Entity;
 pub use math::{SimdError, SimdLevel, Transform};
+pub use mirror::{Change, Mirror};
 pub use prefab::{Prefab, PrefabError};
 pub use query::{
     Changed, Child, Children, Mut, Parent, Query, QueryData, QueryError, QueryFilter, ReadOnly,
     TransformMut, With, Without, WorldTransform,
 };
+pub use registry::{Description, Property, PropertyError, RegistryError, Saved};
 pub use scene::Scene;
+pub use snapshot::{Difference, Recording, SaveError, Snapshot, SnapshotError};
 pub use sound::SoundRequest;
 pub use system::{
     Confirmed, Events, IntoSystem, Phase, Res, ResMut, System, SystemError, SystemId, SystemParam,

@@ -1,6 +1,9 @@
-use std::{any::Any, cmp::Ordering, fmt, hash::Hash, marker::PhantomData};
+use std::{
+    any::Any, cell::RefCell, cmp::Ordering, collections::BTreeSet, fmt, hash::Hash,
+    marker::PhantomData,
+};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::math::hash::StableHasher;
 
@@ -12,7 +15,7 @@ pub trait Asset: Any + Clone + Send + Sync {
 
 /// Names an asset. It is a hash of the asset's kind and name, so it means the same in every world,
 /// process and save file.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(transparent, bound = "")]
 pub struct Handle<T> {
     key: u64,
@@ -35,6 +38,24 @@ impl<T> Handle<T> {
 
     pub(crate) fn key(self) -> u64 {
         self.key
+    }
+}
+
+thread_local! {
+    // serde passes no context down, and this is how a save finds the handles in games' own types.
+    static SERIALISED: RefCell<Option<BTreeSet<u64>>> = const { RefCell::new(None) };
+}
+
+/// Runs `work`, and returns with its result the keys of the handles that it serialised.
+pub(crate) fn handles_serialised_by<R>(work: impl FnOnce() -> R) -> (R, BTreeSet<u64>) {
+    SERIALISED.set(Some(BTreeSet::new()));
+    (work(), SERIALISED.take().unwrap_or_default())
+}
+
+impl<T> Serialize for Handle<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        SERIALISED.with_borrow_mut(|keys| keys.as_mut().map(|keys| keys.insert(self.key)));
+        self.key.serialize(serializer)
     }
 }
 

@@ -3,5 +3,6 @@
 mod handle;
 mod table;
 
+pub(crate) use handle::handles_serialised_by;
 pub use handle::{Asset, Handle};
 pub use table::Assets;

@@ -128,9 +128,9 @@ impl Assets {
         self.revision
     }
 
-    /// The key, kind and name of every asset, in no particular order.
-    pub(crate) fn listing(&self) -> impl Iterator<Item = (u64, &'static str, &str)> {
-        self.entries.iter().map(|(&key, entry)| (key, entry.kind, &*entry.name))
+    /// The kind and name of the asset with this key.
+    pub(crate) fn identify(&self, key: u64) -> Option<(&'static str, &str)> {
+        self.entries.get(&key).map(|entry| (entry.kind, &*entry.name))
     }
 
     fn edit(&mut self) -> &mut PrehashedMap<u64, Entry> {
@@ -141,6 +141,6 @@ impl Assets {
 
 impl fmt::Debug for Assets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.listing().map(|(_, kind, name)| (kind, name))).finish()
+        f.debug_set().entries(self.entries.values().map(|entry| (entry.kind, &entry.name))).finish()
     }
 }

@@ -143,7 +143,6 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn type_name(&self) -> &'static str;
     fn presence(&self) -> &Presence;
     /// The presence, and the [`Values`].
-    fn parts(&self) -> (&Presence, &(dyn Any + Send + Sync));
     fn parts_mut(&mut self) -> (&Presence, &mut (dyn Any + Send + Sync));
     fn get_any(&self, index: u32) -> Option<&dyn Any>;
     fn get_any_mut(&mut self, index: u32) -> Option<&mut dyn Any>;
@@ -161,10 +160,6 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
 
     fn presence(&self) -> &Presence {
         &self.presence
-    }
-
-    fn parts(&self) -> (&Presence, &(dyn Any + Send + Sync)) {
-        (&self.presence, &self.values)
     }
 
     fn parts_mut(&mut self) -> (&Presence, &mut (dyn Any + Send + Sync)) {

@@ -6,12 +6,13 @@ use crate::math::map::PrehashedMap;
 /// Something for each of some types, in the order in which the types arrived.
 pub(crate) struct TypeTable<V> {
     positions: PrehashedMap<TypeId, usize>,
+    keys: Vec<TypeId>,
     pub entries: Vec<V>,
 }
 
 impl<V> Default for TypeTable<V> {
     fn default() -> Self {
-        TypeTable { positions: PrehashedMap::default(), entries: Vec::new() }
+        TypeTable { positions: PrehashedMap::default(), keys: Vec::new(), entries: Vec::new() }
     }
 }
 
@@ -29,6 +30,7 @@ impl<V> TypeTable<V> {
     #[inline]
     pub fn get_or_insert(&mut self, key: TypeId, make: impl FnOnce() -> V) -> &mut V {
         let position = *self.positions.entry(key).or_insert_with(|| {
+            self.keys.push(key);
             self.entries.push(make());
             self.entries.len() - 1
         });
@@ -40,11 +42,12 @@ impl<V> TypeTable<V> {
         (&self.positions, &mut self.entries)
     }
 
-    /// In the order of the entries.
-    pub fn keys(&self) -> Vec<TypeId> {
-        let mut keys: Vec<TypeId> = self.positions.keys().copied().collect();
-        keys.sort_unstable_by_key(|key| self.positions[key]);
-        keys
+    pub fn iter(&self) -> impl Iterator<Item = (TypeId, &V)> {
+        self.keys.iter().copied().zip(&self.entries)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (TypeId, &mut V)> {
+        self.keys.iter().copied().zip(&mut self.entries)
     }
 }
 

@@ -41,6 +41,11 @@ fn some(index: u32) -> Option<u32> {
 
 impl LinkTable {
     #[inline(always)]
+    pub fn of(&self, index: u32) -> Links {
+        self.nodes[index]
+    }
+
+    #[inline(always)]
     pub fn parent(&self, index: u32) -> Option<u32> {
         some(self.nodes[index].parent)
     }

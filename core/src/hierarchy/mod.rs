@@ -12,6 +12,6 @@ mod tree;
 
 pub use error::EntityError;
 pub(crate) use evaluate::JointPoser;
-pub(crate) use links::{Links, NONE};
+pub(crate) use links::{LinkTable, Links, NONE};
 pub(crate) use state::NodeState;
 pub(crate) use tree::{Hierarchy, Joint};

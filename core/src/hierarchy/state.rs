@@ -92,7 +92,9 @@ impl Hierarchy {
     }
 
     /// Makes the nodes in `changed` as they are in `saved`, which the others are already.
-    pub fn restore(&mut self, saved: &Paged<NodeState>, changed: &IdSet) {
+    /// `lost` becomes the set of those whose entity is no more.
+    pub fn restore(&mut self, saved: &Paged<NodeState>, changed: &IdSet, lost: &mut IdSet) {
+        lost.clear();
         // First, while the links are whole, stage whatever will lose its parent or its role.
         let mut restructured = std::mem::take(&mut self.restructured);
         restructured.clear();
@@ -104,6 +106,7 @@ impl Hierarchy {
                         && self.joints[index] == then.joint);
             if !same_role && now % 2 == 1 {
                 self.lift(index);
+                lost.set(index, now != then.generation);
             }
             if !same_role || self.hidden.contains(index) != then.hidden {
                 restructured.push(index);

@@ -194,6 +194,10 @@ impl Hierarchy {
         !self.invisible.contains(index)
     }
 
+    pub fn is_hidden(&self, index: u32) -> bool {
+        self.hidden.contains(index)
+    }
+
     pub fn set_hidden(&mut self, index: u32, hidden: bool) {
         if self.hidden.contains(index) != hidden {
             self.hidden.set(index, hidden);

@@ -1,6 +1,6 @@
 use std::ops::{Index, IndexMut};
 
-use super::{ID_PAGE, split};
+use super::{ID_PAGE, IdSet, Mask, split};
 
 /// A value for each entity index. Pages appear when first written; the rest hold the default.
 pub(crate) struct Paged<T> {
@@ -27,6 +27,20 @@ impl<T: Copy> Paged<T> {
     /// The numbers of the pages that exist.
     pub fn page_numbers(&self) -> impl Iterator<Item = usize> {
         (0..self.pages.len()).filter(|&page| self.pages[page].is_some())
+    }
+
+    /// The pages that the sorted `set` touches, each with its number and its mask.
+    pub fn pages_of<'a>(
+        &'a mut self,
+        set: &'a IdSet,
+    ) -> impl Iterator<Item = (usize, &'a Mask, &'a mut [T; ID_PAGE])> {
+        for (page, _) in set.pages() {
+            if self.page(page).is_none() {
+                self.add_page(page);
+            }
+        }
+        set.zip_pages(&mut self.pages)
+            .filter_map(|(page, mask, values)| Some((page, mask, values.as_deref_mut()?)))
     }
 
     /// Sets `index` back to the default, without making a page for it.

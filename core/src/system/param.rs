@@ -133,9 +133,12 @@ impl<T> DerefMut for ResMut<'_, T> {
 }
 
 impl<T: Send + Sync + 'static> SystemParam for ResMut<'_, T> {
+    type State = ();
     type Item<'w> = ResMut<'w, T>;
 
-    stateless!();
+    fn init(world: &mut World, in_step: bool) {
+        world.resource_slot::<T>().written_in_step |= in_step;
+    }
 
     fn declare(needs: &mut Needs) {
         needs.data.borrow::<T>(Data::Resource(TypeId::of::<T>()), true);
@@ -150,9 +153,12 @@ impl<T: Send + Sync + 'static> SystemParam for ResMut<'_, T> {
 macro_rules! optional {
     ($($wrapper:ident)*) => {$(
         impl<T: Send + Sync + 'static> SystemParam for Option<$wrapper<'_, T>> {
+            type State = ();
             type Item<'w> = Option<$wrapper<'w, T>>;
 
-            stateless!();
+            fn init(world: &mut World, in_step: bool) {
+                $wrapper::<T>::init(world, in_step);
+            }
 
             fn declare(needs: &mut Needs) {
                 $wrapper::<T>::declare(needs);

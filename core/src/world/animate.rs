@@ -191,6 +191,12 @@ impl World {
         }
     }
 
+    /// Rebuilds what is derived from the playbacks of a rig.
+    pub(crate) fn playbacks_were_restored(&mut self, rig: u32) {
+        self.scene.animation.watched.insert(rig);
+        self.pose_may_shrink(rig);
+    }
+
     pub(crate) fn clips_may_change(&mut self) {
         let animation = &mut self.scene.animation;
         if !animation.animators.is_empty() {

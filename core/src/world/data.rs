@@ -8,6 +8,8 @@ use crate::{component::Component, hierarchy::EntityError, id::Entity};
 pub(crate) struct Resource {
     pub type_name: &'static str,
     pub value: Option<Box<dyn Any + Send + Sync>>,
+    /// Some system of the step writes it, which makes it simulation state.
+    pub written_in_step: bool,
 }
 
 impl World {
@@ -44,8 +46,13 @@ impl World {
 
     /// Stores the world's one value of a type, replacing any earlier one.
     pub fn insert_resource<T: Send + Sync + 'static>(&mut self, value: T) {
-        let empty = || Resource { type_name: type_name::<T>(), value: None };
-        self.resources.get_or_insert(TypeId::of::<T>(), empty).value = Some(Box::new(value));
+        self.resource_slot::<T>().value = Some(Box::new(value));
+    }
+
+    pub(crate) fn resource_slot<T: 'static>(&mut self) -> &mut Resource {
+        let empty =
+            || Resource { type_name: type_name::<T>(), value: None, written_in_step: false };
+        self.resources.get_or_insert(TypeId::of::<T>(), empty)
     }
 
     /// Takes a resource out.

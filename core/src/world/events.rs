@@ -66,7 +66,6 @@ pub(crate) trait AnyChannel: Any + Send + Sync {
     fn holds_state(&self) -> bool;
     /// Forgets the unconfirmed events of the steps from `step` on, which will be run again.
     fn roll_back(&mut self, step: u64);
-    fn clear_state(&mut self);
 }
 
 impl<E: Event> AnyChannel for Channel<E> {
@@ -84,10 +83,6 @@ impl<E: Event> AnyChannel for Channel<E> {
         for (_, events) in self.inboxes.iter_mut().filter(|inbox| inbox.0 == Delivery::Confirmed) {
             events.retain(|sent| sent.step < step);
         }
-    }
-
-    fn clear_state(&mut self) {
-        self.step_inboxes().for_each(Vec::clear);
     }
 }
 

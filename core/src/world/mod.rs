@@ -27,7 +27,7 @@ pub use commands::Commands;
 pub(crate) use data::Resource;
 pub use despawn::WillDespawn;
 pub use drawing::Chunk;
-pub(crate) use events::{AnyChannel, Channel, Delivery};
+pub(crate) use events::{AnyChannel, Delivery};
 pub use events::{Event, Sent, Subscription};
 pub use link::Keep;
 pub use observers::{Notice, Observer, ObserverId};

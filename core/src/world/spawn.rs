@@ -1,6 +1,7 @@
 use super::World;
 use crate::{
     animation::Rig,
+    asset::Assets,
     hierarchy::{EntityError, Joint},
     id::{Entity, Kind},
     math::Transform,
@@ -79,7 +80,7 @@ impl World {
     ) -> Result<(), EntityError> {
         let transform = prefab.nodes()[0].1;
         check_finite(&transform, None)?;
-        self.bring_assets(prefab);
+        self.add_assets(prefab.assets());
         let per_settle = NODES_PER_SETTLE.div_ceil(prefab.len());
         for done in (0..count).step_by(per_settle) {
             if self.scene.hierarchy.store.staged_count() >= NODES_PER_SETTLE {
@@ -139,7 +140,7 @@ impl World {
         transform: Transform,
     ) -> Result<(), EntityError> {
         check_finite(&transform, None)?;
-        self.bring_assets(prefab);
+        self.add_assets(prefab.assets());
         let mut nodes = std::mem::take(&mut self.spawned);
         nodes.clear();
         self.spawn_instance(root, prefab, transform, &mut nodes);
@@ -148,9 +149,10 @@ impl World {
         Ok(())
     }
 
-    fn bring_assets(&mut self, prefab: &Prefab) {
+    /// Adds those of `assets` that the world lacks.
+    pub(crate) fn add_assets(&mut self, assets: &Assets) {
         let before = self.scene.assets.table_revision();
-        self.scene.assets.merge(prefab.assets());
+        self.scene.assets.merge(assets);
         if self.scene.assets.table_revision() != before {
             self.clips_may_change();
         }

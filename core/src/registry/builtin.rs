@@ -1,0 +1,92 @@
+//! The engine's own types. Their names are part of the save format.
+
+use glam::{Quat, Vec2, Vec3, Vec4};
+
+use super::{Registry, RegistryError};
+use crate::{
+    animation::{AnimationState, Animator, MorphWeights, Rig},
+    describe,
+    graphics::{Camera, Color, Environment, Graphic, Light, Rect},
+    hierarchy::{Links, NodeState},
+    math::Transform,
+    scene::Name,
+    time::{Random, TimeState},
+    world::WillDespawn,
+};
+
+pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
+    registry.add_type(describe!(Vec2 { x, y }))?;
+    registry.add_type(describe!(Vec3 { x, y, z }))?;
+    registry.add_type(describe!(Vec4 { x, y, z, w }))?;
+    registry.add_type(describe!(Quat { x, y, z, w }))?;
+    registry.add_type(describe!(Color { r, g, b, a }))?;
+    registry.add_type(describe!(Rect { origin, size }).named("tierra::Rect"))?;
+    registry.add_type(describe!(Transform { translation, rotation, scale }))?;
+
+    registry.add_component(describe!(Graphic {
+        shape,
+        material,
+        skin,
+        tint,
+        layers,
+        casts_shadow
+    }))?;
+    registry.add_component(describe!(Light {
+        kind,
+        color,
+        intensity,
+        range,
+        inner_angle,
+        outer_angle,
+        shadows
+    }))?;
+    registry.add_component(describe!(Camera {
+        projection,
+        vertical_fov,
+        height,
+        near,
+        far,
+        active,
+        viewport,
+        layers,
+        order,
+        target
+    }))?;
+    registry.add_component(describe!(Environment {
+        background,
+        sky,
+        sky_intensity,
+        ambient,
+        fog_color,
+        fog_density,
+        exposure,
+        tone_mapping,
+        shadow_distance
+    }))?;
+    registry.add_component(describe!(MorphWeights))?;
+    registry.add_resource(describe!(Random))?;
+    registry.add_event(describe!(WillDespawn))?;
+
+    // Private types get a prefix, which leaves the plain names to games.
+    registry.add_column(describe!(Name).named("tierra::Name"), |world| &mut world.scene.names)?;
+    registry
+        .add_column(describe!(Rig).named("tierra::Rig"), |world| &mut world.scene.animation.rigs)?;
+    let animator = describe!(Animator { playbacks }).named("tierra::Animator");
+    registry.add_column(animator, |world| &mut world.scene.animation.animators)?;
+    registry.add_type(
+        describe!(NodeState { generation, links, joint, hidden }).named("tierra::Node"),
+    )?;
+    registry.add_type(
+        describe!(Links { parent, first_child, next, previous }).named("tierra::Links"),
+    )?;
+    registry.add_type(describe!(AnimationState { clock, started }).named("tierra::Animation"))?;
+    let time = describe!(TimeState {
+        step,
+        elapsed,
+        scale,
+        animations_enabled,
+        physics_enabled,
+        physics_remainder
+    });
+    registry.add_type(time.named("tierra::Time"))
+}

@@ -1,0 +1,340 @@
+use std::{any::TypeId, fmt, sync::Arc};
+
+use super::history::{History, Since, Version};
+use crate::{
+    animation::{AnimationState, Animator},
+    asset::Assets,
+    component::short_name,
+    hierarchy::NodeState,
+    id::{ID_PAGE, IdSet, Journal, Kind, Mask, Paged},
+    registry::{Entry, Registry, Role, Stored},
+    time::TimeState,
+    world::World,
+};
+
+/// Nodes that are worth waking the pool to copy or hash.
+pub(super) const NODES_PER_WAKE: usize = 4096;
+
+/// All of a world's simulation state at one moment: see [`World::snapshot`].
+///
+/// It is a whole copy, of about 72 bytes a node plus the components. Keep a few and take them
+/// again in turn: that reuses their memory and copies only what has changed.
+#[derive(Default)]
+pub struct Snapshot {
+    /// `None` until it is first taken.
+    pub(super) registry: Option<Arc<Registry>>,
+    pub(super) version: Option<Version>,
+    pub(super) time: TimeState,
+    pub(super) animation: AnimationState,
+    pub(super) assets: Assets,
+    pub(super) nodes: Paged<NodeState>,
+    /// The moves that each of the step's systems has yet to see.
+    pub(super) backlogs: Vec<IdSet>,
+    /// One for each entry of the registry.
+    pub(super) parts: Vec<Part>,
+}
+
+pub(super) struct Part {
+    pub stored: Box<dyn Stored>,
+    pub backlogs: Vec<IdSet>,
+}
+
+impl Part {
+    pub fn empty(entry: &Entry) -> Self {
+        Part { stored: entry.empty.empty(), backlogs: Vec::new() }
+    }
+}
+
+/// Why a world's state could not be captured, hashed or restored. The world has not changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SnapshotError {
+    /// A component on a simulated entity, a resource that a step writes or an event that a step
+    /// has yet to read is of a type that was never registered.
+    #[error(
+        "`{0}` is simulation state but is not registered; register it, or leave it out with `register_unsaved`"
+    )]
+    Unregistered(&'static str),
+    /// The `Serialize` of the named type failed.
+    #[error("`{0}` could not be serialised")]
+    Unserialisable(&'static str),
+    /// State is whole only between steps.
+    #[error("a step is running; do this between steps")]
+    InStep,
+    /// The snapshot was never taken.
+    #[error("the snapshot is empty")]
+    Empty,
+}
+
+impl Snapshot {
+    /// An empty snapshot, to be filled by [`World::snapshot`].
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The id of the step that comes next in it.
+    pub fn step(&self) -> u64 {
+        self.time.step
+    }
+
+    /// Its parts with their entries.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&Entry, &Part)> {
+        self.registry.iter().flat_map(|registry| &registry.entries).zip(&self.parts)
+    }
+
+    pub(super) fn part(&self, wanted: &Entry) -> Option<&Part> {
+        Some(&self.parts[self.registry.as_ref()?.position(wanted.key, wanted.role)?])
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot").field("step", &self.step()).finish_non_exhaustive()
+    }
+}
+
+#[derive(Default)]
+struct Tracker {
+    history: History,
+    changed: IdSet,
+    lost: IdSet,
+}
+
+impl World {
+    /// Copies all simulation state into `snapshot`: ids, links, transforms, playbacks, time, and
+    /// the [registered](World::register_component) components, resources and events.
+    ///
+    /// ```
+    /// use tierra_core::{Snapshot, Transform, World};
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn(Transform::IDENTITY)?;
+    /// let (mut before, checksum) = (Snapshot::new(), world.checksum()?);
+    /// world.snapshot(&mut before)?;
+    ///
+    /// world.despawn(ship)?;
+    /// world.restore(&before)?;
+    /// assert!(world.contains(ship) && world.checksum()? == checksum);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn snapshot(&mut self, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
+        profiling::scope!("snapshot");
+        let registry = self.checked_registry()?;
+        self.with_tracker(|world, Tracker { history, changed, .. }| {
+            let now = history.advance(world, &registry);
+            world.capture(snapshot, registry, history.since(snapshot.version.as_ref()), changed);
+            snapshot.version = Some(now);
+        });
+        Ok(())
+    }
+
+    /// Makes the simulation what it was in `snapshot`, which may come from another world.
+    ///
+    /// Old ids work again, and new spawns get the ids that they got the first time. Cosmetic
+    /// entities stay, unless their simulated parent goes. No despawn is announced. Assets that were
+    /// removed since come back. Steps that have run before count as
+    /// [replayed](crate::Time::is_replaying).
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), SnapshotError> {
+        profiling::scope!("restore");
+        snapshot.registry.as_ref().ok_or(SnapshotError::Empty)?;
+        let registry = self.checked_registry()?;
+        let known = |entry: &Entry| registry.position(entry.key, entry.role).is_some();
+        if let Some((entry, _)) = snapshot.entries().find(|(entry, _)| !known(entry)) {
+            return Err(SnapshotError::Unregistered(entry.name));
+        }
+        self.with_tracker(|world, Tracker { history, changed, lost }| {
+            if history.since(snapshot.version.as_ref()).is_some() {
+                history.advance(world, &registry);
+            }
+            let since = history.since(snapshot.version.as_ref());
+            world.restore_nodes(snapshot, since, changed, lost);
+            world.restore_values(snapshot, &registry, since, changed, lost);
+        });
+        self.add_assets(&snapshot.assets);
+        self.time.state = snapshot.time;
+        self.scene.animation.state = snapshot.animation;
+        self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
+        Ok(())
+    }
+
+    /// A snapshot that leaves no tracking switched on behind it.
+    pub(super) fn lone_snapshot(&mut self) -> Result<Snapshot, SnapshotError> {
+        let (registry, mut snapshot) = (self.checked_registry()?, Snapshot::new());
+        self.capture(&mut snapshot, registry, None, &mut IdSet::default());
+        Ok(snapshot)
+    }
+
+    /// The registry, if it covers all that is state.
+    pub(super) fn checked_registry(&mut self) -> Result<Arc<Registry>, SnapshotError> {
+        let registry = self.registry().clone();
+        let is_missing =
+            |key, role| registry.position(key, role).is_none() && !registry.unsaved.contains(&key);
+        let columns = self.components.iter().filter(|&(key, column)| {
+            let mut masks = column.presence().masks();
+            is_missing(key, Role::Component)
+                && masks.any(|(page, mask)| is_simulated(page) && !mask.is_empty())
+        });
+        let resources = self
+            .resources
+            .iter()
+            .filter(|&(key, resource)| resource.written_in_step && is_missing(key, Role::Resource));
+        let channels = self
+            .channels
+            .iter()
+            .filter(|&(key, channel)| channel.holds_state() && is_missing(key, Role::Event));
+        let names = (columns.map(|(_, column)| column.type_name()))
+            .chain(resources.map(|(_, resource)| resource.type_name))
+            .chain(channels.map(|(_, channel)| channel.type_name()));
+        match names.min() {
+            _ if self.time.in_step => Err(SnapshotError::InStep),
+            Some(name) => Err(SnapshotError::Unregistered(short_name(name))),
+            None => Ok(registry),
+        }
+    }
+
+    fn with_tracker(&mut self, work: impl FnOnce(&mut World, &mut Tracker)) {
+        self.with_attachment(work).expect("capturing and restoring do not nest");
+    }
+
+    fn capture(
+        &mut self,
+        snapshot: &mut Snapshot,
+        registry: Arc<Registry>,
+        since: Option<Since<'_>>,
+        changed: &mut IdSet,
+    ) {
+        if since.is_none() {
+            snapshot.parts.clear();
+        }
+        self.changed_nodes(&snapshot.nodes, since, changed);
+        let hierarchy = &self.scene.hierarchy;
+        let copy = |(page, mask, states): (usize, &Mask, &mut [NodeState; ID_PAGE])| {
+            mask.places()
+                .for_each(|at| states[at] = hierarchy.node_state((page * ID_PAGE + at) as u32));
+        };
+        match changed.len() < NODES_PER_WAKE {
+            true => snapshot.nodes.pages_of(changed).for_each(copy),
+            false => self.pool.for_each(snapshot.nodes.pages_of(changed), copy),
+        }
+        copy_backlogs(self.scene.hierarchy.moves(), &mut snapshot.backlogs);
+
+        for (position, entry) in registry.entries.iter().enumerate() {
+            let is_new = position == snapshot.parts.len();
+            snapshot.parts.extend(is_new.then(|| Part::empty(entry)));
+            let Part { stored, backlogs } = &mut snapshot.parts[position];
+            self.changed_values(&**stored, since.filter(|_| !is_new), position, changed);
+            stored.capture(self, changed);
+            if let Some(column) = stored.live_column(self) {
+                copy_backlogs(column.journal(), backlogs);
+            }
+        }
+        (snapshot.time, snapshot.animation) = (self.time.state, self.scene.animation.state);
+        snapshot.assets.clone_from(&self.scene.assets);
+        snapshot.registry = Some(registry);
+    }
+
+    /// Leaves in `lost` the indices whose entities are no more.
+    fn restore_nodes(
+        &mut self,
+        snapshot: &Snapshot,
+        since: Option<Since<'_>>,
+        changed: &mut IdSet,
+        lost: &mut IdSet,
+    ) {
+        self.changed_nodes(&snapshot.nodes, since, changed);
+        let orphans: Vec<_> =
+            self.scene.hierarchy.orphaned_guests(&snapshot.nodes, changed).collect();
+        self.remove_subtrees(&orphans);
+        self.scene.hierarchy.restore(&snapshot.nodes, changed, lost);
+        restore_backlogs(self.scene.hierarchy.moves(), &snapshot.backlogs);
+    }
+
+    fn restore_values(
+        &mut self,
+        snapshot: &Snapshot,
+        registry: &Registry,
+        since: Option<Since<'_>>,
+        changed: &mut IdSet,
+        lost: &IdSet,
+    ) {
+        let (columns, pool) = (self.components.iter_mut(), &self.pool);
+        for (_, column) in
+            columns.filter(|&(key, _)| registry.position(key, Role::Component).is_none())
+        {
+            column.remove_all(lost, pool);
+        }
+        for channel in &mut self.channels.entries {
+            channel.roll_back(snapshot.time.step);
+        }
+
+        for (position, entry) in registry.entries.iter().enumerate() {
+            let part = snapshot.part(entry);
+            let stored = part.map_or(&*entry.empty, |part| &*part.stored);
+            self.changed_values(stored, since.filter(|_| part.is_some()), position, changed);
+            stored.restore(self, changed);
+            if let Some(column) = stored.live_column(self) {
+                restore_backlogs(column.journal(), part.map_or(&[], |part| &part.backlogs));
+            }
+            if entry.key == TypeId::of::<Animator>() {
+                changed.iter().for_each(|rig| self.playbacks_were_restored(rig));
+            }
+        }
+    }
+
+    /// Makes `changed` the nodes that may differ between the world and `saved`, sorted.
+    fn changed_nodes(
+        &self,
+        saved: &Paged<NodeState>,
+        since: Option<Since<'_>>,
+        changed: &mut IdSet,
+    ) {
+        changed.clear();
+        match since {
+            Some(since) => since.add_nodes(changed),
+            None => {
+                let pages = self.scene.hierarchy.ids.alive_pages().map(|(page, _)| page);
+                let pages = pages.chain(saved.page_numbers()).filter(|&page| is_simulated(page));
+                pages.for_each(|page| changed.insert_page(page, &Mask::FULL));
+            }
+        }
+        changed.sort();
+    }
+
+    /// Makes `changed` the entities whose values may differ between the world and `stored`.
+    fn changed_values(
+        &mut self,
+        stored: &dyn Stored,
+        since: Option<Since<'_>>,
+        position: usize,
+        changed: &mut IdSet,
+    ) {
+        changed.clear();
+        match since {
+            Some(since) => since.add_values(position, changed),
+            None => {
+                stored.add_holders(changed);
+                let masks = stored
+                    .live_column(self)
+                    .into_iter()
+                    .flat_map(|column| column.parts_mut().0.masks());
+                masks
+                    .filter(|&(page, _)| is_simulated(page))
+                    .for_each(|(page, mask)| changed.insert_page(page, &mask));
+            }
+        }
+    }
+}
+
+pub(super) fn is_simulated(page: usize) -> bool {
+    Kind::of_page(page) == Kind::Simulated
+}
+
+fn copy_backlogs(journal: &mut Journal, saved: &mut Vec<IdSet>) {
+    saved.resize_with(journal.step_backlogs().count(), IdSet::default);
+    saved.iter_mut().zip(journal.step_backlogs()).for_each(|(saved, live)| saved.copy_from(live));
+}
+
+/// A system that the snapshot knows nothing of keeps what it has, with all that the restore changed.
+fn restore_backlogs(journal: &mut Journal, saved: &[IdSet]) {
+    journal.step_backlogs().zip(saved).for_each(|(live, saved)| live.copy_from(saved));
+}

@@ -1,0 +1,40 @@
+use std::path::Path;
+
+use super::{
+    SaveError,
+    container::{self, Container},
+    format::Contents,
+};
+use crate::world::World;
+
+const SAVE_FILE: Container = Container(b"TIERRASV", "save file");
+
+impl World {
+    /// Writes all that a [snapshot](World::snapshot) holds to a file, which is replaced in one
+    /// piece or not at all. Assets are not written, only their names.
+    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), SaveError> {
+        container::write(path.as_ref(), &self.save_to_bytes()?)
+    }
+
+    /// The bytes that [`World::save`] writes. Equal states give equal bytes.
+    pub fn save_to_bytes(&mut self) -> Result<Vec<u8>, SaveError> {
+        let snapshot = self.lone_snapshot()?;
+        Ok(SAVE_FILE.pack(&Contents::of(&snapshot, self)?)?)
+    }
+
+    /// Replaces the simulation's state with that of a save file. The world must have the types
+    /// and the assets that the file names. On any error it is untouched.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), SaveError> {
+        self.load_from_bytes(&container::read(path.as_ref())?)
+    }
+
+    /// [`World::load`] from memory.
+    pub fn load_from_bytes(&mut self, bytes: &[u8]) -> Result<(), SaveError> {
+        let snapshot = SAVE_FILE.unpack::<Contents>(bytes)?.into_snapshot(self)?;
+        self.restore(&snapshot)?;
+        // What follows a load is new to the player, whatever its steps' ids.
+        self.time.steps_seen = snapshot.step();
+        self.time.confirmed = self.time.confirmed.map(|_| snapshot.step());
+        Ok(())
+    }
+}
