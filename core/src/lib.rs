@@ -61,6 +61,6 @@ pub use time::{
 };
 pub use world::{
     Chunk, Commands, Event, Keep, Notice, Observer, ObserverId, Refusal, Sent, Subscription,
-    WillDespawn, World,
+    WillDespawn, World, WorldId,
 };
 pub use {glam, tierra_jobs as jobs};

@@ -1,5 +1,7 @@
 //! What a renderer reads, all through `&World`.
 
+use std::sync::Arc;
+
 use glam::Affine3A;
 
 use super::World;
@@ -48,7 +50,30 @@ impl<'w, T> Chunk<'w, T> {
     }
 }
 
+/// Tells one world from another, for caches: revisions compare only within a world.
+#[derive(Clone, Debug)]
+pub struct WorldId(Arc<()>);
+
+impl WorldId {
+    pub(super) fn new() -> Self {
+        WorldId(Arc::new(()))
+    }
+}
+
+impl PartialEq for WorldId {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for WorldId {}
+
 impl World {
+    /// What no other world has.
+    pub fn id(&self) -> &WorldId {
+        &self.id
+    }
+
     /// All components of one type, in chunks that tell when they change. A chunk that has appeared
     /// is listed from then on, even when empty.
     pub fn chunks<T: Component>(&self) -> impl Iterator<Item = Chunk<'_, T>> {

@@ -26,8 +26,8 @@ pub(crate) use buffer::{CommandBuffer, LANES_PER_SYSTEM, Stream};
 pub use commands::Commands;
 pub(crate) use data::Resource;
 pub use despawn::WillDespawn;
-pub use drawing::Chunk;
 pub(crate) use events::{AnyChannel, Delivery};
+pub use drawing::{Chunk, WorldId};
 pub use events::{Event, Sent, Subscription};
 pub use link::Keep;
 pub use observers::{Notice, Observer, ObserverId};
@@ -75,6 +75,7 @@ pub struct World {
     simd: (SimdLevel, Level),
     followups: observers::Followups,
     strict_linking: bool,
+    id: WorldId,
     /// Scratch lists, kept for their memory.
     spawned: Vec<Entity>,
     dead: IdSet,
@@ -103,6 +104,7 @@ impl World {
             simd: (best, best.checked().expect("the best level is available")),
             followups: observers::Followups::default(),
             strict_linking: false,
+            id: WorldId::new(),
             spawned: Vec::new(),
             dead: IdSet::default(),
         };
