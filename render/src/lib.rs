@@ -1,1 +1,47 @@
-//! Tierra's batched wgpu renderer.
+//! Tierra's batched wgpu renderer. It only reads the world.
+//!
+//! ```
+//! use tierra_core::{Camera, Graphic, Mesh, Transform, World};
+//! use tierra_render::{Gpu, Offscreen, Renderer};
+//!
+//! let mut world = World::new();
+//! let cube = world.assets_mut().insert("cube", Mesh::cube());
+//! let thing = world.spawn(Transform::from_xyz(0.0, 0.0, -4.0))?;
+//! world.insert(thing, Graphic::new(cube))?;
+//! let eye = world.spawn(Transform::IDENTITY)?;
+//! world.insert(eye, Camera::default())?;
+//!
+//! let gpu = Gpu::new()?;
+//! let picture = Offscreen::new(&gpu, 64, 48)?;
+//! let mut renderer = Renderer::new(gpu.device(), gpu.queue());
+//! let stats = renderer.render(&world, picture.target())?;
+//! assert_eq!((stats.graphics, picture.read()?.width()), (1, 64));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod context;
+mod device;
+mod error;
+mod frame;
+mod lines;
+mod map;
+mod painter;
+mod pass;
+mod renderer;
+mod resources;
+mod scene;
+mod settings;
+mod stats;
+mod store;
+mod target;
+mod view;
+
+pub use device::{Gpu, Offscreen, WindowSurface};
+pub use error::RenderError;
+pub use lines::DebugLines;
+pub use pass::{Pass, PassFrame, PassView};
+pub use renderer::Renderer;
+pub use settings::RenderSettings;
+pub use stats::FrameStats;
+pub use target::Target;
+pub use wgpu;

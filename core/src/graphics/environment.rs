@@ -14,7 +14,7 @@ pub struct Environment {
     pub sky: Sky,
     /// Multiplies the sky. At 0 it gives no light.
     pub sky_intensity: f32,
-    /// Light from everywhere that matte surfaces get besides the sky's, in the units of
+    /// Even light from all around, besides the sky's, in the units of
     /// [`Light::intensity`](super::Light::intensity).
     pub ambient: Color,
     /// What distant surfaces fade to.

@@ -1,0 +1,135 @@
+use tierra_core::{
+    Assets, Filter, Handle, Image, Pixels, Sampler, World, Wrap, glam::Vec4, jobs::Pool,
+};
+use wgpu::{TextureFormat, TextureUsages};
+
+use super::mipmaps::{Bytes, Encoding, Halves, Level};
+use crate::{
+    context::{Context, texture_bytes, texture_descriptor},
+    map::HashMap,
+};
+
+pub(crate) struct Textures {
+    /// By image and whether it is read as sRGB, with the image's revision.
+    entries: HashMap<(Handle<Image>, bool), (u64, wgpu::TextureView)>,
+    samplers: HashMap<Sampler, wgpu::Sampler>,
+    /// Fills bindings that the shader does not read.
+    pub blank: wgpu::TextureView,
+    pub gpu_bytes: u64,
+}
+
+impl Textures {
+    pub fn new(context: &Context) -> Self {
+        let texel = Level { size: [1, 1], texels: vec![[u8::MAX; 4]].into() };
+        let blank = upload(context, TextureFormat::Rgba8Unorm, &[texel]);
+        Self { entries: HashMap::default(), samplers: HashMap::default(), blank, gpu_bytes: 0 }
+    }
+
+    pub fn follow(&mut self, assets: &Assets) {
+        self.entries.retain(|(image, _), (revision, _)| assets.revision(*image) == Some(*revision));
+        self.gpu_bytes = self.entries.values().map(|(_, view)| texture_bytes(view)).sum();
+    }
+
+    /// The image's texture, if it is loaded. One that is larger than the device allows is shrunk.
+    pub fn get(
+        &mut self,
+        context: &Context,
+        world: &World,
+        handle: Handle<Image>,
+        srgb: bool,
+    ) -> Option<wgpu::TextureView> {
+        let (image, revision) = (world.assets().get(handle)?, world.assets().revision(handle)?);
+        let srgb = srgb || !matches!(image.pixels(), Pixels::Rgba8(_));
+        let (_, view) = self.entries.entry((handle, srgb)).or_insert_with(|| {
+            let view = create(context, world.pool(), image, srgb);
+            self.gpu_bytes += texture_bytes(&view);
+            (revision, view)
+        });
+        Some(view.clone())
+    }
+
+    pub fn sampler(&mut self, context: &Context, sampler: Sampler) -> wgpu::Sampler {
+        let address = |wrap| match wrap {
+            Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+            Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+            _ => wgpu::AddressMode::Repeat,
+        };
+        let filter = |filter| match filter {
+            Filter::Nearest => wgpu::FilterMode::Nearest,
+            Filter::Linear => wgpu::FilterMode::Linear,
+        };
+        let create = || {
+            context.device.create_sampler(&wgpu::SamplerDescriptor {
+                address_mode_u: address(sampler.wrap_u),
+                address_mode_v: address(sampler.wrap_v),
+                mag_filter: filter(sampler.magnify),
+                min_filter: filter(sampler.minify),
+                mipmap_filter: match sampler.mipmaps {
+                    Some(Filter::Linear) => wgpu::MipmapFilterMode::Linear,
+                    _ => wgpu::MipmapFilterMode::Nearest,
+                },
+                // Above 0, so that `minify` still applies, but rounding to the first level.
+                lod_max_clamp: if sampler.mipmaps.is_some() { 32.0 } else { 0.25 },
+                ..Default::default()
+            })
+        };
+        self.samplers.entry(sampler).or_insert_with(create).clone()
+    }
+}
+
+fn create(context: &Context, pool: &Pool, image: &Image, srgb: bool) -> wgpu::TextureView {
+    let size = [image.width(), image.height()];
+    let limit = context.limits.max_texture_dimension_2d;
+    let fits = |size: [u32; 2]| size.iter().all(|&side| side <= limit);
+    match image.pixels() {
+        Pixels::Rgba8(bytes) => {
+            let (level, encoding) =
+                (Level { size, texels: bytes.as_chunks().0.into() }, Bytes::new(srgb));
+            let levels: Vec<_> = level.chain(&encoding, pool).filter(|l| fits(l.size)).collect();
+            let format =
+                if srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
+            upload(context, format, &levels)
+        }
+        Pixels::Rgba32F(floats) => {
+            let levels = to_halves(size, floats).chain(&Halves, pool);
+            let levels: Vec<_> = levels.filter(|level| fits(level.size)).collect();
+            upload(context, TextureFormat::Rgba16Float, &levels)
+        }
+        _ => {
+            let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::RENDER_ATTACHMENT;
+            let shrink = size[0].max(size[1]).div_ceil(limit);
+            let size = size.map(|side| side.div_ceil(shrink));
+            let descriptor =
+                texture_descriptor("rendered", size, TextureFormat::Rgba8UnormSrgb, usage);
+            context.device.create_texture(&descriptor).create_view(&Default::default())
+        }
+    }
+}
+
+pub(super) fn to_halves(size: [u32; 2], floats: &[f32]) -> Level<'static, [u16; 4]> {
+    let texels = floats.as_chunks().0.iter().map(|&texel| Halves.encode(Vec4::from_array(texel)));
+    Level { size, texels: texels.collect() }
+}
+
+/// A texture with these mipmap levels.
+pub(super) fn upload<T: bytemuck::Pod>(
+    context: &Context,
+    format: TextureFormat,
+    levels: &[Level<'_, T>],
+) -> wgpu::TextureView {
+    let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
+    let texture = context.device.create_texture(&wgpu::TextureDescriptor {
+        mip_level_count: levels.len() as u32,
+        ..texture_descriptor("image", levels[0].size, format, usage)
+    });
+    for (mip_level, Level { size: [width, height], texels }) in (0..).zip(levels) {
+        let bytes_per_row = Some(width * size_of::<T>() as u32);
+        context.queue.write_texture(
+            wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() },
+            bytemuck::cast_slice(texels),
+            wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() },
+            wgpu::Extent3d { width: *width, height: *height, depth_or_array_layers: 1 },
+        );
+    }
+    texture.create_view(&Default::default())
+}

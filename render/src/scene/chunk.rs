@@ -1,0 +1,215 @@
+//! One job's share of the scene: the graphics of one chunk of the world's storage.
+
+use fearless_simd::Level;
+use tierra_core::{Chunk as Graphics, Color, Entity, Graphic, Layers, World};
+
+use super::{
+    cull::{self, GROUP, Sphere, SphereGroup, Viewpoint, set_bits},
+    deform::Deformations,
+    kinds::Kinds,
+    record,
+    visible::VisibleList,
+};
+use crate::{RenderError, store::Mirror};
+
+/// What differs from the frame before, for every chunk alike.
+pub(super) struct Frame<'a> {
+    pub world: &'a World,
+    pub simd: Level,
+    /// Each viewpoint, and whether it has changed.
+    pub views: &'a [(Viewpoint, bool)],
+    pub assets_changed: bool,
+    /// The drawn revision of the frame before, if it is no longer the world's.
+    pub moved_since: Option<u64>,
+}
+
+/// The parts of a graphic that only matter once it is in view.
+#[derive(Clone, Copy)]
+pub(super) struct Look {
+    tint: [u32; 2],
+    pub layers: Layers,
+    /// Its index among the deformed graphics.
+    deformed: Option<u16>,
+    pub casts_shadow: bool,
+    pub mirrored: bool,
+}
+
+/// A chunk's graphics, in columns. The index of an item is also the block of its record.
+#[derive(Default)]
+pub(super) struct Items {
+    entities: Vec<Entity>,
+    pub kind_indices: Vec<u16>,
+    pub looks: Vec<Look>,
+    spheres: Vec<SphereGroup>,
+    /// Bits for the items whose records are out of date. They are written when next in view.
+    stale: Vec<u16>,
+    pub kinds: Kinds,
+}
+
+impl Items {
+    #[inline]
+    pub fn sphere(&self, item: usize) -> Sphere {
+        self.spheres[item / GROUP].get(item % GROUP)
+    }
+
+    #[inline]
+    fn moved_to(&mut self, item: usize, sphere: Sphere) {
+        self.spheres[item / GROUP].set(item % GROUP, sphere);
+        self.stale[item / GROUP] |= 1 << (item % GROUP);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Chunk {
+    /// The index of the world's chunk that it follows.
+    pub index: usize,
+    /// The revision of the graphics that `items` was built from.
+    revision: Option<u64>,
+    items: Items,
+    deformations: Deformations,
+    has_morphs: bool,
+    in_view: Vec<u16>,
+    pub mirror: Mirror,
+    /// One for each viewpoint.
+    pub lists: Vec<VisibleList>,
+    pub fault: Option<RenderError>,
+}
+
+impl AsMut<Mirror> for Chunk {
+    fn as_mut(&mut self) -> &mut Mirror {
+        &mut self.mirror
+    }
+}
+
+impl Chunk {
+    pub fn new(index: usize) -> Self {
+        Self { index, ..Self::default() }
+    }
+
+    /// Brings bounds, visible lists and the records of what is in view up to date.
+    pub fn update(&mut self, graphics: &Graphics<'_, Graphic>, frame: &Frame<'_>) {
+        let world = frame.world;
+        let rebuilt = self.revision != Some(graphics.revision())
+            || frame.assets_changed && !self.items.kinds.are_valid(world.assets());
+        if rebuilt {
+            self.rebuild(graphics, world);
+        }
+        let moved = match frame.moved_since {
+            _ if rebuilt => self.refresh_bounds(world, None),
+            Some(revision) => self.refresh_bounds(world, Some(revision)),
+            None => self.has_morphs && self.refresh_bounds(world, Some(world.drawn_revision())),
+        };
+
+        self.lists.resize_with(frame.views.len(), VisibleList::default);
+        for (index, (view, view_changed)) in frame.views.iter().enumerate() {
+            self.lists[index].changed = rebuilt;
+            if rebuilt || moved || *view_changed {
+                cull::cull(frame.simd, &view.frustum, &self.items.spheres, &mut self.in_view);
+                self.write_records(world);
+                let in_view = set_bits(self.in_view.iter().copied());
+                self.lists[index].fill(in_view, &self.items, view, world.assets());
+            }
+        }
+    }
+
+    fn rebuild(&mut self, graphics: &Graphics<'_, Graphic>, world: &World) {
+        let items = &mut self.items;
+        items.entities.clear();
+        items.kind_indices.clear();
+        items.looks.clear();
+        items.kinds.clear();
+        self.deformations.clear();
+        self.fault = None;
+
+        let mut next_block = graphics.len();
+        let mut tint = (Color::WHITE, record::pack_tint(Color::WHITE));
+        for (item, (entity, graphic)) in graphics.iter().enumerate() {
+            let in_rig = graphic.skin.is_some() && world.rig_nodes(entity).is_some();
+            let kind_index = items.kinds.index_of(graphic, in_rig, world.assets());
+            let kind = &items.kinds.kinds[usize::from(kind_index)];
+            let no_rig = (graphic.skin.is_some() && !in_rig).then_some("it is not part of a rig");
+            if let Some(cause) = no_rig.or(kind.skin_fault) {
+                self.fault.get_or_insert(RenderError::Skin { entity, cause });
+            }
+            self.deformations.add(world, (item, entity), kind, &mut next_block);
+            if graphic.tint != tint.0 {
+                tint = (graphic.tint, record::pack_tint(graphic.tint));
+            }
+            items.entities.push(entity);
+            items.kind_indices.push(kind_index);
+            items.looks.push(Look {
+                tint: tint.1,
+                layers: graphic.layers,
+                deformed: None,
+                casts_shadow: graphic.casts_shadow,
+                mirrored: false,
+            });
+        }
+        self.deformations.finish();
+        for (index, deformed) in (0..).zip(&self.deformations.items) {
+            items.looks[deformed.item].deformed = Some(index);
+        }
+        self.has_morphs = self.deformations.has_morphs();
+
+        let groups = items.entities.len().div_ceil(GROUP);
+        items.spheres.clear();
+        items.spheres.resize(groups, SphereGroup::NOTHING);
+        items.stale.resize(groups, 0);
+        self.in_view.resize(groups, 0);
+        self.mirror.fit(next_block);
+        self.revision = Some(graphics.revision());
+    }
+
+    /// Recomputes the bounds of all items, or of those changed `since`. Says if there were any.
+    fn refresh_bounds(&mut self, world: &World, since: Option<u64>) -> bool {
+        let items = &mut self.items;
+        let any_deformed = !self.deformations.items.is_empty();
+        let mut moved = false;
+        for item in 0..items.entities.len() {
+            let entity = items.entities[item];
+            if any_deformed && items.looks[item].deformed.is_some()
+                || since.is_some_and(|revision| !world.drawn_changed_since(entity, revision))
+            {
+                continue;
+            }
+            let local = items.kinds.kinds[usize::from(items.kind_indices[item])].sphere;
+            let shown = world.drawn_transform(entity).filter(|_| world.is_visible(entity));
+            items.moved_to(item, shown.map_or(Sphere::NOTHING, |at| local.transformed(&at)));
+            moved = true;
+        }
+        self.deformations.refresh(world, since, &mut self.mirror, |item, sphere| {
+            items.moved_to(item, sphere);
+            moved = true;
+        });
+        moved
+    }
+
+    /// Writes and sends the data of the stale items that are in view.
+    fn write_records(&mut self, world: &World) {
+        let Items { entities, kind_indices, looks, stale, kinds, .. } = &mut self.items;
+        let due = self.in_view.iter().zip(stale).map(|(&in_view, stale)| {
+            let due = in_view & *stale;
+            *stale &= !in_view;
+            due
+        });
+        for item in set_bits(due) {
+            let matrix = world.drawn_transform(entities[item]).unwrap_or_default();
+            let look = &mut looks[item];
+            look.mirrored = matrix.matrix3.determinant() < 0.0;
+            let mut data = [0; 2];
+            if let Some(index) = look.deformed {
+                let deformed = &self.deformations.items[usize::from(index)];
+                look.mirrored = deformed.joints_mirror.unwrap_or(look.mirrored);
+                data = [deformed.joint_blocks.start, deformed.weight_blocks.start];
+                self.mirror.send(deformed.joint_blocks.clone());
+                self.mirror.send(deformed.weight_blocks.clone());
+            }
+            let block = match &kinds.kinds[usize::from(kind_indices[item])].sprite {
+                Some(sprite) => record::sprite(&matrix, look.tint, sprite),
+                None => record::mesh(&matrix, look.tint, item, data),
+            };
+            self.mirror.write(item, &block);
+            self.mirror.send(item..item + 1);
+        }
+    }
+}

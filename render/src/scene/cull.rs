@@ -1,0 +1,178 @@
+//! Frustum culling of bounding spheres, a vector of them at a time.
+
+use fearless_simd::{Level, dispatch, prelude::*};
+use tierra_core::{
+    Aabb, Layers,
+    glam::{Affine3A, Mat4, Vec3, Vec3A, Vec4},
+};
+
+/// The spheres in a [`SphereGroup`], and so the bits in its mask.
+pub(super) const GROUP: usize = 16;
+
+/// What culling and batching need to know about a camera or a shadow cascade.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Viewpoint {
+    pub frustum: Frustum,
+    pub layers: Layers,
+    /// The camera's, in a cascade too, so that things shadow with the level of detail they show.
+    pub eye: Vec3,
+    pub forward: Vec3,
+    /// The fraction of the viewport that a sphere of radius 1 covers at a distance of 1.
+    pub unit_coverage: f32,
+    pub perspective: bool,
+    pub is_shadow: bool,
+}
+
+/// Planes with unit normals that point inwards. A plane of all zeros rejects nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Frustum([Vec4; 6]);
+
+impl Frustum {
+    pub const EVERYTHING: Self = Self([Vec4::ZERO; 6]);
+
+    /// The volume that `clip_from_world` keeps, with reversed depth (Gribb and Hartmann).
+    pub fn new(clip_from_world: &Mat4) -> Self {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip_from_world.row(row));
+        Self([w - z, z, w + x, w - x, w + y, w - y].map(|plane| {
+            // An infinite far plane has no normal.
+            Some(plane / plane.truncate().length()).filter(|p| p.is_finite()).unwrap_or_default()
+        }))
+    }
+
+    /// Also keeps what is before the near plane, from where it can still cast a shadow.
+    pub fn without_near_plane(mut self) -> Self {
+        self.0[0] = Vec4::ZERO;
+        self
+    }
+
+    pub fn touches(&self, sphere: Sphere) -> bool {
+        self.0.iter().all(|plane| plane.dot(sphere.center.extend(1.0)) + sphere.radius >= 0.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sphere {
+    pub center: Vec3,
+    pub radius: f32,
+}
+
+impl Sphere {
+    /// Fails every test, even against [`Frustum::EVERYTHING`].
+    pub const NOTHING: Self = Self { center: Vec3::ZERO, radius: f32::NAN };
+
+    pub fn around(bounds: Aabb) -> Self {
+        if bounds.is_empty() {
+            return Self::NOTHING;
+        }
+        Self { center: bounds.center(), radius: bounds.size().length() * 0.5 }
+    }
+
+    #[inline]
+    pub fn transformed(self, transform: &Affine3A) -> Self {
+        // Gershgorin's bound on the greatest stretch: the largest scale if there is no shear, and
+        // never too small if there is.
+        let gram = (transform.matrix3.transpose() * transform.matrix3).abs();
+        let stretch = (gram.x_axis + gram.y_axis + gram.z_axis).max_element().sqrt();
+        let center = transform.transform_point3a(Vec3A::from(self.center)).into();
+        Self { center, radius: self.radius * stretch }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(super) struct SphereGroup {
+    x: [f32; GROUP],
+    y: [f32; GROUP],
+    z: [f32; GROUP],
+    radius: [f32; GROUP],
+}
+
+impl SphereGroup {
+    pub const NOTHING: Self =
+        Self { x: [0.0; GROUP], y: [0.0; GROUP], z: [0.0; GROUP], radius: [f32::NAN; GROUP] };
+
+    #[inline]
+    pub fn set(&mut self, lane: usize, Sphere { center, radius }: Sphere) {
+        (self.x[lane], self.y[lane], self.z[lane]) = center.into();
+        self.radius[lane] = radius;
+    }
+
+    #[inline]
+    pub fn get(&self, lane: usize) -> Sphere {
+        let center = Vec3::new(self.x[lane], self.y[lane], self.z[lane]);
+        Sphere { center, radius: self.radius[lane] }
+    }
+}
+
+/// Sets a bit in `masks` for each sphere that touches `frustum`, and clears the others.
+pub(super) fn cull(level: Level, frustum: &Frustum, groups: &[SphereGroup], masks: &mut [u16]) {
+    dispatch!(level, simd => cull_with(simd, frustum, groups, masks));
+}
+
+#[inline(always)]
+fn cull_with<S: Simd>(simd: S, frustum: &Frustum, groups: &[SphereGroup], masks: &mut [u16]) {
+    let width = S::f32s::LEN;
+    for (group, mask) in groups.iter().zip(masks) {
+        *mask = 0;
+        for part in 0..GROUP / width {
+            let first = part * width;
+            let x = S::f32s::from_slice(simd, &group.x[first..first + width]);
+            let y = S::f32s::from_slice(simd, &group.y[first..first + width]);
+            let z = S::f32s::from_slice(simd, &group.z[first..first + width]);
+            let least = -S::f32s::from_slice(simd, &group.radius[first..first + width]);
+            let mut inside = least.simd_eq(least);
+            for plane in &frustum.0 {
+                inside &= (x * plane.x + y * plane.y + z * plane.z + plane.w).simd_ge(least);
+            }
+            *mask |= (inside.to_bitmask() as u16) << first;
+        }
+    }
+}
+
+/// The indices of the set bits, in order.
+pub(super) fn set_bits(masks: impl Iterator<Item = u16>) -> impl Iterator<Item = usize> {
+    masks.enumerate().flat_map(|(group, mut mask)| {
+        std::iter::from_fn(move || {
+            let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+            mask &= mask - 1;
+            Some(group * GROUP + lane)
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use tierra_core::Camera;
+
+    use super::*;
+
+    #[test]
+    fn vector_culling_agrees_with_testing_each_sphere() {
+        let frustum = Frustum::new(&Camera::default().with_range(1.0, 9.0).clip_from_view(1.3));
+        let sphere = |i: usize| {
+            let wave = |rate: f32| (i as f32 * rate).sin();
+            let center = Vec3::new(wave(1.7), wave(2.9), wave(0.37) * 2.0 - 1.0) * 4.0;
+            if i.is_multiple_of(11) {
+                Sphere::NOTHING
+            } else {
+                Sphere { center, radius: wave(5.3).abs() }
+            }
+        };
+        let mut groups = [SphereGroup::NOTHING; 64];
+        (0..1000).for_each(|i| groups[i / GROUP].set(i % GROUP, sphere(i)));
+        let expected: Vec<_> = (0..1000).filter(|&i| frustum.touches(sphere(i))).collect();
+        assert!((100..900).contains(&expected.len()));
+        for level in [Level::new(), Level::fallback()] {
+            let mut masks = [u16::MAX; 64];
+            cull(level, &frustum, &groups, &mut masks);
+            assert_eq!(set_bits(masks.into_iter()).collect::<Vec<_>>(), expected, "{level:?}");
+        }
+    }
+
+    #[test]
+    fn a_sheared_sphere_stays_inside_its_bound() {
+        let shear = Affine3A::from_scale(Vec3::new(4.0, 1.0, 1.0)) * Affine3A::from_rotation_z(0.8);
+        let bound = Sphere { center: Vec3::ZERO, radius: 1.0 }.transformed(&shear);
+        assert!((3.9999..4.5).contains(&bound.radius), "{bound:?}");
+    }
+}

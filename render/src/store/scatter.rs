@@ -1,0 +1,144 @@
+//! Uploads scattered blocks in one copy, and lets a compute shader put them in their places.
+//!
+//! An upload is a list of parcels. Each is a row of four addresses and then those four blocks.
+
+use std::sync::OnceLock;
+
+use tierra_core::jobs::Pool;
+
+use super::{
+    Block, Mirror, Row,
+    staging::{IDLE_FRAMES, Staging},
+};
+use crate::{RenderError, context::Context};
+
+const PARCEL_BYTES: u64 = (size_of::<Row>() + 4 * size_of::<Block>()) as u64;
+/// As in `scatter.wgsl`.
+const PARCELS_PER_WORKGROUP: u64 = 16;
+/// Keeps staging buffers small enough to be worth reusing.
+const PIECE_PARCELS: u64 = (16 << 20) / PARCEL_BYTES;
+/// Fewer bytes than this are copied faster than the pool wakes.
+const PARALLEL_BYTES: u64 = 1 << 20;
+
+pub(super) struct Scatter {
+    pipeline: wgpu::ComputePipeline,
+    layout: wgpu::BindGroupLayout,
+    staging: Staging,
+    /// Where the shader reads parcels, since it cannot read a mappable buffer.
+    inbox: Option<wgpu::Buffer>,
+    /// How long the inbox has been needlessly large.
+    idle_frames: u32,
+}
+
+fn parcels(mirror: &Mirror) -> u64 {
+    mirror.queued.len().div_ceil(4) as u64
+}
+
+/// How many of `mirrors` the next upload covers, and the segment that it goes to.
+pub(super) fn next_piece(
+    mirrors: &mut [impl AsMut<Mirror>],
+    most_segment_blocks: u64,
+) -> Option<(usize, u32)> {
+    let most = PIECE_PARCELS.min(most_segment_blocks / 8);
+    let queued = mirrors.iter_mut().map(AsMut::as_mut).zip(1..);
+    let mut queued = queued.filter(|(mirror, _)| !mirror.queued.is_empty());
+    let (first, mut count) = queued.next()?;
+    let (segment, mut total) = (first.place().segment, parcels(first));
+    for (mirror, end) in queued {
+        total += parcels(mirror);
+        if total > most || mirror.place().segment != segment {
+            break;
+        }
+        count = end;
+    }
+    Some((count, segment))
+}
+
+impl Scatter {
+    pub fn new(context: &Context) -> Self {
+        let module = context.shader("scatter", include_str!("../shaders/scatter.wgsl"));
+        let pipeline = context.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some("scatter"),
+            layout: None,
+            module: &module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        let layout = pipeline.get_bind_group_layout(0);
+        Self { pipeline, layout, staging: Staging::default(), inbox: None, idle_frames: 0 }
+    }
+
+    pub fn begin_frame(&mut self) {
+        self.staging.begin_frame();
+        self.idle_frames = self.idle_frames.saturating_add(1);
+        self.inbox.take_if(|_| self.idle_frames > IDLE_FRAMES);
+    }
+
+    /// Empties the mirrors' queues into `segment`. Returns the bytes uploaded.
+    pub fn upload(
+        &mut self,
+        context: &Context,
+        encoder: &mut wgpu::CommandEncoder,
+        pool: &Pool,
+        mirrors: &mut [impl AsMut<Mirror> + Send],
+        segment: &wgpu::Buffer,
+    ) -> Result<u64, RenderError> {
+        let total: u64 = mirrors.iter_mut().map(|mirror| parcels(mirror.as_mut())).sum();
+        let size = total * PARCEL_BYTES;
+        let staged = self.staging.take(context, encoder, size);
+        let mut end = 0;
+        let queued = mirrors.iter_mut().map(AsMut::as_mut).filter(|m| !m.queued.is_empty());
+        let jobs = queued.map(|mirror| {
+            let start = end;
+            end += parcels(mirror) * PARCEL_BYTES;
+            (mirror, start..end)
+        });
+        let failure = OnceLock::new();
+        let job = |(mirror, range)| match staged.get_mapped_range_mut(range) {
+            Ok(view) => write_parcels(mirror, view),
+            Err(error) => drop(failure.set(RenderError::Device(error.to_string()))),
+        };
+        if size < PARALLEL_BYTES {
+            jobs.for_each(job)
+        } else {
+            pool.for_each(jobs, job)
+        }
+        failure.into_inner().map_or(Ok(()), Err)?;
+        staged.unmap();
+
+        self.inbox.take_if(|inbox| inbox.size() < size);
+        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
+        let inbox = self.inbox.get_or_insert_with(|| context.buffer("inbox", staged.size(), usage));
+        if inbox.size() <= 4 * staged.size() {
+            self.idle_frames = 0;
+        }
+        encoder.copy_buffer_to_buffer(staged, 0, inbox, 0, size);
+        let filled = wgpu::BufferBinding { buffer: inbox, offset: 0, size: size.try_into().ok() };
+        let buffers = [wgpu::BindingResource::Buffer(filled), segment.as_entire_binding()];
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &context.bind(&self.layout, buffers), &[]);
+        pass.dispatch_workgroups(total.div_ceil(PARCELS_PER_WORKGROUP) as u32, 1, 1);
+        Ok(size)
+    }
+
+    pub fn gpu_bytes(&self) -> u64 {
+        self.staging.gpu_bytes() + self.inbox.as_ref().map_or(0, wgpu::Buffer::size)
+    }
+}
+
+fn write_parcels(mirror: &mut Mirror, mut view: wgpu::BufferViewMut) {
+    let first_block = mirror.place().first_block;
+    let (parcels, _) = view.slice(..).into_chunks::<{ PARCEL_BYTES as usize }>();
+    for (parcel, indices) in parcels.into_iter().zip(mirror.queued.chunks(4)) {
+        // A short parcel repeats its last block.
+        let indices: Row = std::array::from_fn(|i| indices[i.min(indices.len() - 1)]);
+        let (mut addresses, blocks) =
+            wgpu::WriteOnly::<[u8]>::from(parcel).split_at(size_of::<Row>());
+        addresses.copy_from_slice(bytemuck::bytes_of(&indices.map(|index| first_block + index)));
+        let (blocks, _) = blocks.into_chunks::<{ size_of::<Block>() }>();
+        blocks.write_iter(indices.map(|index| bytemuck::cast(mirror.blocks[index as usize])));
+    }
+    mirror.queued.clear();
+}

@@ -1,0 +1,136 @@
+use std::f32::consts::PI;
+
+use tierra_core::{
+    Background, Camera, Entity, Environment, Projection, World,
+    glam::{Affine3A, Mat4, UVec2, Vec2, Vec3},
+};
+
+use super::cascades::{self, Cascade, MOST_CASCADES};
+use crate::{
+    RenderError, RenderSettings, Target,
+    resources::Output,
+    scene::{Frustum, Viewpoint},
+};
+
+/// One camera's picture in this frame.
+pub(crate) struct Shot {
+    pub entity: Entity,
+    pub camera: Camera,
+    pub environment: Environment,
+    pub target: wgpu::TextureView,
+    pub output: Output,
+    /// The viewport in pixels.
+    pub origin: UVec2,
+    pub size: UVec2,
+    /// Whether it is drawn straight into the target. If not, it is drawn aside and copied, which
+    /// spares the rest of the target and lets a camera see the texture that it draws to.
+    pub direct: bool,
+    pub world_from_view: Affine3A,
+    pub clip_from_view: Mat4,
+    pub clip_from_world: Mat4,
+    pub cascades: [Option<Cascade>; MOST_CASCADES],
+}
+
+impl Shot {
+    /// `None` if the viewport has no pixels.
+    pub fn new(
+        world: &World,
+        (entity, camera): (Entity, &Camera),
+        target: &Target,
+        settings: &RenderSettings,
+        sun: Option<Vec3>,
+    ) -> Result<Option<Self>, RenderError> {
+        let Some(view) = &target.view else { return Ok(None) };
+        let full = UVec2::from(target.size());
+        let pixel = |at: Vec2| (at * full.as_vec2()).round().as_uvec2().min(full);
+        let origin = pixel(camera.viewport.origin);
+        let size = pixel(camera.viewport.origin + camera.viewport.size).saturating_sub(origin);
+        if size.min_element() == 0 {
+            return Ok(None);
+        }
+        if let Some(cause) = projection_fault(camera) {
+            return Err(RenderError::Camera { entity, cause });
+        }
+
+        let environment = world.get::<Environment>(entity).copied().unwrap_or_default();
+        let world_from_view =
+            Camera::world_from_view(&world.drawn_transform(entity).unwrap_or_default());
+        let clip_from_view = camera.clip_from_view(size.x as f32 / size.y as f32);
+        let keeps = environment.background == Background::Keep;
+        let mut shot = Self {
+            entity,
+            camera: *camera,
+            environment,
+            target: view.clone(),
+            output: Output { format: target.format(), samples: if settings.msaa { 4 } else { 1 } },
+            origin,
+            size,
+            direct: size == full && !keeps && camera.target.is_none(),
+            world_from_view,
+            clip_from_view,
+            clip_from_world: clip_from_view * world_from_view.inverse(),
+            cascades: [None; MOST_CASCADES],
+        };
+        if let Some(direction) = sun {
+            let depths = camera.near..camera.far.min(environment.shadow_distance);
+            shot.cascades =
+                cascades::fit(&world_from_view, &clip_from_view, depths, direction, settings);
+        }
+        Ok(Some(shot))
+    }
+
+    pub fn eye(&self) -> Vec3 {
+        self.world_from_view.translation.into()
+    }
+
+    pub fn forward(&self) -> Vec3 {
+        (-self.world_from_view.z_axis).into()
+    }
+
+    pub fn is_perspective(&self) -> bool {
+        self.camera.projection == Projection::Perspective
+    }
+
+    /// Whether the target shows the values that it is given without a transfer function.
+    pub fn encodes_srgb(&self) -> bool {
+        !self.output.format.is_srgb() && self.output.format != wgpu::TextureFormat::Rgba16Float
+    }
+
+    /// The viewpoints of its cascades, and then its own.
+    pub fn viewpoints(&self, culling: bool) -> impl Iterator<Item = Viewpoint> {
+        let viewpoint = move |frustum, is_shadow| Viewpoint {
+            frustum: if culling { frustum } else { Frustum::EVERYTHING },
+            layers: self.camera.layers,
+            eye: self.eye(),
+            forward: self.forward(),
+            unit_coverage: PI / 4.0 * self.clip_from_view.x_axis.x * self.clip_from_view.y_axis.y,
+            perspective: self.is_perspective(),
+            is_shadow,
+        };
+        let shadows = self.cascades.iter().flatten().map(move |cascade| {
+            viewpoint(Frustum::new(&cascade.clip_from_world).without_near_plane(), true)
+        });
+        shadows.chain([viewpoint(Frustum::new(&self.clip_from_world), false)])
+    }
+}
+
+fn projection_fault(camera: &Camera) -> Option<&'static str> {
+    let positive = |value: f32| value > 0.0 && value.is_finite();
+    let mut rules = match camera.projection {
+        Projection::Perspective => [
+            (
+                positive(camera.vertical_fov) && camera.vertical_fov < PI,
+                "its vertical_fov is not between 0 and π radians",
+            ),
+            (positive(camera.near), "its near distance is not above 0"),
+            (camera.far > camera.near, "its far distance is not beyond its near one"),
+        ],
+        _ => [
+            (positive(camera.height), "its height is not above 0"),
+            (camera.far.is_finite(), "it is orthographic, and its far distance is not finite"),
+            (positive(camera.far - camera.near), "its far distance is not beyond its near one"),
+        ],
+    }
+    .into_iter();
+    rules.find(|(holds, _)| !holds).map(|(_, cause)| cause)
+}

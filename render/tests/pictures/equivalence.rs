@@ -1,0 +1,197 @@
+//! Culling, batching and partial uploads never change the picture.
+//!
+//! One renderer follows a world through random edits. After each round its picture is compared
+//! with that of a plain copy of the scene: every graphic posed on the CPU into a mesh of its own,
+//! with a material of its own, and nothing culled.
+
+use std::time::Duration;
+
+use tierra_core::{glam::*, *};
+use tierra_render::{Offscreen, RenderSettings, Renderer};
+
+use crate::{deformation, studio::*};
+
+struct Sandbox {
+    studio: Studio,
+    random: Random,
+    meshes: Vec<Handle<Mesh>>,
+    materials: Vec<Handle<Material>>,
+    rig: Prefab,
+    /// Some are dead.
+    entities: Vec<Entity>,
+}
+
+impl Sandbox {
+    fn new(seed: u64) -> Self {
+        let mut studio = Studio::new();
+        studio.picture = Offscreen::new(gpu(), 96, 96).unwrap();
+        *studio.lens() = Camera::perspective(1.0);
+        studio.environment().ambient = Color::WHITE;
+        studio.environment().shadow_distance = 40.0;
+        studio.sun([1.0, 2.0, 1.5]);
+        let rubber = studio.mesh(deformation::rubber_square());
+        let meshes = vec![studio.add(Mesh::cube()), studio.add(Mesh::sphere(4)), rubber];
+        let materials = [RED, GREEN, Color::WHITE].map(|color| studio.add(matte(color))).into();
+        let mut rig = deformation::rig(Graphic::new(rubber));
+        let sway = Track::translation(
+            2,
+            Keys::linear(vec![0.0, 1.0], vec![Vec3::Z, Vec3::new(3.0, 2.0, 1.0)]),
+        );
+        rig.add_clip("sway", Clip::new("sway", [sway]).unwrap());
+        Self { studio, random: Random::new(seed), meshes, materials, rig, entities: Vec::new() }
+    }
+
+    fn vector(&mut self, reach: f32) -> Vec3 {
+        Vec3::from_array([(); 3].map(|()| self.random.range(-reach..reach)))
+    }
+
+    fn transform(&mut self, reach: f32) -> Transform {
+        let scale = (self.vector(0.5) + 1.2) * self.vector(1.0).signum();
+        Transform {
+            translation: self.vector(reach),
+            rotation: Quat::from_scaled_axis(self.vector(3.0)),
+            scale,
+        }
+    }
+
+    fn graphic(&mut self) -> Graphic {
+        let graphic = Graphic::new(self.meshes[self.random.below(3)])
+            .with_material(self.materials[self.random.below(3)]);
+        graphic.with_tint(Color::linear(1.0, 0.25 * (1 + self.random.below(4)) as f32, 0.5))
+    }
+
+    fn spawn(&mut self) {
+        let (place, graphic) = (self.transform(8.0), self.graphic());
+        let world = &mut self.studio.world;
+        if self.random.below(4) == 0 {
+            let root = world.spawn_prefab(&self.rig, place).unwrap();
+            world.play(root, Playback::new(self.rig.clips()[0]).looping(LoopMode::Cycle)).unwrap();
+            self.entities.push(root);
+        } else {
+            self.entities.push(self.studio.spawn(place, graphic));
+        }
+        // Entities without graphics spread the others over several chunks.
+        let filler = self.random.below(100);
+        self.studio
+            .world
+            .spawn_batch(&Prefab::new(Transform::IDENTITY), filler, &mut Vec::new())
+            .unwrap();
+    }
+
+    fn edit(&mut self) {
+        let [entity, other] =
+            [(); 2].map(|()| self.entities[self.random.below(self.entities.len())]);
+        let (place, graphic, pick) = (self.transform(8.0), self.graphic(), self.random.below(3));
+        let (camera, world) = (self.studio.camera, &mut self.studio.world);
+        // An edit of a dead entity, or one that would make a cycle, is refused, which is fine here.
+        let _ = match self.random.below(14) {
+            0 => world.despawn(entity),
+            1 => world.reparent(entity, other, Keep::Local),
+            2 => world.set_visible(entity, pick > 0),
+            3 => world.insert(entity, graphic),
+            4 => world.remove::<Graphic>(entity).map(drop),
+            5 => world.insert(entity, MorphWeights(vec![1.0, place.translation.x])),
+            6 => world.set_transform(
+                camera,
+                Transform::from_translation(place.translation * 2.0)
+                    .looking_at(Vec3::ZERO, Vec3::Y),
+            ),
+            7 => return world.animate(Duration::from_millis(130)),
+            8 => {
+                return world.assets_mut().get_mut(self.materials[pick]).unwrap().double_sided ^=
+                    true;
+            }
+            9 => {
+                return *world.assets_mut().get_mut(self.meshes[1]).unwrap() =
+                    Mesh::sphere(2 + pick as u8);
+            }
+            10 | 11 => return self.spawn(),
+            _ => world.set_transform(entity, place),
+        };
+    }
+
+    /// Also returns how many graphics it has.
+    fn plain_copy(&self) -> (World, u64) {
+        let (world, mut copy) = (&self.studio.world, Studio::new());
+        copy.world
+            .set_transform(copy.camera, world.transform(self.studio.camera).unwrap())
+            .unwrap();
+        *copy.lens() = *world.get(self.studio.camera).unwrap();
+        *copy.environment() = *world.get(self.studio.camera).unwrap();
+        copy.sun([1.0, 2.0, 1.5]);
+        let graphics = world.chunks::<Graphic>().flat_map(|chunk| chunk.iter());
+        let mut count = 0;
+        for (entity, graphic) in graphics.filter(|(entity, _)| world.is_visible(*entity)) {
+            let mut material = graphic
+                .material
+                .map_or_else(Material::default, |m| world.assets().get(m).unwrap().clone());
+            material.base_color = (Vec4::from(material.base_color.to_array())
+                * Vec4::from(graphic.tint.to_array()))
+            .to_array()
+            .into();
+            let plain = Graphic::new(copy.mesh(posed(world, entity, graphic)))
+                .with_material(copy.add(material));
+            copy.spawn(Transform::IDENTITY, plain);
+            count += 1;
+        }
+        (copy.world, count)
+    }
+}
+
+fn posed(world: &World, entity: Entity, graphic: &Graphic) -> Geometry {
+    let primitive = &world.assets().get(graphic.mesh().unwrap()).unwrap().primitives()[0];
+    let (rest, matrix) = (primitive.geometry(), world.world_transform(entity).unwrap());
+    let joint =
+        |node| world.world_transform(world.rig_nodes(entity).unwrap()[node as usize]).unwrap();
+    let joints =
+        graphic.skin.map(|skin| world.assets().get(skin).unwrap().joint_matrices(joint).collect());
+    let (joints, mut weights): (Vec<_>, _) = (joints.unwrap_or_default(), Vec::new());
+    world.morph_weights(entity, &mut weights);
+
+    let mut geometry =
+        Geometry::new(primitive.posed_positions(&matrix, &weights, &joints).collect());
+    // The rig's joints only slide, so all have the first one's axes.
+    let axes = Mat3::from(joints.first().unwrap_or(&matrix).matrix3);
+    geometry.normals =
+        rest.normals.iter().map(|&n| (axes.inverse().transpose() * n).normalize()).collect();
+    let mut indices: Vec<_> = rest.drawn_indices().collect();
+    if axes.determinant() < 0.0 {
+        indices.reverse();
+    }
+    geometry.indices = Some(indices);
+    geometry
+}
+
+#[test]
+fn a_renderer_that_follows_random_edits_draws_what_a_plain_one_does() {
+    let settings = RenderSettings::PLAIN.with_shadows(2, 256);
+    let mut plain =
+        Renderer::new(gpu().device(), gpu().queue()).with_settings(settings.with_culling(false));
+    let picture = Offscreen::new(gpu(), 96, 96).unwrap();
+    let (mut drawn, mut culled) = (0, 0);
+    for seed in 0..3 {
+        let mut sandbox = Sandbox::new(seed);
+        *sandbox.studio.renderer.settings_mut() = settings;
+        (0..80).for_each(|_| sandbox.spawn());
+        for round in 0..40 {
+            (0..[1, 2, 12][round % 3]).for_each(|_| sandbox.edit());
+            if round % 4 != 0 {
+                sandbox.studio.world.propagate();
+            }
+            let Studio { world, renderer, picture: own, .. } = &mut sandbox.studio;
+            let stats = renderer.render(world, own.target()).unwrap();
+            let photo = Photo::of(own);
+
+            // Having just drawn another world, it starts from nothing.
+            plain.render(world, picture.target()).unwrap();
+            assert_eq!(photo.differences(&Photo::of(&picture), 0), 0, "seed {seed}, round {round}");
+            let (copy, count) = sandbox.plain_copy();
+            assert_eq!(plain.render(&copy, picture.target()).unwrap().graphics, count);
+            // Posing on the CPU rounds differently, which can move an edge over a pixel's centre.
+            let differences = photo.differences(&Photo::of(&picture), 2);
+            assert!(differences <= 6, "seed {seed}, round {round}: {differences} pixels");
+            (drawn, culled) = (drawn + photo.drawn(), culled + count - stats.graphics);
+        }
+    }
+    assert!(drawn > 100_000 && culled > 1000, "the scenes test little: {drawn}, {culled}");
+}

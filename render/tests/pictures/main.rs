@@ -1,0 +1,10 @@
+//! Draws small scenes on a real driver and checks their pixels. A validation error fails a test.
+
+mod cameras;
+mod deformation;
+mod embedding;
+mod equivalence;
+mod lights;
+mod materials;
+mod scale;
+mod studio;
