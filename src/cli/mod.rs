@@ -3,6 +3,10 @@
 mod info;
 mod model;
 mod pose;
+mod render;
+mod render_view;
+mod stage;
+mod view;
 
 use std::error::Error;
 use std::io::{self, ErrorKind};
@@ -18,11 +22,15 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 #[command(name = "tierra", version)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open a window on animated copies of a model (the default, with a built-in crowd)
+    View(view::Args),
+    /// Save one picture of a model, or of a crowd of it
+    Render(render::Args),
     /// Print every node's world matrix, and the bounds, at one moment of a clip, as JSON
     Pose(pose::Args),
     /// List a model's nodes, meshes, joints and clips, and anything in it that is ignored
@@ -31,7 +39,9 @@ enum Command {
 
 /// Exits with 1 on an error. clap exits with 2 on wrong usage.
 pub fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match Cli::parse().command.unwrap_or_else(|| Command::View(Default::default())) {
+        Command::View(args) => view::run(args),
+        Command::Render(args) => render::run(&args),
         Command::Pose(args) => pose::run(&args),
         Command::Info(args) => info::run(&args),
     };

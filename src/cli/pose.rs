@@ -81,7 +81,7 @@ fn nodes(world: &World, model: &Model, entities: &[Entity]) -> Result<BTreeMap<u
 }
 
 /// The tight box around every morphed and skinned vertex.
-fn bounds(world: &World, entities: &[Entity]) -> Result<Aabb> {
+pub fn bounds(world: &World, entities: &[Entity]) -> Result<Aabb> {
     let matrices = entities.iter().map(|&entity| Ok(world.world_transform(entity)?));
     let matrices = matrices.collect::<Result<Vec<_>>>()?;
     let (mut bounds, mut weights) = (Aabb::EMPTY, Vec::new());

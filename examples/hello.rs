@@ -1,0 +1,28 @@
+//! A spinning parent, and a child that it carries around.
+
+use tierra::{
+    App, Camera, Color, Graphic, Light, Mesh, OrbitCamera, Transform, World,
+    glam::{Quat, Vec3},
+};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut world = World::new();
+    let cube = Graphic::new(world.assets_mut().insert("cube", Mesh::cube()));
+    let parent = world.spawn(Transform::IDENTITY)?;
+    world.insert(parent, cube.with_tint(Color::srgb8(230, 120, 40)))?;
+    let beside = Transform::from_xyz(2.0, 0.0, 0.0).with_scale(Vec3::splat(0.4));
+    let child = world.spawn_child(parent, beside)?;
+    world.insert(child, cube.with_tint(Color::srgb8(60, 140, 230)))?;
+
+    let sun = world.spawn(Transform::from_xyz(1.0, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y))?;
+    world.insert(sun, Light::directional(3.0))?;
+    let camera = world.spawn(Transform::from_xyz(0.0, 2.0, 6.0))?;
+    world.insert(camera, Camera::default())?;
+
+    let app = App::new(world).with_plugin(OrbitCamera::new(camera, Vec3::ZERO));
+    let app = app.on_update(move |app| {
+        let turn = Quat::from_rotation_y(app.elapsed.as_secs_f32());
+        Ok(app.world.set_rotation(parent, turn)?)
+    });
+    Ok(app.run()?)
+}

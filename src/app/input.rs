@@ -1,0 +1,223 @@
+use tierra_core::glam::Vec2;
+pub use winit::{event::MouseButton as Button, keyboard::KeyCode as Key};
+use winit::{
+    event::{MouseScrollDelta, WindowEvent},
+    keyboard::PhysicalKey,
+};
+
+/// How far a touchpad scrolls for one notch of a wheel.
+const PIXELS_PER_LINE: f32 = 40.0;
+
+/// One change of the keyboard or the pointer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum InputEvent {
+    /// A key went down. Keys are named for their places on a US keyboard, and do not repeat.
+    KeyDown(Key),
+    /// A key came up, or the window lost the focus while it was down.
+    KeyUp(Key),
+    /// A button of the pointer went down.
+    ButtonDown(Button),
+    /// A button came up, or the window lost the focus while it was down.
+    ButtonUp(Button),
+    /// The pointer moved here, in pixels from the window's top left.
+    PointerMoved(Vec2),
+    /// The pointer left the window.
+    PointerLeft,
+    /// The wheel turned, in notches. Y is positive away from the player.
+    Scrolled(Vec2),
+}
+
+impl InputEvent {
+    fn from_winit(event: &WindowEvent) -> Option<Self> {
+        Some(match event {
+            WindowEvent::KeyboardInput { event, .. } => {
+                let PhysicalKey::Code(key) = event.physical_key else { return None };
+                if event.state.is_pressed() { Self::KeyDown(key) } else { Self::KeyUp(key) }
+            }
+            WindowEvent::MouseInput { state, button, .. } if state.is_pressed() => {
+                Self::ButtonDown(*button)
+            }
+            WindowEvent::MouseInput { button, .. } => Self::ButtonUp(*button),
+            WindowEvent::CursorMoved { position, .. } => {
+                Self::PointerMoved(Vec2::new(position.x as f32, position.y as f32))
+            }
+            WindowEvent::CursorLeft { .. } => Self::PointerLeft,
+            WindowEvent::MouseWheel { delta, .. } => Self::Scrolled(match *delta {
+                MouseScrollDelta::LineDelta(x, y) => Vec2::new(x, y),
+                MouseScrollDelta::PixelDelta(by) => {
+                    Vec2::new(by.x as f32, by.y as f32) / PIXELS_PER_LINE
+                }
+            }),
+            _ => return None,
+        })
+    }
+}
+
+/// The keyboard and the pointer: how they stand, and what happened since the last frame.
+///
+/// Plug-ins are given it. For systems, insert an `Input` as a resource, and the app keeps that up
+/// to date.
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    events: Vec<InputEvent>,
+    keys: Vec<Key>,
+    buttons: Vec<Button>,
+    pointer: Option<Vec2>,
+    /// Each held button, and how far the pointer has moved in this frame while it was down.
+    drags: Vec<(Button, Vec2)>,
+}
+
+impl Input {
+    /// This frame's events, in order.
+    pub fn events(&self) -> &[InputEvent] {
+        &self.events
+    }
+
+    /// Whether the key is down.
+    pub fn held(&self, key: Key) -> bool {
+        self.keys.contains(&key)
+    }
+
+    /// Whether the key went down in this frame, even if it is up again.
+    pub fn pressed(&self, key: Key) -> bool {
+        self.events.contains(&InputEvent::KeyDown(key))
+    }
+
+    /// Whether the key came up in this frame.
+    pub fn released(&self, key: Key) -> bool {
+        self.events.contains(&InputEvent::KeyUp(key))
+    }
+
+    /// −1, 0 or 1, from two keys that oppose each other.
+    pub fn axis(&self, negative: Key, positive: Key) -> f32 {
+        f32::from(self.held(positive)) - f32::from(self.held(negative))
+    }
+
+    /// Whether the button is down.
+    pub fn button_held(&self, button: Button) -> bool {
+        self.buttons.contains(&button)
+    }
+
+    /// Whether the button went down in this frame, even if it is up again.
+    pub fn button_pressed(&self, button: Button) -> bool {
+        self.events.contains(&InputEvent::ButtonDown(button))
+    }
+
+    /// Whether the button came up in this frame.
+    pub fn button_released(&self, button: Button) -> bool {
+        self.events.contains(&InputEvent::ButtonUp(button))
+    }
+
+    /// The pointer in pixels from the window's top left, unless it is elsewhere.
+    pub fn pointer(&self) -> Option<Vec2> {
+        self.pointer
+    }
+
+    /// How far the pointer moved in this frame while `button` was down, in pixels.
+    pub fn drag(&self, button: Button) -> Vec2 {
+        self.drags.iter().filter(|(held, _)| *held == button).map(|(_, moved)| moved).sum()
+    }
+
+    /// How far the wheel turned in this frame, in notches.
+    pub fn scroll(&self) -> Vec2 {
+        let turn = |event: &InputEvent| {
+            if let InputEvent::Scrolled(by) = event { *by } else { Vec2::ZERO }
+        };
+        self.events.iter().map(turn).sum()
+    }
+
+    /// Records an event, unless it changes nothing. A host with its own loop, or a test, calls it.
+    pub fn feed(&mut self, event: InputEvent) {
+        let changed = match event {
+            InputEvent::KeyDown(key) => hold(&mut self.keys, key, true),
+            InputEvent::KeyUp(key) => hold(&mut self.keys, key, false),
+            InputEvent::ButtonDown(button) => hold(&mut self.buttons, button, true),
+            InputEvent::ButtonUp(button) => hold(&mut self.buttons, button, false),
+            InputEvent::PointerMoved(to) => {
+                let moved = self.pointer.replace(to).map_or(Vec2::ZERO, |from| to - from);
+                self.drags.extend(self.buttons.iter().map(|&button| (button, moved)));
+                true
+            }
+            InputEvent::PointerLeft => self.pointer.take().is_some(),
+            InputEvent::Scrolled(_) => true,
+        };
+        if changed {
+            self.events.push(event);
+        }
+    }
+
+    /// Forgets this frame's events, and keeps what is held.
+    pub fn end_frame(&mut self) {
+        self.events.clear();
+        self.drags.clear();
+    }
+
+    /// Unlike a derived `clone_from`, it reuses the memory.
+    pub(super) fn copy_from(&mut self, other: &Input) {
+        let Input { events, keys, buttons, pointer, drags } = other;
+        self.events.clone_from(events);
+        self.keys.clone_from(keys);
+        self.buttons.clone_from(buttons);
+        self.drags.clone_from(drags);
+        self.pointer = *pointer;
+    }
+
+    /// If the overlay has `taken` the event, only releases and moves count, so that nothing sticks.
+    pub(super) fn feed_window_event(&mut self, event: &WindowEvent, taken: bool) {
+        use InputEvent::{ButtonDown, ButtonUp, KeyDown, KeyUp, Scrolled};
+        if matches!(event, WindowEvent::Focused(false)) {
+            self.events
+                .extend(self.keys.drain(..).map(KeyUp).chain(self.buttons.drain(..).map(ButtonUp)));
+        }
+        match InputEvent::from_winit(event) {
+            Some(KeyDown(_) | ButtonDown(_) | Scrolled(_)) if taken => {}
+            Some(event) => self.feed(event),
+            None => {}
+        }
+    }
+}
+
+/// Adds or removes `item`, and says whether that changed the list.
+fn hold<T: PartialEq>(held: &mut Vec<T>, item: T, down: bool) -> bool {
+    match (held.iter().position(|other| *other == item), down) {
+        (None, true) => held.push(item),
+        (Some(index), false) => drop(held.remove(index)),
+        _ => return false,
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{InputEvent::*, *};
+
+    #[test]
+    fn a_tap_and_a_drag_inside_one_frame_are_not_missed() {
+        let (mut input, at) = (Input::default(), |x| PointerMoved(Vec2::new(x, 0.0)));
+        let drag = [
+            at(1.0),
+            at(3.0),
+            ButtonDown(Button::Left),
+            at(10.0),
+            ButtonUp(Button::Left),
+            at(50.0),
+        ];
+        drag.into_iter()
+            .chain([KeyDown(Key::Space), KeyUp(Key::Space)])
+            .for_each(|e| input.feed(e));
+        assert!(input.pressed(Key::Space) && input.released(Key::Space) && !input.held(Key::Space));
+        assert_eq!((input.drag(Button::Left).x, input.drag(Button::Right).x), (7.0, 0.0));
+    }
+
+    #[test]
+    fn a_held_key_is_pressed_once_and_released_when_the_focus_goes() {
+        let mut input = Input::default();
+        input.feed(KeyDown(Key::KeyW));
+        input.end_frame();
+        input.feed(KeyDown(Key::KeyW));
+        assert!(input.held(Key::KeyW) && !input.pressed(Key::KeyW));
+        input.feed_window_event(&WindowEvent::Focused(false), false);
+        assert!(input.released(Key::KeyW) && !input.held(Key::KeyW));
+    }
+}

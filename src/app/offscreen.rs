@@ -1,0 +1,56 @@
+//! Runs an app without a window, and saves its last frame.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use image::{ColorType, ImageFormat};
+use tierra_core::{Image, Pixels};
+use tierra_render::{Gpu, Offscreen, Target};
+
+use super::{
+    AppError,
+    session::{Game, Session},
+};
+
+const DELTA: Duration = Duration::from_nanos(1_000_000_000 / 60);
+
+pub(super) fn run(game: Game, path: &Path, size: [u32; 2], frames: u32) -> Result<(), AppError> {
+    let gpu = Gpu::new()?;
+    let picture = Offscreen::new(&gpu, size[0], size[1])?;
+    let mut session = Session::new(game, &gpu, None);
+    session.advance(DELTA, size)?;
+    for _ in 1..frames {
+        if session.exiting {
+            break;
+        }
+        session.draw(&Target::EMPTY)?;
+        session.finish(None);
+        session.advance(DELTA, size)?;
+    }
+
+    let start = Instant::now();
+    let stats = session.draw(picture.target())?;
+    session.finish(None);
+    let image = picture.read()?;
+    let seconds = start.elapsed().as_secs_f32();
+    save(&image, path).map_err(|cause| AppError::Screenshot { path: path.into(), cause })?;
+    let (path, gpu) = (path.display(), gpu.name());
+    // The picture is saved, so a closed pipe is no failure.
+    let _ = writeln!(
+        io::stdout(),
+        "{path}: {stats}\nCompiled, uploaded and drawn in {seconds:.2} s by {gpu}"
+    );
+    Ok(())
+}
+
+/// Without alpha, as a window shows it.
+fn save(image: &Image, path: &Path) -> io::Result<()> {
+    let Pixels::Rgba8(bytes) = image.pixels() else { unreachable!("an Offscreen reads bytes") };
+    let rgb: Vec<u8> = bytes.as_chunks().0.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
+    let (width, height) = (image.width(), image.height());
+    image::save_buffer_with_format(path, &rgb, width, height, ColorType::Rgb8, ImageFormat::Png)
+        .map_err(io::Error::other)
+}

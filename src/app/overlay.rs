@@ -1,0 +1,123 @@
+//! egui, laid out by the plug-ins and drawn over the finished picture.
+
+use std::sync::Arc;
+
+use egui::{ClippedPrimitive, RawInput, TexturesDelta};
+use tierra_render::{Gpu, Target, wgpu};
+use winit::{event::WindowEvent, window::Window};
+
+use super::{AppContext, Plugin, PluginResult};
+
+pub(super) struct Overlay {
+    context: egui::Context,
+    window: Option<(Arc<Window>, egui_winit::State)>,
+    /// Made when there is first something to draw, for the target's format.
+    painter: Option<(wgpu::TextureFormat, egui_wgpu::Renderer)>,
+    shapes: Vec<ClippedPrimitive>,
+    /// The changes that `painter` has yet to see.
+    textures: TexturesDelta,
+}
+
+impl Overlay {
+    pub fn new(window: Option<Arc<Window>>) -> Self {
+        let context = egui::Context::default();
+        let window = window.map(|window| {
+            let (id, scale) = (egui::ViewportId::ROOT, Some(window.scale_factor() as f32));
+            let state = egui_winit::State::new(context.clone(), id, &window, scale, None, None);
+            (window, state)
+        });
+        Self {
+            context,
+            window,
+            painter: None,
+            shapes: Vec::new(),
+            textures: TexturesDelta::default(),
+        }
+    }
+
+    /// egui sends a texture only once, so it has to start again too.
+    pub fn forget_device(&mut self) {
+        *self = Self::new(self.window.take().map(|(window, _)| window));
+    }
+
+    /// Shows egui an event, and says whether the game should ignore it.
+    pub fn takes(&mut self, event: &WindowEvent) -> bool {
+        let Some((window, state)) = &mut self.window else { return false };
+        let consumed = state.on_window_event(window, event).consumed;
+        // egui claims Tab even when it shows nothing.
+        let is_key = matches!(event, WindowEvent::KeyboardInput { .. });
+        if is_key { self.context.egui_wants_keyboard_input() } else { consumed }
+    }
+
+    pub fn lay_out(
+        &mut self,
+        app: &mut AppContext<'_>,
+        plugins: &mut [Box<dyn Plugin>],
+    ) -> PluginResult {
+        let input = match &mut self.window {
+            Some((window, state)) => state.take_egui_input(window),
+            None => RawInput {
+                screen_rect: Some(egui::Rect::from_min_size(
+                    egui::Pos2::ZERO,
+                    app.size.map(|side| side as f32).into(),
+                )),
+                time: Some(app.elapsed.as_secs_f64()),
+                ..Default::default()
+            },
+        };
+        let mut result = Ok(());
+        let output = self.context.run_ui(input, |ui| {
+            if result.is_ok() {
+                result = plugins.iter_mut().try_for_each(|plugin| plugin.ui(app, ui));
+            }
+        });
+        if let Some((window, state)) = &mut self.window {
+            state.handle_platform_output(window, output.platform_output);
+        }
+        self.textures.append(output.textures_delta);
+        self.shapes = self.context.tessellate(output.shapes, output.pixels_per_point);
+        result
+    }
+
+    pub fn draw(&mut self, gpu: &Gpu, target: &Target) {
+        let Some(view) = target.view().filter(|_| !self.shapes.is_empty()) else { return };
+        let (device, queue, format) = (gpu.device(), gpu.queue(), target.format());
+        let new_painter = || (format, egui_wgpu::Renderer::new(device, format, Default::default()));
+        let (made_for, painter) = self.painter.get_or_insert_with(new_painter);
+        if *made_for != format {
+            return self.forget_device();
+        }
+        for (id, deltas) in self.textures.set.drain() {
+            deltas.iter().for_each(|delta| painter.update_texture(device, queue, id, delta));
+        }
+
+        let screen = egui_wgpu::ScreenDescriptor {
+            size_in_pixels: target.size(),
+            pixels_per_point: self.context.pixels_per_point(),
+        };
+        let mut encoder = device.create_command_encoder(&Default::default());
+        let callbacks = painter.update_buffers(device, queue, &mut encoder, &self.shapes, &screen);
+        let color = wgpu::RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target: None,
+            ops: wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store },
+        };
+        let descriptor =
+            wgpu::RenderPassDescriptor { color_attachments: &[Some(color)], ..Default::default() };
+        painter.render(
+            &mut encoder.begin_render_pass(&descriptor).forget_lifetime(),
+            &self.shapes,
+            &screen,
+        );
+        queue.submit(callbacks.into_iter().chain([encoder.finish()]));
+        self.textures.free.drain().for_each(|id| painter.free_texture(&id));
+    }
+}
+
+impl Drop for Overlay {
+    fn drop(&mut self) {
+        // egui asserts that no change is dropped by accident.
+        self.textures.clear();
+    }
+}

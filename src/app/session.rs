@@ -1,0 +1,125 @@
+//! The frame of a running app, which is the same in a window and off screen.
+
+use std::{sync::Arc, time::Duration};
+
+use tierra_core::World;
+use tierra_render::{FrameStats, Gpu, RenderError, RenderSettings, Renderer, Target};
+use winit::{event::WindowEvent, window::Window};
+
+use super::{AppContext, AppError, Input, Plugin, PluginResult};
+
+/// What the app was given to run.
+pub(super) struct Game {
+    pub world: World,
+    pub plugins: Vec<Box<dyn Plugin>>,
+    pub settings: RenderSettings,
+}
+
+pub(super) struct Session {
+    game: Game,
+    gpu: Gpu,
+    renderer: Renderer,
+    input: Input,
+    window: Option<Arc<Window>>,
+    #[cfg(feature = "egui")]
+    overlay: super::overlay::Overlay,
+    started: bool,
+    /// What the last frame refused, and what it could not draw.
+    warnings: [Option<String>; 2],
+    elapsed: Duration,
+    pub exiting: bool,
+}
+
+impl Session {
+    pub fn new(game: Game, gpu: &Gpu, window: Option<Arc<Window>>) -> Self {
+        Self {
+            renderer: Renderer::new(gpu.device(), gpu.queue()).with_settings(game.settings),
+            game,
+            gpu: gpu.clone(),
+            input: Input::default(),
+            #[cfg(feature = "egui")]
+            overlay: super::overlay::Overlay::new(window.clone()),
+            window,
+            started: false,
+            warnings: Default::default(),
+            elapsed: Duration::ZERO,
+            exiting: false,
+        }
+    }
+
+    pub fn set_gpu(&mut self, gpu: &Gpu) {
+        self.gpu = gpu.clone();
+        self.renderer.set_device(gpu.device(), gpu.queue());
+        #[cfg(feature = "egui")]
+        self.overlay.forget_device();
+    }
+
+    pub fn on_window_event(&mut self, event: &WindowEvent) {
+        #[cfg(feature = "egui")]
+        let taken = self.overlay.takes(event);
+        #[cfg(not(feature = "egui"))]
+        let taken = false;
+        self.input.feed_window_event(event, taken);
+    }
+
+    /// The part of a frame before the drawing.
+    pub fn advance(&mut self, delta: Duration, size: [u32; 2]) -> Result<(), AppError> {
+        self.run_plugins(delta, size).map_err(AppError::Game)?;
+        self.input.end_frame();
+        Ok(())
+    }
+
+    fn run_plugins(&mut self, delta: Duration, size: [u32; 2]) -> PluginResult {
+        self.elapsed += delta;
+        let Game { world, plugins, .. } = &mut self.game;
+        let app = &mut AppContext {
+            world,
+            renderer: &mut self.renderer,
+            gpu: &self.gpu,
+            input: &self.input,
+            window: self.window.as_deref(),
+            size,
+            delta,
+            elapsed: self.elapsed,
+            exiting: &mut self.exiting,
+        };
+        if !std::mem::replace(&mut self.started, true) {
+            plugins.iter_mut().try_for_each(|plugin| plugin.start(app))?;
+        }
+        #[cfg(feature = "egui")]
+        self.overlay.lay_out(app, plugins)?;
+        plugins.iter_mut().try_for_each(|plugin| plugin.update(app))?;
+        if let Some(shared) = app.world.resource_mut::<Input>() {
+            shared.copy_from(app.input);
+        }
+        for _ in 0..app.world.begin_frame(delta) {
+            app.world.step();
+        }
+        app.world.prepare_render();
+        plugins.iter_mut().try_for_each(|plugin| plugin.before_draw(app))?;
+        app.world.propagate();
+        Ok(())
+    }
+
+    pub fn draw(&mut self, target: &Target) -> Result<FrameStats, RenderError> {
+        let result = self.renderer.render(&self.game.world, target);
+        #[cfg(feature = "egui")]
+        self.overlay.draw(&self.gpu, target);
+        result
+    }
+
+    /// The rest of the frame. Reports `fault` and any refused commands, unless the frame before did.
+    pub fn finish(&mut self, fault: Option<RenderError>) {
+        let refused = self.game.world.end_frame().refused;
+        let refusal = refused.first().map(|first| match refused.len() - 1 {
+            0 => first.to_string(),
+            more => format!("{first} (and {more} more refusals in this frame)"),
+        });
+        for (before, now) in self.warnings.iter_mut().zip([refusal, fault.map(|f| f.to_string())]) {
+            if let Some(warning) = now.as_ref().filter(|_| *before != now) {
+                eprintln!("warning: {warning}");
+            }
+            *before = now;
+        }
+    }
+}
