@@ -6,6 +6,7 @@ mod pose;
 mod render;
 mod render_view;
 mod stage;
+mod stress;
 mod view;
 
 use std::error::Error;
@@ -35,6 +36,8 @@ enum Command {
     Pose(pose::Args),
     /// List a model's nodes, meshes, joints and clips, and anything in it that is ignored
     Info(info::Args),
+    /// Time a workload, and check its result
+    Stress(stress::Args),
 }
 
 /// Exits with 1 on an error. clap exits with 2 on wrong usage.
@@ -44,6 +47,7 @@ pub fn main() -> ExitCode {
         Command::Render(args) => render::run(&args),
         Command::Pose(args) => pose::run(&args),
         Command::Info(args) => info::run(&args),
+        Command::Stress(args) => stress::run(&args),
     };
     match result {
         Err(error) if !is_closed_pipe(&*error) => {

@@ -41,6 +41,11 @@ impl Setup {
         Ok(Setup { case, pool, gpu: false, simd })
     }
 
+    /// Sets [`Setup::gpu`].
+    pub fn on_gpu(self, gpu: bool) -> Self {
+        Setup { gpu, ..self }
+    }
+
     /// An empty world on those threads, at that level.
     pub fn world(&self) -> World {
         let mut world = World::with_pool(self.pool.clone());
@@ -57,6 +62,7 @@ pub struct Workload {
     /// What it does, in a line.
     pub about: &'static str,
     run: fn(&Setup) -> Result<Report, Error>,
+    rolls_back: bool,
 }
 
 impl Workload {
@@ -66,11 +72,19 @@ impl Workload {
         about: &'static str,
         run: fn(&Setup) -> Result<Report, Error>,
     ) -> Self {
-        Workload { name, about, run }
+        Workload { name, about, run, rolls_back: false }
+    }
+
+    /// Says that it follows [`Case::rollback`], which others refuse.
+    pub const fn with_rollback(self) -> Self {
+        Workload { rolls_back: true, ..self }
     }
 
     /// Runs it where the variant says, and adds how often the pool was woken in all.
     pub fn run(&self, setup: &Setup) -> Result<Report, Error> {
+        if setup.case.rollback > 0 && !self.rolls_back {
+            return Err(format!("`{}` does not roll back; `battle` does", self.name).into());
+        }
         let run = || (self.run)(setup);
         let mut report = if setup.case.has("caller") { run() } else { setup.pool.run(run) }?;
         report.extra.push(("wakes", setup.pool.wakes() as f64));

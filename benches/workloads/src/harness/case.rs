@@ -1,4 +1,4 @@
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use super::cores;
 
@@ -21,7 +21,7 @@ pub struct Case {
     /// How many threads the engine may use.
     pub threads: usize,
     /// The glTF file, for a workload that needs one.
-    pub model: Option<String>,
+    pub model: Option<PathBuf>,
     /// The name of a SIMD level, for an engine that has a choice.
     pub simd: Option<String>,
     /// Steps to restore and replay in each frame, for a workload that can.

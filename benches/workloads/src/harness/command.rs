@@ -79,7 +79,7 @@ impl Arguments {
                 ("--rollback", Ok(n)) => case.rollback = n,
                 ("--scale", _) => case.scale = Case::parse_scale(&value).ok()?,
                 ("--simd", _) => case.simd = Some(value.clone()),
-                ("--model", _) => case.model = Some(value.clone()),
+                ("--model", _) => case.model = Some(value.clone().into()),
                 ("--variant", _) => {
                     case.variant = value;
                     continue;
