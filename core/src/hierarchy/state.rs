@@ -122,6 +122,15 @@ impl Hierarchy {
         self.restructured = restructured;
     }
 
+    /// Has a rig that is back posed wherever it has joints: pages forget a rig when it dies.
+    pub fn rejoin_rig(&mut self, root: u32, nodes: &[Entity]) {
+        for address in nodes.iter().filter_map(|&node| self.ids.get(node)) {
+            if !self.store.is_staged(address) {
+                self.store.add_rig(address.page(), root);
+            }
+        }
+    }
+
     #[inline]
     fn restore_node(&mut self, index: u32, then: &NodeState) {
         let now = self.ids.generation(index);

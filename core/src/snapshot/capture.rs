@@ -2,12 +2,13 @@ use std::{any::TypeId, fmt, sync::Arc};
 
 use super::history::{History, Since, Version};
 use crate::{
-    animation::{AnimationState, Animator},
+    animation::{AnimationState, Animator, Rig},
     asset::Assets,
     component::short_name,
     hierarchy::NodeState,
     id::{ID_PAGE, IdSet, Journal, Kind, Mask, Paged},
     registry::{Entry, Registry, Role, Stored},
+    scene::Scene,
     time::TimeState,
     world::World,
 };
@@ -277,6 +278,12 @@ impl World {
             }
             if entry.key == TypeId::of::<Animator>() {
                 changed.iter().for_each(|rig| self.playbacks_were_restored(rig));
+            } else if entry.key == TypeId::of::<Rig>() {
+                let Scene { hierarchy, animation, .. } = &mut self.scene;
+                for (root, rig) in changed.iter().filter_map(|i| Some((i, animation.rigs.get(i)?)))
+                {
+                    hierarchy.rejoin_rig(root, &rig.nodes);
+                }
             }
         }
     }

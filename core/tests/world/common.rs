@@ -1,9 +1,14 @@
 //! Scenes and checks that several test files share.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
 
 use tierra_core::{
-    Entity, Prefab, Random, Transform, World,
+    Component, Entity, Prefab, Random, Transform, World,
     glam::{Affine3A, Quat, Vec3},
     jobs::Pool,
 };
@@ -61,3 +66,34 @@ pub fn random_transform(random: &mut Random) -> Transform {
         scale: Vec3::ONE + random_vector(random) * 0.01,
     }
 }
+
+/// A list that systems and observers add to.
+pub struct Log<T>(Arc<Mutex<Vec<T>>>);
+
+impl<T> Log<T> {
+    pub fn new() -> Self {
+        Log(Default::default())
+    }
+
+    pub fn share(&self) -> Self {
+        Log(self.0.clone())
+    }
+
+    pub fn push(&self, entry: T) {
+        self.0.lock().unwrap().push(entry);
+    }
+
+    pub fn take(&self) -> Vec<T> {
+        std::mem::take(&mut self.0.lock().unwrap())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Score(pub u64);
+
+impl Component for Score {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flag;
+
+impl Component for Flag {}
