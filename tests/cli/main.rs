@@ -1,6 +1,7 @@
 //! The `tierra` binary, run as a user would.
 
 mod models;
+mod stress;
 
 use std::process::Command;
 

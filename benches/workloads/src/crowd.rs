@@ -42,6 +42,13 @@ pub fn key(clip: usize, joint: usize, k: usize) -> Local {
     }
 }
 
+/// The model of a joint's local transform, `seconds` into a looping clip.
+pub(crate) fn sample(clip: usize, joint: usize, seconds: f64) -> Pose {
+    let at = (seconds / f64::from(CLIP_SECONDS)).fract() * (KEYS - 1) as f64;
+    let [a, b] = [0, 1].map(|n| Pose::from(key(clip, joint, at as usize + n)));
+    a.lerp(b, at.fract())
+}
+
 /// Where in the clip `rig` starts, in seconds. Neighbours are far apart.
 pub fn phase(rig: usize) -> f32 {
     (rig as f64 * 0.618_033_988_749_895).fract() as f32 * CLIP_SECONDS
@@ -67,13 +74,9 @@ pub fn run_crowd<C: Crowd>(case: &Case, new: impl Fn(usize, usize) -> C) -> Repo
     let mut check = Check::new(3e-3);
     for rig in 0..rigs {
         let seconds = f64::from(phase(rig)) + frames as f64 * f64::from(DT);
-        let at = (seconds / f64::from(CLIP_SECONDS)).fract() * (KEYS - 1) as f64;
         let mut world: Vec<Pose> = Vec::with_capacity(JOINTS);
         for joint in 0..JOINTS {
-            let sample = |clip| {
-                let [a, b] = [0, 1].map(|n| Pose::from(key(clip, joint, at as usize + n)));
-                a.lerp(b, at.fract())
-            };
+            let sample = |clip| sample(clip, joint, seconds);
             let pose = if clips == 2 { sample(0).lerp(sample(1), 0.5) } else { sample(0) };
             world.push(if joint == 0 { pose } else { world[(joint - 1) / 2].then(pose) });
             check.node(crowd.position(rig, joint), Some(world[joint].t));

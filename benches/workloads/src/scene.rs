@@ -66,13 +66,13 @@ impl<'a, S: Scene> Run<'a, S> {
         Run { case, scene: new(), model, rng: Lcg(1), check, report, rss_before }
     }
 
-    fn of_trees(case: &'a Case, shape: Shape, trees: usize, new: impl FnOnce() -> S) -> Self {
+    pub fn of_trees(case: &'a Case, shape: Shape, trees: usize, new: impl FnOnce() -> S) -> Self {
         let mut model = Model::default();
         model.grow(shape, trees);
         Self::new(case, model, new)
     }
 
-    fn spawn_all(&mut self, shape: Shape) -> Sample {
+    pub fn spawn_all(&mut self, shape: Shape) -> Sample {
         self.time(|scene, model| scene.spawn(shape, 0, &mut model.handles))
     }
 
@@ -129,7 +129,18 @@ impl<'a, S: Scene> Run<'a, S> {
         self.time(|scene, _| scene.set_translations(&edits))
     }
 
+    /// Checks and drops the model's dead nodes if it has grown beyond `times` its first size.
+    fn forget_dead_beyond(&mut self, times: usize) {
+        if self.model.len() > times * self.report.nodes {
+            for dead in self.model.compact() {
+                self.check.node(self.scene.position(dead), None);
+            }
+        }
+    }
+
     fn churn(&mut self, _frame: usize) -> Sample {
+        // That changes the edits that follow, so it is left until some 1,900 frames have run.
+        self.forget_dead_beyond(20);
         let Run { case, model, rng, .. } = self;
         let (trees, moves) = (case.scaled(CHURN_TREES), case.scaled(CHURN_MOVES));
         let dead: Vec<_> = (0..trees).map(|_| model.remove_tree(rng)).collect();
@@ -210,13 +221,9 @@ pub fn run_aged<S: Scene>(case: &Case, new: impl Fn() -> S) -> Report {
     run.spawn_all(Shape::FOREST_TREE);
     for frame in 1..=AGEING_FRAMES {
         run.churn(frame);
-        // Else the model would grow to twenty times the scene.
-        if frame % 100 == 0 {
-            for dead in run.model.compact() {
-                run.check.node(run.scene.position(dead), None);
-            }
-        }
+        run.forget_dead_beyond(2);
     }
+    run.forget_dead_beyond(0);
     run.report.nodes = run.model.len();
     run.frames(100, Run::rotate_roots);
     run.finish()

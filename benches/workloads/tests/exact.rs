@@ -108,3 +108,10 @@ fn an_engine_that_skips_work_fails_the_check() {
         assert!(passes("nothing").passed() && !passes(duty).passed(), "{duty}");
     }
 }
+
+#[test]
+fn a_battle_that_rolls_back_ends_as_one_that_does_not() {
+    let hash =
+        |rollback, threads| run(Case { rollback, threads, ..case("battle", 0.04) }).state_hash;
+    assert_eq!([hash(1, 8), hash(8, 2)], [hash(0, 1); 2]);
+}

@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// In `battle`, restore and replay this many steps in every frame
-    #[arg(long, value_name = "N", default_value = "0", value_parser = count(0..=120))]
+    #[arg(long, value_name = "N", default_value = "0", value_parser = count(0..=60))]
     rollback: usize,
     /// Draw on a real device, not on wgpu's noop back end
     #[arg(long)]

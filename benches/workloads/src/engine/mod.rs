@@ -1,10 +1,12 @@
 //! Tierra's side of the workloads, through the public API of `tierra-core` alone.
 
+mod battle;
 mod bodies;
 mod crowd;
 mod floor;
 mod scene;
 mod setup;
+mod snapshot;
 
 use std::process::ExitCode;
 
@@ -52,6 +54,9 @@ pub const WORKLOADS: &[Workload] = &[
         "one thread adds one component to another, 1,000,000 times",
         |setup| Ok(run_bodies(&setup.case, |count| TierraBodies::plain(setup.world(), count))),
     ),
+    Workload::new("battle", "10,000 animated units fight, with a snapshot each step", battle::run)
+        .with_rollback(),
+    Workload::new("snapshot", "the forest; 100 trees are captured, 100 restored", snapshot::run),
     Workload::new("floor", "no engine: reads 44 and writes 48 bytes a node", floor::forest),
     Workload::new("movers_floor", "no engine: streams the bytes of `movers`", floor::movers),
 ];

@@ -12,6 +12,6 @@ pub use case::{Case, DT, WARM_UP};
 pub use check::Check;
 pub use command::main;
 pub use heap::CountingAllocator;
-pub use report::Report;
+pub use report::{Report, quantile};
 pub use system::{cores, rss_mb};
 pub use timer::{Sample, Timer, millis};

@@ -120,10 +120,13 @@ impl Report {
         )
     }
 
-    /// By nearest rank.
     fn quantile(&self, q: f64, of: impl Fn(&Sample) -> Option<f64>) -> Option<f64> {
-        let mut values: Vec<f64> = self.samples.iter().filter_map(of).collect();
-        values.sort_by(f64::total_cmp);
-        values.get(((values.len() as f64 * q).ceil() as usize).max(1) - 1).copied()
+        quantile(self.samples.iter().filter_map(of).collect(), q)
     }
+}
+
+/// The value a share `q` of the way up `values`, by nearest rank.
+pub fn quantile(mut values: Vec<f64>, q: f64) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    values.get(((values.len() as f64 * q).ceil() as usize).max(1) - 1).copied()
 }

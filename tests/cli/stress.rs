@@ -1,0 +1,42 @@
+use serde_json::Value;
+
+use super::tierra;
+
+fn forest(options: &[&str]) -> Value {
+    let args = [&["stress", "forest", "--scale", "0.02", "--frames", "3", "--json"], options];
+    let (status, out, errors) = tierra(&args.concat());
+    assert_eq!((status, out.lines().count()), (0, 1), "{errors}");
+    serde_json::from_str(&out).unwrap()
+}
+
+#[test]
+fn stress_prints_the_peers_fields_and_a_hash_that_its_options_do_not_change() {
+    let plain = forest(&["--threads", "1", "--simd", "scalar"]);
+    assert_eq!([&plain["nodes"], &plain["frames"], &plain["cores"]], [20_000, 3, 1]);
+    assert_eq!(plain["simd"], "scalar");
+    for field in ["median_ms", "p99_ms", "min_ms", "propagate_ms", "checksum", "max_error"] {
+        assert!(plain[field].as_f64().unwrap() > 0.0, "{field}");
+    }
+    assert_eq!(plain["state_hash"].as_str().unwrap().len(), 16);
+    assert_eq!(forest(&["--threads", "8"])["state_hash"], plain["state_hash"]);
+}
+
+#[test]
+fn stress_names_what_is_wrong_with_its_arguments() {
+    let cases: [(&[&str], i32, &str); 7] = [
+        (&["wood"], 2, "forest"),
+        (&["forest", "--scale", "nan"], 2, "above 0"),
+        (&["forest", "--scale", "1e9"], 2, "at most 100"),
+        (&["forest", "--frames", "0"], 2, "--frames"),
+        (&["forest", "--threads", "0"], 2, "--threads"),
+        (&["forest", "--simd", "mmx"], 2, "scalar"),
+        (&["forest", "--rollback", "8"], 1, "`battle` does"),
+    ];
+    for (args, expected, hint) in cases {
+        let (status, out, errors) = tierra(&[&["stress"], args].concat());
+        assert!(
+            status == expected && out.is_empty() && errors.contains(hint),
+            "{args:?}: {errors}"
+        );
+    }
+}
