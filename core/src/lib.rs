@@ -23,6 +23,7 @@ mod scene;
 mod world;
 
 mod sound;
+mod spatial;
 
 mod mirror;
 mod query;
@@ -53,6 +54,9 @@ pub use registry::{Description, Property, PropertyError, RegistryError, Saved};
 pub use scene::Scene;
 pub use snapshot::{Difference, Recording, SaveError, Snapshot, SnapshotError};
 pub use sound::SoundRequest;
+pub use spatial::{
+    Bounds, CameraView, Found, Frustum, Hit, Matches, Ray, Spatial, Unpickable, Volume,
+};
 pub use system::{
     Confirmed, Events, IntoSystem, Phase, Res, ResMut, System, SystemError, SystemId, SystemParam,
 };

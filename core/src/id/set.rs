@@ -10,6 +10,12 @@ pub(crate) struct IdSet {
 }
 
 impl IdSet {
+    /// Whether nothing was inserted since the set was last cleared.
+    #[inline(always)]
+    pub fn is_untouched(&self) -> bool {
+        self.masks.is_empty()
+    }
+
     pub fn len(&self) -> usize {
         self.masks.iter().map(|(_, mask)| mask.count()).sum()
     }

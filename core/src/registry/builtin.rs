@@ -6,10 +6,11 @@ use super::{Registry, RegistryError};
 use crate::{
     animation::{AnimationState, Animator, MorphWeights, Rig},
     describe,
-    graphics::{Camera, Color, Environment, Graphic, Light, Rect},
+    graphics::{Aabb, Camera, Color, Environment, Graphic, Light, Rect},
     hierarchy::{Links, NodeState},
     math::Transform,
     scene::Name,
+    spatial::{Bounds, Unpickable},
     time::{Random, TimeState},
     world::WillDespawn,
 };
@@ -64,6 +65,9 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
         shadow_distance
     }))?;
     registry.add_component(describe!(MorphWeights))?;
+    registry.add_type(describe!(Aabb { min, max }).named("tierra::Aabb"))?;
+    registry.add_component(describe!(Bounds { local, layers, pickable }))?;
+    registry.add_component(describe!(Unpickable))?;
     registry.add_resource(describe!(Random))?;
     registry.add_event(describe!(WillDespawn))?;
 

@@ -3,6 +3,7 @@
 use std::{
     any::{TypeId, type_name},
     ops::{Deref, DerefMut},
+    sync::{Mutex, PoisonError},
 };
 
 use super::SystemError;
@@ -10,13 +11,14 @@ use crate::{
     component::short_name,
     query::{Data, Declared, Lender, Loans, Query, QueryData, QueryFilter, for_tuples},
     scene::Scene,
+    spatial::{Spatial, Volume},
     time::{Counters, Time},
     world::{CommandBuffer, Commands, Delivery, Event, Sent, Stream, Subscription, World},
 };
 
 /// An argument of a system. It cannot be implemented outside Tierra.
 ///
-/// These are [`Query`], [`Res`], [`ResMut`], [`Commands`], [`Events`], [`Confirmed`], `&`[`Scene`],
+/// These are [`Query`], [`Res`], [`ResMut`], [`Commands`], [`Events`], [`Confirmed`], [`Spatial`], `&`[`Scene`],
 /// `&`[`Time`], `&`[`Counters`], and tuples of them. A function of `&mut World` alone is a system
 /// too: it runs by itself, after a sync point.
 pub trait SystemParam {
@@ -184,6 +186,32 @@ impl SystemParam for Commands<'_> {
     fn fetch<'w>((): &'w (), supply: &mut Supply<'_, 'w>) -> Result<Commands<'w>, SystemError> {
         let (buffer, stream) = supply.commands.take().ok_or_else(|| supply.aliased("Commands"))?;
         Ok(Commands::new(buffer, &supply.lender.scene.hierarchy.ids, stream))
+    }
+}
+
+impl<V: Volume> SystemParam for Spatial<V> {
+    /// Emptied by the run, so that the next update finds the index unshared.
+    type State = Mutex<Option<Spatial<V>>>;
+    type Item<'w> = Spatial<V>;
+
+    fn declare(needs: &mut Needs) {
+        let morphs = TypeId::of::<crate::animation::MorphWeights>();
+        for data in [Data::Transforms, Data::Component(TypeId::of::<V>()), Data::Component(morphs)]
+        {
+            needs.data.access.read(data);
+        }
+    }
+
+    fn init(_: &mut World, _: bool) -> Self::State {
+        Mutex::new(None)
+    }
+
+    fn prepare(state: &mut Self::State, world: &mut World) {
+        *state = Mutex::new(Some(world.spatial()));
+    }
+
+    fn fetch(state: &Self::State, _: &mut Supply<'_, '_>) -> Result<Spatial<V>, SystemError> {
+        Ok(state.lock().unwrap_or_else(PoisonError::into_inner).take().expect("prepared"))
     }
 }
 

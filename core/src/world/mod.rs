@@ -26,8 +26,8 @@ pub(crate) use buffer::{CommandBuffer, LANES_PER_SYSTEM, Stream};
 pub use commands::Commands;
 pub(crate) use data::Resource;
 pub use despawn::WillDespawn;
-pub(crate) use events::{AnyChannel, Delivery};
 pub use drawing::{Chunk, WorldId};
+pub(crate) use events::{AnyChannel, Delivery};
 pub use events::{Event, Sent, Subscription};
 pub use link::Keep;
 pub use observers::{Notice, Observer, ObserverId};
@@ -120,6 +120,11 @@ impl World {
     /// The instructions that its kernels use.
     pub fn simd(&self) -> SimdLevel {
         self.simd.0
+    }
+
+    #[inline(always)]
+    pub(crate) fn simd_level(&self) -> Level {
+        self.simd.1
     }
 
     /// Uses other instructions than the best. No result changes.

@@ -1,0 +1,219 @@
+use std::{fmt, marker::PhantomData, sync::Arc};
+
+use fearless_simd::{Level, dispatch};
+use glam::Vec3;
+
+use super::{
+    Bounds, Frustum, Matches, Ray, Volume,
+    index::{Place, Trees},
+    probe::{Probe, Slabs},
+};
+use crate::{
+    graphics::{Aabb, Layers},
+    id::{Entity, Kind},
+    world::World,
+};
+
+/// Where a ray met an entity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The entity.
+    pub entity: Entity,
+    /// From the ray's origin.
+    pub distance: f32,
+    /// In world space.
+    pub point: Vec3,
+}
+
+/// Finds entities by the world box around their [`Bounds`], or, as `Spatial<Graphic>`, around their
+/// graphic. It is an argument of a system, or comes from [`World::spatial`].
+///
+/// It holds the boxes as they were when the system began or it was asked for, so a system can move
+/// what it finds, from any number of threads. Touching counts. Hidden entities are found too, and
+/// cosmetic ones except in a step. Results are in the same order on every run and after a rollback.
+///
+/// ```
+/// use tierra_core::{Bounds, Entity, Query, Spatial, Transform, With, glam::Vec3};
+///
+/// fn keep_apart(spatial: Spatial, mut units: Query<(Entity, &mut Transform), With<Bounds>>) {
+///     units.par_for_each(|(unit, mut transform)| {
+///         let here = transform.translation();
+///         let others = spatial.in_sphere(here, 1.0).filter(|found| found.entity != unit);
+///         let push: Vec3 = others.map(|found| here - found.bounds.center()).sum();
+///         transform.translate(push * 0.1);
+///     });
+/// }
+/// # tierra_core::World::new().add_system(tierra_core::Phase::Update, keep_apart).unwrap();
+/// ```
+pub struct Spatial<V: Volume = Bounds> {
+    trees: Arc<Trees>,
+    level: Level,
+    layers: u32,
+    sees_cosmetic: bool,
+    volume: PhantomData<fn() -> V>,
+}
+
+impl World {
+    /// Brings the index of [`Bounds`] or of graphics up to date, at a cost that follows what has
+    /// changed. The first call builds it.
+    ///
+    /// Drop the result before the next call, or that has to copy the index.
+    ///
+    /// ```
+    /// use tierra_core::{Bounds, Transform, World, glam::Vec3};
+    ///
+    /// let mut world = World::new();
+    /// let mine = world.spawn(Transform::from_xyz(3.0, 0.0, 0.0))?;
+    /// world.insert(mine, Bounds::cuboid(Vec3::ONE))?;
+    /// let spatial = world.spatial::<Bounds>();
+    /// assert_eq!(spatial.in_sphere(Vec3::ZERO, 2.0).next().unwrap().entity, mine);
+    /// # Ok::<(), tierra_core::EntityError>(())
+    /// ```
+    pub fn spatial<V: Volume>(&mut self) -> Spatial<V> {
+        Spatial {
+            trees: self.updated_trees::<V>(),
+            level: self.simd_level(),
+            layers: Layers::ALL.0,
+            sees_cosmetic: !self.time.in_step,
+            volume: PhantomData,
+        }
+    }
+}
+
+impl<V: Volume> Spatial<V> {
+    /// The same boxes, but only those on one of `layers`. Parts of space without any are skipped,
+    /// so this is quicker than filtering. Call it once, and not for each query.
+    #[must_use]
+    pub fn on_layers(&self, layers: Layers) -> Self {
+        Spatial { trees: self.trees.clone(), layers: layers.0, ..*self }
+    }
+
+    /// The boxes within `radius` of `center`, in the order of their [indices](Entity::index).
+    pub fn in_sphere(&self, center: Vec3, radius: f32) -> Matches<'_> {
+        self.overlapping(&center, reach_squared(center, radius))
+    }
+
+    /// The boxes that touch `region`, in the order of their indices.
+    pub fn in_box(&self, region: Aabb) -> Matches<'_> {
+        self.overlapping(&region, if region.min.cmple(region.max).all() { 0.0 } else { -1.0 })
+    }
+
+    /// The boxes that are not wholly outside one side of `frustum`, in the order of their indices.
+    pub fn in_frustum(&self, frustum: &Frustum) -> Matches<'_> {
+        let planes = &frustum.planes[..];
+        self.overlapping(planes, if planes.iter().any(|plane| plane.is_nan()) { -1.0 } else { 0.0 })
+    }
+
+    /// Up to `count` boxes within `radius` of `point` that `accept` passes, the nearest first and
+    /// equally near ones in the order of their indices.
+    ///
+    /// Which entities `accept` is asked about is not specified, so it must have no effects.
+    pub fn nearest(
+        &self,
+        point: Vec3,
+        count: usize,
+        radius: f32,
+        accept: impl Fn(Entity) -> bool,
+    ) -> Matches<'_> {
+        // A squared distance is not negative, so its bits sort as it does.
+        let order = |&key: &u64| (key >> 32, self.trees.get(Place(key as u32)).id);
+        let mut best = Matches::new(&self.trees);
+        let limit = if count > 0 { reach_squared(point, radius) } else { -1.0 };
+        self.search(&point, limit, |place, squared, limit| {
+            if !accept(self.trees.found(place).entity) {
+                return;
+            }
+            let key = u64::from(squared.to_bits()) << 32 | u64::from(place.0);
+            let at = best.keys().partition_point(|other| order(other) < order(&key));
+            if best.len() < count {
+                best.push(0, place);
+            }
+            let keys = best.keys();
+            if at < keys.len() {
+                keys.copy_within(at..keys.len() - 1, at + 1);
+                keys[at] = key;
+            }
+            if let Some(worst) = keys.get(count - 1) {
+                *limit = f32::from_bits((worst >> 32) as u32);
+            }
+        });
+        best
+    }
+
+    /// The first box along `ray` that `accept` passes, at distance 0 if the ray starts inside it.
+    /// Of equally near ones, that with the lowest index. [`World::pick`] tests triangles too.
+    ///
+    /// Which entities `accept` is asked about is not specified, so it must have no effects.
+    pub fn cast_ray(&self, ray: Ray, accept: impl Fn(Entity) -> bool) -> Option<Hit> {
+        self.first_along(ray, None, |entity| accept(entity).then_some(0.0))
+    }
+
+    /// The nearest of `best` and what `test` finds in the boxes along `ray`.
+    pub(super) fn first_along(
+        &self,
+        ray: Ray,
+        mut best: Option<Hit>,
+        mut test: impl FnMut(Entity) -> Option<f32>,
+    ) -> Option<Hit> {
+        let reach = best.map_or(ray.reach, |hit| hit.distance);
+        self.search(&Slabs::of(ray)?, reach, |place, entered, limit| {
+            let entity = self.trees.found(place).entity;
+            // Rounding must not put a hit before its box, which another order would have skipped.
+            let Some(distance) = test(entity).map(|distance| distance.max(entered)) else { return };
+            if distance < *limit || distance == *limit && best.is_none_or(|hit| entity < hit.entity)
+            {
+                (best, *limit) =
+                    (Some(Hit { entity, distance, point: ray.at(distance) }), distance);
+            }
+        });
+        best
+    }
+
+    #[inline(always)]
+    fn sees(&self, index: u32) -> bool {
+        self.sees_cosmetic || Kind::of(index) == Kind::Simulated
+    }
+
+    #[inline(always)]
+    fn overlapping(&self, probe: &(impl Probe + ?Sized), limit: f32) -> Matches<'_> {
+        let mut matches = Matches::new(&self.trees);
+        dispatch!(self.level, simd => for (number, tree) in self.trees.trees.iter().enumerate() {
+            tree.overlap(simd, probe, limit, self.layers, #[inline(always)] |index, slot| {
+                if self.sees(index) {
+                    matches.push(index, Place::new(number, slot));
+                }
+            });
+        });
+        matches.keys().sort_unstable();
+        matches
+    }
+
+    #[inline(always)]
+    fn search(
+        &self,
+        probe: &impl Probe,
+        mut limit: f32,
+        mut visit: impl FnMut(Place, f32, &mut f32),
+    ) {
+        dispatch!(self.level, simd => for (number, tree) in self.trees.trees.iter().enumerate() {
+            tree.search(simd, probe, &mut limit, self.layers, |slot, measure, limit| {
+                if self.sees(tree.get(slot).id) {
+                    visit(Place::new(number, slot), measure, limit);
+                }
+            });
+        });
+    }
+}
+
+/// Negative, so that nothing is found, for a sphere that makes no sense.
+#[inline(always)]
+fn reach_squared(center: Vec3, radius: f32) -> f32 {
+    if radius >= 0.0 && center.is_finite() { radius * radius } else { -1.0 }
+}
+
+impl<V: Volume> fmt::Debug for Spatial<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Spatial").field("layers", &self.layers).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,185 @@
+//! Keeps the index of one kind of [`Volume`] up to date with what changed in a world.
+
+use std::{collections::HashMap, marker::PhantomData, sync::Arc};
+
+use super::{
+    Pose, Volume,
+    index::{Trees, Upkeep},
+    motion::Motion,
+    tree::Entry,
+};
+use crate::{
+    asset::Assets,
+    component::AnyColumn,
+    graphics::Shape,
+    id::{Audience, IdSet, Mask},
+    world::World,
+};
+
+/// Fewer boxes than this are measured sooner than a sleeping thread wakes.
+const BOXES_PER_WAKE: usize = 2048;
+/// Boxes are measured and filed this many pages at a time, while they are in the cache.
+const PAGES_PER_ROUND: usize = 128;
+/// What evaluating one node on demand costs, in nodes of a sweep.
+const EVALUATION_COST: usize = 4;
+/// About how many nodes a skinned mesh evaluates.
+const NODES_PER_SKIN: usize = 256;
+
+/// A world's attachment, which is `None` until the first query.
+pub(super) struct Slot<V>(Option<Tracker>, PhantomData<fn() -> V>);
+
+impl<V> Default for Slot<V> {
+    fn default() -> Self {
+        Slot(None, PhantomData)
+    }
+}
+
+struct Tracker {
+    /// Shared with the queries that are held, and copied if one outlives a change.
+    trees: Arc<Trees>,
+    upkeep: Upkeep,
+    motion: Motion,
+    /// Our number in the component's journal.
+    reader: usize,
+    deforming: IdSet,
+    /// The revision of the asset table, and of each shape that members have used.
+    assets: u64,
+    shapes: HashMap<Shape, Option<u64>>,
+    morphs: u64,
+    written: IdSet,
+    stale: IdSet,
+    jobs: Vec<(Vec<Entry>, Pose)>,
+}
+
+impl World {
+    pub(super) fn updated_trees<V: Volume>(&mut self) -> Arc<Trees> {
+        let update = |world: &mut World, slot: &mut Slot<V>| {
+            let tracker = slot.0.get_or_insert_with(|| Tracker::new::<V>(world));
+            tracker.update::<V>(world);
+            tracker.trees.clone()
+        };
+        self.with_attachment(update).expect("an update runs no code of the game's")
+    }
+}
+
+fn revision_of(shape: Shape, assets: &Assets) -> Option<u64> {
+    match shape {
+        Shape::Mesh(mesh) => assets.revision(mesh),
+        Shape::Sprite(sprite) => assets.revision(sprite),
+    }
+}
+
+impl Tracker {
+    fn new<V: Volume>(world: &mut World) -> Self {
+        Tracker {
+            trees: Arc::default(),
+            upkeep: Upkeep::default(),
+            motion: Motion::new(&mut world.scene.hierarchy),
+            reader: world.components.column_mut::<V>().add_reader(Audience::Frame),
+            deforming: IdSet::default(),
+            assets: 0,
+            shapes: HashMap::new(),
+            morphs: 0,
+            written: IdSet::default(),
+            stale: IdSet::default(),
+            jobs: Vec::new(),
+        }
+    }
+
+    fn update<V: Volume>(&mut self, world: &mut World) {
+        profiling::scope!("update spatial index");
+        self.find_stale::<V>(world);
+        let count: usize = self.stale.pages().map(|(_, mask)| mask.count()).sum();
+        if count == 0 {
+            return;
+        }
+        if self.is_sweep_cheaper(world, count) {
+            world.propagate();
+            self.motion.has_seen_sweep(&world.scene.hierarchy);
+        }
+
+        let (world, trees) = (&*world, Arc::make_mut(&mut self.trees));
+        let mut pages = self.stale.pages();
+        while pages.len() > 0 {
+            let round = pages.len().min(PAGES_PER_ROUND);
+            self.jobs.resize_with(self.jobs.len().max(round), Default::default);
+            let jobs = self.jobs[..round].iter_mut().zip(&mut pages);
+            let run = |(job, page)| measure::<V>(world, page, job);
+            if count < BOXES_PER_WAKE {
+                jobs.for_each(run)
+            } else {
+                world.pool.for_each(jobs, run)
+            }
+            for (entries, _) in &self.jobs[..round] {
+                entries.iter().for_each(|entry| self.upkeep.put(trees, entry));
+            }
+        }
+        self.upkeep.finish(trees, &world.pool);
+    }
+
+    fn find_stale<V: Volume>(&mut self, world: &mut World) {
+        let mut anything = self.motion.collect(&mut world.scene, &mut self.stale);
+        let morphs = world.components.column::<crate::animation::MorphWeights>();
+        let morphs = morphs.map_or(0, |column| column.values.revision);
+        anything |= std::mem::replace(&mut self.morphs, morphs) != morphs;
+        let column = world.components.column_mut::<V>();
+        column.journal().take(self.reader, &mut self.written);
+
+        let (hierarchy, assets) = (&world.scene.hierarchy, &world.scene.assets);
+        if std::mem::replace(&mut self.assets, assets.table_revision()) != self.assets {
+            anything = true;
+            if self.shapes.iter().any(|(&shape, &seen)| revision_of(shape, assets) != seen) {
+                self.shapes.clear();
+                column
+                    .presence
+                    .masks()
+                    .for_each(|(page, mask)| self.written.insert_page(page, &mask));
+            }
+        }
+
+        let mut last_shape = None;
+        for index in self.written.iter() {
+            let volume = column.get(index);
+            self.deforming.set(index, volume.is_some_and(|volume| volume.deforms(assets)));
+            let Some(volume) = volume else { continue };
+            self.motion.watch(hierarchy, index);
+            if let Some(shape) = volume.shape().filter(|&shape| Some(shape) != last_shape) {
+                self.shapes.insert(shape, revision_of(shape, assets));
+                last_shape = Some(shape);
+            }
+        }
+        self.stale.restrict(|page| column.presence.mask(page));
+        self.stale.insert_all(&self.written);
+        if anything {
+            self.stale.insert_all(&self.deforming);
+        }
+    }
+
+    /// Evaluating costs each entity its depth, and a sweep poses every rig. Either gives the same
+    /// bits, so this guesses from a few entities.
+    fn is_sweep_cheaper(&self, world: &World, count: usize) -> bool {
+        let hierarchy = &world.scene.hierarchy;
+        let pages = self.stale.pages().step_by(self.stale.pages().len().div_ceil(16));
+        let samples = pages.filter_map(|(page, mask)| {
+            let index = mask.and(hierarchy.ids.alive_in(page)).indices(page).last()?;
+            let skin = if self.deforming.contains(index) { NODES_PER_SKIN } else { 0 };
+            Some(hierarchy.links.lineage(index).count() + skin)
+        });
+        let (nodes, samples) = samples.fold((0, 0), |(sum, n), nodes| (sum + nodes, n + 1));
+        (nodes * EVALUATION_COST).saturating_mul(count) > world.len() * samples
+    }
+}
+
+fn measure<V: Volume>(world: &World, (page, mask): (usize, &Mask), job: &mut (Vec<Entry>, Pose)) {
+    let ((entries, pose), column) = (job, world.components.column::<V>());
+    entries.clear();
+    entries.extend(mask.indices(page).map(|id| {
+        let Some(volume) = column.and_then(|column| column.get(id)) else {
+            return Entry { id, ..Entry::NONE };
+        };
+        let entity = world.scene.hierarchy.ids.entity(id);
+        let bounds = volume.world_box(world, entity, pose);
+        let layers = if bounds.is_empty() { 0 } else { volume.layers().0 };
+        Entry { bounds, layers, id, generation: entity.generation() }
+    }));
+}

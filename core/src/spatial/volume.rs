@@ -1,0 +1,186 @@
+//! The components that give an entity an extent.
+
+use glam::{Affine3A, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::OrientedBox;
+use crate::{
+    asset::Assets,
+    component::Component,
+    graphics::{Aabb, Graphic, Layers, Mesh, Shape, Sprite},
+    id::Entity,
+    world::World,
+};
+
+/// The component that puts an entity in [spatial queries](crate::Spatial), and is its shape for
+/// intersection triggers: a box in the entity's own space.
+///
+/// On the root of an animated character it stands for the whole, and no query poses the rig.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Bounds {
+    /// The box. Nothing finds one that is empty or not finite.
+    pub local: Aabb,
+    /// What a query or a trigger can select it by.
+    pub layers: Layers,
+    /// Whether [picking](World::pick) hits this box, as it does a graphic.
+    pub pickable: bool,
+}
+
+impl Component for Bounds {}
+
+impl Bounds {
+    /// A box on the default layer that picking passes through.
+    pub fn new(local: Aabb) -> Self {
+        Bounds { local, layers: Layers::DEFAULT, pickable: false }
+    }
+
+    /// A box that reaches `half` from the entity's origin along each axis.
+    pub fn cuboid(half: Vec3) -> Self {
+        Self::new(Aabb { min: -half, max: half })
+    }
+
+    /// Only the entity's origin.
+    pub fn point() -> Self {
+        Self::cuboid(Vec3::ZERO)
+    }
+
+    /// Sets [`Bounds::layers`].
+    #[must_use]
+    pub fn with_layers(self, layers: Layers) -> Self {
+        Bounds { layers, ..self }
+    }
+
+    /// Sets [`Bounds::pickable`].
+    #[must_use]
+    pub fn pickable(self) -> Self {
+        Bounds { pickable: true, ..self }
+    }
+}
+
+/// A component that [`Spatial`](crate::Spatial) can search by: [`Bounds`] or [`Graphic`].
+pub trait Volume: Component + Measure {}
+
+impl Volume for Bounds {}
+impl Volume for Graphic {}
+
+/// Seals [`Volume`].
+pub trait Measure {
+    fn layers(&self) -> Layers;
+    fn world_box(&self, world: &World, entity: Entity, pose: &mut Pose) -> Aabb;
+
+    /// The asset that gives it its extent.
+    fn shape(&self) -> Option<Shape> {
+        None
+    }
+
+    /// Whether its box can change while its entity stays where it is.
+    fn deforms(&self, _: &Assets) -> bool {
+        false
+    }
+}
+
+impl Measure for Bounds {
+    #[inline(always)]
+    fn layers(&self) -> Layers {
+        self.layers
+    }
+
+    #[inline(always)]
+    fn world_box(&self, world: &World, entity: Entity, _: &mut Pose) -> Aabb {
+        placed(self.local, world, entity).aabb()
+    }
+}
+
+impl Measure for Graphic {
+    fn layers(&self) -> Layers {
+        self.layers
+    }
+
+    fn world_box(&self, world: &World, entity: Entity, pose: &mut Pose) -> Aabb {
+        self.oriented(world, entity, pose).aabb()
+    }
+
+    fn shape(&self) -> Option<Shape> {
+        Some(self.shape)
+    }
+
+    fn deforms(&self, assets: &Assets) -> bool {
+        let mesh = self.mesh().and_then(|mesh| assets.get(mesh));
+        mesh.is_some_and(|mesh| self.bends(mesh))
+    }
+}
+
+impl Graphic {
+    pub(super) fn bends(&self, mesh: &Mesh) -> bool {
+        self.skin.is_some() || mesh.morph_target_count() > 0
+    }
+
+    /// A skinned or morphed mesh has no axes of its own, and gets the world's.
+    fn oriented(&self, world: &World, entity: Entity, pose: &mut Pose) -> OrientedBox {
+        let local = match self.shape {
+            Shape::Sprite(sprite) => world.assets().get(sprite).map(Sprite::bounds),
+            Shape::Mesh(mesh) => match world.assets().get(mesh) {
+                Some(mesh) if self.bends(mesh) => {
+                    let at = pose.read(world, entity, self);
+                    let posed = mesh.posed_bounds(&at, &pose.weights, &pose.joints);
+                    return OrientedBox::new(posed, &Affine3A::IDENTITY);
+                }
+                mesh => mesh.map(Mesh::bounds),
+            },
+        };
+        placed(local.unwrap_or(Aabb::EMPTY), world, entity)
+    }
+}
+
+impl Sprite {
+    pub(super) fn bounds(&self) -> Aabb {
+        let top_left = Vec2::new(-self.pivot.x, self.pivot.y) * self.size;
+        let bottom_right = top_left + Vec2::new(self.size.x, -self.size.y);
+        Aabb::from_points([top_left.extend(0.0), bottom_right.extend(0.0)])
+    }
+}
+
+#[inline(always)]
+fn placed(local: Aabb, world: &World, entity: Entity) -> OrientedBox {
+    OrientedBox::new(local, &world.world_transform(entity).unwrap_or(Affine3A::NAN))
+}
+
+/// Scratch for the morph weights and joint matrices of one graphic.
+#[derive(Default)]
+pub struct Pose {
+    pub(super) weights: Vec<f32>,
+    pub(super) joints: Vec<Affine3A>,
+}
+
+impl Pose {
+    /// Fills itself in, and returns the entity's world transform.
+    pub(super) fn read(&mut self, world: &World, entity: Entity, graphic: &Graphic) -> Affine3A {
+        let own = world.world_transform(entity).unwrap_or(Affine3A::NAN);
+        world.morph_weights(entity, &mut self.weights);
+        self.joints.clear();
+        let skin = graphic.skin.and_then(|skin| world.assets().get(skin));
+        if let Some((skin, nodes)) = skin.zip(world.rig_nodes(entity)) {
+            let joint = |node| world.world_transform(*nodes.get(node as usize)?).ok();
+            self.joints.extend(skin.joint_matrices(|node| joint(node).unwrap_or(own)));
+        }
+        own
+    }
+
+    /// The box of an entity's [`Bounds`], or else of its graphic.
+    pub(crate) fn oriented_box(&mut self, world: &World, entity: Entity) -> Option<OrientedBox> {
+        let found = match world.get::<Bounds>(entity) {
+            Some(bounds) => placed(bounds.local, world, entity),
+            None => world.get::<Graphic>(entity)?.oriented(world, entity, self),
+        };
+        Some(found).filter(|found| !found.aabb().is_empty())
+    }
+}
+
+impl World {
+    /// The world box around an entity's [`Bounds`], or else around its graphic as it is posed.
+    /// `None` if it has neither.
+    pub fn world_bounds(&self, entity: Entity) -> Option<Aabb> {
+        Some(Pose::default().oriented_box(self, entity)?.aabb())
+    }
+}
