@@ -1,0 +1,27 @@
+.PHONY: demo test lint compare check-install
+
+# A crowd in a window, or in tierra.png if there is no display.
+demo:
+	@scripts/install-packages run
+	cargo run --release
+
+test:
+	@scripts/install-packages test
+	cargo test --workspace --all-features
+
+lint:
+	@scripts/install-packages test
+	cargo fmt --all --check
+	cargo clippy --workspace --all-features --all-targets -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --all-features --no-deps --lib
+	cargo clippy --workspace --no-default-features --lib -- -D warnings
+	cargo clippy -p tierra-workloads --no-default-features -- -D warnings
+
+# Tierra against its peers, such as `make compare WORKLOADS="forest crowd" ROUNDS=5`.
+compare:
+	@scripts/install-packages compare
+	python3 -B benches/peers/compare $(WORKLOADS) $(if $(ROUNDS),--rounds $(ROUNDS)) $(OPTIONS)
+
+check-install:
+	@scripts/install-packages run
+	scripts/check-install
