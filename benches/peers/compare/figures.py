@@ -1,0 +1,171 @@
+"""What is measured, and the target of each figure."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from runs import Results, Run
+
+COMPARISONS = {"≥": operator.ge, "≤": operator.le, "<": operator.lt}
+
+# The peers that each workload is timed on. The first is the one to beat.
+HIERARCHY, ANIMATION = ["Bevy", "flecs"], ["ozz-fixed", "ozz", "Bevy"]
+RIVALS = {
+    **dict.fromkeys(["forest", "forest_100k", "tree", "chains", "sparse", "static"], HIERARCHY),
+    **dict.fromkeys(["churn", "spawn", "despawn"], HIERARCHY),
+    **dict.fromkeys(["crowd", "crowd_blend"], ANIMATION),
+    **dict.fromkeys(["movers", "iterate", "reads"], ["Bevy"]),
+    **dict.fromkeys(["cubes", "foxes"], ["Bevy frame"]),
+}
+SPEED_UPS = {
+    "forest": 7, "forest_100k": 10, "tree": 8, "chains": 6, "sparse": 8, "static": 100, "churn": 8,
+    "spawn": 5, "despawn": 25, "crowd": 4, "crowd_blend": 4, "movers": 1, "iterate": 1, "cubes": 8,
+    "foxes": 10,
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number that is worked out from some runs. The first run's workload is its subject."""
+
+    label: str
+    runs: tuple[Run, ...]
+    value: Callable[[Results], float]
+    unit: str
+    comparison: str = ""
+    target: float = 0
+
+    def row(self, results: Results) -> list[str]:
+        value = self.value(results)
+        cells = [self.label, f"{digits(value)}{self.unit}"]
+        if not self.comparison:
+            return [*cells, "", ""]
+        met = COMPARISONS[self.comparison](value, self.target)
+        return [*cells, f"{self.comparison} {self.target:g}{self.unit}", "met" if met else "**missed**"]
+
+
+def digits(value: float) -> str:
+    """Three significant digits, or all that are before the point."""
+    if value >= 99.95 or value.is_integer():
+        return f"{value:,.0f}"
+    return f"{value:#.3g}" if value >= 1e-3 else f"{value:.6f}"
+
+
+def field(label: str, run: Run, name: str, unit: str, comparison: str = "", target: float = 0) -> Figure:
+    return Figure(label, (run,), lambda results: results.median(run, name), unit, comparison, target)
+
+
+def ratio(
+    label: str,
+    top: Run,
+    bottom: Run,
+    comparison: str = "",
+    target: float = 0,
+    fields: tuple[str, str] = ("median_ms", "median_ms"),
+    per_node: bool = False,
+) -> Figure:
+    def value(results: Results) -> float:
+        nodes = results.median(top, "nodes") / results.median(bottom, "nodes") if per_node else 1
+        return results.median(top, fields[0]) / results.median(bottom, fields[1]) / nodes
+
+    return Figure(label, (top, bottom), value, "×", comparison, target)
+
+
+def tierra(workload: str, *options: str) -> Run:
+    return Run(workload, "Tierra", options)
+
+
+def speed_up(workload: str, target: float) -> Figure:
+    rival = Run(workload, RIVALS[workload][0])
+    return ratio(f"`{workload}`: times as fast as {rival.engine}", rival, Run(workload), "≥", target)
+
+
+def extremes(name: str) -> list[Figure]:
+    whole, quarter = Run(name), tierra(name, "--scale", "0.25")
+    steps = {"build": "build_ms", "propagate": "median_ms", "edit": "edit_ms", "despawn": "despawn_ms"}
+    figures = [ratio(f"`{name}`: heap per node, against `forest`", whole, FOREST, "≤", 2, HEAP)]
+    for step, time in steps.items():
+        figures.append(field(f"`{name}`: {step}", whole, time, " ms"))
+        # Linear time gives 1 and quadratic time 4.
+        label = f"`{name}`: {step} per node, against a quarter of the size"
+        figures.append(ratio(label, whole, quarter, "≤", 2, (time, time), per_node=True))
+    return figures
+
+
+def distinct_hashes(results: Results) -> float:
+    return float(len({line["state_hash"] for run in (ROLLBACK, BATTLE) for line in results[run]}))
+
+
+HEAP = ("heap_bytes_per_node", "heap_bytes_per_node")
+FOREST, CHURN, SNAPSHOT, BATTLE = map(Run, ["forest", "churn", "snapshot", "battle"])
+HUGE = tierra("forest", "--scale", "10", "--frames", "20")
+ROLLBACK = tierra("battle", "--rollback", "8")
+
+FIGURES = [
+    *(speed_up(workload, target) for workload, target in SPEED_UPS.items()),
+    ratio("`forest`: time against `floor`", FOREST, Run("floor"), "≤", 1.4),
+    field("`forest`: resident bytes per node", FOREST, "bytes_per_node", " B", "≤", 140),
+    field("`forest`: Bevy's resident bytes per node", Run("forest", "Bevy"), "bytes_per_node", " B"),
+    field("`forest`: heap bytes per node", FOREST, "heap_bytes_per_node", " B"),
+    ratio("`forest --scale 10`: time against `forest`", HUGE, FOREST, "≤", 12),
+    Figure(
+        "`forest --scale 10`: memory against `forest`",
+        (HUGE, FOREST),
+        lambda results: 10 * results.median(HUGE, "bytes_per_node") / results.median(FOREST, "bytes_per_node"),
+        "×",
+        "≤",
+        12,
+    ),
+    field("`forest` of 100 nodes: wakes of the pool", tierra("forest", "--scale", "0.0001"), "wakes", "", "≤", 0),
+    ratio("`churn`: p99 against median", CHURN, CHURN, "≤", 2, ("p99_ms", "median_ms")),
+    ratio("`aged`: time per node against `forest`", Run("aged"), FOREST, "≤", 1.3, per_node=True),
+    ratio("`aged`: heap per node against `forest`", Run("aged"), FOREST, "≤", 1.1, HEAP),
+    ratio("`mixed`: time against `forest`", Run("mixed"), FOREST, "≤", 2),
+    *extremes("deep"),
+    *extremes("flat"),
+    ratio("`siblings_1m`: time against `siblings_1k`", Run("siblings_1m"), Run("siblings_1k"), "≤", 1.25),
+    ratio("`movers`: time against `movers_floor`", Run("movers"), Run("movers_floor"), "≤", 1.5),
+    ratio("`reads`: time against Bevy", Run("reads"), Run("reads", "Bevy"), "≤", 3),
+    *(
+        ratio(
+            f"`{name}`: two threads, times as fast as one",
+            tierra(name, "--threads", "1"),
+            tierra(name, "--threads", "2"),
+            "≥",
+            1.7,
+        )
+        for name in ["forest_100k", "crowd"]
+    ),
+    *(
+        ratio(f"`{name}`: `caller` variant against `in-pool`", tierra(name, "--variant", "caller"), Run(name))
+        for name in ["forest_100k", "crowd"]
+    ),
+    *(
+        field(f"`{name}`: serial share of a frame", Run(name), "serial_pct", "%", "<", 5)
+        for name in ["forest", "tree", "crowd", "despawn"]
+    ),
+    field("`battle`: a frame", BATTLE, "median_ms", " ms"),
+    field("`battle --rollback 8`: a frame", ROLLBACK, "median_ms", " ms"),
+    ratio(
+        "`battle --rollback 8`: time against ozz-fixed's `crowd_blend`",
+        ROLLBACK,
+        Run("crowd_blend", "ozz-fixed"),
+        "≤",
+        1,
+    ),
+    Figure(
+        "`battle`: different state hashes with and without rollback", (ROLLBACK, BATTLE), distinct_hashes, "", "≤", 1
+    ),
+    ratio("`snapshot`: a snapshot against copying all state", SNAPSHOT, SNAPSHOT, "≤", 0.1, ("snapshot_ms", "copy_ms")),
+    ratio("`snapshot`: a restore against copying all state", SNAPSHOT, SNAPSHOT, "≤", 0.1, ("restore_ms", "copy_ms")),
+    ratio(
+        "`crowd_mixed`: time per joint against `crowd_blend`",
+        Run("crowd_mixed"),
+        Run("crowd_blend"),
+        "≤",
+        2,
+        per_node=True,
+    ),
+    field("`army`: a frame", Run("army"), "median_ms", " ms"),
+    ratio("`army`: time against Bevy's `foxes`", Run("army"), Run("foxes", "Bevy frame"), "≤", 1),
+]

@@ -1,0 +1,77 @@
+"""The generated parts of docs/performance.md: two tables, the hardware and the chart."""
+
+import re
+from html import escape
+
+from runs import ROOT
+
+PAGE = ROOT / "docs/performance.md"
+CHART = ROOT / "docs/performance.svg"
+TIMES = ["Workload", "Tierra", "Tierra, AVX2", "Bevy", "flecs", "ozz", "ozz-fixed"]
+TARGETS = ["Figure", "Measured", "Target", "Result"]
+
+Row = list[str]
+
+
+def table(header: Row, rows: list[Row]) -> str:
+    rule = ["---", *["---:"] * (len(header) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+
+
+def aligned(header: Row, rows: list[Row]) -> str:
+    """A table for the terminal."""
+    plain = [[re.sub("[`*]", "", cell) for cell in row] for row in [header, *rows]]
+    first, *widths = (max(map(len, column)) for column in zip(*plain))
+    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in plain)
+
+
+def section(name: str) -> re.Pattern[str]:
+    return re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+
+
+def merged(text: str, name: str, fresh: list[Row], order: list[str]) -> list[Row]:
+    """The rows of a table, with those that were measured again replaced."""
+    lines = section(name).findall(text)[0].strip().splitlines()[2:]
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    by_label = {row[0]: row for row in rows + fresh}
+    return [by_label[label] for label in order if label in by_label]
+
+
+def write(hardware: str, times: list[Row], targets: list[Row], order: list[str]) -> None:
+    text = PAGE.read_text(encoding="utf-8")
+    times, targets = merged(text, "times", times, order), merged(text, "targets", targets, order)
+    parts = {"hardware": hardware, "times": table(TIMES, times), "targets": table(TARGETS, targets)}
+    for name, part in parts.items():
+        text = section(name).sub(lambda _: f"\n{part}\n\n", text)
+    PAGE.write_text(text, encoding="utf-8")
+    CHART.write_text(chart(times), encoding="utf-8")
+
+
+def chart(times: list[Row]) -> str:
+    """A pair of bars for each workload: Tierra's time, and the best peer's."""
+    left, span, top, pitch = 120, 430, 64, 38
+    width, height = left + span + 210, top + pitch * len(times) + 6
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
+        'font-family="sans-serif" font-size="12" fill="#24292f">',
+        f'<rect width="{width}" height="{height}" rx="8" fill="#fff"/>',
+        '<text x="16" y="26" font-size="16" font-weight="bold">Time for a frame: Tierra and the best peer</text>',
+        '<text x="16" y="45" fill="#57606a">Shorter is better. Each pair of bars has its own scale.</text>',
+    ]
+    for position, (workload, ours, _, *others) in enumerate(times):
+        y = top + pitch * position
+        theirs, peer = min(((ms, name) for ms, name in zip(others, TIMES[3:]) if ms), key=lambda p: number(p[0]))
+        gain = number(theirs) / number(ours)
+        verdict = f"{gain:,.0f}× as fast" if gain >= 20 else f"{gain:.1f}× as fast"
+        name = escape(workload.strip("`"))
+        parts.append(f'<text x="{left - 12}" y="{y + 18}" text-anchor="end" font-size="13">{name}</text>')
+        bars = [(ours, f'Tierra {ours} ms, <tspan font-weight="bold">{verdict}</tspan>', "#c2571a")]
+        for line, (ms, label, colour) in enumerate([*bars, (theirs, f"{peer} {theirs} ms", "#afb8c1")]):
+            length = max(1, span * number(ms) / max(number(ours), number(theirs)))
+            parts.append(f'<rect x="{left}" y="{y + 15 * line}" width="{length:.1f}" height="13" fill="{colour}"/>')
+            parts.append(f'<text x="{left + length + 6:.1f}" y="{y + 15 * line + 11}">{label}</text>')
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def number(cell: str) -> float:
+    return float(cell.replace(",", ""))
