@@ -42,7 +42,7 @@ def write(hardware: str, times: list[Row], targets: list[Row], order: list[str])
     times, targets = merged(text, "times", times, order), merged(text, "targets", targets, order)
     parts = {"hardware": hardware, "times": table(TIMES, times), "targets": table(TARGETS, targets)}
     for name, part in parts.items():
-        text = section(name).sub(lambda _: f"\n{part}\n\n", text)
+        text = section(name).sub(lambda _: f"\n{part}\n\n", text, count=1)
     PAGE.write_text(text, encoding="utf-8")
     CHART.write_text(chart(times), encoding="utf-8")
 
@@ -50,7 +50,7 @@ def write(hardware: str, times: list[Row], targets: list[Row], order: list[str])
 def chart(times: list[Row]) -> str:
     """A pair of bars for each workload: Tierra's time, and the best peer's."""
     left, span, top, pitch = 120, 430, 64, 38
-    width, height = left + span + 210, top + pitch * len(times) + 6
+    width, height = left + span + 240, top + pitch * len(times) + 6
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         'font-family="sans-serif" font-size="12" fill="#24292f">',
@@ -63,6 +63,8 @@ def chart(times: list[Row]) -> str:
         theirs, peer = min(((ms, name) for ms, name in zip(others, TIMES[3:]) if ms), key=lambda p: number(p[0]))
         gain = number(theirs) / number(ours)
         verdict = f"{gain:,.0f}× as fast" if gain >= 20 else f"{gain:.1f}× as fast"
+        if gain < 1:
+            verdict = f"{1 / gain:.2f}× as slow"
         name = escape(workload.strip("`"))
         parts.append(f'<text x="{left - 12}" y="{y + 18}" text-anchor="end" font-size="13">{name}</text>')
         bars = [(ours, f'Tierra {ours} ms, <tspan font-weight="bold">{verdict}</tspan>', "#c2571a")]
