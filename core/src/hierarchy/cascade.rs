@@ -6,10 +6,12 @@ use super::Hierarchy;
 use crate::id::{IdSet, Marks};
 
 /// The nodes removed on the calling thread before the rest is thought worth waking the pool for.
-const SERIAL_NODES: usize = 16_384;
+const SERIAL_NODES: usize = 2048;
 /// The nodes that a job removes before it hands back what it has not reached.
 const NODES_PER_JOB: usize = 16_384;
-const MAX_JOBS: usize = 256;
+const MAX_JOBS: usize = 128;
+/// The subtrees that a job starts with, at least, if there are many.
+const TOPS_PER_JOB: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Cascade {
@@ -39,7 +41,8 @@ impl Hierarchy {
         let mut pending = std::mem::take(&mut self.cascade.pending);
         self.remove_some(&mut pending, SERIAL_NODES);
         while !pending.is_empty() {
-            let per_job = pending.len().div_ceil(MAX_JOBS);
+            let few = pending.len() <= TOPS_PER_JOB * TOPS_PER_JOB;
+            let per_job = if few { 1 } else { pending.len().div_ceil(MAX_JOBS).max(TOPS_PER_JOB) };
             self.cascade.unreached.reserve_jobs(MAX_JOBS);
             pool.for_each(pending.chunks(per_job).enumerate(), |(job, starts)| {
                 let mut stack = self.cascade.unreached.writer(job);
@@ -57,10 +60,12 @@ impl Hierarchy {
 
     /// Works through `stack` for up to `budget` nodes, leaving on it what is still to do.
     fn remove_some(&self, stack: &mut Vec<u32>, budget: usize) {
+        // Neighbours in a tree tend to be neighbours in a page, so their slots are freed together.
+        let mut slots = self.store.vacater();
         for _ in 0..budget {
             let Some(node) = stack.pop() else { return };
             self.cascade.dying.mark(node);
-            self.store.vacate(self.ids.value(node));
+            slots.vacate(self.ids.value(node));
             stack.extend(self.links.next_sibling(node));
             stack.extend(self.links.first_child(node));
         }

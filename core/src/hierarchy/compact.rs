@@ -7,7 +7,7 @@ use crate::storage::{FILL, Repacker, STAGED};
 const TOLERATED_DISORDER: usize = FILL / 8;
 /// Pages repacked in a frame: this many, and one more for each page's worth of nodes placed.
 const REPACKS_PER_FRAME: usize = 2;
-const MAX_REPACKS_PER_FRAME: usize = 8;
+const MAX_REPACKS_PER_FRAME: usize = 5;
 const EVACUATIONS_PER_FRAME: usize = 2;
 
 #[derive(Default)]

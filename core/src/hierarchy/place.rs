@@ -166,8 +166,8 @@ impl Hierarchy {
     /// Places the subtrees in `placer.queue` breadth first, in the holes of `page` from `slot` on,
     /// until the page has `limit` nodes. The tops of what is left go to `placer.overflow`.
     fn fill(&mut self, page: usize, mut slot: usize, limit: usize, placer: &mut Placer) {
-        let before = self.store.page(page).len;
-        let mut position = 0;
+        let (before, first_hole) = (self.store.page(page).len, self.store.page(page).hole_from(0));
+        let (tops, mut position) = (placer.queue.len(), 0);
         while let Some(&(node, parent)) = placer.queue.get(position) {
             position += 1;
             let from = self.ids.value(node);
@@ -185,11 +185,16 @@ impl Hierarchy {
             if self.joints[node] != Joint::NONE {
                 self.store.add_rig(page, self.joints[node].rig);
             }
-            placer.queue.extend(self.links.children(node).map(|child| (child, to)));
+            for child in self.links.children(node) {
+                placer.queue.push((child, to));
+            }
             slot = hole + 1;
         }
         placer.queue.clear();
-        if before > 0 {
+        // Many subtrees that went in together, behind all others, are in good order among themselves.
+        let is_orderly =
+            tops >= LANES / 2 && slot == self.store.page(page).len && first_hole == Some(before);
+        if before > 0 && !is_orderly {
             let page = self.store.page_mut(page);
             page.disorder += page.len - before;
         }

@@ -4,9 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Hierarchy, Joint, Links, NONE};
 use crate::{
-    id::{Entity, IdSet, Paged},
-    math::{hash::StableHasher, trs::Trs},
+    id::{Entity, ID_PAGE, IdSet, Mask, Paged, bits},
+    math::{hash::StableHasher, shared::prefetch, trs::Trs},
+    storage::Address,
 };
+
+/// How many nodes ahead their memory is requested.
+const LOOKAHEAD: usize = 6;
 
 /// All that the simulation knows of one entity index.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -46,30 +50,65 @@ impl NodeState {
         if self.generation == 0 {
             return 0;
         }
-        let mut hasher = StableHasher::new(u64::from(index) << 1 | u64::from(self.hidden));
+        // Two chains, so that their multiplications overlap.
+        let mut place = StableHasher::new(u64::from(index) << 1 | u64::from(self.hidden));
         let Links { parent, first_child, next, previous } = self.links;
-        hasher.word(self.generation.into()).pair(parent, first_child).pair(next, previous);
-        hasher.pair(self.joint.rig, self.joint.node);
+        place.word(self.generation.into()).pair(parent, first_child).pair(next, previous);
+        place.pair(self.joint.rig, self.joint.node);
+        let mut pose = StableHasher::new(0);
         for &[a, b] in self.local.as_chunks().0 {
-            hasher.pair(a.to_bits(), b.to_bits());
+            pose.pair(a.to_bits(), b.to_bits());
         }
-        hasher.finish()
+        place.word(pose.finish()).finish()
     }
 }
 
 impl Hierarchy {
-    #[inline]
-    pub fn node_state(&self, index: u32) -> NodeState {
-        let generation = self.ids.generation(index);
-        if generation.is_multiple_of(2) {
-            return NodeState::dead(generation);
+    /// Calls `visit` with the state of each place of `page` in `mask`, and that place's entry in
+    /// `table`. Changed nodes are scattered, so their memory is requested before it is read.
+    #[inline(always)]
+    pub fn visit_states<T>(
+        &self,
+        page: usize,
+        mask: &Mask,
+        table: &mut [T; ID_PAGE],
+        mut visit: impl FnMut(u32, NodeState, &mut T),
+    ) {
+        let (records, alive) = (self.ids.records_if_any(page), self.ids.alive_in(page));
+        let (links, joints) = (self.links.nodes.page(page), self.joints.page(page));
+        let hidden = self.hidden.page(page);
+        let (mut places, mut count) = ([0u16; ID_PAGE], 0);
+        for word in 0..Mask::WORDS {
+            for at in bits(mask.0[word]).map(|bit| (word * 64 + bit) % ID_PAGE) {
+                records.inspect(|records| prefetch(&records[at]));
+                (places[count], count) = (at as u16, count + 1);
+            }
         }
-        NodeState {
-            generation,
-            links: self.links.nodes[index],
-            joint: self.joints[index],
-            hidden: self.hidden.contains(index),
-            local: self.local(index).read(0),
+
+        let places = &places[..count];
+        for (position, at) in places.iter().map(|&at| usize::from(at) % ID_PAGE).enumerate() {
+            if let Some(soon) =
+                places.get(position + LOOKAHEAD).map(|&at| usize::from(at) % ID_PAGE)
+            {
+                prefetch(&table[soon]);
+                if let (Some(records), Some(links), true) = (records, links, alive.has(soon)) {
+                    self.store.local(records[soon].1).request();
+                    prefetch(&links[soon]);
+                    joints.inspect(|joints| prefetch(&joints[soon]));
+                }
+            }
+            let (generation, address) = records.map_or((0, Address::NONE), |records| records[at]);
+            let state = match links.filter(|_| generation % 2 == 1) {
+                Some(links) => NodeState {
+                    generation,
+                    links: links[at],
+                    joint: joints.map_or(Joint::NONE, |joints| joints[at]),
+                    hidden: hidden.has(at),
+                    local: self.store.local(address).read(0),
+                },
+                None => NodeState::dead(generation),
+            };
+            visit((page * ID_PAGE + at) as u32, state, &mut table[at]);
         }
     }
 
@@ -136,7 +175,7 @@ impl Hierarchy {
         let now = self.ids.generation(index);
         if now != then.generation {
             if now % 2 == 1 {
-                self.store.vacate(self.ids.value(index));
+                self.store.vacater().vacate(self.ids.value(index));
                 self.invisible.set(index, false);
             }
             match then.is_alive() {
@@ -144,8 +183,14 @@ impl Hierarchy {
                 false => self.ids.set_generation(index, then.generation),
             }
         }
+        let is_same = now == then.generation
+            && self.hidden.contains(index) == then.hidden
+            && (!then.is_alive()
+                || self.links.nodes[index] == then.links && self.joints[index] == then.joint);
+        if !is_same {
+            self.edits.record(index);
+        }
         self.hidden.set(index, then.hidden);
-        self.edits.record(index);
         if then.is_alive() {
             self.links.nodes[index] = then.links;
             self.set_joint(index, then.joint);

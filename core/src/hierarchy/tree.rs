@@ -44,7 +44,7 @@ pub(crate) struct Hierarchy {
     /// Spawned or teleported since the last step, and so not to be interpolated.
     pub(super) snapped: IdSet,
     /// Local transforms written since the journal last heard; covers nothing while it has no readers.
-    written: Marks,
+    pub written: Marks,
     /// Changes to local transforms.
     pub(super) moves: Journal,
     /// Changes to everything else about a node: life, links and visibility.
@@ -100,7 +100,7 @@ impl Hierarchy {
     }
 
     /// Brings a free or reserved id to life, as a root.
-    #[inline]
+    #[inline(always)]
     pub fn spawn(&mut self, entity: Entity, local: Trs<f32>, joint: Joint) {
         let index = entity.index();
         self.ids.set_generation(index, entity.generation());
@@ -126,7 +126,7 @@ impl Hierarchy {
     }
 
     /// Hangs a node that was just spawned under `parent`.
-    #[inline]
+    #[inline(always)]
     pub fn adopt(&mut self, parent: u32, child: u32) {
         self.links.link(child, parent, |index| self.edits.record(index));
         if self.invisible.contains(parent) {

@@ -4,6 +4,7 @@
 use tierra_jobs::Pool;
 
 use super::{Entity, ID_PAGE, IdSet, Kind, Mask, split};
+use crate::math::slab::{SlabBox, Slabs};
 
 /// Generations count up on spawn and on despawn, so they are odd while an entity lives. An index
 /// that reaches this one is never used again, rather than wrap around and revive old ids.
@@ -17,7 +18,8 @@ const PAGES_PER_WAKE: usize = 256;
 
 /// All ids, each with a value that shares a cache line with its generation.
 pub(crate) struct Ids<T> {
-    pages: Vec<Option<Box<Page<T>>>>,
+    pages: Vec<Option<SlabBox<Page<T>>>>,
+    slabs: Slabs<Page<T>>,
     /// How many indices of each page are taken; apart from the pages, so that it is quick to scan.
     taken_counts: Vec<u16>,
     /// For each kind, an index below which none is free.
@@ -35,7 +37,13 @@ struct Page<T> {
 impl<T> Default for Ids<T> {
     fn default() -> Self {
         let search_from = [0, ID_PAGE as u32];
-        Ids { pages: Vec::new(), taken_counts: Vec::new(), search_from, alive: 0 }
+        Ids {
+            pages: Vec::new(),
+            slabs: Slabs::default(),
+            taken_counts: Vec::new(),
+            search_from,
+            alive: 0,
+        }
     }
 }
 
@@ -83,7 +91,12 @@ impl<T: Copy + Default + Send> Ids<T> {
     /// The generations and values of a page in which some entity has lived.
     #[inline(always)]
     pub fn records(&self, page: usize) -> &[(u32, T); ID_PAGE] {
-        &self.page(page).expect("a living entity has a page").records
+        self.records_if_any(page).expect("a living entity has a page")
+    }
+
+    #[inline(always)]
+    pub fn records_if_any(&self, page: usize) -> Option<&[(u32, T); ID_PAGE]> {
+        Some(&self.page(page)?.records)
     }
 
     #[inline(always)]
@@ -133,7 +146,7 @@ impl<T: Copy + Default + Send> Ids<T> {
 
     /// Ends the lives of `dead`, which is sorted.
     pub fn free_all(&mut self, dead: &IdSet, pool: &Pool) {
-        let free = |(_, dead, page): (usize, &Mask, &mut Option<Box<Page<T>>>)| {
+        let free = |(_, dead, page): (usize, &Mask, &mut Option<SlabBox<Page<T>>>)| {
             let page = page.as_mut().expect("a living entity has a page");
             page.alive = page.alive.without(dead);
             page.taken = page.taken.without(dead);
@@ -186,7 +199,7 @@ impl<T: Copy + Default + Send> Ids<T> {
         self.taken_counts.resize(len, 0);
         let records = [(0, T::default()); ID_PAGE];
         self.pages[number] =
-            Some(Box::new(Page { alive: Mask::EMPTY, taken: Mask::EMPTY, records }));
+            Some(self.slabs.boxed(|| Page { alive: Mask::EMPTY, taken: Mask::EMPTY, records }));
     }
 }
 

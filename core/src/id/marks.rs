@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::{ID_PAGE, Mask, split};
-use crate::math::shared::{SharedBits, plain_bytes};
+use crate::math::shared::{SharedBit, SharedBits, plain_bytes};
 
 /// A set of entity indices that parallel jobs add to. A byte each, so that adding needs no lock.
 #[derive(Default)]
@@ -24,11 +24,14 @@ impl Marks {
     /// Marks `index` if its page is covered.
     #[inline(always)]
     pub fn mark(&self, index: u32) {
-        let (page, at) = split(index);
-        if let Some(Some(bytes)) = self.pages.get(page) {
-            bytes[at].store(1, Relaxed);
-            self.touched.insert(page);
+        if let Some(page) = self.page(split(index).0) {
+            page.mark(index);
         }
+    }
+
+    #[inline(always)]
+    pub fn page(&self, page: usize) -> Option<PageMarks<'_>> {
+        Some(PageMarks { bytes: self.pages.get(page)?.as_ref()?, touched: self.touched.bit(page) })
     }
 
     /// Empties the set into `visit`, in ascending order of pages.
@@ -37,5 +40,20 @@ impl Marks {
             let bytes = self.pages[page].as_mut().expect("only covered pages are touched");
             visit(page, &Mask::take_bytes(plain_bytes(bytes)));
         });
+    }
+}
+
+/// One page of [`Marks`].
+#[derive(Clone, Copy)]
+pub(crate) struct PageMarks<'a> {
+    bytes: &'a [AtomicU8; ID_PAGE],
+    touched: SharedBit<'a>,
+}
+
+impl PageMarks<'_> {
+    #[inline(always)]
+    pub fn mark(self, index: u32) {
+        self.bytes[split(index).1].store(1, Relaxed);
+        self.touched.set();
     }
 }

@@ -66,7 +66,16 @@ impl Mask {
     /// The places whose bit is set, in order.
     #[inline]
     pub fn places(self) -> impl Iterator<Item = usize> {
-        (0..Mask::WORDS).flat_map(move |i| bits(self.0[i]).map(move |bit| i * 64 + bit))
+        let (mut word, mut left) = (0, self.0[0]);
+        std::iter::from_fn(move || {
+            while left == 0 {
+                word += 1;
+                left = *self.0.get(word)?;
+            }
+            let bit = left.trailing_zeros() as usize;
+            left &= left - 1;
+            Some(word * 64 + bit)
+        })
     }
 
     /// The indices whose bit is set, if this is the mask of `page`.

@@ -15,7 +15,7 @@ pub(crate) use allocator::{FreeIds, Ids};
 pub use entity::Entity;
 pub(crate) use entity::{ID_PAGE, Kind, split};
 pub(crate) use journal::{Audience, Journal};
-pub(crate) use marks::Marks;
+pub(crate) use marks::{Marks, PageMarks};
 pub(crate) use mask::{Mask, bits};
 pub(crate) use paged::Paged;
 pub(crate) use set::IdSet;

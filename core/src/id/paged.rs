@@ -1,16 +1,18 @@
 use std::ops::{Index, IndexMut};
 
 use super::{ID_PAGE, IdSet, Mask, split};
+use crate::math::slab::{SlabBox, Slabs};
 
 /// A value for each entity index. Pages appear when first written; the rest hold the default.
 pub(crate) struct Paged<T> {
-    pages: Vec<Option<Box<[T; ID_PAGE]>>>,
+    pages: Vec<Option<SlabBox<[T; ID_PAGE]>>>,
+    slabs: Slabs<[T; ID_PAGE]>,
     default: T,
 }
 
 impl<T: Copy> Paged<T> {
-    pub const fn new(default: T) -> Self {
-        Paged { pages: Vec::new(), default }
+    pub fn new(default: T) -> Self {
+        Paged { pages: Vec::new(), slabs: Slabs::default(), default }
     }
 
     /// Whether nothing was ever written.
@@ -55,7 +57,7 @@ impl<T: Copy> Paged<T> {
     #[cold]
     fn add_page(&mut self, page: usize) {
         self.pages.resize_with(self.pages.len().max(page + 1), || None);
-        self.pages[page] = vec![self.default; ID_PAGE].into_boxed_slice().try_into().ok();
+        self.pages[page] = Some(self.slabs.boxed(|| [self.default; ID_PAGE]));
     }
 }
 

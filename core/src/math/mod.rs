@@ -6,6 +6,7 @@ pub(crate) mod lanes;
 pub(crate) mod map;
 pub(crate) mod shared;
 mod simd;
+pub(crate) mod slab;
 mod transform;
 pub(crate) mod trs;
 

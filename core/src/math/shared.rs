@@ -1,7 +1,7 @@
 //! Memory that parallel jobs write through shared references, and kernels then read in bulk.
 //!
-//! Relaxed atomics compile to plain moves, and the end of a parallel job orders them. The only
-//! `unsafe` in the engine is here: seeing atomics as plain values while holding them exclusively.
+//! Relaxed atomics compile to plain moves, and the end of a parallel job orders them. The
+//! `unsafe` here is for seeing atomics as plain values while holding them exclusively.
 #![allow(unsafe_code)]
 
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
@@ -71,12 +71,12 @@ impl SharedBits {
 
     #[inline(always)]
     pub fn insert(&self, number: usize) {
-        let (word, bit) = (&self.words[number / 64], 1 << (number % 64));
-        // Reading first keeps the cache line shared while many threads insert the same numbers.
-        if word.load(Relaxed) & bit == 0 {
-            word.fetch_or(bit, Relaxed);
-            self.any.store(true, Relaxed);
-        }
+        self.bit(number).set();
+    }
+
+    #[inline(always)]
+    pub fn bit(&self, number: usize) -> SharedBit<'_> {
+        SharedBit { word: &self.words[number / 64], bit: 1 << (number % 64), any: &self.any }
     }
 
     #[inline(always)]
@@ -94,6 +94,26 @@ impl SharedBits {
                 visit(i * 64 + word.trailing_zeros() as usize);
                 *word &= *word - 1;
             }
+        }
+    }
+}
+
+/// The place of one number in [`SharedBits`].
+#[derive(Clone, Copy)]
+pub(crate) struct SharedBit<'a> {
+    word: &'a AtomicU64,
+    bit: u64,
+    any: &'a AtomicBool,
+}
+
+impl SharedBit<'_> {
+    #[inline(always)]
+    pub fn set(self) {
+        // Reading first keeps the cache line shared while many threads insert the same numbers.
+        if self.word.load(Relaxed) & self.bit == 0 {
+            std::hint::cold_path();
+            self.word.fetch_or(self.bit, Relaxed);
+            self.any.store(true, Relaxed);
         }
     }
 }

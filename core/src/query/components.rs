@@ -4,7 +4,6 @@ use std::{
     any::TypeId,
     fmt,
     ops::{Deref, DerefMut},
-    slice,
 };
 
 use super::{
@@ -19,7 +18,7 @@ use crate::{
 pub struct Reading<'a, T> {
     places: &'a PresencePage,
     values: &'a [T],
-    run: slice::Iter<'a, T>,
+    run: &'a [T],
 }
 
 impl<T: Component> QueryData for &T {
@@ -41,17 +40,17 @@ impl<T: Component> QueryData for &T {
     #[inline(always)]
     fn page<'a>(&mut (presence, pages): &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
         let places = presence.page(number).expect("something matches");
-        Reading { places, values: &pages[number].values, run: [].iter() }
+        Reading { places, values: &pages[number].values, run: &[] }
     }
 
     #[inline(always)]
     fn seek(page: &mut Self::Page<'_>, start: usize, len: usize) {
-        page.run = page.values[page.places.rank(start)..][..len].iter();
+        page.run = &page.values[page.places.rank(start)..][..len];
     }
 
     #[inline(always)]
     fn next<'a>(page: &mut Self::Page<'a>, _: usize) -> &'a T {
-        page.run.next().expect("within the run")
+        page.run.split_off_first().expect("within the run")
     }
 }
 read_only!(impl<T: Component> ReadOnly for &T);
@@ -112,7 +111,7 @@ pub struct Writing<'a, T> {
     places: &'a PresencePage,
     values: Rest<'a, T>,
     written: Rest<'a, u8>,
-    run: (slice::IterMut<'a, T>, slice::IterMut<'a, u8>),
+    run: (&'a mut [T], &'a mut [u8]),
 }
 
 impl<T: Component> QueryData for &mut T {
@@ -165,12 +164,12 @@ impl<T: Component> QueryData for &mut T {
     #[inline(always)]
     fn seek(page: &mut Self::Page<'_>, start: usize, len: usize) {
         let values = page.values.take(page.places.rank(start), len);
-        page.run = (values.iter_mut(), page.written.take(start, len).iter_mut());
+        page.run = (values, page.written.take(start, len));
     }
 
     #[inline(always)]
     fn next<'a>(page: &mut Self::Page<'a>, _: usize) -> Mut<'a, T> {
-        let (value, written) = page.run.0.next().zip(page.run.1.next()).expect("within the run");
-        Mut { value, written }
+        let value = page.run.0.split_off_first_mut().expect("within the run");
+        Mut { value, written: page.run.1.split_off_first_mut().expect("within the run") }
     }
 }

@@ -93,27 +93,27 @@ impl<'a, D: QueryData, T: Test> Iterator for Iter<'a, '_, D, T> {
             (self.current, self.run) = (Some(self.next_page()?), 0..0);
         }
     }
+}
 
-    /// Plain counted loops over each run, which the compiler can vectorise.
-    #[inline(always)]
-    fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut state: B, mut step: G) -> B {
-        let mut from = self.run.end;
-        while !self.run.is_empty()
-            && let Some(item) = self.next()
-        {
-            state = step(state, item);
-        }
-        while let Some((mut page, mask)) = self.current.take().or_else(|| self.next_page()) {
-            while let Some(run) = next_run(&mask, from) {
-                let len = run.len();
-                D::seek(&mut page, run.start, len);
-                for i in 0..len {
-                    state = step(state, D::next(&mut page, run.start + i));
-                }
-                from = run.end;
+/// Calls `visit` for the items of `pages`, in counted loops that the compiler can vectorise. It is
+/// called in one place only, so that it is inlined however large it is.
+#[inline(always)]
+pub(super) fn visit_all<'a, D: QueryData, T: Test>(
+    matcher: Matcher<'_, T>,
+    mut borrow: D::Borrow<'a>,
+    pages: Range<usize>,
+    mut visit: impl FnMut(D::Item<'a>),
+) {
+    for number in pages {
+        let Some(mask) = matcher.mask(number) else { continue };
+        let (mut page, mut from) = (D::page(&mut borrow, number), 0);
+        while let Some(run) = next_run(&mask, from) {
+            let len = run.len();
+            D::seek(&mut page, run.start, len);
+            for i in 0..len {
+                visit(D::next(&mut page, run.start + i));
             }
-            from = 0;
+            from = run.end;
         }
-        state
     }
 }

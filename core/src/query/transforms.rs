@@ -7,12 +7,13 @@ use super::{
     data::{NodePage, copied_borrow, read_only},
 };
 use crate::{
+    id::PageMarks,
     math::{
         Transform,
         trs::{self, ROTATION, SCALE, TRANSLATION},
     },
     scene::Scene,
-    storage::Local,
+    storage::{Local, Locals},
     world::Refusals,
 };
 
@@ -96,6 +97,7 @@ pub struct TransformMut<'a> {
     scene: &'a Scene,
     refusals: &'a Refusals,
     local: Local<'a>,
+    written: Option<PageMarks<'a>>,
     index: u32,
 }
 
@@ -163,20 +165,29 @@ impl TransformMut<'_> {
 
     #[inline(always)]
     fn write<const N: usize>(&mut self, first: usize, values: [f32; N]) {
-        let hierarchy = &self.scene.hierarchy;
-        if trs::all_finite(values) {
-            hierarchy.write(self.index, self.local, first, values);
-        } else {
-            self.refusals.add_bad_write(hierarchy.ids.entity(self.index));
+        if !trs::all_finite(values) {
+            std::hint::cold_path();
+            return self.refusals.add_bad_write(self.scene.hierarchy.ids.entity(self.index));
+        }
+        self.local.write(first, values);
+        if let Some(written) = self.written {
+            written.mark(self.index);
         }
     }
+}
+
+pub struct Writing<'a> {
+    nodes: NodePage<'a, (&'a Scene, &'a Refusals)>,
+    written: Option<PageMarks<'a>>,
+    /// The page of storage that the last node was in, which the next is likely to share.
+    last: Option<(usize, Locals<'a>)>,
 }
 
 impl QueryData for &mut Transform {
     type Item<'a> = TransformMut<'a>;
     type Filter = ();
     type Borrow<'w> = (&'w Scene, &'w Refusals);
-    type Page<'a> = NodePage<'a, (&'a Scene, &'a Refusals)>;
+    type Page<'a> = Writing<'a>;
 
     const WRITES_TRANSFORMS: bool = true;
 
@@ -192,13 +203,19 @@ impl QueryData for &mut Transform {
 
     #[inline(always)]
     fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
-        NodePage::new(*borrow, borrow.0, number)
+        let written = borrow.0.hierarchy.written.page(number);
+        Writing { nodes: NodePage::new(*borrow, borrow.0, number), written, last: None }
     }
 
     #[inline(always)]
     fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> TransformMut<'a> {
-        let (scene, refusals) = page.borrow;
-        let local = scene.hierarchy.store.local(page.address(at));
-        TransformMut { scene, refusals, local, index: page.index(at) }
+        let ((scene, refusals), address) = (page.nodes.borrow, page.nodes.address(at));
+        let locals = match page.last {
+            Some((number, locals)) if number == address.page() => locals,
+            _ => page.last.insert((address.page(), scene.hierarchy.store.locals(address.page()))).1,
+        };
+        locals.request_after(address);
+        let (local, index) = (locals.at(address), page.nodes.index(at));
+        TransformMut { scene, refusals, local, written: page.written, index }
     }
 }

@@ -4,7 +4,7 @@ use tierra_jobs::Pool;
 
 use super::{
     Lender, Loans, QueryData, QueryFilter, ReadOnly,
-    iter::{Iter, Matcher},
+    iter::{Iter, Matcher, visit_all},
 };
 use crate::{
     id::{Audience, Entity, split},
@@ -80,7 +80,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.contains(entity).then(|| fetch::<D>(D::reborrow(&mut self.borrow), entity))
     }
 
-    /// Every item. `for_each` on it is quicker than a `for` loop.
+    /// Every item.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = D::Item<'_>>
     where
@@ -96,11 +96,24 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         Iter::<D, _>::new(self.matcher, D::reborrow(&mut self.borrow), pages)
     }
 
+    /// Calls `visit` for every item in turn, which is quicker than a loop over [`Query::iter_mut`].
+    #[inline]
+    pub fn for_each(&mut self, visit: impl FnMut(D::Item<'_>)) {
+        let pages = self.pages();
+        visit_all::<D, _>(self.matcher, D::reborrow(&mut self.borrow), pages, visit);
+    }
+
     /// Calls `visit` for every item, in parallel. A job is at least the 1,024 ids of one page.
     pub fn par_for_each(&mut self, visit: impl Fn(D::Item<'_>) + Sync) {
         let (matcher, pool) = (self.matcher, self.pool);
         pool.for_each(self.lanes(), |(borrow, pages)| {
-            Iter::<D, _>::new(matcher, borrow, pages).for_each(&visit);
+            visit_all::<D, _>(
+                matcher,
+                borrow,
+                pages,
+                #[inline(always)]
+                |item| visit(item),
+            );
         });
     }
 
@@ -112,13 +125,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         visit: impl Fn(D::Item<'_>, &mut Commands<'_>) + Sync,
     ) {
         if commands.is_lane() {
-            return self.iter_mut().for_each(|item| visit(item, commands));
+            return self.for_each(|item| visit(item, commands));
         }
         let (matcher, pool) = (self.matcher, self.pool);
         commands.in_lanes(|lanes| {
             pool.for_each(self.lanes().zip(lanes), |((borrow, pages), mut commands)| {
-                Iter::<D, _>::new(matcher, borrow, pages)
-                    .for_each(|item| visit(item, &mut commands));
+                visit_all::<D, _>(matcher, borrow, pages, |item| visit(item, &mut commands));
             });
         });
     }

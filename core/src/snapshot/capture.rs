@@ -210,8 +210,7 @@ impl World {
         self.changed_nodes(&snapshot.nodes, since, changed);
         let hierarchy = &self.scene.hierarchy;
         let copy = |(page, mask, states): (usize, &Mask, &mut [NodeState; ID_PAGE])| {
-            mask.places()
-                .for_each(|at| states[at] = hierarchy.node_state((page * ID_PAGE + at) as u32));
+            hierarchy.visit_states(page, mask, states, |_, state, saved| *saved = state);
         };
         match changed.len() < NODES_PER_WAKE {
             true => snapshot.nodes.pages_of(changed).for_each(copy),

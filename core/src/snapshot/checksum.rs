@@ -68,10 +68,10 @@ impl Checksums {
 
         let total = AtomicU64::new(self.node_total);
         let rehash = |(page, mask, hashes): (usize, &Mask, &mut [u64; ID_PAGE])| {
-            let shift = mask.places().fold(0u64, |shift, at| {
-                let index = (page * ID_PAGE + at) as u32;
-                let hash = hierarchy.node_state(index).hash(index);
-                shift.wrapping_add(hash).wrapping_sub(std::mem::replace(&mut hashes[at], hash))
+            let mut shift = 0u64;
+            hierarchy.visit_states(page, mask, hashes, |index, state, old| {
+                let hash = state.hash(index);
+                shift = shift.wrapping_add(hash).wrapping_sub(std::mem::replace(old, hash));
             });
             total.fetch_add(shift, Relaxed);
         };

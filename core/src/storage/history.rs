@@ -69,7 +69,7 @@ impl Store {
         self.history.kept = Some(now);
         let keep = |page: &mut Page| {
             let Some(worlds) = &page.worlds else { return };
-            let previous = page.previous.get_or_insert_with(new_matrices);
+            let previous = page.previous.get_or_insert_with(|| new_matrices(&self.matrix_slabs));
             for block in 0..BLOCKS {
                 if since.is_none_or(|since| page.nodes.stamps[block] > since) {
                     previous[block] = worlds[block];
@@ -100,7 +100,8 @@ impl Store {
         if self.keeps_previous()
             && let Some(matrix) = self.previous(from)
         {
-            let previous = self.page_mut(to.page()).previous.get_or_insert_with(new_matrices);
+            let page = self.pages[to.page()].as_mut().expect("a node's page exists");
+            let previous = page.previous.get_or_insert_with(|| new_matrices(&self.matrix_slabs));
             write_lane(&mut previous[to.block()], to.lane(), matrix);
         }
     }

@@ -2,11 +2,14 @@
 
 use fearless_simd::prelude::*;
 
-use super::page::{Address, BLOCKS, LocalBlock, Matrices, Page, WorldBlock, read_lane, write_lane};
+use super::{
+    page::{Address, BLOCKS, LocalBlock, Matrices, Page, WorldBlock, read_lane, write_lane},
+    plan::Plan,
+};
 use crate::{
     id::bits,
     math::{
-        lanes::{LANES, Real, Row, Wide, load_rows},
+        lanes::{LANES, Real, Row, Wide, load_rows, store_rows},
         shared::prefetch,
         trs::{self, Matrix},
     },
@@ -18,9 +21,11 @@ const LOOKAHEAD: usize = 3;
 /// Computes the world matrices of some blocks of one page. Pages of one tier may run in parallel.
 pub(super) struct Propagate<'a> {
     pub number: usize,
-    /// The blocks to compute, ascending, each with its lanes in use.
-    pub blocks: &'a [(u8, u16)],
+    /// The blocks to compute, ascending.
+    pub blocks: &'a [u8],
     pub parents: &'a [[u32; LANES]; BLOCKS],
+    /// Made for the width of the vectors that the kernel runs with.
+    pub plans: &'a [Plan; BLOCKS],
     pub authored: &'a [LocalBlock; BLOCKS],
     /// Replaces `authored` for the blocks in `posed_blocks`.
     pub posed: &'a [LocalBlock],
@@ -36,22 +41,58 @@ static ROOT_PARENT: WorldBlock = {
     block
 };
 
+/// The matrices that are finished when a block is computed.
+struct Finished<'a> {
+    number: usize,
+    earlier: &'a [WorldBlock],
+    upstream: &'a [Option<Page>],
+}
+
 impl Propagate<'_> {
     #[inline(always)]
-    pub fn run<S: Simd>(mut self, simd: S) {
+    pub fn run<S: Simd>(self, simd: S) {
         for position in 0..LOOKAHEAD {
             self.request(position);
         }
-        for (position, &(block, used)) in self.blocks.iter().enumerate() {
+        let mut gathered = [Row::default(); 12];
+        for (position, &block) in self.blocks.iter().enumerate() {
             self.request(position + LOOKAHEAD);
             let block = usize::from(block) % BLOCKS;
             let is_posed = self.posed_blocks >> block & 1 == 1;
             let locals = if is_posed { &self.posed[block] } else { &self.authored[block] };
-            let width = S::f32s::LEN;
-            for part in 0..LANES / width {
-                let lanes = u64::from(used) >> (part * width) & ((1 << width) - 1);
-                if lanes != 0 {
-                    self.vector(simd, block, part * width, lanes, locals);
+            let (plan, parents) = (self.plans[block], &self.parents[block]);
+            let (earlier, rest) = self.worlds.split_at_mut(block);
+            let finished = Finished { number: self.number, earlier, upstream: self.upstream };
+            let (out, width) = (&mut rest[0], S::f32s::LEN);
+
+            for vector in 0..LANES / width {
+                let first = vector * width;
+                let lanes_of = |lanes: u16| u64::from(lanes) >> first & ((1 << width) - 1);
+                let Some(window) = plan.window(vector, width, parents) else { continue };
+                let wanted = S::u32s::from_slice(simd, &parents[first..first + width]);
+                let (places, start) = (wanted - window.0, window.lane().min(LANES - width));
+                match finished.block_at(window) {
+                    Some(source) if lanes_of(plan.strays) == 0 => match plan.is_aligned(vector) {
+                        true => multiply::<S, false>(source, start, places, locals, out, first),
+                        false => multiply::<S, true>(source, start, places, locals, out, first),
+                    },
+                    source => {
+                        let parent = load_rows(Wide::zero(simd), source.unwrap_or(out), start);
+                        let mut parent: Matrix<_> = permute(parent, places);
+                        add_strays(
+                            &mut parent,
+                            lanes_of(plan.strays),
+                            wanted,
+                            &parents[first..],
+                            &finished,
+                            out,
+                        );
+                        store_rows(parent, &mut gathered, 0);
+                        multiply::<S, false>(&gathered, 0, places, locals, out, first);
+                    }
+                }
+                if lanes_of(plan.late) != 0 {
+                    finish_late_lanes(out, locals, parents, lanes_of(plan.late) << first);
                 }
             }
         }
@@ -59,114 +100,98 @@ impl Propagate<'_> {
 
     #[inline(always)]
     fn request(&self, position: usize) {
-        if let Some(&(block, _)) = self.blocks.get(position) {
+        if let Some(&block) = self.blocks.get(position) {
             let block = usize::from(block) % BLOCKS;
             prefetch(&self.parents[block]);
-            for row in self.authored[block].iter().chain(&self.worlds[block]) {
-                prefetch(row);
+            if self.posed_blocks >> block & 1 == 0 {
+                self.authored[block].iter().for_each(prefetch);
             }
+            self.worlds[block].iter().for_each(prefetch);
         }
     }
+}
 
-    /// Computes the vector that starts at lane `first` of `block`, of which `lanes` are in use.
+impl Finished<'_> {
+    /// `None` for the block that is being computed.
     #[inline(always)]
-    fn vector<S: Simd>(
-        &mut self,
-        simd: S,
-        block: usize,
-        first: usize,
-        lanes: u64,
-        locals: &LocalBlock,
-    ) {
-        let addresses = &self.parents[block][first..first + S::u32s::LEN];
-        let own = Address::new(self.number, block * LANES + first);
-        let late = in_vector_of::<S>(S::u32s::from_slice(simd, addresses), own) & lanes;
-
-        // The first lane in use is never late: its parent comes before it.
-        let parent = self.gather(simd, addresses, lanes & !late);
-        let local = trs::to_matrix(&load_rows(Wide::zero(simd), locals, first));
-        let out = &mut self.worlds[block];
-        for r in 0..3 {
-            let row = [parent[r], parent[r + 3], parent[r + 6], parent[r + 9]];
-            for (column, value) in trs::multiply_row(row, &local).into_iter().enumerate() {
-                value.store(&mut out[column * 3 + r], first);
-            }
-        }
-
-        if late != 0 {
-            finish_late_lanes(out, locals, &self.parents[block], late << first);
-        }
-    }
-
-    /// The matrices at `addresses`, for `lanes`. In depth order, a vector's parents are nearly
-    /// always neighbours, which one permutation fetches; each of the others is a broadcast.
-    #[inline(always)]
-    fn gather<S: Simd>(&self, simd: S, addresses: &[u32], mut lanes: u64) -> Matrix<Wide<S>> {
-        let width = S::f32s::LEN;
-        let wanted = S::u32s::from_slice(simd, addresses);
-        let lead = Address(addresses[lanes.trailing_zeros() as usize % width]);
-        let source = self.block_at(lead);
-        let mut parent: Matrix<_> =
-            load_rows(Wide::zero(simd), source, lead.lane() / width * width);
-
-        let nearby = in_vector_of::<S>(wanted, lead) & lanes;
-        let places = wanted & (width as u32 - 1);
-        let aligned = places.simd_eq(S::u32s::from_fn(simd, |i| i as u32)).to_bitmask();
-        if nearby & !aligned != 0 {
-            permute(simd, &mut parent, places);
-        }
-        lanes &= !nearby;
-
-        while lanes != 0 {
-            let address = Address(addresses[lanes.trailing_zeros() as usize % width]);
-            let (source, siblings) = (self.block_at(address), wanted.simd_eq(address.0));
-            for (value, row) in parent.iter_mut().zip(source) {
-                value.0 = siblings.select(S::f32s::splat(simd, row.0[address.lane()]), value.0);
-            }
-            lanes &= !siblings.to_bitmask();
-        }
-        parent
-    }
-
-    #[inline(always)]
-    fn block_at(&self, address: Address) -> &WorldBlock {
+    fn block_at(&self, address: Address) -> Option<&WorldBlock> {
         if address.page() == self.number {
-            return &self.worlds[address.block()];
+            return self.earlier.get(address.block());
         }
         match self.upstream.get(address.page()) {
-            Some(Some(Page { worlds: Some(worlds), .. })) => &worlds[address.block()],
-            _ => {
-                debug_assert_eq!(address, Address::NONE, "a parent's page has been swept");
-                &ROOT_PARENT
-            }
+            Some(Some(Page { worlds: Some(worlds), .. })) => Some(&worlds[address.block()]),
+            // A root, or a lane whose node is gone.
+            _ => Some(&ROOT_PARENT),
         }
     }
 }
 
-/// The lanes of `addresses` that lie in the same vector as `other`.
+/// Computes the lanes from `first` on, whose parents are the lanes of `source` from `start` on: in
+/// that order, or at `places`. It goes a row of the matrix at a time, which fits in 16 registers.
 #[inline(always)]
-fn in_vector_of<S: Simd>(addresses: S::u32s, other: Address) -> u64 {
-    let vector = !(S::u32s::LEN as u32 - 1);
-    (addresses & vector).simd_eq(other.0 & vector).to_bitmask()
+fn multiply<S: Simd, const PERMUTE: bool>(
+    source: &WorldBlock,
+    start: usize,
+    places: S::u32s,
+    locals: &LocalBlock,
+    out: &mut WorldBlock,
+    first: usize,
+) {
+    let like = Wide::zero(places.token());
+    let local = trs::to_matrix(&load_rows(like, locals, first));
+    for r in 0..3 {
+        let mut row = [like; 4];
+        for column in 0..4 {
+            row[column] = like.load(&source[column * 3 + r], start);
+        }
+        let row = trs::multiply_row(if PERMUTE { permute(row, places) } else { row }, &local);
+        for column in 0..4 {
+            row[column].store(&mut out[column * 3 + r], first);
+        }
+    }
 }
 
-/// Gives lane `i` of each value what its lane `places[i]` held.
+/// Fetches the parents of `strays` with a broadcast each, which serves siblings too.
 #[inline(always)]
-fn permute<S: Simd>(simd: S, values: &mut Matrix<Wide<S>>, places: S::u32s) {
+fn add_strays<S: Simd>(
+    parent: &mut Matrix<Wide<S>>,
+    mut strays: u64,
+    wanted: S::u32s,
+    addresses: &[u32],
+    finished: &Finished<'_>,
+    own: &WorldBlock,
+) {
+    while strays != 0 {
+        let address = Address(addresses[strays.trailing_zeros() as usize]);
+        let (source, siblings) =
+            (finished.block_at(address).unwrap_or(own), wanted.simd_eq(address.0));
+        for (value, row) in parent.iter_mut().zip(source) {
+            value.0 = siblings.select(value.splat(row.0[address.lane()]).0, value.0);
+        }
+        strays &= !siblings.to_bitmask();
+    }
+}
+
+/// Gives lane `i` of each value what its lane `places[i]` held, or anything if there is none.
+#[inline(always)]
+fn permute<S: Simd, const N: usize>(mut values: [Wide<S>; N], places: S::u32s) -> [Wide<S>; N] {
+    let simd = places.token();
     #[cfg(target_arch = "x86_64")]
     if let (8, Some(avx2)) = (S::f32s::LEN, simd.level().as_avx2()) {
         use fearless_simd::{f32x8, u32x8};
         let places = u32x8::from_slice(avx2, places.as_slice());
-        for value in values {
+        for value in &mut values {
             let permuted = permute_avx2(avx2, f32x8::from_slice(avx2, value.0.as_slice()), places);
             value.0 = S::f32s::from_slice(simd, permuted.as_slice());
         }
-        return;
+        return values;
     }
+    let places = places & (S::u32s::splat(simd, S::u32s::LEN as u32 - 1));
     let bytes: S::u8s = (places * 0x0404_0404 + u32::from_le_bytes([0, 1, 2, 3])).bitcast();
-    for value in values {
+    for value in &mut values {
         value.0 = value.0.swizzle_dyn(bytes);
     }
+    values
 }
 
 // AVX2 has no byte shuffle across its halves, so the portable swizzle takes four instructions.

@@ -9,6 +9,7 @@
 mod history;
 mod kernel;
 mod page;
+mod plan;
 mod pose;
 mod propagate;
 mod repack;
@@ -18,4 +19,4 @@ pub(crate) use page::{Address, FILL, SLOTS, STAGED};
 pub(crate) use pose::{PagePose, Poser};
 pub(crate) use propagate::Sweeper;
 pub(crate) use repack::Repacker;
-pub(crate) use store::{Local, Store};
+pub(crate) use store::{Local, Locals, Store};

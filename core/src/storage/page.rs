@@ -1,10 +1,12 @@
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
+use super::plan::Plan;
 use crate::{
     id::bits,
     math::{
         lanes::{LANES, Row},
         shared::SharedRow,
+        slab::{SlabBox, Slabs},
         trs::Matrix,
     },
 };
@@ -13,7 +15,7 @@ use crate::{
 pub(super) const BLOCKS: usize = 128;
 pub(crate) const SLOTS: usize = BLOCKS * LANES;
 /// How far new trees fill a page. The rest is for nodes that join those trees later.
-pub(crate) const FILL: usize = SLOTS - SLOTS / 16;
+pub(crate) const FILL: usize = SLOTS - 3 * LANES;
 /// The tier of pages whose nodes wait for a place. They are in no order and are never swept.
 pub(crate) const STAGED: u32 = u32::MAX;
 
@@ -68,11 +70,11 @@ pub(crate) struct Page {
     pub(super) rigs: Vec<u32>,
     /// Every page with a child of a node here, sorted; some may have none any more.
     pub(super) dependents: Vec<u32>,
-    pub(super) nodes: Box<Nodes>,
+    pub(super) nodes: SlabBox<Nodes>,
     /// Allocated by the first sweep, so that a worker takes the page faults.
-    pub(super) worlds: Option<Box<Matrices>>,
+    pub(super) worlds: Option<SlabBox<Matrices>>,
     /// The world matrices of one step ago, while drawing is interpolated.
-    pub(super) previous: Option<Box<Matrices>>,
+    pub(super) previous: Option<SlabBox<Matrices>>,
 }
 
 pub(super) struct Nodes {
@@ -87,14 +89,17 @@ pub(super) struct Nodes {
     pub tops: [u16; BLOCKS],
     /// For each block, at least the blocks of this page that hold its parents.
     pub sources: [u128; BLOCKS],
+    pub plans: [Plan; BLOCKS],
+    /// The blocks whose plan is out of date, and the width that the others were made for.
+    pub unplanned: u128,
+    pub planned_width: usize,
     /// The revision at which each block last moved, and which of its lanes did then.
     pub stamps: [u64; BLOCKS],
     pub moved: [u16; BLOCKS],
 }
 
-pub(super) fn new_matrices() -> Box<Matrices> {
-    let blocks = vec![[Row::default(); 12]; BLOCKS].into_boxed_slice();
-    blocks.try_into().expect("the right length")
+pub(super) fn new_matrices(slabs: &Slabs<Matrices>) -> SlabBox<Matrices> {
+    slabs.boxed(|| [[Row([0.0; LANES]); 12]; BLOCKS])
 }
 
 #[inline(always)]
@@ -118,8 +123,8 @@ pub(super) fn insert_sorted(list: &mut Vec<u32>, value: u32) {
 }
 
 impl Page {
-    pub(super) fn new() -> Self {
-        let nodes = Box::new(Nodes {
+    pub(super) fn new(slabs: &Slabs<Nodes>) -> Self {
+        let nodes = slabs.boxed(|| Nodes {
             locals: [const { [const { SharedRow::new() }; 10] }; BLOCKS],
             parents: [[0; LANES]; BLOCKS],
             entities: [0; SLOTS],
@@ -127,6 +132,9 @@ impl Page {
             used: [const { AtomicU64::new(0) }; SLOTS / 64],
             tops: [0; BLOCKS],
             sources: [0; BLOCKS],
+            plans: [Plan::default(); BLOCKS],
+            unplanned: 0,
+            planned_width: 0,
             stamps: [0; BLOCKS],
             moved: [0; BLOCKS],
         });
@@ -226,11 +234,25 @@ impl Nodes {
     pub fn set_parent(&mut self, address: Address, parent: Address) {
         let (block, lane) = (address.block(), address.lane());
         self.parents[block][lane] = parent.0;
+        self.unplanned |= 1 << block;
         if parent.page() == address.page() {
             self.tops[block] &= !(1 << lane);
             self.sources[block] |= 1 << parent.block();
         } else {
             self.tops[block] |= 1 << lane;
+        }
+    }
+
+    /// Brings up to date the plans of page `number` for vectors of `width`.
+    pub fn plan(&mut self, number: usize, width: usize) {
+        if std::mem::replace(&mut self.planned_width, width) != width {
+            self.unplanned = !0;
+        }
+        while self.unplanned != 0 {
+            let block = self.unplanned.trailing_zeros() as usize % BLOCKS;
+            let own = Address::new(number, block * LANES);
+            self.plans[block] = Plan::new(own, self.used_lanes(block), &self.parents[block], width);
+            self.unplanned &= self.unplanned - 1;
         }
     }
 

@@ -2,12 +2,12 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, SimdBase, dispatch};
 use tierra_jobs::{Arena, FrameArenas, Pool};
 
 use super::{
     kernel::Propagate,
-    page::{Address, BLOCKS, LocalBlock, Nodes, Page, STAGED, new_matrices},
+    page::{Address, BLOCKS, LocalBlock, Matrices, Nodes, Page, STAGED, new_matrices},
     pose::{PagePose, Poser},
     store::Store,
 };
@@ -16,6 +16,7 @@ use crate::{
     math::{
         lanes::{LANES, Row},
         shared::{plain_bytes, plain_rows},
+        slab::Slabs,
         take_flags,
     },
 };
@@ -44,6 +45,7 @@ struct Shared<'a> {
     revision: u64,
     poser: &'a dyn Poser,
     upstream: &'a [Option<Page>],
+    slabs: &'a Slabs<Matrices>,
 }
 
 impl Sweeper {
@@ -69,7 +71,13 @@ impl Sweeper {
 
         let revision = store.new_revision();
         while let Some(tier) = self.take_tier(store) {
-            let shared = Shared { level, revision, poser, upstream: &store.pages };
+            let shared = Shared {
+                level,
+                revision,
+                poser,
+                upstream: &store.pages,
+                slabs: &store.matrix_slabs,
+            };
             self.run_jobs(&shared, pool, arenas);
             for Job { number, mut page, moved } in self.jobs.drain(..) {
                 if moved {
@@ -120,7 +128,8 @@ impl Sweeper {
 
 impl Job {
     fn run(&mut self, shared: &Shared<'_>, arena: &mut Arena<'_>) {
-        let Page { nodes, rigs, worlds, .. } = &mut self.page;
+        let Page { nodes, rigs, worlds, tier, .. } = &mut self.page;
+        let nodes = &mut **nodes;
         let (mut posed, mut posed_blocks): (&[LocalBlock], _) = (&[], 0);
         if !rigs.is_empty() {
             arena.clear();
@@ -136,46 +145,51 @@ impl Job {
             (posed_blocks, posed) = (pose.posed_blocks, scratch);
         }
 
-        let moved = moved_lanes(nodes, self.number, shared);
-        let (mut blocks, mut count) = ([(0, 0); BLOCKS], 0);
+        let moved = moved_lanes(nodes, (*tier > 0).then_some(shared));
+        let (mut blocks, mut count) = ([0; BLOCKS], 0);
         for block in (0..BLOCKS).filter(|&block| moved[block] != 0) {
             (nodes.stamps[block], nodes.moved[block]) = (shared.revision, moved[block]);
-            blocks[count] = (block as u8, nodes.used_lanes(block));
+            blocks[count] = block as u8;
             count += 1;
         }
         self.moved = count > 0;
 
+        nodes.plan(self.number, dispatch!(shared.level, simd => width(simd)));
         let kernel = Propagate {
             number: self.number,
             blocks: &blocks[..count],
             parents: &nodes.parents,
+            plans: &nodes.plans,
             authored: plain_rows(&mut nodes.locals),
             posed,
             posed_blocks,
             upstream: shared.upstream,
-            worlds: worlds.get_or_insert_with(new_matrices),
+            worlds: worlds.get_or_insert_with(|| new_matrices(shared.slabs)),
         };
         dispatch!(shared.level, simd => kernel.run(simd));
     }
 }
 
-/// The nodes that are dirty or lie beneath a dirty one. Clears the dirty marks.
-fn moved_lanes(nodes: &mut Nodes, number: usize, shared: &Shared<'_>) -> [u16; BLOCKS] {
-    let mut moved = [0; BLOCKS];
-    let dirty = plain_bytes(&mut nodes.dirty).as_chunks_mut().0;
-    for (moved, dirty) in moved.as_chunks_mut::<4>().0.iter_mut().zip(dirty) {
-        let flags = take_flags(dirty);
-        *moved = std::array::from_fn(|i| (flags >> (i * LANES)) as u16);
-    }
-    let used: [u16; BLOCKS] = std::array::from_fn(|block| nodes.used_lanes(block));
+fn width<S: Simd>(_: S) -> usize {
+    S::f32s::LEN
+}
 
-    let mut still_tops = 0;
-    let mut last = (Address::NONE, false);
-    for block in 0..BLOCKS {
-        moved[block] &= used[block];
-        let tops = nodes.tops[block] & used[block];
-        if tops & !moved[block] != 0 && nodes.parents[block] != [Address::NONE.0; LANES] {
-            for lane in bits((tops & !moved[block]).into()) {
+/// The nodes that are dirty or lie beneath a dirty one, here or, unless the page holds only whole
+/// trees, `upstream`. Clears the dirty marks.
+fn moved_lanes(nodes: &mut Nodes, upstream: Option<&Shared<'_>>) -> [u16; BLOCKS] {
+    let (mut moved, mut used) = ([0; BLOCKS], [0; BLOCKS]);
+    let lanes = |word: u64| std::array::from_fn(|i| (word >> (i * LANES)) as u16);
+    let dirty = plain_bytes(&mut nodes.dirty).as_chunks_mut().0;
+    for (word, dirty) in dirty.iter_mut().enumerate() {
+        let in_use = *nodes.used[word].get_mut();
+        moved.as_chunks_mut::<4>().0[word] = lanes(take_flags(dirty) & in_use);
+        used.as_chunks_mut::<4>().0[word] = lanes(in_use);
+    }
+
+    if let Some(shared) = upstream {
+        let mut last = (Address::NONE, false);
+        for block in 0..BLOCKS {
+            for lane in bits((nodes.tops[block] & used[block] & !moved[block]).into()) {
                 let parent = Address(nodes.parents[block][lane % LANES]);
                 if parent != last.0 {
                     last = (parent, moved_upstream(parent, shared));
@@ -183,9 +197,8 @@ fn moved_lanes(nodes: &mut Nodes, number: usize, shared: &Shared<'_>) -> [u16; B
                 moved[block] |= u16::from(last.1) << lane;
             }
         }
-        still_tops |= tops & !moved[block];
     }
-    if still_tops == 0 {
+    if (0..BLOCKS).fold(0, |still, b| still | nodes.tops[b] & used[b] & !moved[b]) == 0 {
         return used;
     }
 
@@ -196,7 +209,7 @@ fn moved_lanes(nodes: &mut Nodes, number: usize, shared: &Shared<'_>) -> [u16; B
             let inner = used[block] & !nodes.tops[block];
             let has_moved = |moved: &[u16; BLOCKS], lane: usize| {
                 let parent = Address(nodes.parents[block][lane]);
-                debug_assert!(inner >> lane & 1 == 0 || parent.page() == number);
+
                 (moved[parent.block()] >> parent.lane() & 1) << lane & inner
             };
             if nodes.sources[block] >> block & 1 == 0 {

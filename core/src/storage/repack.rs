@@ -59,8 +59,8 @@ impl Repacker {
                 other.nodes.top_slots().filter(|&s| other.nodes.parent(s).page() == number);
             self.order.extend(children.map(|slot| slot as u16));
             for slot in self.order.iter().map(|&slot| usize::from(slot)) {
-                other.nodes.parents[slot / LANES][slot % LANES] =
-                    renumber(other.nodes.parent(slot)).0;
+                let parent = renumber(other.nodes.parent(slot));
+                other.nodes.set_parent(Address::new(dependent as usize, slot), parent);
             }
             !self.order.is_empty()
         });

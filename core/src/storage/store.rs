@@ -1,17 +1,18 @@
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use tierra_jobs::Pool;
 
 use super::{
     history::History,
-    page::{Address, FILL, Page, SLOTS, STAGED, insert_sorted},
+    page::{Address, FILL, Matrices, Nodes, Page, SLOTS, STAGED, insert_sorted, write_lane},
 };
 use crate::math::{
-    shared::{SharedBits, SharedRow},
-    trs::{Matrix, Trs},
+    shared::{SharedBit, SharedBits, SharedRow, plain_rows, prefetch},
+    slab::Slabs,
+    trs::{Matrix, ROTATION, Trs},
 };
 
-/// Empty pages kept for reuse: this many, and one for every 16 in use.
+/// Empty pages kept for reuse: this many, and one for every 64 in use.
 const SPARE_PAGES: usize = 12;
 /// Surplus pages given back to the allocator in one frame.
 const FREED_PER_FRAME: usize = 4;
@@ -31,41 +32,76 @@ pub(crate) struct Store {
     /// Pages that lost nodes and have not been recounted.
     thinned: SharedBits,
     pub(super) history: History,
+    node_slabs: Slabs<Nodes>,
+    pub(super) matrix_slabs: Slabs<Matrices>,
+}
+
+/// The local transforms of one page, which any thread may read or write.
+#[derive(Clone, Copy)]
+pub(crate) struct Locals<'a> {
+    nodes: &'a Nodes,
+    page: SharedBit<'a>,
+}
+
+impl<'a> Locals<'a> {
+    #[inline(always)]
+    pub fn at(self, address: Address) -> Local<'a> {
+        Local { locals: self, address }
+    }
+
+    /// Requests the translations of a block that a walk in order will reach soon.
+    #[inline(always)]
+    pub fn request_after(self, address: Address) {
+        if address.lane() == 0
+            && let Some(rows) = self.nodes.locals.get(address.block() + 4)
+        {
+            rows[..ROTATION].iter().for_each(prefetch);
+        }
+    }
 }
 
 /// One node's local transform, which any thread may read or write.
 #[derive(Clone, Copy)]
 pub(crate) struct Local<'a> {
-    rows: &'a [SharedRow; 10],
-    dirty: &'a AtomicU8,
-    dirty_pages: &'a SharedBits,
+    locals: Locals<'a>,
     address: Address,
 }
 
-impl Local<'_> {
+impl<'a> Local<'a> {
     /// `N` floats of the [`Trs`], from `first` on.
     #[inline(always)]
     pub fn read<const N: usize>(self, first: usize) -> [f32; N] {
-        std::array::from_fn(|i| self.rows[first + i].get(self.address.lane()))
+        std::array::from_fn(|i| self.rows()[first + i].get(self.address.lane()))
     }
 
     #[inline(always)]
     pub fn write<const N: usize>(self, first: usize, values: [f32; N]) {
-        for (row, value) in self.rows[first..first + N].iter().zip(values) {
-            row.set(self.address.lane(), value);
+        for i in 0..N {
+            self.rows()[first + i].set(self.address.lane(), values[i]);
         }
         self.mark_dirty();
     }
 
+    /// Starts loading it, to be read soon.
+    #[inline(always)]
+    pub fn request(self) {
+        self.rows().iter().for_each(prefetch);
+    }
+
     #[inline(always)]
     pub fn mark_dirty(self) {
-        self.dirty.store(1, Relaxed);
-        self.dirty_pages.insert(self.address.page());
+        self.locals.nodes.dirty[self.address.slot()].store(1, Relaxed);
+        self.locals.page.set();
     }
 
     #[inline(always)]
     pub fn is_dirty(self) -> bool {
-        self.dirty.load(Relaxed) != 0
+        self.locals.nodes.dirty[self.address.slot()].load(Relaxed) != 0
+    }
+
+    #[inline(always)]
+    fn rows(self) -> &'a [SharedRow; 10] {
+        &self.locals.nodes.locals[self.address.block()]
     }
 }
 
@@ -86,13 +122,12 @@ impl Store {
 
     #[inline(always)]
     pub fn local(&self, address: Address) -> Local<'_> {
-        let nodes = &self.page(address.page()).nodes;
-        Local {
-            rows: &nodes.locals[address.block()],
-            dirty: &nodes.dirty[address.slot()],
-            dirty_pages: &self.dirty,
-            address,
-        }
+        self.locals(address.page()).at(address)
+    }
+
+    #[inline(always)]
+    pub fn locals(&self, page: usize) -> Locals<'_> {
+        Locals { nodes: &self.page(page).nodes, page: self.dirty.bit(page) }
     }
 
     /// The matrix that the last sweep of its page left for this node.
@@ -121,7 +156,7 @@ impl Store {
     }
 
     /// Stores a node that has no place yet.
-    #[inline]
+    #[inline(always)]
     pub fn stage(&mut self, index: u32, local: Trs<f32>) -> Address {
         let address = loop {
             let (position, slot) = (self.next_staged / SLOTS, self.next_staged % SLOTS);
@@ -136,10 +171,7 @@ impl Store {
             }
             self.next_staged = (position + 1) * SLOTS;
         };
-        let page = self.page_mut(address.page());
-        page.len += 1;
-        page.nodes.occupy(address, index);
-        self.local(address).write(0, local);
+        self.occupy(address, index, local);
         address
     }
 
@@ -159,15 +191,21 @@ impl Store {
     #[inline]
     pub fn place(&mut self, index: u32, from: Address, to: Address, parent: Address) {
         let local = self.local(from).read::<10>(0);
-        let page = self.page_mut(to.page());
-        page.len += 1;
-        page.nodes.occupy(to, index);
-        page.nodes.set_parent(to, parent);
-        self.local(to).write(0, local);
+        self.occupy(to, index, local).set_parent(to, parent);
         self.carry_previous(from, to);
         if parent != Address::NONE && parent.page() != to.page() {
             insert_sorted(&mut self.page_mut(parent.page()).dependents, to.page() as u32);
         }
+    }
+
+    #[inline(always)]
+    fn occupy(&mut self, address: Address, index: u32, local: Trs<f32>) -> &mut Nodes {
+        self.dirty.insert(address.page());
+        let page = self.page_mut(address.page());
+        page.len += 1;
+        page.nodes.occupy(address, index);
+        write_lane(&mut plain_rows(&mut page.nodes.locals)[address.block()], address.lane(), local);
+        &mut page.nodes
     }
 
     /// Has sweeps of this page ask for the pose of `rig`.
@@ -184,12 +222,9 @@ impl Store {
         self.next_staged = 0;
     }
 
-    /// Frees a slot, from any thread. [`Store::recount`] must follow.
-    #[inline(always)]
-    pub fn vacate(&self, address: Address) {
-        let used = &self.page(address.page()).nodes.used[address.slot() / 64];
-        used.fetch_and(!(1 << (address.slot() % 64)), Relaxed);
-        self.thinned.insert(address.page());
+    /// Frees slots, from any thread. [`Store::recount`] must follow.
+    pub fn vacater(&self) -> Vacater<'_> {
+        Vacater { store: self, word: 0, slots: 0 }
     }
 
     /// Catches up with the slots that were freed, and closes the pages that they emptied.
@@ -222,7 +257,7 @@ impl Store {
         let fits = self.spare.iter().rposition(|page| page.worlds.is_none() == (tier == STAGED));
         let mut page = match fits {
             Some(position) => self.spare.swap_remove(position),
-            None => self.spare.pop().unwrap_or_else(Page::new),
+            None => self.spare.pop().unwrap_or_else(|| Page::new(&self.node_slabs)),
         };
         page.tier = tier;
         let number = self.vacant.pop().unwrap_or_else(|| {
@@ -247,14 +282,49 @@ impl Store {
         let missing = count.saturating_sub(self.spare.len());
         if missing > 1 {
             let mut made: Vec<Option<Page>> = (0..missing).map(|_| None).collect();
-            pool.for_each(&mut made, |page| *page = Some(Page::new()));
+            pool.for_each(&mut made, |page| *page = Some(Page::new(&self.node_slabs)));
             self.spare.extend(made.into_iter().flatten());
         }
     }
 
     /// Frees a few spare pages, if there are more than is useful.
     pub fn trim(&mut self) {
-        let useful = SPARE_PAGES + (self.pages.len() - self.vacant.len()) / 16;
+        let useful = SPARE_PAGES + (self.pages.len() - self.vacant.len()) / 64;
         self.spare.truncate(useful.max(self.spare.len().saturating_sub(FREED_PER_FRAME)));
+    }
+}
+
+/// Frees slots with one atomic operation for each run of them in the same word.
+pub(crate) struct Vacater<'a> {
+    store: &'a Store,
+    /// The address of the slots in `slots`, divided by 64.
+    word: u32,
+    slots: u64,
+}
+
+impl Vacater<'_> {
+    #[inline(always)]
+    pub fn vacate(&mut self, address: Address) {
+        if address.0 / 64 != self.word {
+            self.flush();
+            self.word = address.0 / 64;
+        }
+        self.slots |= 1 << (address.0 % 64);
+    }
+
+    #[inline(always)]
+    fn flush(&mut self) {
+        if self.slots != 0 {
+            let first = Address(self.word * 64);
+            let used = &self.store.page(first.page()).nodes.used[first.slot() / 64];
+            used.fetch_and(!std::mem::take(&mut self.slots), Relaxed);
+            self.store.thinned.insert(first.page());
+        }
+    }
+}
+
+impl Drop for Vacater<'_> {
+    fn drop(&mut self) {
+        self.flush();
     }
 }

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A big batch is given its places every so many nodes, while they are still in the cache.
-const NODES_PER_SETTLE: usize = 32_768;
+const NODES_PER_SETTLE: usize = 8000;
 
 #[inline]
 pub(super) fn check_finite(
