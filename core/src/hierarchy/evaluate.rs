@@ -4,11 +4,11 @@ use fearless_simd::Level;
 use smallvec::SmallVec;
 use tierra_jobs::{FrameArenas, Pool};
 
-use super::{Hierarchy, Joint};
+use super::{Hierarchy, Joint, NONE};
 use crate::{
     id::{Entity, Ids},
     math::trs::{self, Matrix, Trs},
-    storage::{Address, Poser},
+    storage::{Address, Page, Poser},
 };
 
 /// Supplies the animated local transform of a single joint.
@@ -45,7 +45,9 @@ impl Hierarchy {
     ) {
         let poser = poser(&self.ids);
         if self.store.is_dirty() || poser.has_moved() {
-            self.sweeper.sweep(&mut self.store, &poser, pool, arenas, level);
+            let rig_of = |index: u32| Some(self.joints[index].rig).filter(|&rig| rig != NONE);
+            let list_rigs = |page: &mut Page| page.list_rigs(rig_of);
+            self.sweeper.sweep(&mut self.store, &poser, &list_rigs, pool, arenas, level);
         }
     }
 

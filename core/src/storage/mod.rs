@@ -15,7 +15,7 @@ mod propagate;
 mod repack;
 mod store;
 
-pub(crate) use page::{Address, FILL, SLOTS, STAGED};
+pub(crate) use page::{Address, FILL, Page, SLOTS, STAGED};
 pub(crate) use pose::{PagePose, Poser};
 pub(crate) use propagate::Sweeper;
 pub(crate) use repack::Repacker;

@@ -68,6 +68,8 @@ pub(crate) struct Page {
     pub pinned: bool,
     /// Every rig with a joint here, sorted; some may have left.
     pub(super) rigs: Vec<u32>,
+    /// Nodes have left since `rigs` was made.
+    pub(super) rigs_may_have_left: bool,
     /// Every page with a child of a node here, sorted; some may have none any more.
     pub(super) dependents: Vec<u32>,
     pub(super) nodes: SlabBox<Nodes>,
@@ -144,6 +146,7 @@ impl Page {
             disorder: 0,
             pinned: false,
             rigs: Vec::new(),
+            rigs_may_have_left: false,
             dependents: Vec::new(),
             nodes,
             worlds: None,
@@ -185,6 +188,20 @@ impl Page {
     /// The entity index of every node.
     pub fn entities(&self) -> impl Iterator<Item = u32> {
         self.nodes.used_slots().map(|slot| self.nodes.entities[slot])
+    }
+
+    /// Lists the rigs anew. `rig_of` gives that of an entity index, if it has one.
+    #[inline]
+    pub fn list_rigs(&mut self, rig_of: impl Fn(u32) -> Option<u32>) {
+        let mut recent = [u32::MAX; 256];
+        self.rigs.clear();
+        for slot in self.nodes.used_slots() {
+            if let Some(rig) = rig_of(self.nodes.entities[slot])
+                && std::mem::replace(&mut recent[rig as usize % 256], rig) != rig
+            {
+                insert_sorted(&mut self.rigs, rig);
+            }
+        }
     }
 
     /// The entity index of every node whose parent is elsewhere.

@@ -44,6 +44,7 @@ struct Shared<'a> {
     level: Level,
     revision: u64,
     poser: &'a dyn Poser,
+    list_rigs: &'a (dyn Fn(&mut Page) + Sync),
     upstream: &'a [Option<Page>],
     slabs: &'a Slabs<Matrices>,
 }
@@ -54,6 +55,7 @@ impl Sweeper {
         &mut self,
         store: &mut Store,
         poser: &dyn Poser,
+        list_rigs: &(dyn Fn(&mut Page) + Sync),
         pool: &Pool,
         arenas: &FrameArenas,
         level: Level,
@@ -75,6 +77,7 @@ impl Sweeper {
                 level,
                 revision,
                 poser,
+                list_rigs,
                 upstream: &store.pages,
                 slabs: &store.matrix_slabs,
             };
@@ -128,6 +131,9 @@ impl Sweeper {
 
 impl Job {
     fn run(&mut self, shared: &Shared<'_>, arena: &mut Arena<'_>) {
+        if std::mem::take(&mut self.page.rigs_may_have_left) {
+            (shared.list_rigs)(&mut self.page);
+        }
         let Page { nodes, rigs, worlds, tier, .. } = &mut self.page;
         let nodes = &mut **nodes;
         let (mut posed, mut posed_blocks): (&[LocalBlock], _) = (&[], 0);

@@ -233,7 +233,7 @@ impl Store {
         thinned.drain(|number| {
             let Some(page) = &mut self.pages[number] else { return };
             page.len = page.nodes.used.iter().map(|w| w.load(Relaxed).count_ones() as usize).sum();
-            page.pinned = false;
+            (page.pinned, page.rigs_may_have_left) = (false, !page.rigs.is_empty());
             if page.tier == STAGED {
                 self.next_staged = 0;
             } else if page.len == 0 {
