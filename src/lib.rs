@@ -20,6 +20,8 @@ pub use winit;
 mod manual {
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
+    #[doc = include_str!("../docs/gltf.md")]
+    struct Gltf;
     #[doc = include_str!("../docs/rendering.md")]
     struct Rendering;
 }

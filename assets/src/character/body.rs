@@ -10,7 +10,7 @@ const SUIT: Color = Color::linear(0.82, 0.82, 0.80);
 const ACCENT: Color = Color::linear(0.90, 0.22, 0.03);
 const RUBBER: Color = Color::linear(0.06, 0.07, 0.09);
 const GLASS: Color = Color::linear(0.008, 0.016, 0.045);
-const GLOW: Color = Color::linear(0.25, 0.90, 1.0);
+const GLOW: Color = Color::linear(0.65, 0.95, 1.0);
 
 fn ring(at: f64, half_width: f64, half_depth: f64, color: Color, joints: [usize; 2]) -> Ring {
     Ring { at, radii: DVec2::new(half_width, half_depth), color, joints }
@@ -97,14 +97,16 @@ fn add_arm(geometry: &mut Geometry, side: Side) {
     let [shoulder, upper, fore, hand] =
         [Limb::Shoulder, Limb::UpperArm, Limb::Forearm, Limb::Hand].map(|limb| side.joint(limb));
     let rings = [
-        ring(0.59, 0.0, 0.0, RUBBER, [hand; 2]),
-        ring(0.65, 0.075, 0.088, RUBBER, [hand; 2]),
+        ring(0.595, 0.0, 0.0, RUBBER, [hand; 2]),
+        ring(0.61, 0.052, 0.062, RUBBER, [hand; 2]),
+        ring(0.67, 0.08, 0.092, RUBBER, [hand; 2]),
         ring(0.75, 0.066, 0.072, ACCENT, [hand, fore]),
         ring(0.81, 0.092, 0.092, SUIT, [fore; 2]),
         ring(0.95, 0.082, 0.085, SUIT, [fore, upper]),
         ring(1.10, 0.098, 0.10, ACCENT, [upper; 2]),
-        ring(1.22, 0.10, 0.105, ACCENT, [upper; 2]),
-        ring(1.28, 0.0, 0.0, ACCENT, [upper, shoulder]),
+        ring(1.20, 0.105, 0.11, ACCENT, [upper; 2]),
+        ring(1.255, 0.068, 0.072, ACCENT, [upper; 2]),
+        ring(1.27, 0.0, 0.0, ACCENT, [upper, shoulder]),
     ];
     upright(rest(upper).position, 6, &rings).add_to(geometry);
 }
