@@ -18,6 +18,14 @@ pub use winit;
 /// The manual's examples, run as tests.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/determinism.md")]
+    struct Determinism;
+    #[doc = include_str!("../docs/hierarchy.md")]
+    struct Hierarchy;
+    #[doc = include_str!("../docs/systems.md")]
+    struct Systems;
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
     #[doc = include_str!("../docs/gltf.md")]

@@ -1,0 +1,166 @@
+//! Things that shatter, reparent and despawn all the time. Crystals rise and burst; their shards
+//! fall, a turning ring catches some and carries them for a while, and all of them fade in the end.
+
+mod demo;
+
+use std::f32::consts::TAU;
+
+use demo::{Demo, Result};
+use tierra::{
+    Color, Commands, Component, Entity, Environment, Graphic, Keep, Light, Material, Mesh, Parent,
+    Phase, Prefab, Query, Random, Res, ResMut, Time, Transform, With, World,
+    glam::{Quat, Vec3},
+};
+
+/// A crystal is a root, with this many shards of three pieces each.
+const SHARDS: usize = 14;
+const NODES_PER_CRYSTAL: usize = 1 + 3 * SHARDS;
+/// About how long a crystal's nodes last, in seconds.
+const LIFETIME: f32 = 4.0;
+const RING: std::ops::Range<f32> = 15.0..19.0;
+const RING_HEIGHT: f32 = 5.0;
+
+struct Flying(Vec3);
+impl Component for Flying {}
+
+#[derive(Clone)]
+struct Crystal;
+impl Component for Crystal {}
+
+/// Seconds left.
+struct Fading(f32);
+impl Component for Fading {}
+
+struct Fountain {
+    crystals: Vec<Prefab>,
+    ring: Entity,
+    size: f32,
+    per_second: f32,
+    due: f32,
+}
+
+fn crystal(cube: Graphic, hue: f32, random: &mut Random) -> Result<Prefab> {
+    let mut prefab = Prefab::new(Transform::IDENTITY);
+    prefab.insert(Prefab::ROOT, Crystal)?;
+    for _ in 0..SHARDS {
+        let outward =
+            Vec3::from_array([(); 3].map(|()| random.range(-1.0..1.0))).normalize_or(Vec3::Y);
+        let mut place = Transform::from_translation(outward * 0.8)
+            .with_rotation(Quat::from_rotation_arc(Vec3::Y, outward));
+        let mut parent = Prefab::ROOT;
+        for lightness in [0.42, 0.55, 0.72] {
+            parent = prefab.add(parent, place)?;
+            prefab.insert(
+                parent,
+                cube.with_tint(Color::hsl(hue + random.range(-12.0..12.0), 0.9, lightness)),
+            )?;
+            place = Transform::from_xyz(0.0, 0.8, 0.0).with_scale(Vec3::splat(0.65));
+        }
+    }
+    Ok(prefab)
+}
+
+fn launch(
+    mut fountain: ResMut<Fountain>,
+    mut random: ResMut<Random>,
+    time: &Time,
+    mut commands: Commands,
+) {
+    fountain.due += fountain.per_second * time.delta_seconds();
+    while fountain.due >= 1.0 {
+        fountain.due -= 1.0;
+        let (way, spread) = (random.unit(), random.range(0.5..4.0));
+        let prefab = &fountain.crystals[(way * fountain.crystals.len() as f32) as usize];
+        let root = commands.spawn_prefab(prefab, Transform::from_scale(Vec3::splat(fountain.size)));
+        let (sin, cos) = (way * TAU).sin_cos();
+        commands
+            .insert(root, Flying(Vec3::new(cos * spread, random.range(16.0..21.0), sin * spread)));
+    }
+}
+
+/// At the top of its flight a crystal lets go of its shards, and is gone.
+fn shatter(
+    mut crystals: Query<(Entity, &Flying, &Parent), With<Crystal>>,
+    random: Res<Random>,
+    mut commands: Commands,
+) {
+    crystals.par_for_each_with(&mut commands, |(crystal, flying, shards), commands| {
+        if flying.0.y < 2.0 {
+            for shard in shards.iter() {
+                let mut random = random.fork(shard.to_bits());
+                let kick = Vec3::from_array([(); 3].map(|()| random.range(-2.5..2.5)));
+                commands.insert(shard, Flying(flying.0 * 2.2 + kick));
+                commands.insert(shard, Fading(random.range(2.0..3.4)));
+            }
+            commands.detach_children(crystal, Keep::World);
+            commands.despawn(crystal);
+        }
+    });
+}
+
+fn fly(
+    mut things: Query<(Entity, &mut Transform, &mut Flying)>,
+    (fountain, time): (Res<Fountain>, &Time),
+    mut commands: Commands,
+) {
+    let (dt, ring) = (time.delta_seconds(), fountain.ring);
+    things.par_for_each_with(&mut commands, |(entity, mut transform, mut flying), commands| {
+        flying.0.y -= 12.0 * dt;
+        transform.translate(flying.0 * dt);
+        transform.rotate(Quat::from_rotation_x(2.0 * dt));
+        let place = transform.translation();
+        let is_caught = place.y < RING_HEIGHT && RING.contains(&place.with_y(0.0).length());
+        if is_caught || place.y < 0.0 {
+            commands.remove::<Flying>(entity);
+        }
+        if is_caught {
+            commands.reparent(entity, ring, Keep::World);
+            commands.insert(entity, Fading(3.0));
+        }
+    });
+}
+
+fn fade(mut things: Query<(Entity, &mut Fading)>, time: &Time, mut commands: Commands) {
+    things.par_for_each_with(&mut commands, |(entity, mut fading), commands| {
+        fading.0 -= time.delta_seconds();
+        if fading.0 < 0.0 {
+            commands.despawn(entity);
+        }
+    });
+}
+
+fn build(world: &mut World, nodes: usize) -> Result {
+    let assets = world.assets_mut();
+    let gloss = assets.insert("gloss", Material::new(Color::WHITE).with_roughness(0.35));
+    let cube = Graphic::new(assets.insert("cube", Mesh::cube())).with_material(gloss);
+    let floor =
+        Graphic::new(assets.insert("floor", Mesh::plane())).with_tint(Color::srgb8(70, 74, 88));
+    let ground = world.spawn(Transform::from_scale(Vec3::splat(2000.0)))?;
+    world.insert(ground, floor)?;
+    let sun = world.spawn(Transform::from_xyz(-1.0, 2.0, 1.5).looking_at(Vec3::ZERO, Vec3::Y))?;
+    world.insert(sun, Light::directional(3.0).with_shadows())?;
+
+    let (mut random, ring) = (Random::new(1), world.spawn(Transform::IDENTITY)?);
+    let crystals =
+        (0..24).map(|n| crystal(cube, n as f32 * 15.0, &mut random)).collect::<Result<_>>()?;
+    let per_second = nodes as f32 / NODES_PER_CRYSTAL as f32 / LIFETIME;
+    let size = (1.3 / per_second.cbrt()).min(0.6);
+    world.insert_resource(Fountain { crystals, ring, size, per_second, due: 0.0 });
+
+    let turn = move |world: &mut World| {
+        world.set_rotation(ring, Quat::from_rotation_y(0.8 * world.time().elapsed().as_secs_f32()))
+    };
+    world.add_system(Phase::Update, turn)?;
+    world.add_system(Phase::Update, launch)?;
+    world.add_system(Phase::Update, fly)?;
+    world.add_system(Phase::Update, shatter)?;
+    Ok(world.add_system(Phase::Update, fade).map(drop)?)
+}
+
+fn main() -> Result {
+    let environment = Environment::default()
+        .with_shadow_distance(90.0)
+        .with_fog(Color::linear(0.62, 0.7, 0.8), 0.003);
+    let eye = Vec3::new(0.0, 17.0, 50.0);
+    Demo { name: "Churn", nodes: [300_000, 20_000], eye, environment, build }.run()
+}
