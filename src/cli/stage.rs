@@ -2,7 +2,7 @@
 
 use tierra::{
     Aabb, Camera, Clip, Color, Entity, Environment, Graphic, Handle, Light, LightKind, LoopMode,
-    Material, Mesh, Playback, RenderSettings, Transform, World,
+    Material, Mesh, OrbitCamera, Playback, RenderSettings, Transform, World,
     assets::Model,
     glam::{Quat, Vec2, Vec3, Vec3Swizzles},
 };
@@ -57,10 +57,15 @@ impl StageArgs {
         if let Some(clip) = &self.clip {
             return self.model.clip(model, clip).map(Some);
         }
-        let named = |word| model.clips().find(|(name, _)| name.to_lowercase().starts_with(word));
         let gaits = if self.model.file.is_some() { ["run", "walk"] } else { ["walk", "run"] };
-        Ok(gaits.into_iter().find_map(named).or(model.clips().next()).map(|(_, clip)| clip))
+        Ok(usual_clip(model, gaits))
     }
+}
+
+/// The clip whose name starts with the first of `gaits` that has one, or else the first clip.
+pub fn usual_clip(model: &Model, gaits: [&str; 2]) -> Option<Handle<Clip>> {
+    let named = |word| model.clips().find(|(name, _)| name.to_lowercase().starts_with(word));
+    gaits.into_iter().find_map(named).or(model.clips().next()).map(|(_, clip)| clip)
 }
 
 /// What to spawn.
@@ -156,18 +161,26 @@ impl Cast<'_> {
     }
 }
 
-/// Adds light, a camera that looks at `bounds` and, under a crowd, ground. Returns the camera.
-pub fn set(world: &mut World, bounds: Aabb, crowd: bool, aspect: f32, zoom: f32) -> Result<Entity> {
+/// Adds light, a camera that looks at `bounds` and, under a crowd, ground. Returns the camera's
+/// controls.
+pub fn set(
+    world: &mut World,
+    bounds: Aabb,
+    crowd: bool,
+    aspect: f32,
+    zoom: f32,
+) -> Result<OrbitCamera> {
     let (center, extent) = (bounds.center(), bounds.size().length());
     let mut environment = Environment::default();
     if world.chunks::<Light>().any(|chunk| !chunk.is_empty()) {
         environment.sky_intensity = 0.15;
     } else {
+        environment.ambient = Color::linear(0.45, 0.4, 0.3);
         let sun =
             world.spawn(Transform::from_xyz(-0.7, 1.0, 0.8).looking_at(Vec3::ZERO, Vec3::Y))?;
         world.insert(
             sun,
-            Light::directional(3.2).with_color(Color::linear(1.0, 0.93, 0.82)).with_shadows(),
+            Light::directional(2.9).with_color(Color::linear(1.0, 0.93, 0.82)).with_shadows(),
         )?;
     }
     if crowd {
@@ -182,24 +195,31 @@ pub fn set(world: &mut World, bounds: Aabb, crowd: bool, aspect: f32, zoom: f32)
 
     let height = if crowd { 0.62 / zoom.max(1.0) } else { 0.3 };
     let facing = Transform::from_xyz(0.45, height, 1.0).looking_at(Vec3::ZERO, Vec3::Y);
-    let distance = distance_to_fit(bounds, facing.rotation, aspect) / zoom;
+    let fit = offset_to_fit(bounds, facing.rotation, aspect);
+    // The nearer the camera, the more it aims at the middle and not at the whole.
+    let aim = center + facing.rotation * fit.with_z(0.0) / zoom.max(1.0).powi(4);
+    let distance = fit.z / zoom;
     let camera =
-        world.spawn(facing.with_translation(center + facing.rotation * Vec3::Z * distance))?;
+        world.spawn(facing.with_translation(aim + facing.rotation * Vec3::Z * distance))?;
     world.insert(
         camera,
         Camera::perspective(FIELD_OF_VIEW).with_range(extent * 1e-3, f32::INFINITY),
     )?;
     world.insert(camera, environment.with_shadow_distance((distance + extent * 0.5) * 1.1))?;
-    Ok(camera)
+    Ok(OrbitCamera::new(camera, aim))
 }
 
-/// How far from the middle of `bounds` a camera that is turned by `rotation` sees all of it.
-fn distance_to_fit(bounds: Aabb, rotation: Quat, aspect: f32) -> f32 {
-    let slope = Vec2::new(aspect, 1.0) * (FIELD_OF_VIEW * 0.5).tan() * 0.96;
-    let needs = (0..8).map(|corner: u8| {
+/// Where a camera that is turned by `rotation` just sees all of `bounds`: from their middle, along
+/// its own axes.
+fn offset_to_fit(bounds: Aabb, rotation: Quat, aspect: f32) -> Vec3 {
+    let slope = Vec2::new(aspect, 1.0) * (FIELD_OF_VIEW * 0.5).tan() * 0.94;
+    let corners = (0..8).map(|corner: u8| {
         let signs = Vec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -0.5 } else { 0.5 }));
-        let seen = rotation.inverse() * (bounds.size() * signs);
-        seen.z + (seen.xy().abs() / slope).max_element()
+        rotation.inverse() * (bounds.size() * signs)
     });
-    needs.fold(0.0, f32::max)
+    // How far out each side of the view has to be.
+    let [high, low] = [1.0, -1.0].map(|side| {
+        corners.clone().map(|seen| seen.xy() * side + slope * seen.z).fold(Vec2::MIN, Vec2::max)
+    });
+    ((high - low) * 0.5).extend(((high + low) * 0.5 / slope).max_element())
 }

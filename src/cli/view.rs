@@ -55,8 +55,7 @@ impl Plugin for Viewer {
         let bounds = cast.spawn(app.world)?;
         let aspect = app.size[0].max(1) as f32 / app.size[1].max(1) as f32;
         let zoom = if slow { self.stage.zoom.unwrap_or(1.0) } else { self.stage.zoom() };
-        let camera = stage::set(app.world, bounds, cast.count > 1, aspect, zoom)?;
-        self.orbit = Some(OrbitCamera::new(camera, bounds.center()));
+        self.orbit = Some(stage::set(app.world, bounds, cast.count > 1, aspect, zoom)?);
         Ok(())
     }
 

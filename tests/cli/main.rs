@@ -1,7 +1,9 @@
 //! The `tierra` binary, run as a user would.
 
 mod models;
+mod pictures;
 mod stress;
+mod window;
 
 use std::process::Command;
 

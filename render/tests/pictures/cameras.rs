@@ -120,3 +120,19 @@ fn debug_lines_last_one_frame_and_hide_behind_surfaces() {
     photo.expect(0.0, 0.0, [255, 0, 0]);
     studio.shoot().expect(2.0, 0.0, [0; 3]);
 }
+
+#[test]
+fn between_lockstep_steps_things_are_drawn_on_their_way() {
+    let mut studio = Studio::new();
+    let square = studio.square([-3.0, 0.0, 0.0], 1.0, Material::unlit(RED));
+    let step = std::time::Duration::from_millis(100);
+    studio.world.set_timing(Timing::lockstep(step).interpolated()).unwrap();
+    let slide =
+        move |mut all: Query<&mut Transform>| all.get_mut(square).unwrap().translate(Vec3::X * 4.0);
+    studio.world.add_system(Phase::Update, slide).unwrap();
+    for (delta, x) in [(step, -3.0), (step / 4, -2.0), (step / 2, 0.0), (step / 2, 2.0)] {
+        studio.world.frame(delta).check().unwrap();
+        let photo = studio.shoot();
+        assert_eq!((photo.at(x, 0.0), photo.drawn()), ([255, 0, 0], 64), "at {x}");
+    }
+}

@@ -1,6 +1,6 @@
 //! Culling, batching and partial uploads never change the picture.
 //!
-//! One renderer follows a world through random edits. After each round its picture is compared
+//! One renderer follows a world through random edits and rollbacks. After each round its picture is compared
 //! with that of a plain copy of the scene: every graphic posed on the CPU into a mesh of its own,
 //! with a material of its own, and nothing culled.
 
@@ -19,6 +19,7 @@ struct Sandbox {
     rig: Prefab,
     /// Some are dead.
     entities: Vec<Entity>,
+    saved: Option<Snapshot>,
 }
 
 impl Sandbox {
@@ -38,7 +39,15 @@ impl Sandbox {
             Keys::linear(vec![0.0, 1.0], vec![Vec3::Z, Vec3::new(3.0, 2.0, 1.0)]),
         );
         rig.add_clip("sway", Clip::new("sway", [sway]).unwrap());
-        Self { studio, random: Random::new(seed), meshes, materials, rig, entities: Vec::new() }
+        Self {
+            studio,
+            random: Random::new(seed),
+            meshes,
+            materials,
+            rig,
+            entities: Vec::new(),
+            saved: None,
+        }
     }
 
     fn vector(&mut self, reach: f32) -> Vec3 {
@@ -84,7 +93,7 @@ impl Sandbox {
         let (place, graphic, pick) = (self.transform(8.0), self.graphic(), self.random.below(3));
         let (camera, world) = (self.studio.camera, &mut self.studio.world);
         // An edit of a dead entity, or one that would make a cycle, is refused, which is fine here.
-        let _ = match self.random.below(14) {
+        let _ = match self.random.below(17) {
             0 => world.despawn(entity),
             1 => world.reparent(entity, other, Keep::Local),
             2 => world.set_visible(entity, pick > 0),
@@ -105,6 +114,8 @@ impl Sandbox {
                 return *world.assets_mut().get_mut(self.meshes[1]).unwrap() =
                     Mesh::sphere(2 + pick as u8);
             }
+            12 => return world.snapshot(self.saved.get_or_insert_with(Snapshot::new)).unwrap(),
+            13 => return self.saved.iter().for_each(|saved| world.restore(saved).unwrap()),
             10 | 11 => return self.spawn(),
             _ => world.set_transform(entity, place),
         };
@@ -163,7 +174,7 @@ fn posed(world: &World, entity: Entity, graphic: &Graphic) -> Geometry {
 }
 
 #[test]
-fn a_renderer_that_follows_random_edits_draws_what_a_plain_one_does() {
+fn a_renderer_that_follows_random_edits_and_rollbacks_draws_what_a_plain_one_does() {
     let settings = RenderSettings::PLAIN.with_shadows(2, 256);
     let mut plain =
         Renderer::new(gpu().device(), gpu().queue()).with_settings(settings.with_culling(false));

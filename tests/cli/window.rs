@@ -1,0 +1,94 @@
+//! `tierra view` in a real window, on an X server of the test's own, with real input.
+#![cfg(target_os = "linux")]
+
+use std::{
+    io::{BufRead, BufReader},
+    path::PathBuf,
+    process::{Child, Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use crate::pictures::{headless, scratch};
+
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+struct Screen {
+    display: String,
+    /// Where Xvfb keeps its pixels, four bytes each after a header.
+    pixels: PathBuf,
+    _server: Running,
+}
+
+impl Screen {
+    const BYTES: usize = 320 * 240 * 4;
+
+    fn new(folder: PathBuf) -> Self {
+        let mut xvfb = Command::new("Xvfb");
+        xvfb.args(["-displayfd", "1", "-noreset", "-screen", "0", "320x240x24", "-fbdir"])
+            .arg(&folder);
+        let mut server = Running(xvfb.stdout(Stdio::piped()).spawn().expect("Xvfb is installed"));
+        let number =
+            BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { display: format!(":{number}"), pixels: folder.join("Xvfb_screen0"), _server: server }
+    }
+
+    fn xdotool(&self, words: &str) -> bool {
+        let mut xdotool = Command::new("xdotool");
+        let output = xdotool.env("DISPLAY", &self.display).args(words.split(' ')).output();
+        output.expect("xdotool is installed").status.success()
+    }
+
+    fn look(&self) -> Vec<u8> {
+        let mut file = std::fs::read(&self.pixels).unwrap();
+        file.split_off(file.len() - Self::BYTES)
+    }
+
+    /// How many pixels are as dark as the character's visor and outlines, which the sky never is.
+    fn dark(&self) -> usize {
+        let is_dark = |pixel: &&[u8]| {
+            (1..150).contains(&pixel[..3].iter().map(|&c| u32::from(c)).sum::<u32>())
+        };
+        self.look().chunks(4).filter(is_dark).count()
+    }
+}
+
+#[track_caller]
+fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(180);
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn the_window_animates_survives_resizing_follows_the_wheel_and_closes_on_escape() {
+    let folder = scratch("window");
+    let screen = Screen::new(folder.clone());
+    let viewer =
+        headless(&folder).env("DISPLAY", &screen.display).args(["view", "--count", "1"]).spawn();
+    let mut viewer = Running(viewer.unwrap());
+    eventually("it has drawn", || screen.xdotool("search --name draw.calls windowsize 1 1"));
+    assert!(
+        screen.xdotool("search --name draw.calls windowsize 320 240 windowmove 0 0 windowfocus")
+    );
+    eventually("the character shows", || (100..5000).contains(&screen.dark()));
+    for _ in 0..3 {
+        let before = screen.look();
+        eventually("it moves", || screen.look() != before);
+    }
+
+    assert!(screen.xdotool("mousemove 160 120 click --repeat 20 --delay 5 5"));
+    eventually("it is far away", || screen.dark() < 40);
+    assert!(screen.xdotool("key Escape"));
+    eventually("it has left", || viewer.0.try_wait().unwrap().is_some());
+    assert!(viewer.0.wait().unwrap().success());
+}
