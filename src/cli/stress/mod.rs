@@ -1,5 +1,7 @@
 //! `tierra stress`: times a workload through the public API.
 
+mod frames;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -15,7 +17,14 @@ static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 /// The workloads that need more than `tierra-core`, such as a model or the renderer. Each is a
 /// module beside this one.
-const WORKLOADS: &[Workload] = &[];
+const WORKLOADS: &[Workload] = &[
+    Workload::new(
+        "cubes",
+        "a whole frame of 160,000 turning cubes, a twentieth in view",
+        frames::cubes,
+    ),
+    Workload::new("foxes", "a whole frame of 1,000 running copies of the model", frames::foxes),
+];
 
 #[derive(clap::Args)]
 pub struct Args {
