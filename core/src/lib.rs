@@ -22,6 +22,7 @@ mod scene;
 
 mod world;
 
+mod gamepad;
 mod sound;
 mod spatial;
 
@@ -40,6 +41,9 @@ pub use animation::{
 pub use asset::{Asset, Assets, Handle};
 pub use component::Component;
 pub use frame::{FrameReport, Physics};
+pub use gamepad::{
+    DeadZoneError, Gamepad, GamepadBackend, GamepadChange, GamepadEvent, Gamepads, PadButton, Side,
+};
 pub use graphics::*;
 pub use hierarchy::EntityError;
 pub use id::Entity;

@@ -103,6 +103,11 @@ impl App {
         self.with_plugin(plugin::Update(update))
     }
 
+    /// Has `step` called in place of [`World::step`]: see [`Plugin::step`].
+    pub fn on_step(self, step: impl FnMut(&mut AppContext<'_>) -> PluginResult + 'static) -> Self {
+        self.with_plugin(plugin::Step(step))
+    }
+
     /// Adds a plug-in that has only [`Plugin::ui`].
     #[cfg(feature = "egui")]
     pub fn on_ui(

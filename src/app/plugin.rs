@@ -24,7 +24,13 @@ pub trait Plugin: 'static {
         Ok(())
     }
 
-    /// Runs each frame, after them and before drawing: the place for debug lines.
+    /// Runs for each step that is due. A plug-in that runs the step itself, or holds it back, as
+    /// netcode does, returns `true`; if none does, the app calls [`World::step`].
+    fn step(&mut self, app: &mut AppContext<'_>) -> Result<bool, Box<dyn Error>> {
+        Ok(false)
+    }
+
+    /// Runs each frame, after the steps and before drawing: the place for debug lines.
     fn before_draw(&mut self, app: &mut AppContext<'_>) -> PluginResult {
         Ok(())
     }
@@ -70,6 +76,14 @@ pub(super) struct Update<F>(pub F);
 impl<F: FnMut(&mut AppContext<'_>) -> PluginResult + 'static> Plugin for Update<F> {
     fn update(&mut self, app: &mut AppContext<'_>) -> PluginResult {
         self.0(app)
+    }
+}
+
+pub(super) struct Step<F>(pub F);
+
+impl<F: FnMut(&mut AppContext<'_>) -> PluginResult + 'static> Plugin for Step<F> {
+    fn step(&mut self, app: &mut AppContext<'_>) -> Result<bool, Box<dyn Error>> {
+        self.0(app).map(|()| true)
     }
 }
 

@@ -93,7 +93,9 @@ impl Session {
             shared.copy_from(app.input);
         }
         for _ in 0..app.world.begin_frame(delta) {
-            app.world.step();
+            if !plugins.iter_mut().try_fold(false, |done, p| p.step(app).map(|did| done | did))? {
+                app.world.step();
+            }
         }
         app.world.prepare_render();
         plugins.iter_mut().try_for_each(|plugin| plugin.before_draw(app))?;

@@ -71,6 +71,7 @@ impl World {
             let (began, dropped) = (world.counters.start(), world.time.begin_frame(delta));
             let report = FrameReport { dropped, ..FrameReport::default() };
             world.edit_frame(|frame| *frame = OpenFrame { report, delta, began, handed_off: None });
+            world.poll_gamepads();
             for phase in [Phase::Input, Phase::BeforeAnimations, Phase::EveryFrame] {
                 schedule.run(phase, world);
             }

@@ -6,6 +6,7 @@ use super::{Registry, RegistryError};
 use crate::{
     animation::{AnimationState, Animator, MorphWeights, Rig},
     describe,
+    gamepad::GamepadEvent,
     graphics::{Aabb, Camera, Color, Environment, Graphic, Light, Rect},
     hierarchy::{Links, NodeState},
     math::Transform,
@@ -70,6 +71,7 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_component(describe!(Unpickable))?;
     registry.add_resource(describe!(Random))?;
     registry.add_event(describe!(WillDespawn))?;
+    registry.add_event(describe!(GamepadEvent).named("tierra::GamepadEvent"))?;
 
     // Private types get a prefix, which leaves the plain names to games.
     registry.add_column(describe!(Name).named("tierra::Name"), |world| &mut world.scene.names)?;

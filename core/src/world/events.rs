@@ -160,6 +160,12 @@ impl World {
         self.time.confirmed = self.time.confirmed.max(Some(step));
     }
 
+    /// Undoes [`World::confirm`], as at the end of a networked game: the events that were waiting
+    /// are released, and steps count as confirmed when they first run.
+    pub fn stop_confirming(&mut self) {
+        self.time.confirmed = None;
+    }
+
     pub(crate) fn open_inbox<E: Event>(&mut self, delivery: Delivery) -> Subscription<E> {
         let inboxes = &mut self.channel::<E>().inboxes;
         inboxes.push((delivery, Vec::new()));
