@@ -4,12 +4,28 @@
 //! device, and [`assets`] loads glTF models into it.
 
 mod app;
+#[cfg(feature = "audio")]
+mod audio;
+#[cfg(feature = "gamepad")]
+mod gamepad;
+#[cfg(feature = "netcode")]
+mod netcode;
+#[cfg(feature = "physics")]
+mod physics;
 
 pub use app::{
     App, AppContext, AppError, Button, Input, InputEvent, Key, OrbitCamera, Plugin, PluginResult,
 };
+#[cfg(feature = "audio")]
+pub use audio::*;
 #[cfg(feature = "egui")]
 pub use egui;
+#[cfg(feature = "gamepad")]
+pub use gamepad::*;
+#[cfg(feature = "netcode")]
+pub use netcode::*;
+#[cfg(feature = "physics")]
+pub use physics::*;
 pub use tierra_assets as assets;
 pub use tierra_core::*;
 pub use tierra_render::*;
@@ -30,6 +46,15 @@ mod manual {
     struct Embedding;
     #[doc = include_str!("../docs/gltf.md")]
     struct Gltf;
+    #[cfg(feature = "netcode")]
+    #[doc = include_str!("../docs/netcode.md")]
+    struct Netcode;
+    #[cfg(feature = "physics")]
+    #[doc = include_str!("../docs/physics.md")]
+    struct Physics;
+    #[cfg(all(feature = "audio", feature = "gamepad"))]
+    #[doc = include_str!("../docs/sound-and-gamepads.md")]
+    struct SoundAndGamepads;
     #[doc = include_str!("../docs/rendering.md")]
     struct Rendering;
 }
