@@ -30,13 +30,17 @@ mod mirror;
 mod query;
 mod registry;
 
+mod playing;
+
 mod snapshot;
 mod system;
 
 mod frame;
 
 pub use animation::{
-    Clip, ClipError, Keys, LoopMode, MorphWeights, PlayError, Playback, PlaybackId, Track,
+    Animatable, AttachedClips, Clip, ClipError, Easing, Ik, IkTarget, JointMask, JointOverride,
+    Key, Keys, LoopMode, MarkerReached, MorphWeights, Playback, PlaybackEnded, PlaybackId,
+    PlaybackStatus, PlaybackWrapped, RootMotion, RootMoved, Track, Tween,
 };
 pub use asset::{Asset, Assets, Handle};
 pub use component::Component;
@@ -49,6 +53,7 @@ pub use hierarchy::EntityError;
 pub use id::Entity;
 pub use math::{SimdError, SimdLevel, Transform};
 pub use mirror::{Change, Mirror};
+pub use playing::{PlayError, Reach};
 pub use prefab::{Prefab, PrefabError};
 pub use query::{
     Changed, Child, Children, Mut, Parent, Query, QueryData, QueryError, QueryFilter, ReadOnly,

@@ -2,13 +2,13 @@
 
 use std::{
     any::{Any, TypeId},
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     fmt,
     sync::Arc,
 };
 
 use crate::{
-    animation::Clip,
+    animation::{Clip, JointMask},
     asset::{Assets, Handle},
     component::{Component, Components},
     id::Entity,
@@ -54,6 +54,12 @@ pub enum PrefabError {
     /// Part of a new node's transform is infinite or NaN.
     #[error("the transform of prefab node {0} is infinite or NaN")]
     NotFinite(u32),
+    /// No node has this name.
+    #[error("the prefab has no node named `{0}`")]
+    MissingName(String),
+    /// The named clip cannot be retargeted.
+    #[error("no node that clip `{0}` drives has the name of a node of this prefab")]
+    NoMatch(String),
     /// No clip has this name.
     #[error("there is no clip `{name}`; the clips are {known:?}")]
     MissingClip {
@@ -172,13 +178,60 @@ impl Prefab {
 
     /// The first clip whose [`Clip::name`] is `name`.
     pub fn clip(&self, name: &str) -> Result<Handle<Clip>, PrefabError> {
-        let named = || {
-            self.clips().iter().filter_map(|&clip| Some((clip, self.assets().get(clip)?.name())))
-        };
-        named().find(|&(_, known)| known == name).map(|(clip, _)| clip).ok_or_else(|| {
-            let known = named().map(|(_, known)| known.into()).collect();
-            PrefabError::MissingClip { name: name.into(), known }
-        })
+        let is_named =
+            |&clip: &Handle<Clip>| self.assets().get(clip).is_some_and(|clip| clip.name() == name);
+        let missing = || PrefabError::MissingClip { name: name.into(), known: self.clip_names() };
+        self.clips().iter().copied().find(is_named).ok_or_else(missing)
+    }
+
+    /// The index of the first node with this name.
+    pub fn node(&self, name: &str) -> Result<u32, PrefabError> {
+        let found = self.names().find(|(_, known)| &***known == name);
+        found.map(|(node, _)| node).ok_or_else(|| PrefabError::MissingName(name.into()))
+    }
+
+    /// The node with this name and all beneath it.
+    pub fn mask(&self, name: &str) -> Result<JointMask, PrefabError> {
+        let top = self.node(name)?;
+        let mut within = vec![false; self.len()];
+        for (node, &(parent, _)) in self.nodes().iter().enumerate() {
+            within[node] = node == top as usize || within[parent as usize];
+        }
+        Ok(JointMask::new((0..).zip(within).filter_map(|(node, within)| within.then_some(node))))
+    }
+
+    /// A copy of one of `source`'s clips that drives the nodes of the same names here, for
+    /// [`Prefab::add_clip`]. Tracks of other nodes and of `source`'s materials are left out.
+    ///
+    /// Rotations are copied as they are. A translation keeps this prefab's bone: its departure from
+    /// the rest position is scaled by the ratio of the two bones' lengths.
+    pub fn retarget(&self, source: &Prefab, clip: Handle<Clip>) -> Result<Clip, PrefabError> {
+        let missing =
+            || PrefabError::MissingClip { name: format!("{clip:?}"), known: source.clip_names() };
+        let clip = source.assets().get(clip).ok_or_else(missing)?;
+        let mut ours = BTreeMap::<&str, VecDeque<u32>>::new();
+        self.names().for_each(|(node, name)| ours.entry(name).or_default().push_back(node));
+        // Nodes that share a name pair up in order.
+        let pairs = source.names().filter(|&(node, _)| node != Self::ROOT);
+        let pairs =
+            pairs.filter_map(|(node, name)| Some((node, ours.get_mut(&**name)?.pop_front()?)));
+        let pairs: BTreeMap<u32, u32> = pairs.chain([(Self::ROOT, Self::ROOT)]).collect();
+        let bone = |prefab: &Prefab, node: u32| prefab.nodes()[node as usize].1.translation;
+        let moved = clip.rebuilt(|track| {
+            let (from, to) = (track.node(), *pairs.get(&track.node())?);
+            track.moved_to(to, bone(source, from), bone(self, to))
+        });
+        moved
+            .ok()
+            .filter(|moved| !moved.tracks().is_empty())
+            .ok_or_else(|| PrefabError::NoMatch(clip.name().into()))
+    }
+
+    fn clip_names(&self) -> Vec<String> {
+        self.clips()
+            .iter()
+            .filter_map(|&clip| Some(self.assets().get(clip)?.name().into()))
+            .collect()
     }
 
     pub(crate) fn nodes(&self) -> &[(u32, Transform)] {

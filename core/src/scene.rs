@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    animation::{Animation, Clip, PlaybackId, Poses},
-    asset::{Assets, Handle},
+    animation::{Animation, PlaybackId, PlaybackStatus, Poses},
+    asset::Assets,
     component::Column,
     hierarchy::Hierarchy,
     id::Entity,
@@ -102,11 +102,17 @@ impl Scene {
         self.poses().rig_nodes(entity, self.hierarchy.joints[self.index(entity)?])
     }
 
-    /// What is playing on the rig whose root this is, in the order started.
-    pub fn playbacks(&self, root: Entity) -> impl Iterator<Item = (PlaybackId, Handle<Clip>)> {
-        let animator = self.index(root).and_then(|index| self.animation.animators.get(index));
+    /// What is playing on an entity, by layer and then in the order started.
+    pub fn playbacks(&self, entity: Entity) -> impl Iterator<Item = PlaybackStatus> {
+        let animator = self.index(entity).and_then(|index| self.animation.animators.get(index));
         let playbacks = animator.into_iter().flat_map(|animator| &animator.playbacks);
-        playbacks.map(move |running| (PlaybackId { root, serial: running.serial }, running.clip))
+        playbacks
+            .map(move |running| running.status(entity, &self.assets, self.animation.state.clock))
+    }
+
+    /// How a playback stands; `None` once it has ended.
+    pub fn playback(&self, id: PlaybackId) -> Option<PlaybackStatus> {
+        self.playbacks(id.entity()).find(|status| status.id == id)
     }
 
     /// The meshes, materials, clips and other assets that entities refer to.

@@ -1,102 +1,157 @@
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    sync::Arc,
+};
 
 use super::{
+    ClipError, Part, Track,
+    error::Fault,
     group::Group,
-    track::{Interpolation, Property, Track},
+    keys::Curve,
+    playhead::{nanoseconds, seconds},
+    track::{MAX_INDEX, Place},
+    value::{Kind, Sample},
 };
 use crate::{asset::Asset, math::lanes::LANES};
 
-/// A clip may drive nodes and morph targets with indices below this.
-const MAX_INDEX: u32 = 1 << 24;
-/// Clocks count nanoseconds in 64 bits, so keys must lie within about 30 years.
-const MAX_SECONDS: f32 = 1e9;
-
-/// Tracks that play together. It is immutable, and any number of playbacks share it.
+/// Tracks that play together, with markers and named ranges. Any number of playbacks share it.
 ///
 /// ```
 /// use tierra_core::{Clip, Keys, Track, glam::Vec3};
 ///
 /// let rise = Track::translation(0, Keys::linear([0.0, 2.0], [Vec3::ZERO, Vec3::Y]));
-/// assert_eq!(Clip::new("rise", [rise])?.duration(), 2.0);
+/// let clip = Clip::new("rise", [rise])?.with_marker("halfway", 1.0)?;
+/// assert_eq!(clip.duration(), 2.0);
 /// # Ok::<(), tierra_core::ClipError>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Clip {
     name: String,
     duration: f32,
+    /// The duration in nanoseconds.
+    pub(crate) length: i64,
     tracks: Vec<Track>,
+    /// In order of time.
+    pub(super) markers: Vec<Marker>,
+    ranges: BTreeMap<String, [f32; 2]>,
     /// For each [`LANES`] nodes, their translations, rotations and scales.
     blocks: Vec<Option<Box<[Option<Group>; 3]>>>,
-    /// By node, for each [`LANES`] of its morph targets.
-    morphs: BTreeMap<(u32, usize), Group>,
+    morphs: BTreeMap<Part, Group>,
+    /// How many rows hold one value of each group.
+    pub(crate) rows: usize,
+    /// Whether some track is not part of a pose.
+    pub(crate) has_properties: bool,
 }
 
 impl Asset for Clip {
     const KIND: &str = "clip";
 }
 
-/// Why some tracks do not make a [`Clip`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("clip `{clip}`, {track}: {fault}")]
-pub struct ClipError {
-    clip: String,
-    track: String,
-    fault: Fault,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-enum Fault {
-    #[error("there are no keys")]
-    Empty,
-    #[error("there are {0} times but {1} values")]
-    Mismatch(usize, usize),
-    #[error("key {0} is infinite, NaN or more than {MAX_SECONDS} s away")]
-    NotFinite(usize),
-    #[error("key {0} is earlier than the one before it")]
-    Unsorted(usize),
-    #[error("key {0} is a quaternion of length zero")]
-    NoRotation(usize),
-    #[error("indices must be below {MAX_INDEX}")]
-    Index,
+#[derive(Clone, Debug)]
+pub(super) struct Marker {
+    pub name: Arc<str>,
+    pub time: i64,
+    pub once: bool,
 }
 
 impl Clip {
     /// Checks `tracks` and lays them out for sampling. Of two that drive the same thing, the later
     /// one counts.
     pub fn new(name: &str, tracks: impl IntoIterator<Item = Track>) -> Result<Self, ClipError> {
-        let mut by_target = BTreeMap::new();
+        let (mut kept, mut positions) = (Vec::new(), BTreeMap::new());
         for mut track in tracks {
-            let target = track.target;
-            let fail = |fault| ClipError { clip: name.into(), track: target.to_string(), fault };
-            check(&track).and_then(|()| normalise(&mut track)).map_err(fail)?;
-            by_target.insert(target, track);
-        }
-        let tracks: Vec<Track> = by_target.into_values().collect();
-        let duration = tracks.iter().flat_map(|t| t.times.last()).fold(0.0, |a, &b| b.max(a));
-
-        type Lanes<'a> = [Option<&'a Track>; LANES];
-        let mut transforms = BTreeMap::<(usize, usize), Lanes>::new();
-        let mut morphs = BTreeMap::<(u32, usize), Lanes>::new();
-        for track in &tracks {
-            let node = track.node() as usize;
-            let (lanes, lane) = match track.target.property {
-                Property::Translation => (transforms.entry((node / LANES, 0)).or_default(), node),
-                Property::Rotation => (transforms.entry((node / LANES, 1)).or_default(), node),
-                Property::Scale => (transforms.entry((node / LANES, 2)).or_default(), node),
-                Property::MorphWeight(target) => {
-                    let target = target as usize;
-                    (morphs.entry((track.node(), target / LANES)).or_default(), target)
+            let morph_target =
+                if let Place::MorphWeight(target) = track.place { target } else { 0 };
+            let fits = (track.node.max(morph_target) < MAX_INDEX).then_some(()).ok_or(Fault::Index);
+            fits.and_then(|()| track.curve.prepare())
+                .map_err(|fault| fault.of(name, track.label()))?;
+            match positions.entry(track.target()) {
+                Entry::Occupied(position) => kept[*position.get()] = track,
+                Entry::Vacant(position) => {
+                    position.insert(kept.len());
+                    kept.push(track);
                 }
+            }
+        }
+        kept.sort_by_key(Track::node);
+        let duration = kept.iter().flat_map(|t| t.times().last()).fold(0.0, |a, &b| b.max(a));
+
+        let mut parts = BTreeMap::<Part, [Option<&Curve>; LANES]>::new();
+        for track in &kept {
+            let (node, index) = (track.node, track.node as usize);
+            let (part, lane) = match track.place {
+                Place::Transform(property) => {
+                    (Part::Transform { block: index / LANES, property }, index)
+                }
+                Place::MorphWeight(target) => {
+                    (Part::Morph { node, block: target as usize / LANES }, target as usize)
+                }
+                _ => continue,
             };
-            lanes[lane % LANES] = Some(track);
+            parts.entry(part).or_default()[lane % LANES] = Some(&track.curve);
         }
         let mut blocks: Vec<Option<Box<[Option<Group>; 3]>>> = Vec::new();
-        for ((block, property), lanes) in transforms {
-            blocks.resize_with(block + 1, || None);
-            blocks[block].get_or_insert_default()[property] = Some(Group::new(&lanes));
+        let (mut morphs, mut rows) = (BTreeMap::new(), 0);
+        for (part, curves) in parts {
+            let group = Group::new(&curves, rows);
+            rows += part.kind().width();
+            if let Part::Transform { block, property } = part {
+                blocks.resize_with(block + 1, || None);
+                blocks[block].get_or_insert_default()[property] = Some(group);
+            } else {
+                morphs.insert(part, group);
+            }
         }
-        let morphs = morphs.into_iter().map(|(key, lanes)| (key, Group::new(&lanes))).collect();
-        Ok(Clip { name: name.into(), duration, tracks, blocks, morphs })
+        Ok(Clip {
+            name: name.into(),
+            duration,
+            length: nanoseconds(duration),
+            has_properties: !kept.iter().all(Track::is_pose),
+            tracks: kept,
+            markers: Vec::new(),
+            ranges: BTreeMap::new(),
+            blocks,
+            morphs,
+            rows,
+        })
+    }
+
+    /// Adds a marker, which sends [`MarkerReached`](crate::MarkerReached) on every lap.
+    pub fn with_marker(self, name: &str, seconds: f32) -> Result<Self, ClipError> {
+        self.marked(name, seconds, false)
+    }
+
+    /// Adds a marker that fires only once in each playback.
+    pub fn with_marker_once(self, name: &str, seconds: f32) -> Result<Self, ClipError> {
+        self.marked(name, seconds, true)
+    }
+
+    /// Names a range, for [`Playback::named_range`](crate::Playback::named_range).
+    pub fn with_range(mut self, name: &str, from: f32, to: f32) -> Result<Self, ClipError> {
+        if !(from.is_finite() && to.is_finite()) {
+            return Err(Fault::Time.of(&self.name, format_args!("range `{name}`")));
+        }
+        self.ranges.insert(name.into(), [from, to]);
+        Ok(self)
+    }
+
+    /// This clip's differences from the pose that `reference` has at a time, to be played
+    /// [additively](crate::Playback::additive). Where `reference` has no track, this clip's own
+    /// value at that time serves.
+    pub fn additive(&self, reference: &Clip, seconds: f32) -> Result<Clip, ClipError> {
+        if !seconds.is_finite() {
+            return Err(Fault::Time.of(&self.name, "reference pose"));
+        }
+        self.rebuilt(|mut track| {
+            let same = |other: &&Track| {
+                other.target() == track.target() && other.curve.kind == track.curve.kind
+            };
+            let base = reference.tracks.iter().find(same).unwrap_or(&track).curve.sample(seconds);
+            let tangent =
+                |rate: Sample| if base.kind == Kind::Rotation { rate.minus(&base) } else { rate };
+            track.curve.map(|value| value.minus(&base), tangent);
+            Some(track)
+        })
     }
 
     /// The name that it was given.
@@ -114,55 +169,62 @@ impl Clip {
         &self.tracks
     }
 
-    /// The translations (0), rotations (1) or scales (2) of the nodes of `block`.
+    /// The names and times of its markers, in order of time.
+    pub fn markers(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.markers.iter().map(|marker| (&*marker.name, seconds(marker.time)))
+    }
+
+    /// Its named ranges, in the order of their names.
+    pub fn ranges(&self) -> impl Iterator<Item = (&str, [f32; 2])> {
+        self.ranges.iter().map(|(name, range)| (&**name, *range))
+    }
+
+    pub(crate) fn has_once_markers(&self) -> bool {
+        self.markers.iter().any(|marker| marker.once)
+    }
+
+    /// The same name, duration, markers and ranges with other tracks.
+    pub(crate) fn rebuilt(
+        &self,
+        track: impl FnMut(Track) -> Option<Track>,
+    ) -> Result<Clip, ClipError> {
+        let clip = Clip::new(&self.name, self.tracks.iter().cloned().filter_map(track))?;
+        let (markers, ranges) = (self.markers.clone(), self.ranges.clone());
+        Ok(Clip { duration: self.duration, length: self.length, markers, ranges, ..clip })
+    }
+
     #[inline(always)]
-    pub(super) fn group(&self, block: usize, property: usize) -> Option<&Group> {
-        self.blocks.get(block)?.as_ref()?[property].as_ref()
-    }
-
-    #[inline]
-    pub(super) fn morph_group(&self, node: u32, block: usize) -> Option<&Group> {
-        self.morphs.get(&(node, block))
-    }
-}
-
-fn check(track: &Track) -> Result<(), Fault> {
-    let morph_target = match track.target.property {
-        Property::MorphWeight(target) => target,
-        _ => 0,
-    };
-    let keys = track.values.chunks(track.key_width());
-    if track.node().max(morph_target) >= MAX_INDEX {
-        return Err(Fault::Index);
-    } else if keys.len() != track.times.len() {
-        return Err(Fault::Mismatch(track.times.len(), keys.len()));
-    } else if track.times.is_empty() {
-        return Err(Fault::Empty);
-    }
-    for (i, (time, key)) in track.times.iter().zip(keys).enumerate() {
-        if !(time.abs() <= MAX_SECONDS && key.iter().all(|value| value.is_finite())) {
-            return Err(Fault::NotFinite(i));
-        } else if i > 0 && *time < track.times[i - 1] {
-            return Err(Fault::Unsorted(i));
+    pub(crate) fn group(&self, part: Part) -> Option<&Group> {
+        match part {
+            Part::Transform { block, property } => {
+                self.blocks.get(block)?.as_ref()?[property].as_ref()
+            }
+            Part::Morph { .. } => self.morphs.get(&part),
         }
     }
-    Ok(())
-}
 
-/// Makes rotation keys of unit length. Cubic ones are left alone: their samples are normalised.
-fn normalise(track: &mut Track) -> Result<(), Fault> {
-    if track.target.property != Property::Rotation {
-        return Ok(());
+    /// What its groups drive, in the order of their rows.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Part> {
+        let blocks = (0..self.blocks.len()).filter(|&block| self.blocks[block].is_some());
+        let transforms = blocks
+            .flat_map(|block| (0..3).map(move |property| Part::Transform { block, property }));
+        transforms.filter(|&part| self.group(part).is_some()).chain(self.morphs.keys().copied())
     }
-    let (width, cubic) = (track.key_width(), track.interpolation == Interpolation::Cubic);
-    for (i, key) in track.values.chunks_mut(width).enumerate() {
-        let value = if cubic { &mut key[4..8] } else { key };
-        let length = value.iter().map(|&c| f64::from(c) * f64::from(c)).sum::<f64>().sqrt();
-        if length < 1e-6 {
-            return Err(Fault::NoRotation(i));
-        } else if !cubic {
-            value.iter_mut().for_each(|c| *c = (f64::from(*c) / length) as f32);
+
+    /// The keys for the translation (0), rotation (1) or scale (2) of a node.
+    pub(crate) fn transform_curve(&self, node: u32, property: usize) -> Option<&Curve> {
+        let from = self.tracks.partition_point(|track| track.node < node);
+        let mut own = self.tracks[from..].iter().take_while(|track| track.node == node);
+        Some(&own.find(|track| matches!(track.place, Place::Transform(p) if p == property))?.curve)
+    }
+
+    fn marked(mut self, name: &str, seconds: f32, once: bool) -> Result<Self, ClipError> {
+        if !(0.0..=self.duration).contains(&seconds) {
+            return Err(Fault::Outside.of(&self.name, format_args!("marker `{name}`")));
         }
+        let time = nanoseconds(seconds);
+        let position = self.markers.partition_point(|marker| marker.time <= time);
+        self.markers.insert(position, Marker { name: name.into(), time, once });
+        Ok(self)
     }
-    Ok(())
 }

@@ -4,81 +4,116 @@
 use std::collections::HashMap;
 
 use super::{
+    Easing,
     interpolate::{hermite, mix, normalise_or, select},
-    track::{Interpolation, Track},
+    keys::{Curve, Interpolation},
+    value::Kind,
 };
-use crate::math::lanes::{LANES, Real, Row, load_rows};
+use crate::math::{
+    lanes::{LANES, Real, Row, load_rows},
+    trs::{ROTATION, SCALE, TRANSLATION},
+};
+
+/// What a group drives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Part {
+    /// The translations (0), rotations (1) or scales (2) of the [`LANES`] nodes of `block`.
+    Transform { block: usize, property: usize },
+    /// The weights of [`LANES`] morph targets of one node.
+    Morph { node: u32, block: usize },
+}
+
+impl Part {
+    /// Where each property starts in a transform's floats.
+    pub const CHANNELS: [usize; 3] = [TRANSLATION, ROTATION, SCALE];
+
+    pub fn kind(self) -> Kind {
+        match self {
+            Part::Transform { property: 1, .. } => Kind::Rotation,
+            Part::Transform { .. } => Kind::Vec3,
+            Part::Morph { .. } => Kind::Scalar,
+        }
+    }
+}
 
 #[derive(Clone, Debug)]
-pub(super) struct Group {
+pub(crate) struct Group {
     /// The lanes that have a track.
     pub lanes: u16,
-    cubic_lanes: u16,
-    /// 1 in the lanes that have a track, else 0.
-    pub present: Row,
-    is_cubic: Row,
+    /// How many rows of values the clip's groups before this one have.
+    pub first_row: usize,
+    has_tangents: bool,
     /// Every time at which some lane has a key. They cut time into `times.len() + 1` segments.
     times: Vec<f32>,
     /// Segments to the second, if they were even.
     rate: f32,
     /// For each segment, where in `rows` the lanes' keys before and after it are.
     segments: Vec<[u32; 2]>,
-    /// Sets of keys: a row of times, rows of values and, with cubic lanes, in- and out-tangents.
+    /// Sets of keys: a row of times and rows of values; with tangents, also rows of in- and
+    /// out-tangents and one that is 1 where a spline starts.
     rows: Vec<Row>,
+    /// For each segment, if any key is eased.
+    easings: Vec<[Option<Easing>; LANES]>,
 }
 
 /// The keys on either side of one time.
 pub(super) struct Segment<'a> {
-    group: &'a Group,
+    has_tangents: bool,
     time: f32,
     before: &'a [Row],
     after: &'a [Row],
+    easings: Option<&'a [Option<Easing>; LANES]>,
 }
 
 impl Group {
-    pub fn new(tracks: &[Option<&Track>; LANES]) -> Self {
-        let lane_times = tracks.map(|track| track.map_or(&[][..], significant_times));
+    pub fn new(curves: &[Option<&Curve>; LANES], first_row: usize) -> Self {
+        // Only the first key of a track that never changes matters.
+        let lane_times = curves.map(|curve| match curve {
+            Some(curve) if curve.is_constant() => &curve.times[..1],
+            Some(curve) => &curve.times[..],
+            None => &[],
+        });
         let varying = lane_times.iter().filter(|times| times.len() > 1);
         let mut times: Vec<f32> = varying.flat_map(|times| times.iter().copied()).collect();
         times.sort_unstable_by(f32::total_cmp);
         times.dedup();
 
-        let is = |kind| tracks.map(|track| track.is_some_and(|track| track.interpolation == kind));
-        let (cubic, step) = (is(Interpolation::Cubic), is(Interpolation::Step));
-        let (mut rows, mut stored, tangents) = (Vec::new(), HashMap::new(), cubic.contains(&true));
+        let present = || curves.iter().flatten();
+        let has_tangents = present().any(|curve| !curve.tangents.is_empty());
+        let is_eased = present().flat_map(|curve| &curve.legs).any(|leg| leg.easing.is_some());
+        let (mut rows, mut stored, mut easings) = (Vec::new(), HashMap::new(), Vec::new());
         let mut store = |keys: [usize; LANES]| {
-            *stored.entry(keys).or_insert_with(|| push_keys(&mut rows, tracks, keys, tangents))
+            *stored.entry(keys).or_insert_with(|| push_keys(&mut rows, curves, keys, has_tangents))
         };
         let starts = std::iter::once(f32::NEG_INFINITY).chain(times.iter().copied());
         let segments = starts.map(|start| {
             let passed = lane_times.map(|times| times.partition_point(|&time| time <= start));
             let before = passed.map(|passed| passed.saturating_sub(1));
-            let after = std::array::from_fn(|lane| match step[lane] {
-                true => before[lane],
-                false => passed[lane].min(lane_times[lane].len().saturating_sub(1)),
+            let leg = |lane: usize| curves[lane].map(|curve| curve.leg(before[lane]));
+            let after = std::array::from_fn(|lane| match leg(lane).map(|leg| leg.interpolation) {
+                Some(Interpolation::Step) => before[lane],
+                _ => passed[lane].min(lane_times[lane].len().saturating_sub(1)),
             });
+            easings.extend(is_eased.then(|| std::array::from_fn(|lane| leg(lane)?.easing)));
             [store(before), store(after)]
         });
         let segments = segments.collect();
 
-        let present = tracks.map(|track| track.is_some());
-        let bits =
-            |flags: [bool; LANES]| flags.iter().rfold(0, |bits, &set| bits << 1 | u16::from(set));
         let span = times.last().zip(times.first()).map_or(0.0, |(last, first)| last - first);
         Group {
-            lanes: bits(present),
-            cubic_lanes: bits(cubic),
-            present: Row(present.map(f32::from)),
-            is_cubic: Row(cubic.map(f32::from)),
+            lanes: curves.iter().rfold(0, |bits, curve| bits << 1 | u16::from(curve.is_some())),
+            first_row,
+            has_tangents,
             rate: if span > 0.0 { (times.len() - 1) as f32 / span } else { 0.0 },
             times,
             segments,
             rows,
+            easings,
         }
     }
 
     #[inline(always)]
-    pub fn segment(&self, time: f32) -> Segment<'_> {
+    pub(super) fn segment(&self, time: f32) -> Segment<'_> {
         let guess = ((time - self.times.first().unwrap_or(&0.0)) * self.rate) as u32 as usize;
         let index = match self.times.get(guess..guess + 2) {
             Some(&[start, end]) if start <= time && time < end => guess + 1,
@@ -86,7 +121,13 @@ impl Group {
         };
         let [before, after] = self.segments[index];
         let (before, after) = (&self.rows[before as usize..], &self.rows[after as usize..]);
-        Segment { group: self, time, before, after }
+        Segment {
+            has_tangents: self.has_tangents,
+            time,
+            before,
+            after,
+            easings: self.easings.get(index),
+        }
     }
 }
 
@@ -94,60 +135,58 @@ impl Segment<'_> {
     /// The values of the lanes from `first` on. `N` is the property's width; 4 means a rotation.
     #[inline(always)]
     pub fn sample<F: Real, const N: usize>(&self, like: F, first: usize) -> [F; N] {
-        let (before, after, group) = (self.before, self.after, self.group);
+        let (before, after) = (self.before, self.after);
         let from: [F; N] = load_rows(like, &before[1..], first);
-        if std::ptr::eq(before, after) && group.cubic_lanes == 0 {
+        if std::ptr::eq(before, after) && !self.has_tangents {
             return from;
         }
         let to = load_rows(like, &after[1..], first);
         let (zero, start) = (like.splat(0.0), like.load(&before[0], first));
         let span = like.load(&after[0], first) - start;
-        let u = zero.if_less(span, (like.splat(self.time) - start) / span, zero);
-
-        let mut value = from;
-        if group.cubic_lanes != group.lanes {
-            value = mix(from, to, u);
+        let mut u = zero.if_less(span, (like.splat(self.time) - start) / span, zero);
+        if let Some(easings) = self.easings {
+            let mut row = Row::default();
+            u.store(&mut row, first);
+            ease(&mut row.0[first..first + F::WIDTH], &easings[first..]);
+            u = like.load(&row, first);
         }
-        if group.cubic_lanes != 0 {
+
+        let mut value = mix(from, to, u);
+        if self.has_tangents {
             let leaving = load_rows(like, &before[1 + 2 * N..], first);
             let arriving = load_rows(like, &after[1 + N..], first);
-            let mut curved = hermite([from, leaving, to, arriving], span, u);
-            if N == 4 {
-                curved = normalise_or(curved, from);
-            }
-            value = select(like.load(&group.is_cubic, first), curved, value);
+            let curved = hermite([from, leaving, to, arriving], span, u);
+            value = select(like.load(&before[1 + 3 * N], first), curved, value);
+        }
+        if N == 4 && (self.has_tangents || self.easings.is_some()) {
+            value = normalise_or(value, from);
         }
         value
     }
 }
 
-/// The times of the keys that matter: only the first, if the track never changes.
-fn significant_times(track: &Track) -> &[f32] {
-    let mut keys = track.values.chunks(track.key_width());
-    let first = keys.next();
-    let constant =
-        track.interpolation != Interpolation::Cubic && keys.all(|key| Some(key) == first);
-    if constant { &track.times[..1] } else { &track.times }
+#[inline(never)]
+fn ease(fractions: &mut [f32], easings: &[Option<Easing>]) {
+    for (u, easing) in fractions.iter_mut().zip(easings) {
+        *u = easing.map(|easing| easing.apply(*u)).filter(|eased| eased.is_finite()).unwrap_or(*u);
+    }
 }
 
 /// Appends the rows for key `keys[lane]` of each lane, and returns where they start.
 fn push_keys(
     rows: &mut Vec<Row>,
-    tracks: &[Option<&Track>; LANES],
+    curves: &[Option<&Curve>; LANES],
     keys: [usize; LANES],
-    tangents: bool,
+    has_tangents: bool,
 ) -> u32 {
-    let width = tracks.iter().flatten().next().map_or(0, |track| track.target.property.width());
+    let width = curves.iter().flatten().next().map_or(0, |curve| curve.kind.width());
     let start = rows.len();
-    rows.resize(start + 1 + width * if tangents { 3 } else { 1 }, Row::default());
-    for (lane, track) in tracks.iter().enumerate() {
-        let Some(track) = track else { continue };
-        let key = &track.values[keys[lane] * track.key_width()..][..track.key_width()];
-        // Cubic keys are given as in-tangent, value, out-tangent.
-        let (arriving, rest) = key.split_at(if key.len() > width { width } else { 0 });
-        let (value, leaving) = rest.split_at(width);
-        let floats =
-            [&track.times[keys[lane]]].into_iter().chain(value).chain(arriving).chain(leaving);
+    rows.resize(start + if has_tangents { 2 + 3 * width } else { 1 + width }, Row::default());
+    for (lane, (curve, key)) in curves.iter().zip(keys).enumerate() {
+        let Some(curve) = curve else { continue };
+        let is_spline = f32::from(curve.leg(key).interpolation == Interpolation::Cubic);
+        let floats = [&curve.times[key]].into_iter().chain(curve.value(key));
+        let floats = floats.chain(curve.tangents(key)).chain([&is_spline]);
         rows[start..].iter_mut().zip(floats).for_each(|(row, &float)| row.0[lane] = float);
     }
     start as u32

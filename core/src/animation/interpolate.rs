@@ -37,6 +37,41 @@ pub(super) fn mix<F: Real, const N: usize>(mut from: [F; N], to: [F; N], u: F) -
     from
 }
 
+/// Applies `weight` of a difference: a further turn for four floats, else an offset.
+#[inline(always)]
+pub(super) fn add<F: Real, const N: usize>(
+    mut to: [F; N],
+    difference: [F; N],
+    weight: F,
+) -> [F; N] {
+    if N == 4 {
+        let four = |q: [F; N]| [q[0], q[1 % N], q[2 % N], q[3 % N]];
+        let turned = product(four(to), four(difference));
+        let turned = normalise_or(slerp(four(to), turned, weight), turned);
+        to.copy_from_slice(&turned[..N]);
+        return to;
+    }
+    for i in 0..N {
+        to[i] = to[i] + difference[i] * weight;
+    }
+    to
+}
+
+/// The Hamilton product.
+#[inline(always)]
+pub(super) fn product<F: Real>([ax, ay, az, aw]: [F; 4], [bx, by, bz, bw]: [F; 4]) -> [F; 4] {
+    [
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    ]
+}
+
+pub(super) fn conjugate([x, y, z, w]: [f32; 4]) -> [f32; 4] {
+    [-x, -y, -z, w]
+}
+
 #[inline(always)]
 pub(super) fn hermite<F: Real, const N: usize>(keys: [[F; N]; 4], span: F, u: F) -> [F; N] {
     let [mut from, leaving, to, arriving] = keys;

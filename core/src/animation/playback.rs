@@ -1,36 +1,69 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::Clip;
-use crate::{asset::Handle, hierarchy::EntityError, id::Entity};
+use super::{Clip, LoopMode, RootMotion, Tween};
+use crate::{asset::Handle, component::Component, id::Entity, math::lanes::LANES};
 
-/// What a playback does when it reaches the end of its clip.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum LoopMode {
-    /// It ends, and the last pose stays.
-    #[default]
-    Once,
-    /// It starts again.
-    Cycle,
-    /// It holds the last pose and keeps running, so it still counts in blends.
-    Constant,
-}
-
-/// How to play a clip: see [`World::play`](crate::World::play).
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What to play and how: see [`World::play`](crate::World::play).
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Playback {
-    clip: Handle<Clip>,
-    mode: LoopMode,
-    speed: f32,
-    phase: f32,
-    weight: Option<f32>,
+    pub(crate) subject: Subject,
+    pub(crate) range: Range,
+    pub(crate) mode: LoopMode,
+    pub(crate) speed: f32,
+    pub(crate) phase: f32,
+    pub(crate) weight: Option<f32>,
+    pub(crate) additive: bool,
+    pub(crate) layer: u8,
+    pub(crate) mask: Option<JointMask>,
+    pub(crate) blend_in: f32,
+    pub(crate) cross_fade: Option<f32>,
+    pub(crate) fade_out: f32,
+    pub(crate) stop_others: Option<bool>,
+    pub(crate) root_motion: Option<RootMotion>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Subject {
+    Clip(Handle<Clip>),
+    Attached,
+    Space(Vec<(f32, Handle<Clip>)>, f32),
+    Tween(Box<Tween>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Range {
+    Whole,
+    Seconds([f32; 2]),
+    Named(String),
 }
 
 impl Playback {
     /// Plays `clip` once, from its start, at its own speed.
     pub fn new(clip: Handle<Clip>) -> Self {
-        Playback { clip, mode: LoopMode::Once, speed: 1.0, phase: 0.0, weight: None }
+        Self::of(Subject::Clip(clip))
+    }
+
+    /// Plays all of the entity's [`AttachedClips`] with one playhead. Unless it has a weight or
+    /// cross-fades, it stops the entity's other playbacks.
+    pub fn attached() -> Self {
+        Self::of(Subject::Attached)
+    }
+
+    /// Cycles clips that lie at points along a line, such as a walk at 1.5 and a run at 4, blending
+    /// the two around `position`, which [can be moved](crate::World::set_blend_position).
+    ///
+    /// All are at the same fraction of their duration, so the playback's times are fractions too.
+    /// It has a weight, by default 1. Markers come from the nearer clip.
+    pub fn blend_space(
+        points: impl IntoIterator<Item = (f32, Handle<Clip>)>,
+        position: f32,
+    ) -> Self {
+        Self::of(Subject::Space(points.into_iter().collect(), position))
+            .looping(LoopMode::Cycle)
+            .weight(1.0)
     }
 
     /// Sets what happens at the end.
@@ -38,24 +71,97 @@ impl Playback {
         Playback { mode, ..self }
     }
 
+    /// Plays from one time of the clip to another, both clamped to it; backwards if `to` is earlier.
+    pub fn range(self, from: f32, to: f32) -> Self {
+        Playback { range: Range::Seconds([from, to]), ..self }
+    }
+
+    /// Plays a range that the entity's [`AttachedClips`] or the [clip](Clip::with_range) names.
+    pub fn named_range(self, name: &str) -> Self {
+        Playback { range: Range::Named(name.into()), ..self }
+    }
+
     /// Multiplies its pace. With a negative speed it starts at the end and plays backwards.
     pub fn speed(self, speed: f32) -> Self {
         Playback { speed, ..self }
     }
 
-    /// Starts it this many seconds in.
+    /// Starts it this many seconds into its range.
     pub fn phase(self, seconds: f32) -> Self {
         Playback { phase: seconds, ..self }
     }
 
-    /// Blends it with the rig's other weighted playbacks, and with the authored pose as far as
+    /// Blends it with the other weighted playbacks of its layer, and with the rest value as far as
     /// their weights fall short of 1. Clamped to `0..=1`. Without a weight, the latest started wins.
     pub fn weight(self, weight: f32) -> Self {
         Playback { weight: Some(weight), ..self }
     }
 
-    pub(crate) fn clip(&self) -> Handle<Clip> {
-        self.clip
+    /// Adds its values, times its weight, on top of the rest of its layer: see [`Clip::additive`].
+    pub fn additive(self) -> Self {
+        Playback { additive: true, ..self }
+    }
+
+    /// Puts it above the playbacks of lower layers, whose result is its rest value. The default is 0.
+    pub fn layer(self, layer: u8) -> Self {
+        Playback { layer, ..self }
+    }
+
+    /// Has it drive only these nodes.
+    pub fn mask(self, mask: JointMask) -> Self {
+        Playback { mask: Some(mask), ..self }
+    }
+
+    /// Moves from the values that it finds to its own over this time.
+    pub fn blend_in(self, seconds: f32) -> Self {
+        Playback { blend_in: seconds, ..self }
+    }
+
+    /// Takes over from the other playbacks of its layer, which play on, fade out over this time and
+    /// then stop. Another cross-fade may interrupt it with no jump. Additive playbacks are left
+    /// alone, and an additive one just fades in.
+    pub fn cross_fade(self, seconds: f32) -> Self {
+        Playback { cross_fade: Some(seconds), ..self }
+    }
+
+    /// Has a playback that plays once lose its weight over the last `seconds` before it ends.
+    pub fn fade_out(self, seconds: f32) -> Self {
+        Playback { fade_out: seconds, ..self }
+    }
+
+    /// Says whether starting it stops the entity's other playbacks.
+    pub fn stop_others(self, stop: bool) -> Self {
+        Playback { stop_others: Some(stop), ..self }
+    }
+
+    /// Takes the travel of one node out of the pose, and moves the entity by it instead.
+    pub fn root_motion(self, motion: RootMotion) -> Self {
+        Playback { root_motion: Some(motion), ..self }
+    }
+
+    fn of(subject: Subject) -> Self {
+        Playback {
+            subject,
+            range: Range::Whole,
+            mode: LoopMode::Once,
+            speed: 1.0,
+            phase: 0.0,
+            weight: None,
+            additive: false,
+            layer: 0,
+            mask: None,
+            blend_in: 0.0,
+            cross_fade: None,
+            fade_out: 0.0,
+            stop_others: None,
+            root_motion: None,
+        }
+    }
+}
+
+impl From<Tween> for Playback {
+    fn from(tween: Tween) -> Self {
+        Self::of(Subject::Tween(Box::new(tween)))
     }
 }
 
@@ -66,133 +172,84 @@ pub struct PlaybackId {
     pub(crate) serial: u64,
 }
 
-/// Why a playback could not be started or changed. Nothing has changed.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+impl PlaybackId {
+    /// The entity that it was started on.
+    pub fn entity(self) -> Entity {
+        self.root
+    }
+}
+
+/// How a playback stands: see [`Scene::playbacks`](crate::Scene::playbacks).
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum PlayError {
-    /// The entity is gone.
-    #[error(transparent)]
-    Entity(#[from] EntityError),
-    /// Clips play on the root of an instance of a rigged prefab.
-    #[error("{0} is not the root of a rig: spawn it from a prefab that has clips")]
-    NotARig(Entity),
-    /// The world's assets lack the clip.
-    #[error("the clip {0:?} is not among the world's assets")]
-    MissingClip(Handle<Clip>),
-    /// The clip was made for a larger rig.
-    #[error("clip `{clip}` drives node {node}, which this rig does not have")]
-    MissingNode {
-        /// The clip's name.
-        clip: String,
-        /// The index in the track.
-        node: u32,
-    },
-    /// The named setting is infinite or NaN.
-    #[error("the {0} of a playback is infinite or NaN")]
-    NotFinite(&'static str),
-    /// The playback has ended or was stopped.
-    #[error("that playback of {} is no longer running", .0.root)]
-    Ended(PlaybackId),
-}
-
-fn finite(setting: &'static str, value: f32) -> Result<f32, PlayError> {
-    value.is_finite().then_some(value).ok_or(PlayError::NotFinite(setting))
-}
-
-#[inline]
-fn nanoseconds(seconds: f32) -> i64 {
-    (f64::from(seconds) * 1e9 + 0.5) as i64
-}
-
-/// A playback's state. Its progress is a function of the world's animation clock, so the passing
-/// of time changes nothing here, and neither costs a write nor enters a snapshot.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Running {
-    pub serial: u64,
-    pub clip: Handle<Clip>,
-    pub mode: LoopMode,
+pub struct PlaybackStatus {
+    /// Its id.
+    pub id: PlaybackId,
+    /// Its clip: the first of those attached, the nearest of a blend space, or none for a tween.
+    pub clip: Option<Handle<Clip>>,
+    /// Where it is in the clip, in seconds.
+    pub time: f32,
+    /// The lap that it is in, from 0. Playing backwards past the start makes it negative.
+    pub lap: i64,
+    /// Its weight as far as it has faded, if it has one.
     pub weight: Option<f32>,
-    speed: f32,
-    /// It started with a negative speed, and counts from the end of the clip.
-    reversed: bool,
-    /// Nanoseconds of clip travelled when the clock read `anchor`.
-    progress: i64,
-    /// `None` until its first animation pass.
-    pub anchor: Option<i64>,
+    /// Whether it is paused.
+    pub paused: bool,
 }
 
-impl Running {
-    pub fn new(playback: Playback, serial: u64) -> Result<Self, PlayError> {
-        let mut running = Running {
-            serial,
-            clip: playback.clip,
-            mode: playback.mode,
-            weight: None,
-            speed: finite("speed", playback.speed)?,
-            reversed: playback.speed < 0.0,
-            progress: nanoseconds(finite("phase", playback.phase)?),
-            anchor: None,
-        };
-        playback.weight.map_or(Ok(()), |weight| running.set_weight(weight))?;
-        Ok(running)
+/// The component that holds what [`Playback::attached`] starts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub struct AttachedClips {
+    pub(crate) clips: Vec<Handle<Clip>>,
+    pub(crate) ranges: Vec<(String, [f32; 2])>,
+}
+
+impl Component for AttachedClips {}
+
+impl AttachedClips {
+    /// These clips, with no named ranges but their own.
+    pub fn new(clips: impl IntoIterator<Item = Handle<Clip>>) -> Self {
+        AttachedClips { clips: clips.into_iter().collect(), ranges: Vec::new() }
     }
 
-    pub fn set_weight(&mut self, weight: f32) -> Result<(), PlayError> {
-        self.weight = Some(finite("weight", weight)?.clamp(0.0, 1.0));
-        Ok(())
-    }
-
-    pub fn set_speed(&mut self, speed: f32, clock: i64) -> Result<(), PlayError> {
-        let speed = finite("speed", speed)?;
-        (self.progress, self.speed) = (self.progress_at(clock), speed);
-        self.anchor = self.anchor.map(|_| clock);
-        Ok(())
-    }
-
-    /// Clip time travelled for each unit of the clock.
-    #[inline]
-    fn pace(&self) -> f64 {
-        f64::from(if self.reversed { -self.speed } else { self.speed })
-    }
-
-    #[inline]
-    fn progress_at(&self, clock: i64) -> i64 {
-        let elapsed = self.anchor.map_or(0, |anchor| clock.saturating_sub(anchor));
-        self.progress.saturating_add((elapsed as f64 * self.pace()) as i64)
-    }
-
-    /// Where it is in a clip of this duration, in seconds.
-    #[inline]
-    pub fn time(&self, clock: i64, duration: f32) -> f32 {
-        let (length, progress) = (nanoseconds(duration), self.progress_at(clock));
-        let travelled = match self.mode {
-            LoopMode::Cycle if length > 0 => progress.rem_euclid(length),
-            _ => progress.clamp(0, length),
-        };
-        let at = if self.reversed { length - travelled } else { travelled };
-        if at == length { duration } else { (at as f64 * 1e-9) as f32 }
-    }
-
-    pub fn has_finished(&self, clock: i64, duration: f32) -> bool {
-        let progress = self.progress_at(clock);
-        self.mode == LoopMode::Once
-            && (progress >= nanoseconds(duration) || progress <= 0 && self.pace() < 0.0)
+    /// Names a range, for [`Playback::named_range`].
+    pub fn with_range(mut self, name: &str, from: f32, to: f32) -> Self {
+        self.ranges.insert(0, (name.into(), [from, to]));
+        self
     }
 }
 
-/// The playbacks of a rig, in the order started. A rig with none has no animator.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Animator {
-    pub playbacks: Vec<Running>,
-}
+/// Some of a rig's nodes, for [`Playback::mask`]. [`Prefab::mask`](crate::Prefab::mask) makes one of
+/// a limb. Clones are cheap.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JointMask(Arc<[u16]>);
 
-impl Clone for Animator {
-    fn clone(&self) -> Self {
-        Animator { playbacks: self.playbacks.clone() }
+impl JointMask {
+    /// The nodes with these indices in their prefab.
+    pub fn new(nodes: impl IntoIterator<Item = u32>) -> Self {
+        let mut blocks = Vec::new();
+        for node in nodes.into_iter().filter(|&node| node < super::track::MAX_INDEX) {
+            let block = node as usize / LANES;
+            blocks.resize(blocks.len().max(block + 1), 0);
+            blocks[block] |= 1 << (node as usize % LANES);
+        }
+        JointMask(blocks.into())
     }
 
-    /// Reuses the allocation, which snapshots count on.
-    fn clone_from(&mut self, source: &Self) {
-        self.playbacks.clone_from(&source.playbacks);
+    /// These nodes but for those of `other`.
+    #[must_use]
+    pub fn without(&self, other: &JointMask) -> Self {
+        JointMask((0..self.0.len()).map(|block| self.block(block) & !other.block(block)).collect())
+    }
+
+    /// Whether it has this node.
+    pub fn contains(&self, node: u32) -> bool {
+        self.block(node as usize / LANES) >> (node as usize % LANES) & 1 == 1
+    }
+
+    #[inline]
+    pub(super) fn block(&self, block: usize) -> u16 {
+        self.0.get(block).copied().unwrap_or(0)
     }
 }

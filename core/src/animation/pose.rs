@@ -1,11 +1,10 @@
 //! Evaluates poses: whole rigs for a sweep, or one joint on demand, with the same bits.
 
 use fearless_simd::{Level, Simd, dispatch};
-use smallvec::SmallVec;
 
 use super::{
-    Animation,
-    blend::{Blend, Layer, Part},
+    Animation, Animator, Part, Running,
+    blend::{Blend, Layer, Layers},
 };
 use crate::{
     asset::Assets,
@@ -18,13 +17,12 @@ use crate::{
     storage::{Address, PagePose, Poser},
 };
 
-type Layers<'a> = SmallVec<[Layer<'a>; 8]>;
-
 /// All that poses are a function of, besides the authored values.
 #[derive(Clone, Copy)]
 pub(crate) struct Poses<'a> {
     pub(super) animation: &'a Animation,
     pub(super) assets: &'a Assets,
+    pub(super) clock: i64,
 }
 
 impl<'a> Poses<'a> {
@@ -33,15 +31,21 @@ impl<'a> Poses<'a> {
         BulkPoser { poses: self, ids, level }
     }
 
+    /// The layers that those of an animator's playbacks which are `wanted` add to its rig's pose.
     #[inline(always)]
-    fn collect_layers(&self, rig: u32, layers: &mut Layers<'a>) {
-        let Some(animator) = self.animation.animators.get(rig) else { return };
+    pub fn collect_layers(
+        &self,
+        animator: &'a Animator,
+        wanted: impl Fn(&Running) -> bool,
+        layers: &mut Layers<'a>,
+    ) {
         for running in &animator.playbacks {
-            if let Some(clip) = self.assets.get(running.clip)
-                && running.weight != Some(0.0)
-            {
-                let time = running.time(self.animation.state.clock, clip.duration());
-                layers.push(Layer { clip, time, weight: running.weight });
+            if running.poses && running.is_active() && wanted(running) {
+                running.layers(self.assets, self.clock, |layer| {
+                    if layer.weight != Some(0.0) {
+                        layers.push(layer);
+                    }
+                });
             }
         }
     }
@@ -53,25 +57,52 @@ impl<'a> Poses<'a> {
         (nodes.get(joint.node as usize) == Some(&entity)).then_some(nodes)
     }
 
-    fn layers_of(&self, entity: Entity, joint: Joint) -> Layers<'a> {
-        let mut layers = Layers::new();
-        if self.rig_nodes(entity, joint).is_some() {
-            self.collect_layers(joint.rig, &mut layers);
-        }
-        layers
+    fn animator_of(&self, entity: Entity, joint: Joint) -> Option<&'a Animator> {
+        self.animation.animators.get(joint.rig).filter(|_| self.rig_nodes(entity, joint).is_some())
     }
 
     /// Overwrites the animated ones of `weights`, the authored morph weights of `entity`.
     pub fn morph(&self, entity: Entity, joint: Joint, level: Level, weights: &mut [f32]) {
-        let layers = self.layers_of(entity, joint);
+        let Some(animator) = self.animator_of(entity, joint) else { return };
+        let mut layers = Layers::new();
+        self.collect_layers(animator, |_| true, &mut layers);
         for (block, weights) in weights.chunks_mut(LANES).enumerate() {
-            let blend = Blend::new(&layers, Part::Morph { node: joint.node, block });
-            let mut values = [Row::default()];
+            let mut values = [Row::default(); 4];
             values[0].0[..weights.len()].copy_from_slice(weights);
-            dispatch!(level, simd => blend.run(Wide::zero(simd), blend.lanes, &mut values));
+            blend_part(level, &layers, Part::Morph { node: joint.node, block }, &mut values);
             weights.copy_from_slice(&values[0].0[..weights.len()]);
         }
     }
+}
+
+/// Replaces the rest values in the first of `rows` with what `layers` make of them, and returns
+/// the lanes that they drive.
+pub(crate) fn blend_part(
+    level: Level,
+    layers: &[Layer<'_>],
+    part: Part,
+    rows: &mut [Row; 4],
+) -> u16 {
+    #[inline(always)]
+    fn run<F: Real, const N: usize>(like: F, blend: &Blend<'_>, rows: &mut [Row; 4]) {
+        let mut values: [Row; N] = std::array::from_fn(|i| rows[i]);
+        blend.run(like, blend.lanes, &mut values);
+        for (row, new) in rows.iter_mut().zip(&values) {
+            for lane in 0..LANES {
+                row.0[lane] = if blend.lanes >> lane & 1 == 1 { new.0[lane] } else { row.0[lane] };
+            }
+        }
+    }
+
+    let blend = Blend::new(layers, part);
+    if blend.lanes != 0 {
+        dispatch!(level, simd => match part.kind().width() {
+            1 => run::<_, 1>(Wide::zero(simd), &blend, rows),
+            3 => run::<_, 3>(Wide::zero(simd), &blend, rows),
+            _ => run::<_, 4>(Wide::zero(simd), &blend, rows),
+        });
+    }
+    blend.lanes
 }
 
 impl JointPoser for Poses<'_> {
@@ -96,10 +127,17 @@ impl JointPoser for Poses<'_> {
             }
         }
 
-        let (layers, node) = (self.layers_of(entity, joint), joint.node as usize);
+        let Some(animator) = self.animator_of(entity, joint) else { return };
+        let (mut layers, node) = (Layers::new(), joint.node as usize);
+        self.collect_layers(animator, |_| true, &mut layers);
         part::<3>(&layers, node, 0, &mut local[TRANSLATION..]);
         part::<4>(&layers, node, 1, &mut local[ROTATION..]);
         part::<3>(&layers, node, 2, &mut local[SCALE..]);
+        animator
+            .rules
+            .iter()
+            .filter(|rule| rule.node == joint.node)
+            .for_each(|rule| rule.apply(local));
     }
 }
 
@@ -118,10 +156,16 @@ impl Poser for BulkPoser<'_> {
         let Some(nodes) = self.poses.animation.rigs.get(rig).map(|rig| &*rig.nodes) else {
             return false;
         };
-        if self.poses.animation.animators.get(rig).is_some() {
+        if let Some(animator) = self.poses.animation.animators.get(rig) {
             let mut layers = Layers::new();
-            self.poses.collect_layers(rig, &mut layers);
+            self.poses.collect_layers(animator, |_| true, &mut layers);
             dispatch!(self.level, simd => self.pose_rig(simd, nodes, &layers, page));
+            for rule in &animator.rules {
+                let address = nodes.get(rule.node as usize).and_then(|&node| self.ids.get(node));
+                if let Some(slot) = address.and_then(|address| page.open(address)) {
+                    page.edit(slot, |local| rule.apply(local));
+                }
+            }
         }
         true
     }

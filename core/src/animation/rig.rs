@@ -2,10 +2,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Animator, Poses};
+use super::{Animator, Poses, Sample};
 use crate::{
-    asset::Assets,
+    asset::{Assets, Handle},
     component::{Column, Component},
+    graphics::Material,
     id::{Entity, IdSet},
 };
 
@@ -31,6 +32,11 @@ pub(crate) struct AnimationState {
     pub started: u64,
 }
 
+/// The resource that holds what the simulation's tracks last wrote to the fields of materials, in
+/// the order of their keys.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct MaterialValues(pub Vec<((Handle<Material>, u8), Sample)>);
+
 #[derive(Default)]
 pub(crate) struct Animation {
     pub rigs: Column<Rig>,
@@ -38,7 +44,7 @@ pub(crate) struct Animation {
     pub state: AnimationState,
     /// Playbacks started on cosmetic entities.
     pub cosmetic_started: u64,
-    /// At least the rigs with a playback that has yet to begin, or that will end.
+    /// At least the animators for which a pass has more to do than move the clock.
     pub watched: IdSet,
     /// Some pose may have changed since the last sweep.
     pub moved: bool,
@@ -49,6 +55,6 @@ pub(crate) struct Animation {
 impl Animation {
     #[inline(always)]
     pub fn poses<'a>(&'a self, assets: &'a Assets) -> Poses<'a> {
-        Poses { animation: self, assets }
+        Poses { animation: self, assets, clock: self.state.clock }
     }
 }

@@ -1,128 +1,192 @@
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use glam::{Quat, Vec3};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Interpolation {
-    Step,
-    Linear,
-    Cubic,
-}
+use super::{
+    Keys,
+    keys::Curve,
+    value::{Animatable, Floats, Sample},
+};
+use crate::{
+    asset::Handle,
+    component::{Component, Components},
+    graphics::Material,
+    math::hash::StableHasher,
+};
 
-/// Values at times, in seconds, and how to get from one to the next. Times must not decrease; a
-/// repeated time is a jump. Outside the keys, the nearest one holds.
-#[derive(Clone, Debug)]
-pub struct Keys<T> {
-    interpolation: Interpolation,
-    times: Vec<f32>,
-    /// For cubic keys, three to a key.
-    values: Vec<T>,
-}
+/// A clip may drive nodes and morph targets with indices below this.
+pub(super) const MAX_INDEX: u32 = 1 << 24;
+const TRANSFORM_PATHS: [&str; 3] =
+    ["Transform.translation", "Transform.rotation", "Transform.scale"];
 
-impl<T> Keys<T> {
-    /// Each value holds until the next key.
-    pub fn step(times: impl Into<Vec<f32>>, values: impl Into<Vec<T>>) -> Self {
-        Keys { interpolation: Interpolation::Step, times: times.into(), values: values.into() }
-    }
-
-    /// Straight lines between keys; for rotations, the shorter arc at an even pace.
-    pub fn linear(times: impl Into<Vec<f32>>, values: impl Into<Vec<T>>) -> Self {
-        Keys { interpolation: Interpolation::Linear, times: times.into(), values: values.into() }
-    }
-
-    /// A Hermite spline. Each key is `[in-tangent, value, out-tangent]`, tangents being per second.
-    pub fn cubic(times: impl Into<Vec<f32>>, keys: impl Into<Vec<[T; 3]>>) -> Self {
-        let values = keys.into().into_flattened();
-        Keys { interpolation: Interpolation::Cubic, times: times.into(), values }
-    }
-
-    fn into_track<const N: usize>(self, target: Target, floats: fn(T) -> [f32; N]) -> Track {
-        let values = self.values.into_iter().flat_map(floats).collect();
-        Track { target, interpolation: self.interpolation, times: self.times, values }
-    }
-}
-
-/// What a track drives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Target {
-    pub node: u32,
-    pub property: Property,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Property {
-    Translation,
-    Rotation,
-    Scale,
+/// What a track drives on its node.
+#[derive(Clone)]
+pub(crate) enum Place {
+    /// The translation (0), rotation (1) or scale (2).
+    Transform(usize),
     MorphWeight(u32),
+    Path(Arc<str>),
+    Field(Arc<str>, Arc<dyn Accessor>),
+    /// A field of this material, or else of the node's.
+    Material(Option<Handle<Material>>, Arc<str>),
 }
 
-impl Property {
-    /// The floats in one value.
-    pub fn width(self) -> usize {
-        match self {
-            Property::Translation | Property::Scale => 3,
-            Property::Rotation => 4,
-            Property::MorphWeight(_) => 1,
+pub(crate) trait Accessor: Send + Sync {
+    fn read(&self, components: &Components, index: u32) -> Option<Sample>;
+    fn write(&self, components: &mut Components, index: u32, value: &Sample);
+}
+
+impl<C: Component + Clone, T: Animatable> Accessor for fn(&mut C) -> &mut T {
+    fn read(&self, components: &Components, index: u32) -> Option<Sample> {
+        Some(self(&mut components.column::<C>()?.get(index)?.clone()).to_floats())
+    }
+
+    fn write(&self, components: &mut Components, index: u32, value: &Sample) {
+        if let Some(component) = components.column_mut().get_mut(index) {
+            *self(component) = T::from_floats(value);
         }
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Debug for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.property {
-            Property::Translation => write!(f, "translation"),
-            Property::Rotation => write!(f, "rotation"),
-            Property::Scale => write!(f, "scale"),
-            Property::MorphWeight(target) => write!(f, "morph weight {target}"),
-        }?;
-        write!(f, " of node {}", self.node)
+        match self {
+            Place::Transform(part) => f.write_str(["translation", "rotation", "scale"][*part]),
+            Place::MorphWeight(target) => write!(f, "morph weight {target}"),
+            Place::Path(path) | Place::Field(path, _) => write!(f, "`{path}`"),
+            Place::Material(_, field) => write!(f, "`Material.{field}`"),
+        }
     }
 }
 
-/// Keys for one property of one node, which is named by its index in the rig's prefab.
+/// Keys for one property of one node. A rig's nodes are named by their index in its prefab, and on
+/// any entity node 0 is the entity itself.
 #[derive(Clone, Debug)]
 pub struct Track {
-    pub(super) target: Target,
-    pub(super) interpolation: Interpolation,
-    pub(super) times: Vec<f32>,
-    pub(super) values: Vec<f32>,
+    pub(crate) node: u32,
+    pub(crate) place: Place,
+    /// Equal for tracks that drive the same thing on a node or material.
+    pub(crate) identity: u64,
+    pub(crate) curve: Curve,
 }
 
 impl Track {
     /// Moves a node.
     pub fn translation(node: u32, keys: Keys<Vec3>) -> Self {
-        keys.into_track(Target { node, property: Property::Translation }, |v| v.to_array())
+        Self::new(node, Place::Transform(0), keys.curve)
     }
 
     /// Turns a node. The keys need not be of unit length.
     pub fn rotation(node: u32, keys: Keys<Quat>) -> Self {
-        keys.into_track(Target { node, property: Property::Rotation }, |q| q.to_array())
+        Self::new(node, Place::Transform(1), keys.curve)
     }
 
     /// Scales a node.
     pub fn scale(node: u32, keys: Keys<Vec3>) -> Self {
-        keys.into_track(Target { node, property: Property::Scale }, |v| v.to_array())
+        Self::new(node, Place::Transform(2), keys.curve)
     }
 
     /// Drives the weight of one morph target of a node's mesh.
     pub fn morph_weight(node: u32, target: u32, keys: Keys<f32>) -> Self {
-        keys.into_track(Target { node, property: Property::MorphWeight(target) }, |weight| [weight])
+        Self::new(node, Place::MorphWeight(target), keys.curve)
+    }
+
+    /// Drives what a [path](crate::World::property) names, such as `Light.intensity` or
+    /// `Transform.scale.x`. A path that starts with `Material.` goes on as in [`Track::material`],
+    /// for the material that the node is drawn with. `Vec3` keys drive a colour and leave its alpha.
+    ///
+    /// The path and type are checked when the clip starts to play.
+    pub fn property<T: Animatable>(node: u32, path: &str, keys: Keys<T>) -> Self {
+        Self::at_path(node, path, keys.curve)
+    }
+
+    /// Drives a field of any component, registered or not. Tracks with the same `name` blend.
+    ///
+    /// ```
+    /// use tierra_core::{Keys, Light, Track};
+    ///
+    /// let keys = Keys::linear([0.0, 1.0], [5.0, 20.0]);
+    /// let track = Track::field(0, "Light.range", |light: &mut Light| &mut light.range, keys);
+    /// ```
+    pub fn field<C: Component + Clone, T: Animatable>(
+        node: u32,
+        name: &str,
+        field: fn(&mut C) -> &mut T,
+        keys: Keys<T>,
+    ) -> Self {
+        Self::new(node, Place::Field(name.into(), Arc::new(field)), keys.curve)
+    }
+
+    /// Drives a field of a material, for everything drawn with it: a number or colour such as
+    /// `roughness` or `base_color.a`, a texture's `offset`, `rotation` or `scale` as in
+    /// `normal_texture.offset`, or one of `parameters.0` to `parameters.3`.
+    pub fn material<T: Animatable>(material: Handle<Material>, field: &str, keys: Keys<T>) -> Self {
+        Self::new(0, Place::Material(Some(material), field.into()), keys.curve)
     }
 
     /// The node that it drives.
     pub fn node(&self) -> u32 {
-        self.target.node
+        self.node
     }
 
     /// The times of its keys.
     pub fn times(&self) -> &[f32] {
-        &self.times
+        &self.curve.times
     }
 
-    /// The floats of one key: its value, or its in-tangent, value and out-tangent.
-    pub(super) fn key_width(&self) -> usize {
-        self.target.property.width()
-            * if self.interpolation == Interpolation::Cubic { 3 } else { 1 }
+    pub(super) fn at_path(node: u32, path: &str, curve: Curve) -> Self {
+        let whole = TRANSFORM_PATHS.iter().position(|known| *known == path);
+        let whole = whole
+            .filter(|&property| super::Part::Transform { block: 0, property }.kind() == curve.kind);
+        let place = match (whole, path.strip_prefix("Material.")) {
+            (Some(property), _) => Place::Transform(property),
+            (_, Some(field)) => Place::Material(None, field.into()),
+            _ => Place::Path(path.into()),
+        };
+        Self::new(node, place, curve)
+    }
+
+    /// This track for another node, whose rest position is `to` where this one's is `from`.
+    pub(crate) fn moved_to(mut self, node: u32, from: Vec3, to: Vec3) -> Option<Self> {
+        match self.place {
+            Place::Material(Some(_), _) => return None,
+            Place::Transform(0) if from != to => {
+                let ratio = Some(to.length() / from.length())
+                    .filter(|ratio| ratio.is_normal())
+                    .unwrap_or(1.0);
+                self.curve.map(
+                    |value| (to + (Vec3::from_floats(&value) - from) * ratio).to_floats(),
+                    |rate| (Vec3::from_floats(&rate) * ratio).to_floats(),
+                );
+            }
+            _ => {}
+        }
+        Some(Track { node, ..self })
+    }
+
+    /// Whether a rig can leave it unsampled until it is read.
+    pub(crate) fn is_pose(&self) -> bool {
+        matches!(self.place, Place::Transform(_) | Place::MorphWeight(_))
+    }
+
+    /// Equal for the tracks of a clip that drive the same thing.
+    pub(super) fn target(&self) -> (u32, Option<Handle<Material>>, u64) {
+        let material = if let Place::Material(material, _) = self.place { material } else { None };
+        (self.node, material, self.identity)
+    }
+
+    pub(crate) fn label(&self) -> String {
+        format!("{:?} of node {}", self.place, self.node)
+    }
+
+    fn new(node: u32, place: Place, curve: Curve) -> Self {
+        let hash = |seed, name: &str| StableHasher::new(seed).bytes(name.as_bytes()).finish();
+        let identity = match &place {
+            Place::Transform(property) => hash(0, TRANSFORM_PATHS[*property]),
+            Place::MorphWeight(target) => u64::from(*target),
+            Place::Path(path) | Place::Field(path, _) => hash(0, path),
+            Place::Material(_, field) => hash(1, field),
+        };
+        Track { node, place, identity, curve }
     }
 }

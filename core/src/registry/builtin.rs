@@ -4,7 +4,10 @@ use glam::{Quat, Vec2, Vec3, Vec4};
 
 use super::{Registry, RegistryError};
 use crate::{
-    animation::{AnimationState, Animator, MorphWeights, Rig},
+    animation::{
+        AnimationState, Animator, AttachedClips, MarkerReached, MaterialValues, MorphWeights,
+        PlaybackEnded, PlaybackWrapped, Rig, RootMoved,
+    },
     describe,
     gamepad::GamepadEvent,
     graphics::{Aabb, Camera, Color, Environment, Graphic, Light, Rect},
@@ -69,7 +72,13 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_type(describe!(Aabb { min, max }).named("tierra::Aabb"))?;
     registry.add_component(describe!(Bounds { local, layers, pickable }))?;
     registry.add_component(describe!(Unpickable))?;
+    registry.add_component(describe!(AttachedClips))?;
     registry.add_resource(describe!(Random))?;
+    registry.add_resource(describe!(MaterialValues).named("tierra::MaterialValues"))?;
+    registry.add_event(describe!(MarkerReached))?;
+    registry.add_event(describe!(PlaybackWrapped))?;
+    registry.add_event(describe!(PlaybackEnded))?;
+    registry.add_event(describe!(RootMoved))?;
     registry.add_event(describe!(WillDespawn))?;
     registry.add_event(describe!(GamepadEvent).named("tierra::GamepadEvent"))?;
 
@@ -77,7 +86,7 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_column(describe!(Name).named("tierra::Name"), |world| &mut world.scene.names)?;
     registry
         .add_column(describe!(Rig).named("tierra::Rig"), |world| &mut world.scene.animation.rigs)?;
-    let animator = describe!(Animator { playbacks }).named("tierra::Animator");
+    let animator = describe!(Animator { playbacks, rules }).named("tierra::Animator");
     registry.add_column(animator, |world| &mut world.scene.animation.animators)?;
     registry.add_type(
         describe!(NodeState { generation, links, joint, hidden }).named("tierra::Node"),

@@ -155,6 +155,7 @@ impl World {
         self.time.state = snapshot.time;
         self.scene.animation.state = snapshot.animation;
         self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
+        self.restore_materials();
         Ok(())
     }
 
@@ -276,7 +277,7 @@ impl World {
                 restore_backlogs(column.journal(), part.map_or(&[], |part| &part.backlogs));
             }
             if entry.key == TypeId::of::<Animator>() {
-                changed.iter().for_each(|rig| self.playbacks_were_restored(rig));
+                changed.iter().for_each(|rig| self.playbacks_changed(rig));
             } else if entry.key == TypeId::of::<Rig>() {
                 let Scene { hierarchy, animation, .. } = &mut self.scene;
                 for (root, rig) in changed.iter().filter_map(|i| Some((i, animation.rigs.get(i)?)))

@@ -1,8 +1,8 @@
 //! Where animation joins a sweep. Sampled transforms go to scratch memory and straight on into the
 //! world matrices; the stored locals stay the authored ones.
 
-use super::page::{Address, BLOCKS, LocalBlock, SLOTS};
-use crate::math::lanes::LANES;
+use super::page::{Address, BLOCKS, LocalBlock, SLOTS, read_lane, write_lane};
+use crate::math::{lanes::LANES, trs::Trs};
 
 /// Supplies the animated local transforms of rigs.
 pub(crate) trait Poser: Sync {
@@ -44,6 +44,13 @@ impl PagePose<'_> {
     #[inline(always)]
     pub fn authored(&self, slot: usize, channel: usize) -> f32 {
         self.authored[slot / LANES % BLOCKS][channel].0[slot % LANES]
+    }
+
+    pub fn edit(&mut self, slot: usize, edit: impl FnOnce(&mut Trs<f32>)) {
+        let block = &mut self.posed[slot / LANES];
+        let mut local = read_lane(block, slot % LANES);
+        edit(&mut local);
+        write_lane(block, slot % LANES, local);
     }
 
     #[inline(always)]

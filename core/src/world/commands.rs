@@ -146,9 +146,10 @@ impl<'w> Commands<'w> {
         self.run(move |world| world.teleport(entity));
     }
 
-    /// Starts a clip on a rig.
-    pub fn play(&mut self, root: Entity, playback: Playback) {
-        self.run(move |world| world.play(root, playback));
+    /// Starts a clip or a tween.
+    pub fn play(&mut self, entity: Entity, playback: impl Into<Playback>) {
+        let playback = playback.into();
+        self.run(move |world| world.play(entity, playback));
     }
 
     /// Sends an event.

@@ -75,7 +75,10 @@ impl World {
         }
         for (page, mask) in dead.pages() {
             for rig in self.scene.animation.animators.presence.mask(page).and(mask).indices(page) {
-                self.bake_pose(rig, |node| !dead.contains(node));
+                let nodes = self.scene.animation.rigs.get(rig).map_or(&[][..], |rig| &rig.nodes);
+                if nodes.iter().any(|node| !dead.contains(node.index())) {
+                    self.bake_pose(rig, &|_| true, &|node| !dead.contains(node));
+                }
             }
         }
     }

@@ -1,6 +1,5 @@
 //! The world, and every way of editing it: at once, by commands, or in answer to events.
 
-mod animate;
 mod buffer;
 mod commands;
 mod data;
@@ -9,6 +8,7 @@ mod drawing;
 mod events;
 mod link;
 mod observers;
+mod posing;
 mod refusal;
 mod spawn;
 mod transforms;

@@ -1,0 +1,173 @@
+//! Root motion: the travel of one joint, taken out of the pose and given to the rig's root.
+//!
+//! glam's `f64` types have no SIMD back ends, so they give the same bits everywhere.
+
+use glam::{DAffine3, DQuat, DVec3, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    LoopMode, Place, Track,
+    blend::Layer,
+    playhead::Course,
+    value::{Floats, Kind, Sample, power},
+};
+use crate::id::Entity;
+
+/// Which motion a playback takes out of its pose: see
+/// [`Playback::root_motion`](crate::Playback::root_motion).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub struct RootMotion {
+    pub(crate) node: u32,
+    vertical: bool,
+    turning: bool,
+    pub(crate) applied: bool,
+}
+
+impl RootMotion {
+    /// The travel of a node, such as the hips, across the XZ plane of the rig's root. For node 0,
+    /// the root itself, it is the travel along all three axes.
+    pub fn new(node: u32) -> Self {
+        RootMotion { node, vertical: node == 0, turning: false, applied: true }
+    }
+
+    /// Takes the travel along Y too.
+    pub fn vertical(self) -> Self {
+        RootMotion { vertical: true, ..self }
+    }
+
+    /// Takes the node's turning about Y too.
+    pub fn turning(self) -> Self {
+        RootMotion { turning: true, ..self }
+    }
+
+    /// Leaves the root where it is, for the game to move by each [`RootMoved`].
+    pub fn unapplied(self) -> Self {
+        RootMotion { applied: false, ..self }
+    }
+
+    /// Whether it leaves nothing of `track`, which moves the root itself.
+    pub(crate) fn replaces(&self, track: &Track) -> bool {
+        let is_taken = matches!(track.place, Place::Transform(property) if self.takes(property));
+        is_taken && self.node == 0 && track.node == 0
+    }
+
+    fn takes(&self, property: usize) -> bool {
+        property == 0 || property == 1 && self.turning
+    }
+}
+
+/// The event sent for the root motion of each pass, blended over a rig's playbacks.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RootMoved {
+    /// The rig's root.
+    pub root: Entity,
+    /// The travel, in the root's own space as it was before the pass.
+    pub translation: Vec3,
+    /// The turn that follows it.
+    pub rotation: Quat,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Extraction {
+    pub motion: RootMotion,
+    /// Takes the space of the node's parent to that of the root.
+    pub frame: DAffine3,
+}
+
+#[derive(Clone, Copy)]
+struct Move(DQuat, DVec3);
+
+impl Move {
+    const NONE: Move = Move(DQuat::IDENTITY, DVec3::ZERO);
+
+    fn then(self, next: Move) -> Move {
+        Move((self.0 * next.0).normalize(), self.1 + self.0 * next.1)
+    }
+
+    fn undone(self) -> Move {
+        Move(self.0.conjugate(), self.0.conjugate() * -self.1)
+    }
+}
+
+fn point(sample: &Sample) -> DVec3 {
+    Vec3::from_floats(sample).as_dvec3()
+}
+
+fn rotation(sample: &Sample) -> DQuat {
+    DQuat::from_array(sample.first().map(f64::from))
+}
+
+impl Extraction {
+    /// Whether it takes from the translation (0), rotation (1) or scale (2).
+    pub(super) fn takes(&self, property: usize) -> bool {
+        self.motion.takes(property)
+    }
+
+    /// What stays of the node's `value`, given that at the start of the range.
+    pub(super) fn remainder(&self, value: &Sample, start: &Sample) -> Sample {
+        if value.kind == Kind::Rotation {
+            let (sine, cosine) = self.turn(value, start);
+            let undo = DQuat::from_vec4((self.up() * -sine).extend(cosine));
+            return (undo * rotation(value)).as_quat().to_floats();
+        }
+        let taken = self.frame.transform_vector3(point(value) - point(start)) * self.axes();
+        (point(value) - self.frame.matrix3.inverse() * taken).as_vec3().to_floats()
+    }
+
+    /// The translation and the turn that a layer makes from one progress to another.
+    pub fn travel(&self, layer: &Layer<'_>, course: Course, progress: [i64; 2]) -> [Sample; 2] {
+        let curve = |property| {
+            layer.clip.transform_curve(self.motion.node, property).filter(|_| self.takes(property))
+        };
+        let (translations, rotations) = (curve(0), curve(1));
+        let position = |time| {
+            let local = translations.map_or(DVec3::ZERO, |curve| point(&curve.sample(time)));
+            self.frame.transform_point3(local) * self.axes()
+        };
+        let (start, origin) = (layer.ends[0], position(layer.ends[0]));
+        // The root turns about the node, which therefore stays on its path.
+        let pivot = if self.motion.node == 0 { DVec3::ZERO } else { origin };
+        let reached = |time| {
+            let (sine, cosine) = rotations
+                .map_or((0.0, 1.0), |keys| self.turn(&keys.sample(time), &keys.sample(start)));
+            let turn = DQuat::from_xyzw(0.0, sine, 0.0, cosine);
+            Move(turn, position(time) - origin + pivot - turn * pivot)
+        };
+
+        let [from, to] = progress.map(|progress| course.lap(progress));
+        let at = |(lap, along)| {
+            reached(layer.running.source.clip_time(course.time(lap, along), layer.clip))
+        };
+        let mut laps = Move::NONE;
+        if from.0 != to.0 && layer.running.head.mode != LoopMode::Yoyo {
+            let lap = reached(layer.ends[1]);
+            laps = power(
+                if to.0 < from.0 { lap.undone() } else { lap },
+                to.0.abs_diff(from.0),
+                laps,
+                Move::then,
+            );
+        }
+        let Move(turn, offset) = at(from).undone().then(laps).then(at(to));
+        [offset.as_vec3().to_floats(), turn.as_quat().to_floats()]
+    }
+
+    fn axes(&self) -> DVec3 {
+        DVec3::new(1.0, f64::from(self.motion.vertical), 1.0)
+    }
+
+    /// The root's Y axis in the space of the node's parent, as an axis of rotation.
+    fn up(&self) -> DVec3 {
+        let axes = self.frame.matrix3;
+        (axes.inverse().y_axis * axes.determinant()).normalize_or(DVec3::Y)
+    }
+
+    /// The sine and cosine of half the angle turned about Y.
+    fn turn(&self, value: &Sample, start: &Sample) -> (f64, f64) {
+        let turned = rotation(value) * rotation(start).conjugate();
+        let half = glam::DVec2::new(turned.xyz().dot(self.up()), turned.w);
+        half.normalize_or(glam::DVec2::Y).into()
+    }
+}

@@ -1,0 +1,161 @@
+//! Reads and writes what a track drives.
+
+use std::{any::Any, collections::HashMap, sync::Arc};
+
+use glam::{Mat4, Quat, Vec2, Vec3, Vec4};
+
+use super::material::MaterialField;
+use crate::{
+    animation::{Floats, Kind, MorphWeights, Owner, Part, Place, Sample, Track},
+    graphics::{Color, Graphic, Shape},
+    id::Entity,
+    registry::{Property, PropertyError},
+    world::World,
+};
+
+/// Paths and material fields, each resolved when first used.
+#[derive(Default)]
+pub(super) struct Resolved {
+    paths: HashMap<Arc<str>, Property>,
+    fields: HashMap<Arc<str>, MaterialField>,
+}
+
+fn cached<'a, T>(
+    known: &'a mut HashMap<Arc<str>, T>,
+    name: &Arc<str>,
+    resolve: impl FnOnce() -> Result<T, PropertyError>,
+) -> Result<&'a T, PropertyError> {
+    if !known.contains_key(name) {
+        known.insert(name.clone(), resolve()?);
+    }
+    Ok(&known[name])
+}
+
+/// Runs `$work` with `$value` as whichever animatable type it has.
+macro_rules! as_animatable {
+    ($value:ident . $cast:ident, $work:expr) => {
+        as_animatable!($value.$cast, $work, f32 Vec2 Vec3 Vec4 Color Quat Mat4)
+    };
+    ($value:ident . $cast:ident, $work:expr, $($type:ty)*) => {
+        $(if let Some($value) = $value.$cast::<$type>() { Some($work) } else)* { None }
+    };
+}
+
+/// `value` for keys of this kind, if they fit it.
+fn sample_of(value: &dyn Any, kind: Kind) -> Option<Sample> {
+    let is_rgb = kind == Kind::Vec3 && value.is::<Color>();
+    let sample = as_animatable!(value.downcast_ref, value.to_floats())?;
+    (is_rgb || sample.kind == kind).then(|| Sample::new(kind, &sample.floats[..kind.width()]))
+}
+
+/// Overwrites as many floats of `value` as `sample` has.
+fn assign(value: &mut dyn Any, sample: &Sample) {
+    as_animatable!(value.downcast_mut, {
+        let (mut merged, width) = (value.to_floats(), sample.kind.width());
+        merged.floats[..width].copy_from_slice(&sample.floats[..width]);
+        *value = Floats::from_floats(&merged);
+    });
+}
+
+impl World {
+    /// What a track on `node` writes to.
+    pub(super) fn owner_of(&self, node: Entity, track: &Track) -> Result<Owner, PropertyError> {
+        let Place::Material(material, field) = &track.place else { return Ok(Owner::Entity(node)) };
+        let drawn_with = || {
+            let graphic = self.get::<Graphic>(node)?;
+            graphic.material.or_else(|| match graphic.shape {
+                Shape::Mesh(mesh) => self.assets().get(mesh)?.primitives().first()?.material(),
+                Shape::Sprite(sprite) => Some(self.assets().get(sprite)?.material),
+            })
+        };
+        let missing = || PropertyError::Missing { path: format!("Material.{field}"), entity: node };
+        material.or_else(drawn_with).map(Owner::Material).ok_or_else(missing)
+    }
+
+    /// The present value of what a track on `node` drives.
+    pub(super) fn read_track(
+        &self,
+        resolved: &mut Resolved,
+        (node, owner): (Entity, Owner),
+        track: &Track,
+    ) -> Result<Sample, PropertyError> {
+        let kind = track.curve.kind;
+        let missing = |path| PropertyError::Missing { path, entity: node };
+        let wrong = |path, actual| PropertyError::WrongType { path, actual, asked: kind.name() };
+        match (&track.place, owner) {
+            (Place::Transform(property), _) => {
+                let local = self.transform(node)?.to_trs();
+                Ok(Sample::new(kind, &local[Part::CHANNELS[*property]..][..kind.width()]))
+            }
+            (Place::MorphWeight(target), _) => {
+                let weight =
+                    self.get::<MorphWeights>(node).and_then(|all| all.0.get(*target as usize));
+                weight
+                    .map(|weight| weight.to_floats())
+                    .ok_or_else(|| missing(format!("morph weight {target}")))
+            }
+            (Place::Path(path), _) => {
+                let property = cached(&mut resolved.paths, path, || self.property(path))?;
+                let sample = self.inspect(node, property, |value| sample_of(value, kind))?;
+                sample.ok_or_else(|| wrong(path.to_string(), property.type_name()))
+            }
+            (Place::Field(name, accessor), _) => {
+                let index = self.scene.hierarchy.index(node)?;
+                accessor.read(&self.components, index).ok_or_else(|| missing(name.to_string()))
+            }
+            (Place::Material(_, name), owner) => {
+                let field = cached(&mut resolved.fields, name, || MaterialField::named(name))?;
+                let material = if let Owner::Material(handle) = owner {
+                    self.assets().get(handle)
+                } else {
+                    None
+                };
+                let value = material.and_then(|material| field.read(material));
+                let value = value.ok_or_else(|| missing(format!("Material.{name}")))?;
+                field
+                    .narrow(value, kind)
+                    .map_err(|actual| wrong(format!("Material.{name}"), actual))
+            }
+        }
+    }
+
+    /// Passes over what has gone since the playback started, and values that are not finite.
+    pub(super) fn write_place(
+        &mut self,
+        resolved: &mut Resolved,
+        (owner, place): (Owner, &Place),
+        value: &Sample,
+        cosmetic: bool,
+    ) -> Option<()> {
+        value.is_finite().then_some(())?;
+        let entity = match (owner, place) {
+            (Owner::Material(material), Place::Material(_, name)) => {
+                let field =
+                    cached(&mut resolved.fields, name, || MaterialField::named(name)).ok()?;
+                return self.write_material(material, *field, value, cosmetic);
+            }
+            (Owner::Entity(entity), _) => entity,
+            _ => return None,
+        };
+        match place {
+            Place::Transform(0) => self.set_translation(entity, Vec3::from_floats(value)).ok(),
+            Place::Transform(1) => self.set_rotation(entity, Quat::from_floats(value)).ok(),
+            Place::Transform(_) => self.set_scale(entity, Vec3::from_floats(value)).ok(),
+            Place::MorphWeight(target) => {
+                *self.get_mut::<MorphWeights>(entity)?.0.get_mut(*target as usize)? =
+                    value.floats[0];
+                Some(())
+            }
+            Place::Path(path) => {
+                let property = cached(&mut resolved.paths, path, || self.property(path)).ok()?;
+                self.modify(entity, property, |old| assign(old, value)).ok()
+            }
+            Place::Field(_, accessor) => {
+                let index = self.index(entity)?;
+                accessor.write(&mut self.components, index, value);
+                Some(())
+            }
+            Place::Material(..) => None,
+        }
+    }
+}

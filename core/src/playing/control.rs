@@ -1,0 +1,261 @@
+//! Steers and stops playbacks.
+
+use smallvec::SmallVec;
+
+use super::{
+    PlayError,
+    error::{duration, finite},
+};
+use crate::{
+    animation::{Fade, Notification, PlaybackEnded, PlaybackId, Running, Source, nanoseconds},
+    hierarchy::EntityError,
+    id::Entity,
+    world::World,
+};
+
+impl World {
+    /// Changes a playback's speed, with no jump.
+    pub fn set_playback_speed(&mut self, id: PlaybackId, speed: f32) -> Result<(), PlayError> {
+        let speed = finite("speed", speed)?;
+        self.edit_playback(id, |running, clock| running.head.set_speed(speed, clock))
+    }
+
+    /// Changes a playback's [weight](crate::Playback::weight), and ends any fade.
+    pub fn set_playback_weight(&mut self, id: PlaybackId, weight: f32) -> Result<(), PlayError> {
+        let weight = Some(finite("weight", weight)?.clamp(0.0, 1.0));
+        self.edit_playback(id, |running, _| (running.weight, running.fade) = (weight, None))?;
+        self.repose(id.root.index());
+        Ok(())
+    }
+
+    /// Takes a playback's weight evenly to another value.
+    pub fn fade(&mut self, id: PlaybackId, weight: f32, seconds: f32) -> Result<(), PlayError> {
+        self.start_fade(id, finite("weight", weight)?.clamp(0.0, 1.0), seconds, false)
+    }
+
+    /// Takes a playback's weight evenly to 0, and then stops it.
+    pub fn fade_out(&mut self, id: PlaybackId, seconds: f32) -> Result<(), PlayError> {
+        self.start_fade(id, 0.0, seconds, true)
+    }
+
+    /// Moves a [blend space](crate::Playback::blend_space) along its line. Its phase stays.
+    pub fn set_blend_position(&mut self, id: PlaybackId, position: f32) -> Result<(), PlayError> {
+        let Source::Space(points, _) = &self.running(id)?.source else {
+            return Err(PlayError::NotABlendSpace(id));
+        };
+        let source = Source::Space(points.clone(), finite("blend position", position)?);
+        let tempo = source.tempo(self.assets());
+        self.edit_playback(id, |running, clock| {
+            running.source = source;
+            running.head.set_tempo(tempo, clock);
+        })?;
+        self.repose(id.root.index());
+        Ok(())
+    }
+
+    /// Freezes a playback, which writes nothing until it is resumed. Its values stay where nothing
+    /// else drives them. To hold its part in a blend instead, set its speed to 0.
+    pub fn pause(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+        self.running(id)?;
+        self.bake(id.root.index(), &|running| running.serial == id.serial);
+        self.edit_playback(id, |running, clock| running.head.set_paused(true, clock))?;
+        self.playbacks_changed(id.root.index());
+        Ok(())
+    }
+
+    /// Has a paused playback go on.
+    pub fn resume(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+        let running = self.running(id)?.clone();
+        if running.head.is_paused() {
+            // Pausing left its result in the rest pose that it blends with.
+            if running.weight.is_some() || running.additive {
+                self.restore_found_pose(id.root.index(), &running);
+            }
+            self.edit_playback(id, |running, clock| running.head.set_paused(false, clock))?;
+            self.playbacks_changed(id.root.index());
+        }
+        Ok(())
+    }
+
+    /// Goes to a time of the clip, clamped to the range and in the same lap, skipping the markers
+    /// on the way. The values there are written at once, even if the playback is paused.
+    pub fn seek(&mut self, id: PlaybackId, seconds: f32) -> Result<(), PlayError> {
+        let (time, running) = (nanoseconds(finite("time", seconds)?), self.running(id)?);
+        let (course, paused) = (running.course(self.assets()), running.head.is_paused());
+        self.resume(id)?;
+        self.edit_playback(id, |running, clock| {
+            running.head.seek(time, course, clock);
+            running.withheld = false;
+        })?;
+        self.playbacks_changed(id.root.index());
+        self.write_now(id.root.index(), id.serial);
+        if paused { self.pause(id) } else { Ok(()) }
+    }
+
+    /// Puts back the values that a playback found, and has its next pass start from the beginning.
+    pub fn reset_playback(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+        let running = self.running(id)?.clone();
+        self.restore_found_pose(id.root.index(), &running);
+        self.with_resolved(|world, resolved| {
+            for binding in running.bindings() {
+                if let Some(place) =
+                    running.track(binding, world.assets()).map(|track| track.place.clone())
+                {
+                    world.write_place(
+                        resolved,
+                        (binding.owner, &place),
+                        &binding.found,
+                        id.root.is_cosmetic(),
+                    );
+                }
+            }
+        });
+        self.edit_playback(id, |running, _| {
+            running.head.rewind();
+            running.withheld = true;
+            if running.extras.is_some() {
+                running.extras_mut().fired.iter_mut().for_each(Vec::clear);
+            }
+        })?;
+        self.playbacks_changed(id.root.index());
+        Ok(())
+    }
+
+    /// Stops a playback. What no other playback drives stays as it is.
+    pub fn stop(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+        self.running(id)?;
+        Ok(self.stop_where(id.root, &|running| running.serial == id.serial)?)
+    }
+
+    /// Stops the playbacks of an entity that play a clip of this [name](crate::Clip::name), and says
+    /// whether there were any. A tween is named by its path.
+    pub fn stop_clip(&mut self, entity: Entity, name: &str) -> Result<bool, EntityError> {
+        let animator = self.scene.animation.animators.get(self.scene.hierarchy.index(entity)?);
+        let plays = |running: &&Running| {
+            running.source.clips(self.assets()).any(|(_, clip)| clip.name() == name)
+        };
+        let named = animator.into_iter().flat_map(|animator| &animator.playbacks).filter(plays);
+        let serials: SmallVec<[u64; 8]> = named.map(|running| running.serial).collect();
+        self.stop_where(entity, &|running| serials.contains(&running.serial))
+            .map(|()| !serials.is_empty())
+    }
+
+    /// Stops everything that plays on an entity, whose values stay as they are.
+    pub fn stop_all(&mut self, entity: Entity) -> Result<(), EntityError> {
+        self.stop_where(entity, &|_| true)
+    }
+
+    /// Stops every playback in the world.
+    pub fn stop_everything(&mut self) {
+        let playing: Vec<u32> =
+            self.scene.animation.animators.iter().map(|(index, _)| index).collect();
+        playing.into_iter().for_each(|index| self.end_playbacks(index, false, &|_| true));
+        self.send_notifications();
+    }
+
+    fn stop_where(
+        &mut self,
+        entity: Entity,
+        stops: &dyn Fn(&Running) -> bool,
+    ) -> Result<(), EntityError> {
+        self.end_playbacks(self.scene.hierarchy.index(entity)?, false, stops);
+        self.send_notifications();
+        Ok(())
+    }
+
+    pub(super) fn end_playbacks(
+        &mut self,
+        index: u32,
+        finished: bool,
+        ends: &dyn Fn(&Running) -> bool,
+    ) {
+        let Some(animator) = self.scene.animation.animators.get(index) else { return };
+        let ending = animator.playbacks.iter().filter(|running| ends(running));
+        let serials: SmallVec<[u64; 8]> = ending.map(|running| running.serial).collect();
+        if serials.is_empty() {
+            return;
+        }
+        if animator.playbacks.len() == serials.len() {
+            self.bake_pose(index, ends, &|_| true);
+        } else {
+            self.bake(index, ends);
+        }
+        let animator = self.scene.animation.animators.get_mut(index).expect("checked above");
+        animator.playbacks.retain(|running| !serials.contains(&running.serial));
+        self.drop_idle_animator(index);
+        self.repose(index);
+        let root = self.scene.hierarchy.ids.entity(index);
+        for playback in serials.into_iter().map(|serial| PlaybackId { root, serial }) {
+            self.notify_later(Notification::Ended(PlaybackEnded { playback, finished }));
+        }
+    }
+
+    pub(super) fn drop_idle_animator(&mut self, index: u32) {
+        let animators = &mut self.scene.animation.animators;
+        if animators.get(index).is_some_and(|a| a.playbacks.is_empty() && a.rules.is_empty()) {
+            animators.remove(index);
+        }
+    }
+
+    /// [`World::bake_pose`], first saving the authored pose for the playbacks that found it.
+    pub(super) fn bake(&mut self, index: u32, leaving: &dyn Fn(&Running) -> bool) {
+        let Some(animator) = self.scene.animation.animators.get(index) else { return };
+        let clock = self.scene.animation.state.clock;
+        let shows = |running: &Running| {
+            running.poses && running.is_active() && running.weight_at(clock) != Some(0.0)
+        };
+        if !animator.playbacks.iter().any(|running| leaving(running) && shows(running)) {
+            return;
+        }
+        let lacks = |(_, running): &(usize, &Running)| {
+            running.poses && running.extras.as_ref().is_none_or(|extras| extras.found.is_none())
+        };
+        let lacking = animator.playbacks.iter().enumerate().filter(lacks);
+        let lacking: SmallVec<[_; 4]> =
+            lacking.map(|(at, running)| (at, running.source.clone())).collect();
+        for (at, source) in lacking {
+            let found = Some(self.capture_pose(index, &source, false));
+            self.scene.animation.animators.get_mut(index).expect("checked above").playbacks[at]
+                .extras_mut()
+                .found = found;
+        }
+        self.bake_pose(index, leaving, &|_| true);
+    }
+
+    fn start_fade(
+        &mut self,
+        id: PlaybackId,
+        to: f32,
+        seconds: f32,
+        then_stop: bool,
+    ) -> Result<(), PlayError> {
+        let length = duration("fade", seconds)?;
+        self.edit_playback(id, |running, start| {
+            running.start_fade(Fade { start, length, to: Some(to), then_stop })
+        })?;
+        self.playbacks_changed(id.root.index());
+        Ok(())
+    }
+
+    fn running(&self, id: PlaybackId) -> Result<&Running, PlayError> {
+        let animator = self.scene.animation.animators.get(self.scene.hierarchy.index(id.root)?);
+        animator
+            .and_then(|a| a.playbacks.iter().find(|p| p.serial == id.serial))
+            .ok_or(PlayError::Ended(id))
+    }
+
+    fn edit_playback(
+        &mut self,
+        id: PlaybackId,
+        edit: impl FnOnce(&mut Running, i64),
+    ) -> Result<(), PlayError> {
+        self.running(id)?;
+        let animation = &mut self.scene.animation;
+        let playbacks =
+            animation.animators.get_mut(id.root.index()).into_iter().flat_map(|a| &mut a.playbacks);
+        if let Some(running) = { playbacks }.find(|running| running.serial == id.serial) {
+            edit(running, animation.state.clock);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+use crate::{
+    animation::{Clip, ClipError, PlaybackId},
+    asset::Handle,
+    hierarchy::EntityError,
+    id::Entity,
+    registry::PropertyError,
+};
+
+/// Why a playback could not be started or changed. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PlayError {
+    /// The entity is gone.
+    #[error(transparent)]
+    Entity(#[from] EntityError),
+    /// A track's path is unknown, or names something that its node lacks or that has another type.
+    #[error(transparent)]
+    Property(#[from] PropertyError),
+    /// A tween's values or easing are unsound.
+    #[error(transparent)]
+    Tween(#[from] ClipError),
+    /// A clip that drives other nodes than 0 plays on the root of an instance of a rigged prefab.
+    #[error("{0} is not the root of a rig: spawn it from a prefab that has clips")]
+    NotARig(Entity),
+    /// Overrides and IK are for the nodes of a rig, and two-bone IK needs two more above its joint.
+    #[error("{0} is not a joint of a rig, or has too few joints above it")]
+    NotAJoint(Entity),
+    /// The world's assets lack the clip.
+    #[error("the clip {0:?} is not among the world's assets")]
+    MissingClip(Handle<Clip>),
+    /// The entity has no [`AttachedClips`](crate::AttachedClips), or the blend space no points.
+    #[error("there are no clips to play on {0}")]
+    NoClips(Entity),
+    /// The clip was made for a larger rig.
+    #[error("clip `{clip}` drives node {node}, which this rig does not have")]
+    MissingNode {
+        /// The clip's name.
+        clip: String,
+        /// The index in the track.
+        node: u32,
+    },
+    /// No range has this name.
+    #[error("there is no range `{name}`; the ranges are {known:?}")]
+    MissingRange {
+        /// The name asked for.
+        name: String,
+        /// The names that there are.
+        known: Vec<String>,
+    },
+    /// Laps cannot build on each other for the named track.
+    #[error("{0} is a matrix, which cannot loop relatively")]
+    RelativeMatrix(String),
+    /// The named setting is infinite or NaN, or is a duration below 0.
+    #[error("the {0} of a playback is infinite, NaN or out of range")]
+    NotFinite(&'static str),
+    /// A tween is saved with the world, and a function cannot be.
+    #[error("a tween cannot save a custom easing: give it to the keys of a clip instead")]
+    CustomEasing,
+    /// The simulation must not depend on a cosmetic entity.
+    #[error("{0} is cosmetic, so a simulated joint cannot follow it")]
+    CosmeticTarget(Entity),
+    /// Only a blend space has a position.
+    #[error("that playback of {} is not a blend space", .0.root)]
+    NotABlendSpace(PlaybackId),
+    /// The playback has ended or was stopped.
+    #[error("that playback of {} is no longer running", .0.root)]
+    Ended(PlaybackId),
+}
+
+pub(super) fn finite(setting: &'static str, value: f32) -> Result<f32, PlayError> {
+    value.is_finite().then_some(value).ok_or(PlayError::NotFinite(setting))
+}
+
+/// In nanoseconds.
+pub(super) fn duration(setting: &'static str, seconds: f32) -> Result<i64, PlayError> {
+    let valid = (0.0..f32::INFINITY).contains(&seconds);
+    valid.then(|| crate::animation::nanoseconds(seconds)).ok_or(PlayError::NotFinite(setting))
+}

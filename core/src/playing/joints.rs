@@ -1,0 +1,184 @@
+//! Overrides and IK, which have the last word on a joint.
+
+use glam::{DAffine3, Quat};
+
+use super::{PlayError, error::finite, ik};
+use crate::{
+    animation::{Action, Animator, Floats, Ik, IkTarget, JointOverride, Rule, Solver},
+    hierarchy::Joint,
+    id::Entity,
+    world::World,
+};
+
+impl World {
+    /// Has values win over what clips do to a joint, in place of any earlier override, until
+    /// [`World::release_joint`].
+    pub fn override_joint(
+        &mut self,
+        joint: Entity,
+        mut with: JointOverride,
+    ) -> Result<(), PlayError> {
+        finite("weight", with.weight)?;
+        let unit = with.rotation.map(|rotation| rotation.as_dquat().normalize().as_quat());
+        with.rotation = unit;
+        if !with.parts().all(|(_, value)| value.is_finite()) {
+            return Err(PlayError::NotFinite("override"));
+        }
+        self.set_rule(self.joint(joint)?, Action::Override(with));
+        Ok(())
+    }
+
+    /// Has a joint follow a target, in place of any earlier one, until [`World::release_joint`].
+    ///
+    /// It is solved now and at the end of each animation pass, after overrides, and in the order in
+    /// which the joints of a rig first got theirs.
+    pub fn set_ik(&mut self, joint: Entity, ik: Ik) -> Result<(), PlayError> {
+        let place = self.joint(joint)?;
+        finite("weight", ik.weight)?;
+        let pole = match ik.solver {
+            Solver::TwoBone { pole } => {
+                self.limb(joint).map(|_| pole).ok_or(PlayError::NotAJoint(joint))?
+            }
+            Solver::LookAt { forward, limit }
+                if forward.try_normalize().is_some() && limit >= 0.0 =>
+            {
+                None
+            }
+            Solver::LookAt { .. } => {
+                return Err(PlayError::NotFinite("look-at direction or limit"));
+            }
+        };
+        for target in pole.into_iter().chain([ik.target]) {
+            match target {
+                IkTarget::Point(point) if !point.is_finite() => {
+                    return Err(PlayError::NotFinite("IK target"));
+                }
+                IkTarget::Entity(target) if target.is_cosmetic() && !joint.is_cosmetic() => {
+                    return Err(PlayError::CosmeticTarget(target));
+                }
+                IkTarget::Entity(target) => drop(self.scene.hierarchy.index(target)?),
+                IkTarget::Point(_) => {}
+            }
+        }
+        self.set_rule(place, Action::Ik(ik));
+        Ok(())
+    }
+
+    /// Removes a joint's override and IK.
+    pub fn release_joint(&mut self, joint: Entity) -> Result<(), PlayError> {
+        let Joint { rig, node } = self.joint(joint)?;
+        if let Some(animator) = self.scene.animation.animators.get_mut(rig) {
+            animator
+                .rules
+                .retain(|rule| rule.node != node && !matches!(rule.action, Action::Solved(_)));
+            self.drop_idle_animator(rig);
+            self.playbacks_changed(rig);
+            self.solve_ik(rig);
+        }
+        Ok(())
+    }
+
+    pub(super) fn solve_ik(&mut self, rig: u32) {
+        let animators = &mut self.scene.animation.animators;
+        if !animators.get(rig).is_some_and(Animator::has_ik) {
+            return;
+        }
+        let rules = &mut animators.get_mut(rig).expect("checked above").rules;
+        rules.retain(|rule| !matches!(rule.action, Action::Solved(_)));
+        let count = rules.len();
+        self.repose(rig);
+        for at in 0..count {
+            let rule = self.scene.animation.animators.get(rig).expect("checked above").rules[at];
+            let Action::Ik(ik) = rule.action else { continue };
+            let joint = self
+                .scene
+                .animation
+                .rigs
+                .get(rig)
+                .and_then(|rig| rig.nodes.get(rule.node as usize));
+            let solved =
+                joint.and_then(|&joint| self.solve(joint, ik)).into_iter().flatten().flatten();
+            self.scene
+                .animation
+                .animators
+                .get_mut(rig)
+                .expect("checked above")
+                .rules
+                .extend(solved);
+        }
+    }
+
+    fn solve(&self, joint: Entity, ik: Ik) -> Option<[Option<Rule>; 2]> {
+        // The work is done in the space of the top joint's parent, whatever its scale.
+        let locate = |top: Entity, target: IkTarget| {
+            let point = match target {
+                IkTarget::Point(point) => point,
+                IkTarget::Entity(entity) => self.world_transform(entity).ok()?.translation.into(),
+            };
+            let above = self
+                .parent(top)
+                .and_then(|parent| self.world_transform(parent).ok())
+                .unwrap_or_default();
+            let above = DAffine3::from_cols_array(&above.to_cols_array().map(f64::from));
+            Some(above.inverse().transform_point3(point.as_dvec3()))
+        };
+        let rule = |joint: Entity, from: Quat, to: Quat| {
+            let rotation = Quat::from_floats(&from.to_floats().mix(&to.to_floats(), ik.weight));
+            let node = self.scene.hierarchy.joints[joint.index()].node;
+            to.is_finite().then_some(Rule { node, action: Action::Solved(rotation) })
+        };
+        let end = self.transform(joint).ok()?;
+        Some(match ik.solver {
+            Solver::LookAt { forward, limit } => {
+                let turned =
+                    ik::look_at(&end, forward.as_dvec3(), locate(joint, ik.target)?, limit.into());
+                [rule(joint, end.rotation, turned), None]
+            }
+            Solver::TwoBone { pole } => {
+                let [top, middle] = self.limb(joint)?;
+                let bones = [self.transform(top).ok()?, self.transform(middle).ok()?, end];
+                let turned = ik::two_bone(
+                    &bones,
+                    locate(top, ik.target)?,
+                    pole.and_then(|pole| locate(top, pole)),
+                );
+                [
+                    rule(top, bones[0].rotation, turned[0]),
+                    rule(middle, bones[1].rotation, turned[1]),
+                ]
+            }
+        })
+    }
+
+    /// A joint's grandparent and parent, if they are of its rig.
+    fn limb(&self, joint: Entity) -> Option<[Entity; 2]> {
+        let rig = self.joint(joint).ok()?.rig;
+        let above = |node| {
+            self.parent(node).filter(|&parent| self.joint(parent).is_ok_and(|j| j.rig == rig))
+        };
+        Some([above(above(joint)?)?, above(joint)?])
+    }
+
+    fn joint(&self, entity: Entity) -> Result<Joint, PlayError> {
+        let joint = self.scene.hierarchy.joints[self.scene.hierarchy.index(entity)?];
+        self.rig_nodes(entity).map(|_| joint).ok_or(PlayError::NotAJoint(entity))
+    }
+
+    fn set_rule(&mut self, Joint { rig, node }: Joint, action: Action) {
+        let animators = &mut self.scene.animation.animators;
+        if animators.get(rig).is_none() {
+            animators.insert(rig, Animator::default());
+        }
+        let rules = &mut animators.get_mut(rig).expect("just added").rules;
+        let kind = std::mem::discriminant(&action);
+        match rules
+            .iter_mut()
+            .find(|rule| rule.node == node && std::mem::discriminant(&rule.action) == kind)
+        {
+            Some(rule) => rule.action = action,
+            None => rules.push(Rule { node, action }),
+        }
+        self.playbacks_changed(rig);
+        self.solve_ik(rig);
+    }
+}

@@ -1,0 +1,14 @@
+//! Starts, steers and advances playbacks, and writes the tracks that are not part of a pose.
+
+mod bind;
+mod control;
+mod cross_fade;
+mod error;
+mod ik;
+mod joints;
+mod material;
+mod pass;
+mod start;
+
+pub use error::PlayError;
+pub use start::Reach;

@@ -1,0 +1,375 @@
+//! One animation pass: move the clock, visit the few playbacks that need more, then send events.
+
+use std::time::Duration;
+
+use glam::{DQuat, Quat, Vec3};
+use smallvec::SmallVec;
+
+use super::bind::Resolved;
+use crate::{
+    animation::{
+        Floats, MarkerReached, Notification, Owner, Place, PlaybackEnded, PlaybackWrapped,
+        RootMoved, Running, Sample, Share, combine,
+    },
+    id::{self, Entity},
+    math::Transform,
+    world::{Event, World},
+};
+
+impl Event for MarkerReached {}
+impl Event for PlaybackWrapped {}
+impl Event for PlaybackEnded {}
+impl Event for RootMoved {}
+
+/// What one playback has for one property in this pass.
+struct Write {
+    target: (Owner, u64),
+    /// Cosmetic playbacks count as the later ones.
+    order: (bool, u64, u32),
+    place: Place,
+    share: Share,
+    rest: Sample,
+}
+
+/// The lists that a pass works through, kept for their memory.
+#[derive(Default)]
+struct Lists {
+    visits: Vec<u32>,
+    writes: Vec<Write>,
+    /// For each property, when its latest playback started, where its writes begin, and the result.
+    results: Vec<((bool, u64, u32), usize, Sample)>,
+}
+
+#[derive(Default)]
+struct Outbox(Vec<Notification>);
+
+impl World {
+    /// Advances every playback, and sends their events once all values are written. A step does
+    /// this; call it yourself if you use no frames.
+    ///
+    /// Rigs that merely loop cost nothing here, unless markers or wraps are listened for.
+    pub fn animate(&mut self, delta: Duration) {
+        let animation = &mut self.scene.animation;
+        let (before, delta) =
+            (animation.state.clock, i64::try_from(delta.as_nanos()).unwrap_or(i64::MAX));
+        animation.state.clock = before.saturating_add(delta);
+        if animation.animators.is_empty() {
+            return animation.watched.clear();
+        }
+        animation.moved |= delta > 0 && !animation.rigs.is_empty();
+        self.with_attachment(|world, lists| world.pass(lists, before));
+        self.send_notifications();
+    }
+
+    fn pass(&mut self, lists: &mut Lists, before: i64) {
+        let is_heard = self.is_heard::<MarkerReached>() || self.is_heard::<PlaybackWrapped>();
+        let animation = &mut self.scene.animation;
+        lists.visits.clear();
+        if is_heard {
+            lists.visits.extend(animation.animators.iter().map(|(index, _)| index));
+        } else {
+            animation.watched.sort();
+            lists.visits.extend(animation.watched.iter());
+        }
+        animation.watched.clear();
+
+        let (replaying, mut visits) = (self.time.is_replaying(), std::mem::take(&mut lists.visits));
+        self.with_attachment(|world, Outbox(outbox)| {
+            visits.retain(|&index| {
+                let Some(animator) = world.scene.animation.animators.get(index) else {
+                    return false;
+                };
+                let is_busy = animator.needs_passes();
+                if replaying && id::Kind::of(index) == id::Kind::Cosmetic {
+                    // It was not rolled back, so it has had this pass.
+                    world.scene.animation.watched.set(index, is_busy);
+                    return false;
+                }
+                world.cross(index, before, is_heard, outbox);
+                if is_busy {
+                    world.move_root(index, before, outbox);
+                    world.begin(index);
+                    world.gather_writes(index, |_| true, &mut lists.writes);
+                }
+                is_busy
+            });
+        });
+        self.apply_writes(lists);
+        visits.iter().for_each(|&index| self.conclude(index));
+        for &index in &visits {
+            self.solve_ik(index);
+            let animation = &mut self.scene.animation;
+            animation
+                .watched
+                .set(index, animation.animators.get(index).is_some_and(|a| a.needs_passes()));
+        }
+        lists.visits = visits;
+    }
+
+    fn cross(&mut self, index: u32, before: i64, is_heard: bool, outbox: &mut Vec<Notification>) {
+        let (root, scene) = (self.scene.hierarchy.ids.entity(index), &mut self.scene);
+        let clocks = [before, scene.animation.state.clock];
+        for at in 0.. {
+            let Some(running) =
+                scene.animation.animators.get(index).and_then(|a| a.playbacks.get(at))
+            else {
+                break;
+            };
+            if running.head.is_paused()
+                || !is_heard && running.extras.as_ref().is_none_or(|e| e.fired.is_none())
+            {
+                continue;
+            }
+            let fired = running.crossings(root, &scene.assets, clocks, |event| {
+                outbox.extend(is_heard.then_some(event))
+            });
+            if !fired.is_empty() {
+                let running =
+                    &mut scene.animation.animators.get_mut(index).expect("read above").playbacks
+                        [at];
+                running.extras_mut().fired.get_or_insert_default().extend(fired);
+            }
+        }
+    }
+
+    fn move_root(&mut self, index: u32, before: i64, outbox: &mut Vec<Notification>) {
+        let (scene, clock) = (&self.scene, self.scene.animation.state.clock);
+        let playbacks = scene.animation.animators.get(index).map_or(&[][..], |a| &a.playbacks);
+        let motion_of = |running: &Running| {
+            running.extras.as_ref()?.motion.filter(|_| !running.head.is_paused())
+        };
+        let Some(leader) = playbacks.iter().rev().find_map(motion_of) else { return };
+        let (still, node) =
+            ([Vec3::ZERO.to_floats(), Quat::IDENTITY.to_floats()], leader.motion.node);
+
+        let mut shares = SmallVec::<[[Share; 2]; 4]>::new();
+        for running in playbacks.iter().filter(|running| !running.head.is_paused()) {
+            let progress = [before, clock].map(|clock| running.head.progress_at(clock));
+            let is_masked = running
+                .extras
+                .as_ref()
+                .and_then(|e| e.mask.as_ref())
+                .is_some_and(|m| !m.contains(node));
+            running.layers(&scene.assets, clock, |layer| {
+                let travel = motion_of(running)
+                    .map(|motion| motion.travel(&layer, running.course(&scene.assets), progress));
+                // One that drives the node and takes no motion from it slows the others down.
+                if !is_masked && (travel.is_some() || layer.clip.transform_curve(node, 0).is_some())
+                {
+                    shares.push(travel.unwrap_or(still).map(|value| layer.share(value)));
+                }
+            });
+        }
+        let [offset, turn] = [0, 1].map(|part| combine(still[part], &shares, |both| &both[part]));
+        let (root, translation, rotation) = (
+            scene.hierarchy.ids.entity(index),
+            Vec3::from_floats(&offset),
+            Quat::from_floats(&turn),
+        );
+        if [offset, turn] == still {
+            return;
+        }
+        if leader.motion.applied {
+            let mut placed = Transform::from_trs(scene.hierarchy.local(index).read(0));
+            let facing = placed.rotation.as_dquat();
+            placed.translation += (facing * (placed.scale * translation).as_dvec3()).as_vec3();
+            if rotation != Quat::IDENTITY {
+                placed.rotation = DQuat::normalize(facing * rotation.as_dquat()).as_quat();
+            }
+            // Travel beyond the range of floats is dropped.
+            _ = self.set_transform(root, placed);
+        }
+        outbox.push(Notification::Moved(RootMoved { root, translation, rotation }));
+    }
+
+    /// Sets going the playbacks whose first pass this is.
+    fn begin(&mut self, index: u32) {
+        let clock = self.scene.animation.state.clock;
+        for at in 0.. {
+            let Some(running) =
+                self.scene.animation.animators.get(index).and_then(|a| a.playbacks.get(at))
+            else {
+                break;
+            };
+            if !running.head.is_due(clock) {
+                continue;
+            }
+            let mut running = running.clone();
+            if !running.head.has_begun()
+                && running.extras.as_ref().is_some_and(|extras| extras.blend_in > 0)
+            {
+                self.find_values_again(index, &mut running);
+            }
+            running.head.begin(clock);
+            let was_withheld = std::mem::take(&mut running.withheld);
+            self.scene.animation.animators.get_mut(index).expect("read above").playbacks[at] =
+                running;
+            self.scene.animation.moved |= was_withheld;
+        }
+    }
+
+    /// Blending in starts from what the properties hold just before the first pass.
+    fn find_values_again(&mut self, index: u32, running: &mut Running) {
+        let root = self.scene.hierarchy.ids.entity(index);
+        self.with_resolved(|world, resolved| {
+            for at in 0..running.bindings().len() {
+                let binding = running.bindings()[at];
+                let node = if let Owner::Entity(node) = binding.owner { node } else { root };
+                let track = running.track(&binding, world.assets());
+                if let Some(Ok(found)) =
+                    track.map(|track| world.read_track(resolved, (node, binding.owner), track))
+                {
+                    running.extras_mut().bindings[at].found = found;
+                }
+            }
+        });
+        if running.poses
+            && self.scene.animation.animators.get(index).is_some_and(|a| a.playbacks.len() == 1)
+        {
+            running.extras_mut().found = Some(self.capture_pose(index, &running.source, false));
+        }
+    }
+
+    fn gather_writes(
+        &self,
+        index: u32,
+        wanted: impl Fn(&Running) -> bool,
+        writes: &mut Vec<Write>,
+    ) {
+        let (animation, cosmetic) =
+            (&self.scene.animation, id::Kind::of(index) == id::Kind::Cosmetic);
+        let playbacks =
+            animation.animators.get(index).into_iter().flat_map(|animator| &animator.playbacks);
+        for running in playbacks.filter(|running| {
+            running.is_active() && !running.bindings().is_empty() && wanted(running)
+        }) {
+            running.layers(self.assets(), animation.state.clock, |layer| {
+                for binding in
+                    running.bindings().iter().filter(|binding| binding.clip == layer.index)
+                {
+                    let Some(track) = binding.track_in(layer.clip) else { continue };
+                    let sample = |time| track.curve.sample(time);
+                    writes.push(Write {
+                        target: (binding.owner, binding.identity),
+                        order: (cosmetic, running.serial, layer.index),
+                        place: track.place.clone(),
+                        share: layer.share(layer.value(
+                            sample(layer.time),
+                            sample,
+                            Some(binding.found),
+                        )),
+                        rest: binding.rest,
+                    });
+                }
+            });
+        }
+    }
+
+    fn apply_writes(&mut self, Lists { writes, results, .. }: &mut Lists) {
+        writes.sort_unstable_by_key(|write| (write.target, write.share.layer, write.order));
+        let mut start = 0;
+        for same in writes.chunk_by(|a, b| a.target == b.target) {
+            let weighted = same.iter().find(|write| write.share.weight.is_some());
+            let value = combine(weighted.unwrap_or(&same[0]).rest, same, |write| &write.share);
+            results.push((same[same.len() - 1].order, start, value));
+            start += same.len();
+        }
+        // A part of a property and the whole of it do not blend: the later playback wins.
+        results.sort_unstable_by_key(|&(order, start, _)| (order, start));
+        self.with_resolved(|world, resolved| {
+            for (_, start, value) in results.drain(..) {
+                let Write { target: (owner, _), place, order: (cosmetic, ..), .. } = &writes[start];
+                world.write_place(resolved, (*owner, place), &value, *cosmetic);
+            }
+        });
+        writes.clear();
+    }
+
+    /// Writes the properties of one playback without waiting for a pass.
+    pub(super) fn write_now(&mut self, index: u32, serial: u64) {
+        self.with_attachment(|world, lists: &mut Lists| {
+            let playbacks =
+                world.scene.animation.animators.get(index).map_or(&[][..], |a| &a.playbacks);
+            let blends = |running: &Running| {
+                running.weight.is_some() || running.additive || running.layer > 0
+            };
+            let with_others = playbacks.iter().any(blends);
+            world.gather_writes(
+                index,
+                |running| with_others || running.serial == serial,
+                &mut lists.writes,
+            );
+            world.apply_writes(lists);
+        });
+    }
+
+    /// Ends the playbacks and fades that are over.
+    fn conclude(&mut self, index: u32) {
+        let (animation, assets) = (&self.scene.animation, &self.scene.assets);
+        let (clock, Some(animator)) = (animation.state.clock, animation.animators.get(index))
+        else {
+            return;
+        };
+        let has_finished =
+            |running: &&Running| running.head.has_finished(running.course(assets), clock);
+        let finished: SmallVec<[u64; 8]> =
+            animator.playbacks.iter().filter(has_finished).map(|r| r.serial).collect();
+        let over = move |running: &Running| {
+            running.fade.filter(|fade| clock.saturating_sub(fade.start) >= fade.length)
+        };
+        let any_over = animator.playbacks.iter().any(|running| over(running).is_some());
+        if !finished.is_empty() {
+            self.end_playbacks(index, true, &|running| finished.contains(&running.serial));
+        }
+        if any_over {
+            self.end_playbacks(index, false, &|running| {
+                over(running).is_some_and(|fade| fade.then_stop)
+            });
+            for running in self
+                .scene
+                .animation
+                .animators
+                .get_mut(index)
+                .into_iter()
+                .flat_map(|a| &mut a.playbacks)
+            {
+                if let Some(fade) = over(running) {
+                    (running.weight, running.fade) = (fade.to, None);
+                }
+            }
+            self.repose(index);
+        }
+    }
+
+    pub(super) fn with_resolved<R>(
+        &mut self,
+        work: impl FnOnce(&mut World, &mut Resolved) -> R,
+    ) -> R {
+        self.with_attachment(work).expect("reading and writing tracks do not nest")
+    }
+
+    pub(super) fn notify_later(&mut self, event: Notification) {
+        self.with_attachment(|_, Outbox(outbox)| outbox.push(event));
+    }
+
+    pub(super) fn send_notifications(&mut self) {
+        if self.attachment::<Outbox>().is_none_or(|Outbox(outbox)| outbox.is_empty()) {
+            return;
+        }
+        self.with_attachment(|world, Outbox(outbox)| {
+            for event in outbox.drain(..) {
+                match event {
+                    Notification::Marker(event) => world.publish_for(event.playback.root, event),
+                    Notification::Wrapped(event) => world.publish_for(event.playback.root, event),
+                    Notification::Ended(event) => world.publish_for(event.playback.root, event),
+                    Notification::Moved(event) => world.publish_for(event.root, event),
+                }
+            }
+        });
+        self.run_followups();
+    }
+
+    fn publish_for(&mut self, entity: Entity, event: impl Event) {
+        self.publish(event, u64::MAX, entity.is_cosmetic());
+    }
+}

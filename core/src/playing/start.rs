@@ -1,0 +1,393 @@
+//! Checks a playback against its entity, and only then starts it.
+
+use std::sync::Arc;
+
+use glam::DAffine3;
+
+use super::{
+    PlayError,
+    bind::Resolved,
+    error::{duration, finite},
+};
+use crate::{
+    animation::{
+        Animator, AttachedClips, Binding, Extraction, Fade, Kind, LoopMode, Owner, Playback,
+        PlaybackId, Playhead, Range, RootMotion, Running, Sample, Source, Subject, Tween,
+        TweenClip, nanoseconds,
+    },
+    id::Entity,
+    math::Transform,
+    registry::PropertyError,
+    world::World,
+};
+
+/// How far down [`World::play_hierarchy`] goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reach {
+    /// To the entity's children.
+    Children,
+    /// To everything beneath it.
+    Descendants,
+}
+
+impl World {
+    /// Starts a clip or a [`Tween`] on an entity, beside whatever plays there already. A clip that
+    /// drives other nodes than 0 needs the root of a rig.
+    ///
+    /// The playback stays at its phase through the next [`World::animate`], and runs from then on.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use tierra_core::{Clip, Keys, Playback, Prefab, Track, Transform, World, glam::Vec3};
+    ///
+    /// let mut lift = Prefab::new(Transform::IDENTITY);
+    /// let keys = Keys::linear([0.0, 2.0], [Vec3::ZERO, Vec3::Y]);
+    /// let rise = lift.add_clip("lift/rise", Clip::new("rise", [Track::translation(0, keys)])?);
+    ///
+    /// let mut world = World::new();
+    /// let root = world.spawn_prefab(&lift, Transform::IDENTITY)?;
+    /// world.play(root, Playback::new(rise))?;
+    /// world.animate(Duration::ZERO);
+    /// world.animate(Duration::from_secs(1));
+    /// assert_eq!(world.transform(root)?.translation.y, 0.5);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn play(
+        &mut self,
+        entity: Entity,
+        playback: impl Into<Playback>,
+    ) -> Result<PlaybackId, PlayError> {
+        let playback = playback.into();
+        let running = self.prepare(entity, &playback)?;
+        let id = self.launch(entity, &playback, running);
+        self.send_notifications();
+        Ok(id)
+    }
+
+    /// Starts one playback on an entity and one on each beneath it, parents first, or none if any
+    /// fails. [`Playback::attached`] passes over those that have no clips, and a step over cosmetic
+    /// entities beneath a simulated one.
+    pub fn play_hierarchy(
+        &mut self,
+        top: Entity,
+        playback: impl Into<Playback>,
+        reach: Reach,
+    ) -> Result<Vec<PlaybackId>, PlayError> {
+        let playback = playback.into();
+        let mut entities = vec![top];
+        self.scene.hierarchy.index(top)?;
+        match reach {
+            Reach::Children => entities.extend(self.children(top)),
+            Reach::Descendants => entities.extend(self.descendants(top)),
+        }
+        entities.retain(|&entity| {
+            (playback.subject != Subject::Attached || self.get::<AttachedClips>(entity).is_some())
+                && !(self.time.in_step && entity.is_cosmetic() && !top.is_cosmetic())
+        });
+        let prepared = entities.iter().map(|&entity| self.prepare(entity, &playback));
+        let prepared = prepared.collect::<Result<Vec<_>, _>>()?;
+        let started = entities.into_iter().zip(prepared);
+        let ids =
+            started.map(|(entity, running)| self.launch(entity, &playback, running)).collect();
+        self.send_notifications();
+        Ok(ids)
+    }
+
+    fn prepare(&mut self, entity: Entity, playback: &Playback) -> Result<Running, PlayError> {
+        self.with_resolved(|world, resolved| world.prepare_with(resolved, entity, playback))
+    }
+
+    fn prepare_with(
+        &self,
+        resolved: &mut Resolved,
+        entity: Entity,
+        playback: &Playback,
+    ) -> Result<Running, PlayError> {
+        let index = self.scene.hierarchy.index(entity)?;
+        let source = self.source(resolved, entity, &playback.subject)?;
+        let mut handles = (0..source.count()).filter_map(|index| source.handle(index));
+        if let Some(missing) = handles.find(|&clip| self.assets().get(clip).is_none()) {
+            return Err(PlayError::MissingClip(missing));
+        }
+        let (speed, phase) = (finite("speed", playback.speed)?, finite("phase", playback.phase)?);
+        let range = self.range(entity, &source, &playback.range)?;
+        let mut head = Playhead::new(playback.mode, range, speed, nanoseconds(phase));
+        head.set_tempo(source.tempo(self.assets()), 0);
+        playback.cross_fade.map(|seconds| duration("cross-fade", seconds)).transpose()?;
+        let (blend_in, fade_out) =
+            (duration("blend-in", playback.blend_in)?, duration("fade-out", playback.fade_out)?);
+
+        let mut running = Running {
+            serial: 0,
+            weight: playback
+                .weight
+                .map(|weight| finite("weight", weight))
+                .transpose()?
+                .map(|w| w.clamp(0.0, 1.0)),
+            fade: None,
+            layer: playback.layer,
+            additive: playback.additive,
+            poses: self.scene.animation.rigs.get(index).is_some()
+                && !matches!(source, Source::Tween(_)),
+            withheld: false,
+            extras: None,
+            source,
+            head,
+        };
+        let bindings = self.bind(resolved, entity, &running, playback)?;
+        let motion = playback
+            .root_motion
+            .map(|motion| self.extraction(entity, &running.source, motion))
+            .transpose()?;
+        let counts_markers =
+            running.source.clips(self.assets()).any(|(_, clip)| clip.has_once_markers());
+        if !bindings.is_empty()
+            || motion.is_some()
+            || counts_markers
+            || playback.mask.is_some()
+            || blend_in.max(fade_out) > 0
+        {
+            let extras = running.extras_mut();
+            (extras.bindings, extras.motion, extras.mask) =
+                (bindings, motion, playback.mask.clone());
+            extras.fired = counts_markers.then(Vec::new);
+            // In the time of the clip, so that a change of speed makes no jump.
+            (extras.blend_in, extras.fade_out) = (blend_in, (fade_out as f64 * head.pace()) as i64);
+        }
+        Ok(running)
+    }
+
+    fn source(
+        &self,
+        resolved: &mut Resolved,
+        entity: Entity,
+        subject: &Subject,
+    ) -> Result<Source, PlayError> {
+        let source = match subject {
+            Subject::Clip(clip) => Source::Clip(*clip),
+            Subject::Attached => Source::Together(
+                self.get::<AttachedClips>(entity).map_or(&[][..], |all| &all.clips).into(),
+            ),
+            Subject::Space(points, position) => {
+                let mut points = points.clone();
+                points.iter().try_for_each(|point| finite("blend position", point.0).map(drop))?;
+                points.sort_by(|a, b| a.0.total_cmp(&b.0));
+                Source::Space(points.into(), finite("blend position", *position)?)
+            }
+            Subject::Tween(tween) => {
+                Source::Tween(Arc::new(self.tween_clip(resolved, entity, tween)?))
+            }
+        };
+        (source.count() > 0).then_some(source).ok_or(PlayError::NoClips(entity))
+    }
+
+    fn tween_clip(
+        &self,
+        resolved: &mut Resolved,
+        entity: Entity,
+        tween: &Tween,
+    ) -> Result<TweenClip, PlayError> {
+        duration("duration", tween.seconds)?;
+        if tween.easing.is_some_and(|easing| easing.is_custom()) {
+            return Err(PlayError::CustomEasing);
+        }
+        let (mut tween, track) = (tween.clone(), tween.track());
+        let place = (entity, self.owner_of(entity, &track)?);
+        let present = self.read_track(resolved, place, &track)?;
+        let from = *tween.from.get_or_insert(present);
+        if from.kind != present.kind {
+            let (actual, asked) = (present.kind.name(), from.kind.name());
+            return Err(PropertyError::WrongType { path: tween.path, actual, asked }.into());
+        }
+        Ok(tween.try_into()?)
+    }
+
+    fn range(&self, entity: Entity, source: &Source, range: &Range) -> Result<[i64; 2], PlayError> {
+        let [from, to] = match range {
+            Range::Whole => return Ok([0, i64::MAX]),
+            Range::Seconds(range) => *range,
+            Range::Named(name) => {
+                let attached =
+                    self.get::<AttachedClips>(entity).into_iter().flat_map(|all| &all.ranges);
+                let own = source.clips(self.assets()).flat_map(|(_, clip)| clip.ranges());
+                let all: Vec<_> =
+                    attached.map(|(name, range)| (&**name, *range)).chain(own).collect();
+                let known = || all.iter().map(|range| range.0.into()).collect();
+                let missing = || PlayError::MissingRange { name: name.clone(), known: known() };
+                all.iter().find(|range| range.0 == name).ok_or_else(missing)?.1
+            }
+        };
+        let valid = !from.is_nan() && !to.is_nan();
+        valid.then(|| [from, to].map(nanoseconds)).ok_or(PlayError::NotFinite("range"))
+    }
+
+    /// Checks the nodes of every track, and binds those that each pass must write.
+    fn bind(
+        &self,
+        resolved: &mut Resolved,
+        entity: Entity,
+        running: &Running,
+        playback: &Playback,
+    ) -> Result<Vec<Binding>, PlayError> {
+        let (mut bindings, alone) = (Vec::new(), [entity]);
+        let rig = self.scene.animation.rigs.get(entity.index());
+        let nodes = rig.map_or(&alone[..], |rig| &rig.nodes);
+        for (index, clip) in running.source.clips(self.assets()) {
+            if let Some(node) =
+                clip.tracks().last().map(|track| track.node).filter(|&n| n as usize >= nodes.len())
+            {
+                let missing = |_| PlayError::MissingNode { clip: clip.name().into(), node };
+                return Err(rig.map_or(PlayError::NotARig(entity), missing));
+            } else if running.poses && !clip.has_properties {
+                continue;
+            }
+            for (position, track) in (0..).zip(clip.tracks()) {
+                let node = nodes[track.node as usize];
+                if running.poses && track.is_pose()
+                    || !self.contains(node)
+                    || playback.mask.as_ref().is_some_and(|mask| !mask.contains(track.node))
+                    || playback.root_motion.is_some_and(|motion| motion.replaces(track))
+                {
+                    continue;
+                } else if playback.mode == LoopMode::Relative && track.curve.kind == Kind::Matrix {
+                    return Err(PlayError::RelativeMatrix(track.label()));
+                }
+                let (owner, identity) = (self.owner_of(node, track)?, track.identity);
+                let found = self.read_track(resolved, (node, owner), track)?;
+                let rest = self
+                    .shared_rest([entity, node], owner, identity, playback)
+                    .filter(|rest| rest.kind == found.kind);
+                bindings.push(Binding {
+                    clip: index as u32,
+                    track: position,
+                    owner,
+                    identity,
+                    found,
+                    rest: rest.unwrap_or(found),
+                });
+            }
+        }
+        Ok(bindings)
+    }
+
+    /// The rest value of a playback that this one will blend with.
+    fn shared_rest(
+        &self,
+        [entity, node]: [Entity; 2],
+        owner: Owner,
+        identity: u64,
+        playback: &Playback,
+    ) -> Option<Sample> {
+        let hosts = [Some(entity), Some(node), self.rig_nodes(node).map(|nodes| nodes[0])];
+        let animators =
+            hosts.into_iter().filter_map(|host| self.scene.animation.animators.get(host?.index()));
+        let blends = |other: &&Running| {
+            other.weight.is_some() || other.additive || playback.cross_fade.is_some()
+        };
+        let mut bindings = animators
+            .flat_map(|animator| &animator.playbacks)
+            .filter(blends)
+            .flat_map(Running::bindings);
+        bindings
+            .find(|other| (other.owner, other.identity) == (owner, identity))
+            .map(|other| other.rest)
+    }
+
+    fn extraction(
+        &self,
+        root: Entity,
+        source: &Source,
+        motion: RootMotion,
+    ) -> Result<Extraction, PlayError> {
+        let mut frame = DAffine3::IDENTITY;
+        if motion.node != 0 {
+            let rig =
+                self.scene.animation.rigs.get(root.index()).ok_or(PlayError::NotARig(root))?;
+            let clip = || source.clip(0, self.assets()).map_or("", |clip| clip.name()).into();
+            let missing = || PlayError::MissingNode { clip: clip(), node: motion.node };
+            let node = *rig.nodes.get(motion.node as usize).ok_or_else(missing)?;
+            for above in self.ancestors(node).take_while(|&above| above != root) {
+                let authored =
+                    Transform::from_trs(self.scene.hierarchy.local(above.index()).read(0));
+                frame =
+                    DAffine3::from_cols_array(&authored.to_affine().to_cols_array().map(f64::from))
+                        * frame;
+            }
+        }
+        let extraction = Extraction { motion, frame };
+        frame.inverse().is_finite().then_some(extraction).ok_or(PlayError::NotFinite("root motion"))
+    }
+
+    fn launch(&mut self, entity: Entity, playback: &Playback, mut running: Running) -> PlaybackId {
+        let (index, animation) = (entity.index(), &mut self.scene.animation);
+        let started = if entity.is_cosmetic() {
+            &mut animation.cosmetic_started
+        } else {
+            &mut animation.state.started
+        };
+        running.serial = *started;
+        *started += 1;
+        let id = PlaybackId { root: entity, serial: running.serial };
+
+        let is_plain = playback.weight.is_none() && playback.cross_fade.is_none();
+        if playback.stop_others.unwrap_or(playback.subject == Subject::Attached && is_plain) {
+            self.end_playbacks(index, false, &|_| true);
+        }
+        let others = self
+            .scene
+            .animation
+            .animators
+            .get(index)
+            .map_or(&[][..], |animator| &animator.playbacks);
+        let is_direct =
+            |other: &Running| other.weight.is_none() && !other.additive && other.layer == 0;
+        let is_showing =
+            |other: &Running| other.poses && other.is_active() && other.head.has_begun();
+        let is_first_weighted = running.weight.is_some()
+            && !running.additive
+            && running.layer == 0
+            && playback.cross_fade.is_none()
+            && others
+                .iter()
+                .all(|other| other.layer > 0 || other.additive || other.weight.is_none());
+        if running.poses && (others.iter().any(is_showing) || playback.blend_in > 0.0) {
+            running.extras_mut().found = Some(self.capture_pose(index, &running.source, true));
+            if is_first_weighted {
+                // Its rest is the value that it finds.
+                self.bake(index, &|other| is_direct(other) && is_showing(other));
+            }
+        }
+        if let Some(seconds) = playback.cross_fade {
+            let (start, length) = (self.scene.animation.state.clock, nanoseconds(seconds));
+            running.fade =
+                Some(Fade { start, length, to: running.weight.replace(0.0), then_stop: false });
+            if !running.additive {
+                self.fade_layer(
+                    index,
+                    running.layer,
+                    Fade { start, length, to: Some(0.0), then_stop: true },
+                );
+            }
+        }
+
+        let is_instant = matches!(&playback.subject, Subject::Tween(tween) if tween.seconds == 0.0);
+        let animators = &mut self.scene.animation.animators;
+        if animators.get(index).is_none() {
+            animators
+                .insert(index, Animator { playbacks: Vec::with_capacity(1), rules: Vec::new() });
+        }
+        let playbacks = &mut animators.get_mut(index).expect("just added").playbacks;
+        let (at, poses) =
+            (playbacks.partition_point(|other| other.layer <= running.layer), running.poses);
+        playbacks.insert(at, running);
+        self.scene.animation.watched.insert(index);
+        if poses {
+            self.repose(index);
+        }
+        if is_instant {
+            self.write_now(index, id.serial);
+        }
+        id
+    }
+}
