@@ -39,7 +39,7 @@ mod frame;
 
 pub use animation::{
     Animatable, AttachedClips, Clip, ClipError, Easing, Ik, IkTarget, JointMask, JointOverride,
-    Key, Keys, LoopMode, MarkerReached, MorphWeights, Playback, PlaybackEnded, PlaybackId,
+    Keyframe, Keys, LoopMode, MarkerReached, MorphWeights, Playback, PlaybackEnded, PlaybackId,
     PlaybackStatus, PlaybackWrapped, RootMotion, RootMoved, Track, Tween,
 };
 pub use asset::{Asset, Assets, Handle};

@@ -17,7 +17,7 @@ pub(super) const MAX_SECONDS: f32 = 1e9;
 /// One value at one time, and how to leave it: see [`Keys::new`].
 #[derive(Clone, Copy, Debug)]
 #[must_use]
-pub struct Key<T> {
+pub struct Keyframe<T> {
     time: f32,
     value: T,
     tangents: [Option<T>; 2],
@@ -25,20 +25,20 @@ pub struct Key<T> {
     easing: Option<Easing>,
 }
 
-impl<T> Key<T> {
+impl<T> Keyframe<T> {
     /// A key that leads to the next in a straight line.
     pub fn new(seconds: f32, value: T) -> Self {
-        Key { time: seconds, value, tangents: [None, None], step: false, easing: None }
+        Keyframe { time: seconds, value, tangents: [None, None], step: false, easing: None }
     }
 
     /// Holds its value until the next key, whatever the easing and tangents.
     pub fn step(self) -> Self {
-        Key { step: true, ..self }
+        Keyframe { step: true, ..self }
     }
 
     /// Eases the way to the next key, in place of [`Keys::easing`].
     pub fn easing(self, easing: Easing) -> Self {
-        Key { easing: Some(easing), ..self }
+        Keyframe { easing: Some(easing), ..self }
     }
 
     /// The rate per second on arriving. It counts if the key before has an out-tangent.
@@ -67,16 +67,16 @@ impl<T: Animatable> Keys<T> {
     /// Keys that each say how they lead to the next.
     ///
     /// ```
-    /// use tierra_core::{Easing, Key, Keys};
+    /// use tierra_core::{Easing, Keyframe, Keys};
     ///
     /// let flash = Keys::new([
-    ///     Key::new(0.0, 0.0).step(),
-    ///     Key::new(0.1, 9.0).easing(Easing::CUBIC.out()),
-    ///     Key::new(0.5, 0.0),
+    ///     Keyframe::new(0.0, 0.0).step(),
+    ///     Keyframe::new(0.1, 9.0).easing(Easing::CUBIC.out()),
+    ///     Keyframe::new(0.5, 0.0),
     /// ]);
     /// ```
-    pub fn new(keys: impl IntoIterator<Item = Key<T>>) -> Self {
-        let keys: Vec<Key<T>> = keys.into_iter().collect();
+    pub fn new(keys: impl IntoIterator<Item = Keyframe<T>>) -> Self {
+        let keys: Vec<Keyframe<T>> = keys.into_iter().collect();
         let times = keys.iter().map(|key| key.time).collect();
         let mut made = Self::of(times, keys.iter().map(|key| key.value), Interpolation::Linear);
         if keys.iter().any(|key| key.tangents.iter().any(Option::is_some)) {
@@ -84,7 +84,7 @@ impl<T: Animatable> Keys<T> {
             made.curve.tangents =
                 flatten(keys.iter().flat_map(|key| key.tangents.map(|t| t.unwrap_or(zero))));
         }
-        let leg = |(i, key): (usize, &Key<T>)| {
+        let leg = |(i, key): (usize, &Keyframe<T>)| {
             let arrives = keys.get(i + 1).is_some_and(|next| next.tangents[0].is_some());
             let interpolation = match (key.step, key.tangents[1].is_some() && arrives) {
                 (true, _) => Interpolation::Step,

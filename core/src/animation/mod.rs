@@ -31,7 +31,7 @@ pub use error::ClipError;
 pub(crate) use events::Notification;
 pub use events::{MarkerReached, PlaybackEnded, PlaybackWrapped};
 pub(crate) use group::Part;
-pub use keys::{Key, Keys};
+pub use keys::{Keyframe, Keys};
 pub(crate) use motion::Extraction;
 pub use motion::{RootMotion, RootMoved};
 pub use playback::{AttachedClips, JointMask, Playback, PlaybackId, PlaybackStatus};

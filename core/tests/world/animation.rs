@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use tierra_core::{
-    Clip, Entity, Handle, Keep, Keys, LoopMode, MorphWeights, PlayError, Playback, Prefab, Random,
-    SimdLevel, Track, Transform, World,
+    Animatable, Clip, Entity, Handle, Keep, Keys, LoopMode, MorphWeights, PlayError, Playback,
+    Prefab, Random, SimdLevel, Track, Transform, World,
     glam::{DVec4, Quat, Vec3},
 };
 
@@ -42,7 +42,7 @@ impl Curve {
         Curve { node, property, kind: random.below(3), times, keys }
     }
 
-    fn keys<T: Copy>(&self, convert: impl Fn(DVec4) -> T) -> Keys<T> {
+    fn keys<T: Animatable>(&self, convert: impl Fn(DVec4) -> T) -> Keys<T> {
         let keys: Vec<[T; 3]> = self.keys.iter().map(|key| key.map(&convert)).collect();
         let values: Vec<T> = keys.iter().map(|key| key[1]).collect();
         match self.kind {
@@ -131,7 +131,7 @@ fn run_crowd(seed: u64, mut world: World) -> Vec<[u32; 12]> {
         let (clip, phase) = (random.below(3), random.below(256) as f32 / 128.0);
         let weight = [None, Some(0.25), Some(0.5), Some(1.0)][random.below(4)];
         let playback = Playback::new(prefab.clips()[clip]).looping(LoopMode::Constant).phase(phase);
-        world.play(root, weight.map_or(playback, |weight| playback.weight(weight))).unwrap();
+        world.play(root, weight.into_iter().fold(playback, Playback::weight)).unwrap();
         (clip, f64::from(phase) + 0.125, weight)
     };
     let playing: Vec<Vec<_>> = nodes

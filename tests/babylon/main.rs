@@ -1,0 +1,8 @@
+//! Cases recorded from Babylon.js, run through the public API: a module for each file.
+
+mod animated;
+mod cases;
+mod easing;
+mod keyframes;
+mod loops;
+mod weights;
