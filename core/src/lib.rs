@@ -38,9 +38,10 @@ mod system;
 mod frame;
 
 pub use animation::{
-    Animatable, AttachedClips, Clip, ClipError, Easing, Ik, IkTarget, JointMask, JointOverride,
-    Keyframe, Keys, LoopMode, MarkerReached, MorphWeights, Playback, PlaybackEnded, PlaybackId,
-    PlaybackStatus, PlaybackWrapped, RootMotion, RootMoved, Track, Tween,
+    Animatable, AnimationLod, AttachedClips, Clip, ClipError, Easing, Ik, IkTarget, JointMask,
+    JointOverride, JointReach, Keyframe, Keys, LoopMode, MarkerReached, MorphWeights, Playback,
+    PlaybackEnded, PlaybackId, PlaybackStatus, PlaybackWrapped, RootMotion, RootMoved, Track,
+    Tween,
 };
 pub use asset::{Asset, Assets, Handle};
 pub use component::Component;

@@ -6,12 +6,12 @@ use super::{
     Clip, Running, Share,
     combine::FULL,
     group::{Group, Part},
-    interpolate::{add, mix, select},
+    kernels::Kernels,
     value::Sample,
 };
 use crate::{
     id::bits,
-    math::lanes::{LANES, Real, Row, load_rows, store_rows},
+    math::lanes::{LANES, Row},
 };
 
 pub(crate) type Layers<'a> = SmallVec<[Layer<'a>; 4]>;
@@ -121,18 +121,15 @@ impl<'a> Layer<'a> {
     }
 
     #[inline(always)]
-    fn sample<F: Real, const N: usize>(
+    fn sample<const N: usize>(
         &self,
-        like: F,
+        kernels: Kernels,
         part: Part,
         group: &Group,
         lanes: u16,
         out: &mut [Row; N],
     ) {
-        let segment = group.segment(self.time);
-        for first in vectors::<F>(lanes) {
-            store_rows::<F, N>(segment.sample(like, first), out, first);
-        }
+        kernels.sample(lanes, &group.segment(self.time), out);
         if !self.is_plain {
             self.adjust(part, group, lanes, out);
         }
@@ -205,29 +202,21 @@ impl<'a> Blend<'a> {
     /// Replaces `values`, the rest values, with the result in `lanes`, which are all driven. Other
     /// lanes are left with anything. `N` is the property's width; 4 means a rotation.
     #[inline(always)]
-    pub fn run<F: Real, const N: usize>(&self, like: F, lanes: u16, values: &mut [Row; N]) {
+    pub fn run<const N: usize>(&self, kernels: Kernels, lanes: u16, values: &mut [Row; N]) {
         if self.needs_rest() {
-            return self.run_by_lane(like, lanes, values);
+            return self.run_by_lane(kernels, lanes, values);
         }
         // As below, where all lanes have the same weights and the rest value has none.
-        let (mut sampled, mut held) = ([Row::default(); N], 0.0);
+        let mut held = 0.0;
         for layer in self.layers {
             let Some(group) = layer.clip.group(self.part) else { continue };
-            layer.sample(
-                like,
-                self.part,
-                group,
-                lanes,
-                if held > 0.0 { &mut sampled } else { values },
-            );
             let weight = layer.weight.unwrap_or(1.0);
             if held > 0.0 {
-                let share = like.splat(weight / (held + weight));
-                for first in vectors::<F>(lanes) {
-                    let (old, new) =
-                        (load_rows(like, values, first), load_rows(like, &sampled, first));
-                    store_rows::<F, N>(mix(old, new, share), values, first);
-                }
+                let mut sampled = [Row::default(); N];
+                layer.sample(kernels, self.part, group, lanes, &mut sampled);
+                kernels.mix(lanes, values, &sampled, &Row([weight / (held + weight); LANES]));
+            } else {
+                layer.sample(kernels, self.part, group, lanes, values);
             }
             held += weight;
         }
@@ -235,28 +224,30 @@ impl<'a> Blend<'a> {
 
     /// Within each stage: the latest direct layer where no weighted one overrides it, the weighted
     /// ones, each by its share of the weight so far, and then the additive ones.
-    #[inline(always)]
-    fn run_by_lane<F: Real, const N: usize>(&self, like: F, lanes: u16, values: &mut [Row; N]) {
+    #[inline(never)]
+    fn run_by_lane<const N: usize>(&self, kernels: Kernels, lanes: u16, values: &mut [Row; N]) {
         let mut sampled = [Row::default(); N];
         for stage in self.layers.chunk_by(|a, b| a.running.layer == b.running.layer) {
             let (mut turns, mut held) = (Turns::new(), Row::default());
             self.plan(stage, lanes, &mut turns, &mut held);
             for (layer, group, own) in turns {
-                layer.sample(like, self.part, group, own, &mut sampled);
-                let present = Row(std::array::from_fn(|lane| f32::from(own >> lane & 1)));
-                for first in vectors::<F>(own) {
-                    let (present, old) =
-                        (like.load(&present, first), load_rows(like, values, first));
-                    let mut new: [F; N] = load_rows(like, &sampled, first);
-                    if layer.running.additive {
-                        new = add(old, new, like.splat(layer.strength()));
-                    } else if let Some(weight) = layer.weight {
-                        let (weight, before) = (like.splat(weight), like.load(&held, first));
-                        new = select(before, mix(old, new, weight / (before + weight)), new);
-                        (before + weight * present).store(&mut held, first);
+                layer.sample(kernels, self.part, group, own, &mut sampled);
+                let mut shares = ones(own);
+                if layer.running.additive {
+                    kernels.add(
+                        own,
+                        values,
+                        &sampled,
+                        &Row(shares.map(|one| one * layer.strength())),
+                    );
+                    continue;
+                } else if let Some(weight) = layer.weight {
+                    for (share, held) in shares.iter_mut().zip(&mut held.0) {
+                        let total = *held + weight;
+                        (*held, *share) = (*held + weight * *share, weight / total * *share);
                     }
-                    store_rows(select(present, new, old), values, first);
                 }
+                kernels.mix(own, values, &sampled, &Row(shares));
             }
         }
     }
@@ -275,7 +266,7 @@ impl<'a> Blend<'a> {
         let mixed = || stage.iter().filter(|layer| !layer.running.additive);
         for turn @ (layer, _, own) in mixed().filter_map(own) {
             let Some(weight) = layer.weight else { continue };
-            (0..LANES).for_each(|lane| total[lane] += weight * f32::from(own >> lane & 1));
+            total.iter_mut().zip(ones(own)).for_each(|(total, one)| *total += weight * one);
             taken |= own;
             turns.push(turn);
         }
@@ -292,14 +283,8 @@ impl<'a> Blend<'a> {
 
 type Turns<'a> = SmallVec<[(&'a Layer<'a>, &'a Group, u16); 8]>;
 
-/// The first lane of each vector that has one of `lanes`.
+/// 1 in each of `lanes`, else 0.
 #[inline(always)]
-fn vectors<F: Real>(lanes: u16) -> impl Iterator<Item = usize> {
-    let mut left = u32::from(lanes);
-    std::iter::from_fn(move || {
-        let first =
-            (left != 0).then(|| left.trailing_zeros() as usize % LANES / F::WIDTH * F::WIDTH)?;
-        left &= !0 << (first + F::WIDTH);
-        Some(first)
-    })
+fn ones(lanes: u16) -> [f32; LANES] {
+    std::array::from_fn(|lane| if lanes & 1 << lane != 0 { 1.0 } else { 0.0 })
 }

@@ -9,6 +9,7 @@ use super::{
     group::Group,
     keys::Curve,
     playhead::{nanoseconds, seconds},
+    reach::{self, JointReach},
     track::{MAX_INDEX, Place},
     value::{Kind, Sample},
 };
@@ -41,6 +42,7 @@ pub struct Clip {
     pub(crate) rows: usize,
     /// Whether some track is not part of a pose.
     pub(crate) has_properties: bool,
+    pub(super) reach: Vec<(u32, JointReach)>,
 }
 
 impl Asset for Clip {
@@ -107,6 +109,7 @@ impl Clip {
             duration,
             length: nanoseconds(duration),
             has_properties: !kept.iter().all(Track::is_pose),
+            reach: reach::of_tracks(&kept),
             tracks: kept,
             markers: Vec::new(),
             ranges: BTreeMap::new(),

@@ -1,17 +1,18 @@
 //! Evaluates poses: whole rigs for a sweep, or one joint on demand, with the same bits.
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::Level;
 
 use super::{
     Animation, Animator, Part, Running,
     blend::{Blend, Layer, Layers},
+    kernels::Kernels,
 };
 use crate::{
     asset::Assets,
     hierarchy::{Joint, JointPoser},
-    id::{Entity, Ids, bits},
+    id::{Entity, Ids, Paged, bits},
     math::{
-        lanes::{LANES, Real, Row, Wide},
+        lanes::{LANES, Row},
         trs::{ROTATION, SCALE, TRANSLATION, Trs},
     },
     storage::{Address, PagePose, Poser},
@@ -27,8 +28,17 @@ pub(crate) struct Poses<'a> {
 
 impl<'a> Poses<'a> {
     /// The poser for a sweep.
-    pub fn in_bulk(self, ids: &'a Ids<Address>, level: Level) -> impl Poser + 'a {
-        BulkPoser { poses: self, ids, level }
+    pub fn in_bulk(
+        self,
+        ids: &'a Ids<Address>,
+        joints: &'a Paged<Joint>,
+        level: Level,
+    ) -> impl Poser + 'a {
+        BulkPoser { poses: self, ids, joints, level }
+    }
+
+    pub fn earlier_by(self, nanoseconds: i64) -> Self {
+        Poses { clock: self.clock.saturating_sub(nanoseconds), ..self }
     }
 
     /// The layers that those of an animator's playbacks which are `wanted` add to its rig's pose.
@@ -83,24 +93,22 @@ pub(crate) fn blend_part(
     part: Part,
     rows: &mut [Row; 4],
 ) -> u16 {
-    #[inline(always)]
-    fn run<F: Real, const N: usize>(like: F, blend: &Blend<'_>, rows: &mut [Row; 4]) {
+    fn run<const N: usize>(kernels: Kernels, blend: &Blend<'_>, rows: &mut [Row; 4]) {
         let mut values: [Row; N] = std::array::from_fn(|i| rows[i]);
-        blend.run(like, blend.lanes, &mut values);
+        blend.run(kernels, blend.lanes, &mut values);
         for (row, new) in rows.iter_mut().zip(&values) {
             for lane in 0..LANES {
-                row.0[lane] = if blend.lanes >> lane & 1 == 1 { new.0[lane] } else { row.0[lane] };
+                row.0[lane] = if blend.lanes & 1 << lane != 0 { new.0[lane] } else { row.0[lane] };
             }
         }
     }
 
-    let blend = Blend::new(layers, part);
-    if blend.lanes != 0 {
-        dispatch!(level, simd => match part.kind().width() {
-            1 => run::<_, 1>(Wide::zero(simd), &blend, rows),
-            3 => run::<_, 3>(Wide::zero(simd), &blend, rows),
-            _ => run::<_, 4>(Wide::zero(simd), &blend, rows),
-        });
+    let (blend, kernels) = (Blend::new(layers, part), Kernels(Some(level)));
+    match part.kind().width() {
+        _ if blend.lanes == 0 => {}
+        1 => run::<1>(kernels, &blend, rows),
+        3 => run::<3>(kernels, &blend, rows),
+        _ => run::<4>(kernels, &blend, rows),
     }
     blend.lanes
 }
@@ -122,7 +130,7 @@ impl JointPoser for Poses<'_> {
             let blend = Blend::new(layers, Part::Transform { block, property });
             if blend.lanes >> lane & 1 == 1 {
                 let mut values: [Row; N] = std::array::from_fn(|i| Row([local[i]; LANES]));
-                blend.run(0.0, 1 << lane, &mut values);
+                blend.run(Kernels(None), 1 << lane, &mut values);
                 local.iter_mut().zip(&values).for_each(|(value, row)| *value = row.0[lane]);
             }
         }
@@ -144,6 +152,7 @@ impl JointPoser for Poses<'_> {
 struct BulkPoser<'a> {
     poses: Poses<'a>,
     ids: &'a Ids<Address>,
+    joints: &'a Paged<Joint>,
     level: Level,
 }
 
@@ -152,14 +161,24 @@ impl Poser for BulkPoser<'_> {
         self.poses.animation.moved
     }
 
+    fn is_joint(&self, index: u32) -> bool {
+        self.joints[index] != Joint::NONE && self.joints[index].node != 0
+    }
+
+    fn poses_a_root(&self, rigs: &[u32]) -> bool {
+        let posed = &self.poses.animation.posed_roots;
+        !posed.is_untouched() && rigs.iter().any(|&rig| posed.contains(rig))
+    }
+
     fn pose(&self, rig: u32, page: &mut PagePose<'_>) -> bool {
         let Some(nodes) = self.poses.animation.rigs.get(rig).map(|rig| &*rig.nodes) else {
             return false;
         };
-        if let Some(animator) = self.poses.animation.animators.get(rig) {
+        let is_needed = !page.skips_joints || self.poses.animation.posed_roots.contains(rig);
+        if let Some(animator) = self.poses.animation.animators.get(rig).filter(|_| is_needed) {
             let mut layers = Layers::new();
             self.poses.collect_layers(animator, |_| true, &mut layers);
-            dispatch!(self.level, simd => self.pose_rig(simd, nodes, &layers, page));
+            self.pose_rig(nodes, &layers, page);
             for rule in &animator.rules {
                 let address = nodes.get(rule.node as usize).and_then(|&node| self.ids.get(node));
                 if let Some(slot) = address.and_then(|address| page.open(address)) {
@@ -172,15 +191,8 @@ impl Poser for BulkPoser<'_> {
 }
 
 impl BulkPoser<'_> {
-    #[inline(always)]
-    fn pose_rig<S: Simd>(
-        &self,
-        simd: S,
-        nodes: &[Entity],
-        layers: &[Layer<'_>],
-        page: &mut PagePose<'_>,
-    ) {
-        let like = Wide::zero(simd);
+    fn pose_rig(&self, nodes: &[Entity], layers: &[Layer<'_>], page: &mut PagePose<'_>) {
+        let kernels = Kernels(Some(self.level));
         for (block, nodes) in nodes.chunks(LANES).enumerate() {
             let translation = Blend::new(layers, Part::Transform { block, property: 0 });
             let rotation = Blend::new(layers, Part::Transform { block, property: 1 });
@@ -200,17 +212,17 @@ impl BulkPoser<'_> {
                     here |= 1 << lane;
                 }
             }
-            write::<_, 3>(like, &translation, here, &slots, TRANSLATION, page);
-            write::<_, 4>(like, &rotation, here, &slots, ROTATION, page);
-            write::<_, 3>(like, &scale, here, &slots, SCALE, page);
+            write::<3>(kernels, &translation, here, &slots, TRANSLATION, page);
+            write::<4>(kernels, &rotation, here, &slots, ROTATION, page);
+            write::<3>(kernels, &scale, here, &slots, SCALE, page);
         }
     }
 }
 
 /// Blends one property for the lanes that are `here`, and scatters it to their `slots`.
 #[inline(always)]
-fn write<F: Real, const N: usize>(
-    like: F,
+fn write<const N: usize>(
+    kernels: Kernels,
     blend: &Blend<'_>,
     here: u16,
     slots: &[usize; LANES],
@@ -229,7 +241,7 @@ fn write<F: Real, const N: usize>(
             }
         }
     }
-    blend.run(like, lanes, &mut values);
+    blend.run(kernels, lanes, &mut values);
     for lane in bits(lanes.into()) {
         for (i, row) in values.iter().enumerate() {
             page.set(slots[lane % LANES], channel + i, row.0[lane % LANES]);

@@ -7,7 +7,7 @@ use crate::{
     asset::{Assets, Handle},
     component::{Column, Component},
     graphics::Material,
-    id::{Entity, IdSet},
+    id::{Entity, IdSet, Paged},
 };
 
 /// The authored weights of the morph targets of an entity's mesh. Clips override them: see
@@ -16,6 +16,25 @@ use crate::{
 pub struct MorphWeights(pub Vec<f32>);
 
 impl Component for MorphWeights {}
+
+/// How sparingly rigs are sampled: see [`World::set_animation_lod`](crate::World::set_animation_lod).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AnimationLod {
+    /// A rig n times this far from the nearest camera gets a new pose every n + 1 frames, and at
+    /// least every fourth. It still moves in every frame.
+    pub full_rate_distance: f32,
+}
+
+impl AnimationLod {
+    /// Samples only the rigs in view, each in every frame.
+    pub const VISIBLE: Self = Self::new(f32::INFINITY);
+
+    /// Also samples those beyond this distance less often.
+    pub const fn new(full_rate_distance: f32) -> Self {
+        AnimationLod { full_rate_distance }
+    }
+}
 
 /// On the root of an instance of a rigged prefab: its entities, by their index in the prefab.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,6 +69,15 @@ pub(crate) struct Animation {
     pub moved: bool,
     /// Clips may have been replaced or removed since the last sweep.
     pub clips_changed: bool,
+    /// The nanoseconds of the last pass.
+    pub last_delta: i64,
+    /// The rest is kept only while there is a level of detail.
+    pub lod: Option<AnimationLod>,
+    pub posed_roots: IdSet,
+    /// When each rig's reach last changed, and when that of all did, with the clips.
+    pub revisions: Paged<u64>,
+    pub all_revised: u64,
+    pub clips_revision: Option<u64>,
 }
 
 impl Animation {

@@ -151,7 +151,7 @@ pub(crate) enum Action {
 }
 
 impl Rule {
-    pub(super) fn apply(&self, local: &mut Trs<f32>) {
+    pub fn apply(&self, local: &mut Trs<f32>) {
         match self.action {
             Action::Override(with) => {
                 for (at, value) in with.parts() {

@@ -123,6 +123,12 @@ impl Assets {
         Some(self.entries.get(&handle.key())?.revision)
     }
 
+    /// A number that is different whenever any asset of this kind is.
+    pub(crate) fn kind_revision<T: Asset>(&self) -> u64 {
+        let own = self.entries.values().filter(|entry| entry.value.is::<T>());
+        own.fold(0, |sum, entry| sum ^ crate::math::hash::mix(entry.revision))
+    }
+
     /// A number that is different whenever anything in the table is.
     pub fn table_revision(&self) -> u64 {
         self.revision

@@ -23,9 +23,10 @@ impl Hierarchy {
     /// The matrix of a node, a fraction `alpha` of the way from the previous step to the last.
     pub fn interpolated(&self, index: u32, alpha: f32, poser: &impl JointPoser) -> Affine3A {
         // Cosmetic entities move by frames and not by steps: they ride on their simulated ancestor.
+        // So do dormant ones, which have no earlier matrix.
         let mut riding = None;
         for node in self.links.lineage(index) {
-            if Kind::of(node) == Kind::Simulated {
+            if Kind::of(node) == Kind::Simulated && !self.store.is_dormant(self.ids.value(node)) {
                 let drawn = self.interpolated_alone(node, alpha, poser);
                 return riding.map_or(drawn, |riding| drawn * riding);
             }

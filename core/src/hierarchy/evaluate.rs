@@ -6,7 +6,7 @@ use tierra_jobs::{FrameArenas, Pool};
 
 use super::{Hierarchy, Joint, NONE};
 use crate::{
-    id::{Entity, Ids},
+    id::{Entity, Ids, Paged},
     math::trs::{self, Matrix, Trs},
     storage::{Address, Page, Poser},
 };
@@ -38,12 +38,12 @@ impl Hierarchy {
     /// Brings every world matrix up to date. `poser` is given the ids, to find its joints by.
     pub fn sweep<'a, P: Poser + 'a>(
         &'a mut self,
-        poser: impl FnOnce(&'a Ids<Address>) -> P,
+        poser: impl FnOnce(&'a Ids<Address>, &'a Paged<Joint>) -> P,
         pool: &Pool,
         arenas: &FrameArenas,
         level: Level,
     ) {
-        let poser = poser(&self.ids);
+        let poser = poser(&self.ids, &self.joints);
         if self.store.is_dirty() || poser.has_moved() {
             let rig_of = |index: u32| Some(self.joints[index].rig).filter(|&rig| rig != NONE);
             let list_rigs = |page: &mut Page| page.list_rigs(rig_of);
@@ -64,7 +64,7 @@ impl Hierarchy {
     /// The world matrix of the node `index` at `address`, however much is out of date.
     #[inline(always)]
     pub fn world(&self, index: u32, address: Address, poser: &impl JointPoser) -> Matrix<f32> {
-        if self.store.is_dirty() || poser.has_moved() {
+        if self.store.is_dirty() || poser.has_moved() || self.store.was_skipped(address) {
             self.evaluate(index, poser)
         } else {
             self.store.world(address)
@@ -75,7 +75,9 @@ impl Hierarchy {
     #[inline(never)]
     fn evaluate(&self, index: u32, poser: &impl JointPoser) -> Matrix<f32> {
         let is_stale = |node: u32| {
-            self.local(node).is_dirty() || poser.has_moved() && self.joints[node] != Joint::NONE
+            self.local(node).is_dirty()
+                || self.store.was_skipped(self.ids.value(node))
+                || poser.has_moved() && self.joints[node] != Joint::NONE
         };
         let lineage = self.links.lineage(index).zip(1..);
         let stale =

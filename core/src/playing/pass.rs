@@ -53,6 +53,7 @@ impl World {
         let (before, delta) =
             (animation.state.clock, i64::try_from(delta.as_nanos()).unwrap_or(i64::MAX));
         animation.state.clock = before.saturating_add(delta);
+        animation.last_delta = delta;
         if animation.animators.is_empty() {
             return animation.watched.clear();
         }

@@ -6,6 +6,7 @@
 //! 1. Its parent is in an earlier slot of the same page, or in a page of a lower tier.
 //! 2. If its stored world matrix is out of date, it or one of its ancestors is marked dirty.
 
+mod dormant;
 mod history;
 mod kernel;
 mod page;
@@ -15,6 +16,7 @@ mod propagate;
 mod repack;
 mod store;
 
+pub(crate) use dormant::Dormancy;
 pub(crate) use page::{Address, FILL, Page, SLOTS, STAGED};
 pub(crate) use pose::{PagePose, Poser};
 pub(crate) use propagate::Sweeper;

@@ -98,6 +98,8 @@ pub(super) struct Nodes {
     /// The revision at which each block last moved, and which of its lanes did then.
     pub stamps: [u64; BLOCKS],
     pub moved: [u16; BLOCKS],
+    /// For each block, the lanes that are dormant, while there are such nodes.
+    pub dormant: [u16; BLOCKS],
 }
 
 pub(super) fn new_matrices(slabs: &Slabs<Matrices>) -> SlabBox<Matrices> {
@@ -139,6 +141,7 @@ impl Page {
             planned_width: 0,
             stamps: [0; BLOCKS],
             moved: [0; BLOCKS],
+            dormant: [0; BLOCKS],
         });
         Page {
             tier: STAGED,

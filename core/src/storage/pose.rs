@@ -9,6 +9,12 @@ pub(crate) trait Poser: Sync {
     /// Whether any pose may differ from what the last sweep saw.
     fn has_moved(&self) -> bool;
 
+    /// Whether the entity is a node of a rig other than its root.
+    fn is_joint(&self, index: u32) -> bool;
+
+    /// Whether any of `rigs` may have an animated root.
+    fn poses_a_root(&self, rigs: &[u32]) -> bool;
+
     /// Writes the animated parts of the joints that `rig` has in `page`. Returns false if the page
     /// need not ask again, because the rig is gone.
     fn pose(&self, rig: u32, page: &mut PagePose<'_>) -> bool;
@@ -17,6 +23,8 @@ pub(crate) trait Poser: Sync {
 /// The local transforms that one sweep of one page will use.
 pub(crate) struct PagePose<'a> {
     pub(super) number: usize,
+    /// Only the roots of rigs will be computed.
+    pub skips_joints: bool,
     pub(super) authored: &'a [LocalBlock; BLOCKS],
     pub(super) posed: &'a mut [LocalBlock; BLOCKS],
     /// The blocks of `posed` that are in use.

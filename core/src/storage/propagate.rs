@@ -6,6 +6,7 @@ use fearless_simd::{Level, Simd, SimdBase, dispatch};
 use tierra_jobs::{Arena, FrameArenas, Pool};
 
 use super::{
+    dormant::Dormancy,
     kernel::Propagate,
     page::{Address, BLOCKS, LocalBlock, Matrices, Nodes, Page, STAGED, new_matrices},
     pose::{PagePose, Poser},
@@ -37,12 +38,14 @@ struct Job {
     number: usize,
     page: Page,
     moved: bool,
+    disturbed: Option<[u16; BLOCKS]>,
 }
 
 /// What all jobs of a tier share.
 struct Shared<'a> {
     level: Level,
     revision: u64,
+    dormancy: Dormancy,
     poser: &'a dyn Poser,
     list_rigs: &'a (dyn Fn(&mut Page) + Sync),
     upstream: &'a [Option<Page>],
@@ -76,13 +79,19 @@ impl Sweeper {
             let shared = Shared {
                 level,
                 revision,
+                dormancy: store.dormancy,
                 poser,
                 list_rigs,
                 upstream: &store.pages,
                 slabs: &store.matrix_slabs,
             };
             self.run_jobs(&shared, pool, arenas);
-            for Job { number, mut page, moved } in self.jobs.drain(..) {
+            for Job { number, mut page, moved, disturbed } in self.jobs.drain(..) {
+                for (lanes, entities) in
+                    disturbed.iter().flatten().zip(page.nodes.entities.chunks(LANES))
+                {
+                    store.disturbed.extend(bits((*lanes).into()).map(|lane| entities[lane]));
+                }
                 if moved {
                     store.history.swept = revision;
                     page.dependents.retain(|&dependent| {
@@ -109,6 +118,7 @@ impl Sweeper {
                 number,
                 page,
                 moved: false,
+                disturbed: None,
             }));
         }
         Some(tier)
@@ -137,10 +147,19 @@ impl Job {
         let Page { nodes, rigs, worlds, tier, .. } = &mut self.page;
         let nodes = &mut **nodes;
         let (mut posed, mut posed_blocks): (&[LocalBlock], _) = (&[], 0);
-        if !rigs.is_empty() {
+        if shared.dormancy != Dormancy::Off {
+            let disturbed = nodes.classify(self.number, shared.upstream, shared.poser);
+            self.disturbed = Some(disturbed).filter(|lanes| *lanes != [0; BLOCKS]);
+        }
+        if shared.dormancy == Dormancy::Wake {
+            nodes.wake();
+        }
+        let skips = shared.dormancy == Dormancy::Skip;
+        if !rigs.is_empty() && (!skips || shared.poser.poses_a_root(rigs)) {
             arena.clear();
             let scratch = arena.alloc_with(|| [[Row::default(); 10]; BLOCKS]);
             let mut pose = PagePose {
+                skips_joints: skips,
                 number: self.number,
                 authored: plain_rows(&mut nodes.locals),
                 posed: scratch,
@@ -151,7 +170,10 @@ impl Job {
             (posed_blocks, posed) = (pose.posed_blocks, scratch);
         }
 
-        let moved = moved_lanes(nodes, (*tier > 0).then_some(shared));
+        let mut moved = moved_lanes(nodes, (*tier > 0).then_some(shared));
+        if skips {
+            moved.iter_mut().zip(nodes.dormant).for_each(|(moved, dormant)| *moved &= !dormant);
+        }
         let (mut blocks, mut count) = ([0; BLOCKS], 0);
         for block in (0..BLOCKS).filter(|&block| moved[block] != 0) {
             (nodes.stamps[block], nodes.moved[block]) = (shared.revision, moved[block]);

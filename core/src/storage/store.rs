@@ -3,6 +3,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use tierra_jobs::Pool;
 
 use super::{
+    dormant::Dormancy,
     history::History,
     page::{Address, FILL, Matrices, Nodes, Page, SLOTS, STAGED, insert_sorted, write_lane},
 };
@@ -32,6 +33,9 @@ pub(crate) struct Store {
     /// Pages that lost nodes and have not been recounted.
     thinned: SharedBits,
     pub(super) history: History,
+    pub dormancy: Dormancy,
+    /// The entity indices of the dormant nodes that sweeps found dirty.
+    pub disturbed: Vec<u32>,
     node_slabs: Slabs<Nodes>,
     pub(super) matrix_slabs: Slabs<Matrices>,
 }

@@ -167,7 +167,7 @@ impl Entry {
 
     fn prepare(&mut self, world: &mut World) {
         if self.is_frozen() {
-            world.propagate();
+            world.propagate_fully();
         }
         for Watched { data, reader, changed } in &mut self.watched {
             journal(world, *data).take(*reader, changed);

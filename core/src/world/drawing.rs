@@ -94,13 +94,17 @@ impl World {
         if !hierarchy.store.keeps_previous() {
             return self.world_transform(entity).ok();
         }
-        Some(hierarchy.interpolated(self.index(entity)?, self.time.step_fraction(), &self.poses()))
+        Some(hierarchy.interpolated(
+            self.index(entity)?,
+            self.time.step_fraction(),
+            &self.drawn_poses(),
+        ))
     }
 
     /// A number that stays the same as long as no drawn transform or visibility changes.
     pub fn drawn_revision(&self) -> u64 {
         let store = &self.scene.hierarchy.store;
-        match self.is_propagated() && !store.any_in_motion() {
+        match self.is_propagated() && !store.any_in_motion() && !self.draws_poses_between_steps() {
             true => store.revision(),
             false => store.new_revision(),
         }
@@ -112,7 +116,10 @@ impl World {
     pub fn drawn_changed_since(&self, entity: Entity, revision: u64) -> bool {
         let store = &self.scene.hierarchy.store;
         let Ok(address) = self.scene.hierarchy.address(entity) else { return true };
-        !self.is_propagated() || store.stamp(address) > revision || store.in_motion(address)
+        !self.is_propagated()
+            || store.stamp(address) > revision
+            || store.in_motion(address)
+            || store.is_dormant(address)
     }
 
     /// Has an entity and all beneath it drawn where this step leaves them, not on the way there.

@@ -4,6 +4,7 @@ mod buffer;
 mod commands;
 mod data;
 mod despawn;
+mod detail;
 mod drawing;
 mod events;
 mod link;

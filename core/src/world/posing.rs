@@ -181,8 +181,14 @@ impl World {
 
     /// Has the next sweep visit all of a rig, since what drives it has changed.
     pub(crate) fn repose(&mut self, rig: u32) {
-        let hierarchy = &self.scene.hierarchy;
-        for &node in self.scene.animation.rigs.get(rig).iter().flat_map(|rig| &*rig.nodes) {
+        let Scene { hierarchy, animation, assets, .. } = &mut self.scene;
+        if animation.lod.is_some() {
+            let animator = animation.animators.get(rig);
+            animation
+                .posed_roots
+                .set(rig, animator.is_some_and(|animator| animator.poses_root(assets)));
+        }
+        for &node in animation.rigs.get(rig).iter().flat_map(|rig| &*rig.nodes) {
             if let Ok(address) = hierarchy.address(node) {
                 hierarchy.store.local(address).mark_dirty();
             }

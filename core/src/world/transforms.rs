@@ -9,6 +9,7 @@ use crate::{
         trs::{self, Matrix, ROTATION, SCALE, TRANSLATION},
     },
     scene::Scene,
+    storage::Dormancy,
 };
 
 impl World {
@@ -28,10 +29,14 @@ impl World {
     }
 
     /// The world transform that [`World::propagate`] stored, which evaluates nothing: `None` for a
-    /// despawned entity, and whenever anything has changed since.
+    /// despawned entity, for one that the [level of detail](World::set_animation_lod) left out, and
+    /// whenever anything has changed since.
     #[inline]
     pub fn stored_transform(&self, entity: Entity) -> Option<Affine3A> {
-        let address = self.scene.hierarchy.address(entity).ok().filter(|_| self.is_propagated())?;
+        let address = self.scene.hierarchy.address(entity).ok()?;
+        if !self.is_propagated() || self.scene.hierarchy.store.was_skipped(address) {
+            return None;
+        }
         Some(Affine3A::from_cols_array(&self.scene.hierarchy.store.world(address)))
     }
 
@@ -84,17 +89,26 @@ impl World {
     /// Samples the rigs and stores every world transform that is out of date, in parallel. A frame
     /// does this before drawing. It changes no result, only what reading costs.
     pub fn propagate(&mut self) {
+        self.propagate_with(Dormancy::Skip);
+    }
+
+    /// `dormancy` counts only if there is a level of detail.
+    pub(super) fn propagate_with(&mut self, dormancy: Dormancy) {
         profiling::scope!("propagate");
+        if self.scene.animation.lod.is_some() {
+            self.prepare_detail(dormancy);
+        }
         let Scene { hierarchy, animation, assets, .. } = &mut self.scene;
         let level = self.simd.1;
         hierarchy.prepare_sweep(&self.pool);
         hierarchy.sweep(
-            |ids| animation.poses(assets).in_bulk(ids, level),
+            |ids, joints| animation.poses(assets).in_bulk(ids, joints, level),
             &self.pool,
             &self.arenas,
             level,
         );
         (animation.moved, animation.clips_changed) = (false, false);
+        self.conclude_detail();
     }
 
     #[inline(always)]

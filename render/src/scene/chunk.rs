@@ -1,13 +1,14 @@
 //! One job's share of the scene: the graphics of one chunk of the world's storage.
 
 use fearless_simd::Level;
-use tierra_core::{Chunk as Graphics, Color, Entity, Graphic, Layers, World};
+use tierra_core::{Chunk as Graphics, Color, Entity, Graphic, Layers, World, glam::Affine3A};
 
 use super::{
     cull::{self, GROUP, Sphere, SphereGroup, Viewpoint, set_bits},
     deform::Deformations,
-    kinds::Kinds,
+    kinds::{Kind, Kinds},
     record,
+    rigs::Rigs,
     visible::VisibleList,
 };
 use crate::{RenderError, store::Mirror};
@@ -15,6 +16,7 @@ use crate::{RenderError, store::Mirror};
 /// What differs from the frame before, for every chunk alike.
 pub(super) struct Frame<'a> {
     pub world: &'a World,
+    pub number: u64,
     pub simd: Level,
     /// Each viewpoint, and whether it has changed.
     pub views: &'a [(Viewpoint, bool)],
@@ -29,7 +31,9 @@ pub(super) struct Look {
     tint: [u32; 2],
     pub layers: Layers,
     /// Its index among the deformed graphics.
-    deformed: Option<u16>,
+    pub deformed: Option<u16>,
+    /// Whether [`Rigs`] has charge of it.
+    pub in_rig: bool,
     pub casts_shadow: bool,
     pub mirrored: bool,
 }
@@ -37,7 +41,9 @@ pub(super) struct Look {
 /// A chunk's graphics, in columns. The index of an item is also the block of its record.
 #[derive(Default)]
 pub(super) struct Items {
-    entities: Vec<Entity>,
+    pub entities: Vec<Entity>,
+    /// The drawn transforms of the items that [`Rigs`] has charge of.
+    pub posed: Vec<Affine3A>,
     pub kind_indices: Vec<u16>,
     pub looks: Vec<Look>,
     spheres: Vec<SphereGroup>,
@@ -53,7 +59,12 @@ impl Items {
     }
 
     #[inline]
-    fn moved_to(&mut self, item: usize, sphere: Sphere) {
+    pub fn kind(&self, item: usize) -> &Kind {
+        &self.kinds.kinds[usize::from(self.kind_indices[item])]
+    }
+
+    #[inline]
+    pub fn moved_to(&mut self, item: usize, sphere: Sphere) {
         self.spheres[item / GROUP].set(item % GROUP, sphere);
         self.stale[item / GROUP] |= 1 << (item % GROUP);
     }
@@ -68,6 +79,8 @@ pub(super) struct Chunk {
     items: Items,
     deformations: Deformations,
     has_morphs: bool,
+    rigs: Rigs,
+    has_animation_lod: bool,
     in_view: Vec<u16>,
     pub mirror: Mirror,
     /// One for each viewpoint.
@@ -90,15 +103,27 @@ impl Chunk {
     pub fn update(&mut self, graphics: &Graphics<'_, Graphic>, frame: &Frame<'_>) {
         let world = frame.world;
         let rebuilt = self.revision != Some(graphics.revision())
+            || self.has_animation_lod != world.animation_lod().is_some()
             || frame.assets_changed && !self.items.kinds.are_valid(world.assets());
         if rebuilt {
             self.rebuild(graphics, world);
         }
-        let moved = match frame.moved_since {
+        let mut moved = match frame.moved_since {
             _ if rebuilt => self.refresh_bounds(world, None),
             Some(revision) => self.refresh_bounds(world, Some(revision)),
             None => self.has_morphs && self.refresh_bounds(world, Some(world.drawn_revision())),
         };
+
+        let views_changed = frame.views.iter().any(|(_, changed)| *changed);
+        if rebuilt
+            || views_changed
+            || frame.moved_since.is_some()
+            || self.rigs.lagging
+            || self.has_morphs
+        {
+            moved |=
+                self.rigs.refresh(frame, &mut self.items, &mut self.deformations, &mut self.mirror);
+        }
 
         self.lists.resize_with(frame.views.len(), VisibleList::default);
         for (index, (view, view_changed)) in frame.views.iter().enumerate() {
@@ -141,6 +166,7 @@ impl Chunk {
                 tint: tint.1,
                 layers: graphic.layers,
                 deformed: None,
+                in_rig: false,
                 casts_shadow: graphic.casts_shadow,
                 mirrored: false,
             });
@@ -149,6 +175,9 @@ impl Chunk {
         for (index, deformed) in (0..).zip(&self.deformations.items) {
             items.looks[deformed.item].deformed = Some(index);
         }
+        self.rigs.rebuild(world, items);
+        self.deformations.items.iter_mut().for_each(|it| it.in_rig = items.looks[it.item].in_rig);
+        self.has_animation_lod = world.animation_lod().is_some();
         self.has_morphs = self.deformations.has_morphs();
 
         let groups = items.entities.len().div_ceil(GROUP);
@@ -168,6 +197,7 @@ impl Chunk {
         for item in 0..items.entities.len() {
             let entity = items.entities[item];
             if any_deformed && items.looks[item].deformed.is_some()
+                || self.has_animation_lod && items.looks[item].in_rig
                 || since.is_some_and(|revision| !world.drawn_changed_since(entity, revision))
             {
                 continue;
@@ -186,15 +216,18 @@ impl Chunk {
 
     /// Writes and sends the data of the stale items that are in view.
     fn write_records(&mut self, world: &World) {
-        let Items { entities, kind_indices, looks, stale, kinds, .. } = &mut self.items;
+        let Items { entities, kind_indices, looks, stale, kinds, posed, .. } = &mut self.items;
         let due = self.in_view.iter().zip(stale).map(|(&in_view, stale)| {
             let due = in_view & *stale;
             *stale &= !in_view;
             due
         });
         for item in set_bits(due) {
-            let matrix = world.drawn_transform(entities[item]).unwrap_or_default();
             let look = &mut looks[item];
+            let matrix = match look.in_rig {
+                true => posed[item],
+                false => world.drawn_transform(entities[item]).unwrap_or_default(),
+            };
             look.mirrored = matrix.matrix3.determinant() < 0.0;
             let mut data = [0; 2];
             if let Some(index) = look.deformed {

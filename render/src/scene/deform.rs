@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tierra_core::{Entity, Handle, Mesh, Skin, World, glam::Affine3A};
+use tierra_core::{Entity, Handle, Joint, Mesh, Skin, World, glam::Affine3A};
 
 use super::{
     cull::Sphere,
@@ -14,6 +14,8 @@ use crate::{map::HashMap, store::Mirror};
 /// A skinned or morphed graphic.
 pub(super) struct Deformed {
     pub item: usize,
+    /// Whether it is posed only while its rig is in view.
+    pub in_rig: bool,
     entity: Entity,
     mesh: Handle<Mesh>,
     /// The index of its palette.
@@ -75,6 +77,7 @@ impl Deformations {
         });
         self.items.push(Deformed {
             item,
+            in_rig: false,
             entity,
             mesh,
             palette,
@@ -104,47 +107,80 @@ impl Deformations {
         mut report: impl FnMut(usize, Sphere),
     ) {
         let changed = |e| since.is_none_or(|revision| world.drawn_changed_since(e, revision));
-        let assets = world.assets();
-        for group in self.items.chunk_by_mut(|a, b| a.palette.is_some() && a.palette == b.palette) {
-            let palette = group[0].palette.map(|index| &self.palettes[index]);
-            let skin = palette.and_then(|palette| assets.get(palette.skin));
-            let joints = skin.map_or(&[][..], Skin::joints);
-            let nodes = world.rig_nodes(group[0].entity).unwrap_or_default();
-            let node = |index: u32| nodes.get(index as usize).copied();
-            if !group.iter().any(|item| item.morph_targets > 0 || changed(item.entity))
-                && !joints.iter().filter_map(|joint| node(joint.node)).any(changed)
-            {
-                continue;
-            }
-
-            // The vertices of a joint that was despawned stay at rest, relative to the graphic.
-            let rest = world.drawn_transform(group[0].entity).unwrap_or_default();
-            self.matrices.clear();
-            self.matrices.extend(joints.iter().map(|joint| {
-                let posed = node(joint.node).and_then(|entity| world.drawn_transform(entity));
-                posed.map_or(rest, |posed| posed * joint.inverse_bind)
-            }));
-            if let Some(palette) = palette {
-                self.rows.clear();
-                self.rows.extend(self.matrices.iter().map(matrix_rows));
-                mirror.write_words(palette.blocks.start, bytemuck::cast_slice(&self.rows));
-            }
-
-            for item in group {
-                self.weights.clear();
-                if item.morph_targets > 0 {
-                    world.morph_weights(item.entity, &mut self.weights);
-                    self.weights.resize(item.morph_targets, 0.0);
-                    let words = bytemuck::cast_slice(&self.weights);
-                    mirror.write_words(item.weight_blocks.start, words);
+        let mut next = 0;
+        while let Some(first) = self.items.get(next) {
+            let group = self.group(next);
+            if !first.in_rig {
+                let nodes = world.rig_nodes(first.entity).unwrap_or_default();
+                let node = |index: u32| nodes.get(index as usize).copied();
+                let mut joints =
+                    self.joints(world, next).iter().filter_map(|joint| node(joint.node));
+                let is_due = |item: &Deformed| item.morph_targets > 0 || changed(item.entity);
+                if self.items[group.clone()].iter().any(is_due) || joints.any(changed) {
+                    let joint = |index| world.drawn_transform(node(index)?);
+                    let own = |_, entity| world.drawn_transform(entity);
+                    self.deform(world, next, joint, own, mirror, &mut report);
                 }
-                item.joints_mirror = self.matrices.first().map(|m| m.matrix3.determinant() < 0.0);
-                let shown = world.is_visible(item.entity).then(|| assets.get(item.mesh)).flatten();
-                let bounds = shown.zip(world.drawn_transform(item.entity)).map(|(mesh, at)| {
-                    Sphere::around(mesh.posed_bounds(&at, &self.weights, &self.matrices))
-                });
-                report(item.item, bounds.unwrap_or(Sphere::NOTHING));
             }
+            next = group.end;
         }
+    }
+
+    /// Does that for the items from `first` on that share its palette, given where each node of the
+    /// rig and each item is. Returns where they end.
+    pub fn deform(
+        &mut self,
+        world: &World,
+        first: usize,
+        node: impl Fn(u32) -> Option<Affine3A>,
+        own: impl Fn(usize, Entity) -> Option<Affine3A>,
+        mirror: &mut Mirror,
+        mut report: impl FnMut(usize, Sphere),
+    ) -> usize {
+        let (group, joints, leader) =
+            (self.group(first), self.joints(world, first), &self.items[first]);
+        // The vertices of a joint that was despawned stay at rest, relative to the graphic.
+        let rest = own(leader.item, leader.entity).unwrap_or_default();
+        self.matrices.clear();
+        self.matrices.extend(
+            joints
+                .iter()
+                .map(|joint| node(joint.node).map_or(rest, |posed| posed * joint.inverse_bind)),
+        );
+        if leader.palette.is_some() {
+            self.rows.clear();
+            self.rows.extend(self.matrices.iter().map(matrix_rows));
+            mirror.write_words(leader.joint_blocks.start, bytemuck::cast_slice(&self.rows));
+        }
+
+        for item in &mut self.items[group.clone()] {
+            self.weights.clear();
+            if item.morph_targets > 0 {
+                world.morph_weights(item.entity, &mut self.weights);
+                self.weights.resize(item.morph_targets, 0.0);
+                mirror.write_words(item.weight_blocks.start, bytemuck::cast_slice(&self.weights));
+            }
+            item.joints_mirror = self.matrices.first().map(|m| m.matrix3.determinant() < 0.0);
+            let shown =
+                world.is_visible(item.entity).then(|| world.assets().get(item.mesh)).flatten();
+            let bounds = shown.zip(own(item.item, item.entity)).map(|(mesh, at)| {
+                Sphere::around(mesh.posed_bounds(&at, &self.weights, &self.matrices))
+            });
+            report(item.item, bounds.unwrap_or(Sphere::NOTHING));
+        }
+        group.end
+    }
+
+    fn group(&self, first: usize) -> Range<usize> {
+        let palette = self.items[first].palette;
+        let shares = |other: &&Deformed| palette.is_some() && other.palette == palette;
+        first..first + 1 + self.items[first + 1..].iter().take_while(shares).count()
+    }
+
+    fn joints<'w>(&self, world: &'w World, item: usize) -> &'w [Joint] {
+        let skin = self.items[item]
+            .palette
+            .and_then(|index| world.assets().get(self.palettes[index].skin));
+        skin.map_or(&[], Skin::joints)
     }
 }

@@ -9,6 +9,7 @@ mod cull;
 mod deform;
 mod kinds;
 mod record;
+mod rigs;
 mod visible;
 
 pub(crate) use batches::{Batch, Batches};
@@ -35,6 +36,7 @@ pub(crate) struct Scene {
     chunks_changed: bool,
     assets_revision: Option<u64>,
     drawn_revision: Option<u64>,
+    frames: u64,
 }
 
 impl Scene {
@@ -56,7 +58,9 @@ impl Scene {
         self.follow_chunks(world);
 
         let (assets, drawn) = (world.assets().table_revision(), world.drawn_revision());
+        self.frames += 1;
         let frame = Frame {
+            number: self.frames,
             world,
             simd: Level::new(),
             views: &self.views,

@@ -1,5 +1,6 @@
 //! Draws small scenes on a real driver and checks their pixels. A validation error fails a test.
 
+mod animation_lod;
 mod cameras;
 mod deformation;
 mod embedding;
