@@ -42,6 +42,8 @@ mod manual {
     struct Hierarchy;
     #[doc = include_str!("../docs/systems.md")]
     struct Systems;
+    #[doc = include_str!("../docs/animation.md")]
+    struct Animation;
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
     #[doc = include_str!("../docs/gltf.md")]

@@ -1,11 +1,13 @@
 //! The world, through its public API.
 
 mod animation;
+mod characters;
 mod common;
 mod events;
 mod frame;
 mod hierarchy;
 mod mirror;
+mod playing;
 mod queries;
 mod random_edits;
 mod registry;

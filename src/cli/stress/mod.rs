@@ -1,6 +1,7 @@
 //! `tierra stress`: times a workload through the public API.
 
 mod frames;
+mod rigs;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -24,6 +25,12 @@ const WORKLOADS: &[Workload] = &[
         frames::cubes,
     ),
     Workload::new("foxes", "a whole frame of 1,000 running copies of the model", frames::foxes),
+    Workload::new(
+        "crowd_mixed",
+        "2,000 models on random clips, a fifth cross-fading",
+        rigs::crowd_mixed,
+    ),
+    Workload::new("army", "whole frames of 100,000 moving models, about 5,000 in view", rigs::army),
 ];
 
 #[derive(clap::Args)]
