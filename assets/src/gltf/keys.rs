@@ -1,6 +1,6 @@
 //! Reads an animation sampler's keys.
 
-use tierra_core::Keys;
+use tierra_core::{Animatable, Keys};
 
 use super::accessor::{Rows, width};
 use super::document::Document;
@@ -75,7 +75,7 @@ impl RawKeys {
     }
 
     /// Typed keys, each value made by `make` from its `width` numbers.
-    pub fn typed<T: Copy>(
+    pub fn typed<T: Animatable>(
         &self,
         document: &Document,
         make: impl Fn(&[f32]) -> T,
