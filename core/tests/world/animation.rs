@@ -109,9 +109,12 @@ fn random_rig(random: &mut Random) -> (Prefab, Vec<Vec<Curve>>) {
     (0..JOINTS as u32).for_each(|node| prefab.insert(node, MorphWeights(vec![0.5, 0.25])).unwrap());
     let clips = (0..3).map(|clip| {
         let targets = (0..JOINTS).flat_map(|node| (0..4).map(move |property| (node, property)));
-        let curves = targets
-            .filter_map(|(n, p)| (random.below(4) <= clip).then(|| Curve::random(n, p, random)));
-        let curves: Vec<Curve> = curves.collect();
+        let mut curves = Vec::new();
+        for (node, property) in targets {
+            if random.below(4) <= clip {
+                curves.push(Curve::random(node, property, random));
+            }
+        }
         prefab.add_clip(
             &clip.to_string(),
             Clip::new("random", curves.iter().map(Curve::track)).unwrap(),
