@@ -18,10 +18,19 @@ pub(super) struct Motion {
     joints: IdSet,
     /// The parent that each watched node was last seen with.
     parents: Paged<u32>,
-    /// The storage's revision at the last look. Every sweep changes it.
-    revision: u64,
+    /// What [`pose_stamp`] was at the last look.
+    poses: (i64, u64, u64),
     news: IdSet,
     pending: Vec<u32>,
+}
+
+/// All that poses depend on besides authored transforms: the clock, the playbacks and the clips.
+fn pose_stamp(Scene { animation, assets, .. }: &Scene) -> (i64, u64, u64) {
+    let playbacks = animation.animators.values.revision;
+    match animation.animators.is_empty() {
+        true => (0, playbacks, 0),
+        false => (animation.state.clock, playbacks, assets.table_revision()),
+    }
 }
 
 impl Motion {
@@ -33,7 +42,7 @@ impl Motion {
             carriers: IdSet::default(),
             joints: IdSet::default(),
             parents: Paged::new(NONE),
-            revision: 0,
+            poses: (0, 0, 0),
             news: IdSet::default(),
             pending: Vec::new(),
         }
@@ -42,12 +51,10 @@ impl Motion {
     /// Replaces `moved` with at least the members that have moved since the last call, and says
     /// whether anything in the world may have. New members must then be [watched](Motion::watch).
     pub fn collect(&mut self, scene: &mut Scene, moved: &mut IdSet) -> bool {
+        let posed = std::mem::replace(&mut self.poses, pose_stamp(scene)) != self.poses;
         let hierarchy = &mut scene.hierarchy;
         hierarchy.moves().take(self.readers.0, moved);
         hierarchy.edits.take(self.readers.1, &mut self.news);
-        let revision = hierarchy.store.revision();
-        let posed =
-            scene.animation.moved | (std::mem::replace(&mut self.revision, revision) != revision);
         let anything = posed || !moved.is_untouched() || !self.news.is_untouched();
 
         self.follow_edits(hierarchy, moved);
@@ -57,11 +64,6 @@ impl Motion {
         moved.restrict(|page| self.watched.page(page));
         self.descend(hierarchy, moved);
         anything
-    }
-
-    /// Passes over a sweep that came straight after [`Motion::collect`], and so changed nothing.
-    pub fn has_seen_sweep(&mut self, hierarchy: &Hierarchy) {
-        self.revision = hierarchy.store.revision();
     }
 
     /// Follows the node `index` from now on.

@@ -9,6 +9,7 @@ use super::{
     tree::Entry,
 };
 use crate::{
+    animation::MorphWeights,
     asset::Assets,
     component::AnyColumn,
     graphics::Shape,
@@ -95,7 +96,6 @@ impl Tracker {
         }
         if self.is_sweep_cheaper(world, count) {
             world.propagate();
-            self.motion.has_seen_sweep(&world.scene.hierarchy);
         }
 
         let (world, trees) = (&*world, Arc::make_mut(&mut self.trees));
@@ -119,7 +119,7 @@ impl Tracker {
 
     fn find_stale<V: Volume>(&mut self, world: &mut World) {
         let mut anything = self.motion.collect(&mut world.scene, &mut self.stale);
-        let morphs = world.components.column::<crate::animation::MorphWeights>();
+        let morphs = world.components.column::<MorphWeights>();
         let morphs = morphs.map_or(0, |column| column.values.revision);
         anything |= std::mem::replace(&mut self.morphs, morphs) != morphs;
         let column = world.components.column_mut::<V>();

@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use tierra_core::{
-    Aabb, Bounds, Camera, Clip, Entity, Keep, Keys, Layers, LoopMode, Matches, Phase, Playback,
-    Prefab, Query, Random, Ray, SimdLevel, Snapshot, Spatial, Track, Transform, With, World,
+    Aabb, Bounds, Camera, Clip, Entity, JointOverride, Keep, Keys, Layers, LoopMode, Matches,
+    Phase, Playback, Prefab, Query, Random, Ray, SimdLevel, Snapshot, Spatial, Track, Transform,
+    With, World,
     glam::{Vec2, Vec3},
 };
 
@@ -109,6 +110,7 @@ fn edit(world: &mut World, known: &mut Vec<Entity>, rig: &Prefab, random: &mut R
             known.extend(world.rig_nodes(root).unwrap());
         }
         9 => _ = world.stop_all(a),
+        10 => _ = world.override_joint(a, JointOverride::new().translation(random_vector(random))),
         _ => _ = world.set_transform(a, scattered(random)),
     }
 }
