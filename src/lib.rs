@@ -57,6 +57,8 @@ mod manual {
     #[cfg(all(feature = "audio", feature = "gamepad"))]
     #[doc = include_str!("../docs/sound-and-gamepads.md")]
     struct SoundAndGamepads;
+    #[doc = include_str!("../docs/interaction.md")]
+    struct Interaction;
     #[doc = include_str!("../docs/rendering.md")]
     struct Rendering;
 }

@@ -26,6 +26,8 @@ mod gamepad;
 mod sound;
 mod spatial;
 
+mod binding;
+
 mod mirror;
 mod query;
 mod registry;
@@ -35,8 +37,13 @@ mod playing;
 mod snapshot;
 mod system;
 
+mod action;
+
+mod input;
+
 mod frame;
 
+pub use action::ActionError;
 pub use animation::{
     Animatable, AnimationLod, AttachedClips, Clip, ClipError, Easing, Ik, IkTarget, JointMask,
     JointOverride, JointReach, Keyframe, Keys, LoopMode, MarkerReached, MorphWeights, Playback,
@@ -44,6 +51,10 @@ pub use animation::{
     Tween,
 };
 pub use asset::{Asset, Assets, Handle};
+pub use binding::{
+    Action, ActionState, Binding, BindingId, Condition, Constant, Firing, Interpolate, KeyEvent,
+    Overlap, Owner, Play, PointerButton, PointerChange, PointerEvent, Subject, Trigger,
+};
 pub use component::Component;
 pub use frame::{FrameReport, Physics};
 pub use gamepad::{
@@ -52,6 +63,7 @@ pub use gamepad::{
 pub use graphics::*;
 pub use hierarchy::EntityError;
 pub use id::Entity;
+pub use input::{Pointer, PointerSettings};
 pub use math::{SimdError, SimdLevel, Transform};
 pub use mirror::{Change, Mirror};
 pub use playing::{PlayError, Reach};

@@ -1,6 +1,7 @@
 //! A ready-made window and loop, for games that do not bring their own.
 
 mod error;
+mod forward;
 mod input;
 mod offscreen;
 mod orbit;

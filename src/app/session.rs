@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tierra_core::World;
+use tierra_core::{PointerChange, World};
 use tierra_render::{FrameStats, Gpu, RenderError, RenderSettings, Renderer, Target};
 use winit::{event::WindowEvent, window::Window};
 
@@ -59,6 +59,10 @@ impl Session {
         let taken = self.overlay.takes(event);
         #[cfg(not(feature = "egui"))]
         let taken = false;
+        if matches!(event, WindowEvent::Focused(false)) {
+            // The releases that follow are not clicks.
+            self.game.world.feed_pointer(0, PointerChange::Cancelled);
+        }
         self.input.feed_window_event(event, taken);
     }
 
@@ -92,6 +96,7 @@ impl Session {
         if let Some(shared) = app.world.resource_mut::<Input>() {
             shared.copy_from(app.input);
         }
+        app.input.forward(app.world, size);
         for _ in 0..app.world.begin_frame(delta) {
             if !plugins.iter_mut().try_fold(false, |done, p| p.step(app).map(|did| done | did))? {
                 app.world.step();

@@ -4,6 +4,8 @@ use std::{
 };
 
 use crate::{
+    action::Watchers,
+    binding::Trigger,
     system::{Phase, Schedule, SystemError},
     time::Counter,
     world::{Refusal, World},
@@ -72,9 +74,12 @@ impl World {
             let report = FrameReport { dropped, ..FrameReport::default() };
             world.edit_frame(|frame| *frame = OpenFrame { report, delta, began, handed_off: None });
             world.poll_gamepads();
-            for phase in [Phase::Input, Phase::BeforeAnimations, Phase::EveryFrame] {
-                schedule.run(phase, world);
-            }
+            world.forget_verdicts();
+            world.read_input(delta);
+            schedule.run(Phase::Input, world);
+            schedule.run(Phase::BeforeAnimations, world);
+            world.raise_if_bound(Trigger::EveryFrame);
+            schedule.run(Phase::EveryFrame, world);
             world.time.steps_due
         });
         due.unwrap_or(0)
@@ -119,7 +124,10 @@ impl World {
         let report = self.with_schedule(|world, schedule| {
             let frame = world.edit_frame(std::mem::take);
             world.counters.stop(Counter::RENDER, frame.handed_off);
+            let lockstep = world.time.is_lockstep();
+            world.test_overlaps(if lockstep { Watchers::Cosmetic } else { Watchers::All });
             schedule.run(Phase::AfterRender, world);
+            world.forget_verdicts();
             world.counters.stop(Counter::FRAME, frame.began);
             world.counters.end_frame(frame.delta);
             profiling::finish_frame!();
@@ -131,13 +139,16 @@ impl World {
     fn simulate(&mut self, schedule: &mut Schedule) {
         let (delta, lockstep) = (self.time.step_length(), self.time.is_lockstep());
         if lockstep {
+            self.forget_verdicts();
             schedule.run(Phase::BeforeStep, self);
         }
+        self.raise_if_bound(Trigger::EveryStep);
         schedule.run(Phase::Update, self);
         if self.time.state.animations_enabled {
             let start = self.counters.start();
             let scaled = delta.as_nanos() as f64 * f64::from(self.time.state.scale);
-            self.animate(Duration::from_nanos((scaled + 0.5) as u64));
+            let scaled = Duration::from_nanos((scaled + 0.5) as u64);
+            self.reporting_completions(|world| world.animate(scaled));
             self.counters.stop(Counter::ANIMATIONS, start);
         }
         schedule.run(Phase::AfterAnimations, self);
@@ -145,7 +156,9 @@ impl World {
             self.advance_physics(schedule, delta);
         }
         if lockstep {
+            self.test_overlaps(Watchers::Simulated);
             schedule.run(Phase::AfterStep, self);
+            self.forget_verdicts();
         }
     }
 

@@ -135,7 +135,7 @@ impl World {
             source,
             head,
         };
-        let bindings = self.bind(resolved, entity, &running, playback)?;
+        let bindings = self.bind_tracks(resolved, entity, &running, playback)?;
         let motion = playback
             .root_motion
             .map(|motion| self.extraction(entity, &running.source, motion))
@@ -223,7 +223,7 @@ impl World {
     }
 
     /// Checks the nodes of every track, and binds those that each pass must write.
-    fn bind(
+    fn bind_tracks(
         &self,
         resolved: &mut Resolved,
         entity: Entity,

@@ -8,6 +8,7 @@ use crate::{
         AnimationState, Animator, AttachedClips, MarkerReached, MaterialValues, MorphWeights,
         PlaybackEnded, PlaybackWrapped, Rig, RootMoved,
     },
+    binding::{ActionState, Bindings, Completions, Firing, KeyEvent, PointerEvent},
     describe,
     gamepad::GamepadEvent,
     graphics::{Aabb, Camera, Color, Environment, Graphic, Light, Rect},
@@ -73,6 +74,14 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_component(describe!(Bounds { local, layers, pickable }))?;
     registry.add_component(describe!(Unpickable))?;
     registry.add_component(describe!(AttachedClips))?;
+    registry.add_component(describe!(ActionState { 0 }))?;
+    registry.add_component(describe!(Completions).named("tierra::Completions"))?;
+    let bindings = || describe!(Bindings { list, overlaps }).named("tierra::Bindings");
+    registry.add_component(bindings())?;
+    registry.add_resource(bindings())?;
+    registry.add_event(describe!(Firing))?;
+    registry.add_event(describe!(KeyEvent))?;
+    registry.add_event(describe!(PointerEvent))?;
     registry.add_resource(describe!(Random))?;
     registry.add_resource(describe!(MaterialValues).named("tierra::MaterialValues"))?;
     registry.add_event(describe!(MarkerReached))?;

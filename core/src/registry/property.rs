@@ -78,6 +78,10 @@ impl Property {
         self.value_type.1
     }
 
+    pub(crate) fn is_of_resource(&self) -> bool {
+        matches!(self.root, Root::Resource(_))
+    }
+
     pub(crate) fn expect<V: Any>(&self) -> Result<(), PropertyError> {
         let (actual, asked) = (self.type_name(), short_name(type_name::<V>()));
         let wrong = || PropertyError::WrongType { path: self.path().into(), actual, asked };

@@ -152,6 +152,7 @@ impl World {
             world.restore_values(snapshot, &registry, since, changed, lost);
         });
         self.add_assets(&snapshot.assets);
+        self.forget_verdicts();
         self.time.state = snapshot.time;
         self.scene.animation.state = snapshot.animation;
         self.scene.animation.moved |= !self.scene.animation.animators.is_empty();

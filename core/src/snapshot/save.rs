@@ -18,6 +18,9 @@ impl World {
 
     /// The bytes that [`World::save`] writes. Equal states give equal bytes.
     pub fn save_to_bytes(&mut self) -> Result<Vec<u8>, SaveError> {
+        if self.has_bound_closure() {
+            return Err(SaveError::Closure);
+        }
         let snapshot = self.lone_snapshot()?;
         Ok(SAVE_FILE.pack(&Contents::of(&snapshot, self)?)?)
     }

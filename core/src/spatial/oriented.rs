@@ -33,7 +33,6 @@ impl OrientedBox {
     }
 
     /// Whether the world boxes touch, and, if `precise`, these boxes too.
-    #[expect(dead_code, reason = "intersection triggers will use it")]
     pub fn touches(&self, other: &Self, precise: bool) -> bool {
         let (a, b) = (self.aabb(), other.aabb());
         let near = a.min.cmple(b.max).all() && b.min.cmple(a.max).all();

@@ -36,7 +36,7 @@ impl World {
     /// # Ok::<(), tierra_core::EntityError>(())
     /// ```
     pub fn pick(&mut self, ray: Ray, accept: impl Fn(&World, Entity) -> bool) -> Option<Hit> {
-        self.pick_on(ray, Layers::ALL, &accept)
+        self.pick_on(ray, Some(Layers::ALL), &accept)
     }
 
     /// [`World::pick`] through `point`, in pixels from the top left of a screen of size `screen`,
@@ -48,9 +48,21 @@ impl World {
         screen: Vec2,
         accept: impl Fn(&World, Entity) -> bool,
     ) -> Option<Hit> {
+        self.pick_on_screen(point, screen, true, &accept)
+    }
+
+    pub(crate) fn pick_on_screen(
+        &mut self,
+        point: Vec2,
+        screen: Vec2,
+        graphics: bool,
+        accept: &dyn Fn(&World, Entity) -> bool,
+    ) -> Option<Hit> {
         let mut asked = None;
         while let Some((rank, view)) = self.next_view(point, screen, asked) {
-            if let Some(hit) = self.pick_on(view.ray(point), view.layers(), &accept) {
+            if let Some(hit) =
+                self.pick_on(view.ray(point), graphics.then_some(view.layers()), accept)
+            {
                 return Some(hit);
             }
             asked = Some(rank);
@@ -75,15 +87,18 @@ impl World {
         views.max_by_key(|&(rank, _)| rank)
     }
 
+    /// Without `layers`, graphics are not even indexed.
     fn pick_on(
         &mut self,
         ray: Ray,
-        layers: Layers,
+        layers: Option<Layers>,
         accept: &dyn Fn(&World, Entity) -> bool,
     ) -> Option<Hit> {
         profiling::scope!("pick");
-        let (graphics, boxes) =
-            (self.spatial::<Graphic>().on_layers(layers), self.spatial::<Bounds>());
+        let (graphics, boxes) = (
+            layers.map(|layers| self.spatial::<Graphic>().on_layers(layers)),
+            self.spatial::<Bounds>(),
+        );
         self.with_attachment(|world, meshes: &mut MeshTester| {
             let world = &*world;
             meshes.forget_changed_meshes(world.assets());
@@ -95,6 +110,7 @@ impl World {
                 let bounds = world.get::<Bounds>(entity)?;
                 (bounds.pickable && wanted(entity)).then(|| on_box(entity, bounds.local))?
             });
+            let Some(graphics) = graphics else { return first };
             graphics.first_along(ray, first, |entity| {
                 let graphic = world.get::<Graphic>(entity).filter(|_| wanted(entity))?;
                 match graphic.shape {

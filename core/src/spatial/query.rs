@@ -2,6 +2,7 @@ use std::{fmt, marker::PhantomData, sync::Arc};
 
 use fearless_simd::{Level, dispatch};
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Bounds, Frustum, Matches, Ray, Volume,
@@ -15,7 +16,7 @@ use crate::{
 };
 
 /// Where a ray met an entity.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Hit {
     /// The entity.

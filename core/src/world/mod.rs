@@ -166,6 +166,12 @@ impl World {
         self.attachments.get(TypeId::of::<T>())?.as_ref()?.downcast_ref()
     }
 
+    /// The attachment of type `T`, made if need be; `None` if it is lent out.
+    pub(crate) fn attachment_mut<T: Any + Default + Send + Sync>(&mut self) -> Option<&mut T> {
+        let new = || Some(Box::new(T::default()) as _);
+        self.attachments.get_or_insert(TypeId::of::<T>(), new).as_mut()?.downcast_mut()
+    }
+
     /// Lends `work` the attachment of type `T` beside the world, and puts it back even if `work`
     /// panics. Gives `None` if it is out already.
     pub(crate) fn with_attachment<T: Any + Default + Send + Sync, R>(

@@ -1,7 +1,12 @@
 //! Spatial queries, picking, input and actions, through the public API.
 
+mod actions;
 #[allow(dead_code, reason = "the world's tests use the rest")]
 #[path = "../world/common.rs"]
 mod common;
+mod log;
+mod overlaps;
 mod picking;
+mod pointer;
 mod spatial;
+mod text;

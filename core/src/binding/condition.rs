@@ -1,0 +1,156 @@
+use std::{collections::HashMap, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Constant, Function, Subject};
+use crate::{component::Component, id::Entity, math::hash::StableHasher, world::World};
+
+/// The component that holds an entity's state string, for [`Condition::state`] and
+/// [`Action::set_state`](crate::Action::set_state). An entity without one is in the state `""`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ActionState(pub Arc<str>);
+
+impl Component for ActionState {}
+
+/// A question about the owner of a binding, or [another entity](Condition::of).
+///
+/// It is answered at most once in a frame, or in a step of lockstep, when it is first asked. Equal
+/// conditions about one entity share that answer, even if the data then changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+#[must_use]
+pub struct Condition(pub(crate) Arc<Test>);
+
+type Predicate = dyn Fn(&World, Option<Entity>) -> bool + Send + Sync;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename = "Condition")]
+pub(crate) enum Test {
+    Equal(Arc<str>, Constant),
+    Different(Arc<str>, Constant),
+    Greater(Arc<str>, f64),
+    Less(Arc<str>, f64),
+    State(Arc<str>),
+    Call(Function<Predicate>),
+    Of(Subject, Condition),
+    Labelled(Arc<str>, Condition),
+}
+
+impl Condition {
+    fn new(test: Test) -> Self {
+        Condition(Arc::new(test))
+    }
+
+    /// Whether the [property](World::property) has this value.
+    pub fn equal(property: &str, value: impl Into<Constant>) -> Self {
+        Self::new(Test::Equal(property.into(), value.into()))
+    }
+
+    /// Whether the property has another value.
+    pub fn different(property: &str, value: impl Into<Constant>) -> Self {
+        Self::new(Test::Different(property.into(), value.into()))
+    }
+
+    /// Whether the property, a number, is greater than `value`.
+    pub fn greater(property: &str, value: impl Into<f64>) -> Self {
+        Self::new(Test::Greater(property.into(), value.into()))
+    }
+
+    /// Whether the property, a number, is less than `value`.
+    pub fn less(property: &str, value: impl Into<f64>) -> Self {
+        Self::new(Test::Less(property.into(), value.into()))
+    }
+
+    /// Whether the [`ActionState`] is `state`.
+    pub fn state(state: &str) -> Self {
+        Self::new(Test::State(state.into()))
+    }
+
+    /// Asks a closure about the entity, which is `None` for the scene. It cannot be saved.
+    pub fn predicate(ask: impl Fn(&World, Option<Entity>) -> bool + Send + Sync + 'static) -> Self {
+        Self::new(Test::Call(Function::Closure(Arc::new(ask))))
+    }
+
+    /// Asks a [registered function](World::register_function) from `Option<Entity>` to `bool`.
+    pub fn call(name: &str) -> Self {
+        Self::new(Test::Call(Function::Named(name.into())))
+    }
+
+    /// The same question about another entity than the binding's owner.
+    pub fn of(self, subject: impl Into<Subject>) -> Self {
+        Self::new(Test::Of(subject.into(), self))
+    }
+
+    /// The same question, whose answer is shared only with those that have this label.
+    pub fn labelled(self, label: &str) -> Self {
+        Self::new(Test::Labelled(label.into(), self))
+    }
+
+    /// Itself, the condition that it wraps, and so on.
+    pub(crate) fn layers(&self) -> impl Iterator<Item = &Test> {
+        std::iter::successors(Some(&*self.0), |test| match test {
+            Test::Of(_, inner) | Test::Labelled(_, inner) => Some(&inner.0),
+            _ => None,
+        })
+    }
+
+    /// What is left when the subject, which has been resolved by then, is put aside.
+    fn question(&self) -> impl Iterator<Item = Result<&str, &Test>> {
+        self.layers().filter_map(|test| match test {
+            Test::Of(..) => None,
+            Test::Labelled(label, _) => Some(Ok(&**label)),
+            _ => Some(Err(test)),
+        })
+    }
+}
+
+/// The answers given so far. They are not state, as none lasts into or out of a step of lockstep.
+#[derive(Default)]
+pub(crate) struct Verdicts {
+    /// By a hash of the entity and the question; a taken key passes on to the next.
+    answers: HashMap<u64, (Option<Entity>, Condition, bool)>,
+}
+
+impl Verdicts {
+    /// The answer, or else the key to file it under.
+    fn find(&self, about: Option<Entity>, condition: &Condition) -> Result<bool, u64> {
+        let mut hasher = StableHasher::new(about.map_or(0, Entity::to_bits));
+        for part in condition.question() {
+            let text = part.unwrap_or_else(|test| match test {
+                Test::Equal(text, _) | Test::Different(text, _) | Test::State(text) => text,
+                Test::Greater(text, _)
+                | Test::Less(text, _)
+                | Test::Call(Function::Named(text)) => text,
+                _ => "",
+            });
+            hasher.bytes(text.as_bytes());
+        }
+        let mut key = hasher.finish();
+        while let Some((entity, asked, answer)) = self.answers.get(&key) {
+            if *entity == about && asked.question().eq(condition.question()) {
+                return Ok(*answer);
+            }
+            key = key.wrapping_add(1);
+        }
+        Err(key)
+    }
+
+    pub fn get(&self, about: Option<Entity>, condition: &Condition) -> Option<bool> {
+        self.find(about, condition).ok()
+    }
+
+    pub fn insert(&mut self, about: Option<Entity>, condition: &Condition, answer: bool) {
+        if let Err(key) = self.find(about, condition) {
+            self.answers.insert(key, (about, condition.clone(), answer));
+        }
+    }
+}
+
+impl World {
+    /// Has every condition asked afresh.
+    pub(crate) fn forget_verdicts(&mut self) {
+        if self.attachment::<Verdicts>().is_some_and(|verdicts| !verdicts.answers.is_empty()) {
+            self.with_attachment(|_, verdicts: &mut Verdicts| verdicts.answers.clear());
+        }
+    }
+}

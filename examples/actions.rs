@@ -1,0 +1,52 @@
+//! Three blocks whose behaviour is all in `actions.ron`: click them, and press L for the light.
+//!
+//! `cargo run --example actions [FILE.ron]`
+
+use std::{env, error::Error, fs, process::ExitCode};
+
+use tierra::{
+    Action, ActionState, App, Binding, Camera, Color, Firing, Graphic, Light, Mesh, Owner,
+    Transform, Trigger, World, glam::Vec3,
+};
+
+/// The function that the file calls by name.
+fn report(world: &mut World, firing: Firing) {
+    let Some(block) = firing.source else { return };
+    let state = world.get::<ActionState>(block).map_or("new", |state| &state.0);
+    println!("{:?}: {} is {state}", firing.trigger, world.name(block).unwrap_or_default());
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
+    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/actions.ron");
+    let path = env::args().nth(1).unwrap_or_else(|| own.into());
+    let text = fs::read_to_string(&path).map_err(|error| format!("{path}: {error}"))?;
+
+    let mut world = World::new();
+    world.register_function("report", report);
+    let cube = Graphic::new(world.assets_mut().insert("cube", Mesh::cube()));
+    for (name, x) in [("left", -3.5), ("middle", 0.0), ("right", 3.5)] {
+        let block = world.spawn(Transform::from_xyz(x, 1.0, 0.0).with_scale(Vec3::splat(2.0)))?;
+        world.set_name(block, name)?;
+        world.insert(block, cube)?;
+        world.bind_ron(block, &text).map_err(|error| format!("{path}: {error}"))?;
+    }
+
+    let floor =
+        world.spawn(Transform::from_xyz(0.0, -0.2, 0.0).with_scale(Vec3::new(13.0, 0.2, 6.0)))?;
+    world.insert(floor, cube.with_tint(Color::srgb8(110, 110, 120)))?;
+    let camera = world.spawn(Transform::from_xyz(0.0, 5.0, 11.0).looking_at(Vec3::Y, Vec3::Y))?;
+    world.insert(camera, Camera::default())?;
+    let sun = world.spawn(Transform::from_xyz(1.5, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y))?;
+    world.insert(sun, Light::directional(3.0))?;
+
+    let shine = |intensity| Action::set("Light.intensity", intensity).on(sun);
+    let switch = Binding::on(Trigger::KeyDown("l".into())).then(shine(0.0)).then(shine(3.0));
+    world.bind(Owner::Scene, switch)?;
+    Ok(App::new(world).with_title("Actions").with_size(960, 540).run()?)
+}
+
+fn main() -> ExitCode {
+    run()
+        .map_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
