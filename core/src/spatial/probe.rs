@@ -137,6 +137,7 @@ impl Tree {
                 if level == 0 {
                     visit(block.ids[lane % WIDTH], below as usize);
                 } else {
+                    self.levels[level as usize - 1][below as usize].prefetch();
                     stack[len] = (level - 1, below);
                     len += 1;
                 }
@@ -175,7 +176,11 @@ impl Tree {
                     stack[at] = stack[at - 1];
                     at -= 1;
                 }
-                stack[at] = (measure, height - 1, number * WIDTH as u32 + lane as u32);
+                let below = number * WIDTH as u32 + lane as u32;
+                if height > 1 {
+                    self.levels[height as usize - 2][below as usize].prefetch();
+                }
+                stack[at] = (measure, height - 1, below);
                 len += 1;
             }
         }

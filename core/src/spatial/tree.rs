@@ -3,7 +3,7 @@
 
 use glam::Vec3;
 
-use crate::graphics::Aabb;
+use crate::{graphics::Aabb, math::shared::prefetch};
 
 pub(super) const WIDTH: usize = 8;
 
@@ -40,6 +40,16 @@ impl Block {
         ids: [0; WIDTH],
         generations: [0; WIDTH],
     };
+
+    /// Starts loading it, so that the children of a block wait for memory side by side.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        for row in [&self.min[0], &self.min[2], &self.max[1]] {
+            prefetch(row);
+        }
+        prefetch(&self.layers);
+        prefetch(&self.generations);
+    }
 
     #[inline(always)]
     fn bounds(&self, lane: usize) -> Aabb {
