@@ -11,7 +11,7 @@ use crate::{
     math::{
         lanes::{LANES, Real, Row, Wide, load_rows, store_rows},
         shared::prefetch,
-        trs::{self, Matrix},
+        trs::{self, Matrix, SCALE},
     },
 };
 
@@ -30,6 +30,8 @@ pub(super) struct Propagate<'a> {
     /// Replaces `authored` for the blocks in `posed_blocks`.
     pub posed: &'a [LocalBlock],
     pub posed_blocks: u128,
+    /// May be false if every authored scale is 1.
+    pub loads_scales: bool,
     /// Holds at least the finished pages of lower tiers.
     pub upstream: &'a [Option<Page>],
     pub worlds: &'a mut Matrices,
@@ -40,6 +42,8 @@ static ROOT_PARENT: WorldBlock = {
     (block[0], block[4], block[8]) = (Row([1.0; LANES]), Row([1.0; LANES]), Row([1.0; LANES]));
     block
 };
+
+static UNIT_SCALE: [Row; 3] = [Row([1.0; LANES]); 3];
 
 /// The matrices that are finished when a block is computed.
 struct Finished<'a> {
@@ -60,6 +64,8 @@ impl Propagate<'_> {
             let block = usize::from(block) % BLOCKS;
             let is_posed = self.posed_blocks >> block & 1 == 1;
             let locals = if is_posed { &self.posed[block] } else { &self.authored[block] };
+            let scale = locals.last_chunk().filter(|_| is_posed || self.loads_scales);
+            let rows = (locals, scale.unwrap_or(&UNIT_SCALE));
             let (plan, parents) = (self.plans[block], &self.parents[block]);
             let (earlier, rest) = self.worlds.split_at_mut(block);
             let finished = Finished { number: self.number, earlier, upstream: self.upstream };
@@ -73,8 +79,8 @@ impl Propagate<'_> {
                 let (places, start) = (wanted - window.0, window.lane().min(LANES - width));
                 match finished.block_at(window) {
                     Some(source) if lanes_of(plan.strays) == 0 => match plan.is_aligned(vector) {
-                        true => multiply::<S, false>(source, start, places, locals, out, first),
-                        false => multiply::<S, true>(source, start, places, locals, out, first),
+                        true => multiply::<S, false>(source, start, places, rows, out, first),
+                        false => multiply::<S, true>(source, start, places, rows, out, first),
                     },
                     source => {
                         let parent = load_rows(Wide::zero(simd), source.unwrap_or(out), start);
@@ -88,7 +94,7 @@ impl Propagate<'_> {
                             out,
                         );
                         store_rows(parent, &mut gathered, 0);
-                        multiply::<S, false>(&gathered, 0, places, locals, out, first);
+                        multiply::<S, false>(&gathered, 0, places, rows, out, first);
                     }
                 }
                 if lanes_of(plan.late) != 0 {
@@ -104,7 +110,10 @@ impl Propagate<'_> {
             let block = usize::from(block) % BLOCKS;
             prefetch(&self.parents[block]);
             if self.posed_blocks >> block & 1 == 0 {
-                self.authored[block].iter().for_each(prefetch);
+                self.authored[block][..SCALE].iter().for_each(prefetch);
+                if self.loads_scales {
+                    self.authored[block][SCALE..].iter().for_each(prefetch);
+                }
             }
             self.worlds[block].iter().for_each(prefetch);
         }
@@ -133,12 +142,14 @@ fn multiply<S: Simd, const PERMUTE: bool>(
     source: &WorldBlock,
     start: usize,
     places: S::u32s,
-    locals: &LocalBlock,
+    (locals, scale): (&LocalBlock, &[Row; 3]),
     out: &mut WorldBlock,
     first: usize,
 ) {
     let like = Wide::zero(places.token());
-    let local = trs::to_matrix(&load_rows(like, locals, first));
+    let [tx, ty, tz, x, y, z, w] = load_rows(like, locals, first);
+    let [sx, sy, sz] = load_rows(like, scale, first);
+    let local = trs::to_matrix(&[tx, ty, tz, x, y, z, w, sx, sy, sz]);
     for r in 0..3 {
         let mut row = [like; 4];
         for column in 0..4 {

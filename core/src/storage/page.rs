@@ -1,4 +1,4 @@
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use super::plan::Plan;
 use crate::{
@@ -91,6 +91,8 @@ pub(super) struct Nodes {
     pub tops: [u16; BLOCKS],
     /// For each block, at least the blocks of this page that hold its parents.
     pub sources: [u128; BLOCKS],
+    /// Whether a scale other than 1 has been stored here.
+    pub is_scaled: AtomicBool,
     pub plans: [Plan; BLOCKS],
     /// The blocks whose plan is out of date, and the width that the others were made for.
     pub unplanned: u128,
@@ -136,6 +138,7 @@ impl Page {
             used: [const { AtomicU64::new(0) }; SLOTS / 64],
             tops: [0; BLOCKS],
             sources: [0; BLOCKS],
+            is_scaled: AtomicBool::new(false),
             plans: [Plan::default(); BLOCKS],
             unplanned: 0,
             planned_width: 0,
@@ -160,6 +163,7 @@ impl Page {
     /// Forgets every node and keeps the memory.
     pub(super) fn clear(&mut self) {
         self.nodes.clear_layout();
+        *self.nodes.is_scaled.get_mut() = false;
         (self.len, self.disorder, self.pinned) = (0, 0, false);
         self.rigs.clear();
         self.dependents.clear();

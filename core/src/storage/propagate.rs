@@ -191,6 +191,8 @@ impl Job {
             authored: plain_rows(&mut nodes.locals),
             posed,
             posed_blocks,
+            // Gaps would spoil the processor's own prefetching of a dense sweep.
+            loads_scales: *nodes.is_scaled.get_mut() || count > BLOCKS / 2,
             upstream: shared.upstream,
             worlds: worlds.get_or_insert_with(|| new_matrices(shared.slabs)),
         };

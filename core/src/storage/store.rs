@@ -10,7 +10,7 @@ use super::{
 use crate::math::{
     shared::{SharedBit, SharedBits, SharedRow, plain_rows, prefetch},
     slab::Slabs,
-    trs::{Matrix, ROTATION, Trs},
+    trs::{Matrix, ROTATION, SCALE, Trs},
 };
 
 /// Empty pages kept for reuse: this many, and one for every 64 in use.
@@ -82,6 +82,12 @@ impl<'a> Local<'a> {
     pub fn write<const N: usize>(self, first: usize, values: [f32; N]) {
         for i in 0..N {
             self.rows()[first + i].set(self.address.lane(), values[i]);
+        }
+        if first + N > SCALE
+            && values[N - 3..] != [1.0; 3]
+            && !self.locals.nodes.is_scaled.load(Relaxed)
+        {
+            self.locals.nodes.is_scaled.store(true, Relaxed);
         }
         self.mark_dirty();
     }
@@ -208,6 +214,7 @@ impl Store {
         let page = self.page_mut(address.page());
         page.len += 1;
         page.nodes.occupy(address, index);
+        *page.nodes.is_scaled.get_mut() |= local[SCALE..] != [1.0; 3];
         write_lane(&mut plain_rows(&mut page.nodes.locals)[address.block()], address.lane(), local);
         &mut page.nodes
     }

@@ -267,3 +267,13 @@ fn a_small_world_does_not_wake_the_pool() {
     world.despawn(root).unwrap();
     assert_eq!(world.pool().wakes(), 0);
 }
+
+#[test]
+fn the_first_scale_in_an_unscaled_page_takes_effect() {
+    let (mut world, mut nodes) = (World::new(), Vec::new());
+    world.spawn_batch(&tree(2, 1), 500, &mut nodes).unwrap();
+    world.propagate();
+    world.set_scale(nodes[0], Vec3::new(1.0, 2.0, 1.0)).unwrap();
+    world.propagate();
+    assert_near(position(&world, nodes[1]), [0.25, 0.25, 0.0]);
+}
