@@ -8,6 +8,7 @@ use tierra_core::{Clip, MorphWeights, Track};
 use super::document::Document;
 use super::keys::RawKeys;
 use super::node::unit;
+use super::pointer::{resolve, split};
 use super::scene::Scene;
 use super::schema::{AnimationSampler, Target, item};
 use crate::error::{At, Fault, Result};
@@ -68,12 +69,19 @@ impl Channel<'_> {
     fn tracks(&self, pointer: &str) -> Result<Vec<Track>> {
         let tracks = match split(pointer, "/nodes/") {
             Some((node, property)) => self.node_tracks(node, property)?,
-            None => None,
+            None => self.property_tracks(pointer)?,
         };
         Ok(tracks.unwrap_or_else(|| {
             self.warn(format_args!("{pointer:?} cannot be animated and is skipped"));
             Vec::new()
         }))
+    }
+
+    /// `None` if there is no such property.
+    fn property_tracks(&self, pointer: &str) -> Result<Option<Vec<Track>>> {
+        let Some(pointee) = resolve(self.document, self.scene, pointer)? else { return Ok(None) };
+        let Some(keys) = self.keys()? else { return Ok(Some(vec![])) };
+        pointee.tracks(self.document, &keys).map(Some)
     }
 
     /// `None` if there is no such property.
@@ -130,10 +138,4 @@ impl Channel<'_> {
         }
         Ok(Some(tracks))
     }
-}
-
-/// The index and the rest of a pointer that starts with `list`.
-fn split<'a>(pointer: &'a str, list: &str) -> Option<(usize, &'a str)> {
-    let (index, property) = pointer.strip_prefix(list)?.split_once('/')?;
-    Some((index.parse().ok()?, property))
 }

@@ -1,6 +1,6 @@
 //! Reads an animation sampler's keys.
 
-use tierra_core::{Animatable, Keys};
+use tierra_core::{Animatable, Keys, Track};
 
 use super::accessor::{Rows, width};
 use super::document::Document;
@@ -80,7 +80,8 @@ impl RawKeys {
         document: &Document,
         make: impl Fn(&[f32]) -> T,
     ) -> Result<Keys<T>> {
-        document.budget.spend(self.numbers.len() / self.width + 16, size_of::<(f32, T)>())?;
+        document.budget.spend(1, size_of::<Track>())?;
+        document.budget.spend(self.numbers.len() / self.width, size_of::<(f32, T)>())?;
         let times = self.times.clone();
         let values: Vec<T> = self.numbers.chunks(self.width).map(make).collect();
         Ok(match self.interpolation {

@@ -15,6 +15,7 @@ mod material;
 mod meshes;
 mod meshopt;
 mod node;
+mod pointer;
 mod scene;
 mod schema;
 mod topology;

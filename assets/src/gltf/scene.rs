@@ -8,7 +8,7 @@ use tierra_core::{Graphic, Handle, Joint, Mesh, MorphWeights, Prefab, Skin, Tran
 
 use super::accessor::Rows;
 use super::document::Document;
-use super::meshes::MeshLoader;
+use super::meshes::{Materials, MeshLoader};
 use super::schema::{check_finite, item};
 use super::{node, tree};
 use crate::error::{At, Result, fail};
@@ -23,6 +23,11 @@ pub struct Scene {
     pub nodes: Vec<Option<u32>>,
     /// For each of the file's nodes with GPU instances, the prefab nodes that draw them.
     pub instances: BTreeMap<usize, Range<u32>>,
+    /// For each of the file's cameras that the scene uses, the prefab nodes that carry it.
+    pub cameras: BTreeMap<usize, Vec<u32>>,
+    /// The same for lights.
+    pub lights: BTreeMap<usize, Vec<u32>>,
+    pub materials: Materials,
 }
 
 struct Builder<'a> {
@@ -59,7 +64,15 @@ pub fn build(loader: &MeshLoader, scene: Option<usize>) -> Result<Scene> {
     let name = format!("{}/scene/{}", loader.model_name, scene.unwrap_or(0));
     let mut builder = Builder {
         document,
-        scene: Scene { prefab, name, nodes, instances: BTreeMap::new() },
+        scene: Scene {
+            prefab,
+            name,
+            nodes,
+            instances: BTreeMap::new(),
+            cameras: BTreeMap::new(),
+            lights: BTreeMap::new(),
+            materials: loaded.materials,
+        },
         skins: BTreeMap::new(),
     };
     for placed in order.iter().filter(|placed| placed.in_scene) {
@@ -76,12 +89,14 @@ impl Builder<'_> {
         let node = self.scene.nodes[index].expect("every node of the scene has been placed");
         if let Some(camera) = source.camera {
             let lens = item(&root.cameras, camera, "cameras")?;
+            self.scene.cameras.entry(camera).or_default().push(node);
             self.scene
                 .prefab
                 .insert(node, node::camera(lens).at(format_args!("cameras[{camera}]"))?)?;
         }
         if let Some(light) = source.extensions.punctual.light {
             let lamp = item(&root.extensions.punctual.lights, light, "lights")?;
+            self.scene.lights.entry(light).or_default().push(node);
             self.scene
                 .prefab
                 .insert(node, node::light(lamp).at(format_args!("lights[{light}]"))?)?;

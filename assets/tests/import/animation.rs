@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 use tierra_assets::Model;
-use tierra_core::glam::Vec3;
+use tierra_core::glam::{Vec2, Vec3};
+use tierra_core::{Camera, Light, Material, World};
 
 use crate::fixture::*;
 
@@ -138,4 +139,121 @@ fn clips_that_share_a_name_are_told_apart_by_index() {
     }
     assert!(model.clip("take").unwrap_err().to_string().contains("choose one by index"));
     assert!(model.clip(2).unwrap_err().to_string().contains("only 0 \"take\", 1 \"take\""));
+}
+
+/// Animates each pointer from 0 to twice its values, so that they hold at 0.5 s.
+fn half_way(gltf: &mut Gltf, list: &str, values: &[(&str, &[f32])]) -> Model {
+    for (property, value) in values {
+        let shape = ["SCALAR", "VEC2", "VEC3", "VEC4"][value.len() - 1];
+        let keys: Vec<_> =
+            [0.0, 2.0].iter().flat_map(|by| value.iter().map(move |it| it * by)).collect();
+        gltf.channel(pointing(&format!("{list}/0/{property}")), &[0.0, 1.0], shape, &keys);
+    }
+    gltf.load()
+}
+
+fn animated_material<'w>(world: &'w World, model: &Model) -> &'w Material {
+    world.assets().get(mesh(model).primitives()[0].material().unwrap()).unwrap()
+}
+
+#[test]
+fn pointers_animate_materials() {
+    let mut gltf = Gltf::triangle();
+    gltf.textured(json!({"uri": data_uri(&png())}));
+    let values: [(_, &[f32]); 8] = [
+        ("pbrMetallicRoughness/baseColorFactor", &[0.1, 0.2, 0.3, 0.4]),
+        ("emissiveFactor", &[0.5, 0.25, 0.125]),
+        ("pbrMetallicRoughness/metallicFactor", &[1.0]),
+        ("pbrMetallicRoughness/roughnessFactor", &[2.0]),
+        ("normalTexture/scale", &[3.0]),
+        ("occlusionTexture/strength", &[4.0]),
+        ("alphaCutoff", &[5.0]),
+        ("extensions/KHR_materials_emissive_strength/emissiveStrength", &[6.0]),
+    ];
+    let model = half_way(&mut gltf, "/materials", &values);
+    let (world, _) = posed(&model, "0", 0.5);
+    let it = animated_material(&world, &model);
+    assert_eq!(it.base_color.to_array(), [0.1, 0.2, 0.3, 0.4]);
+    assert_eq!(it.emissive.to_array(), [0.5, 0.25, 0.125, 1.0]);
+    assert_eq!([it.metallic, it.roughness, it.normal_scale], [1.0, 2.0, 3.0]);
+    assert_eq!([it.occlusion_strength, it.alpha_cutoff, it.emissive_strength], [4.0, 5.0, 6.0]);
+}
+
+#[test]
+fn pointers_move_each_texture_that_is_there() {
+    let slots = [
+        "pbrMetallicRoughness/baseColorTexture",
+        "pbrMetallicRoughness/metallicRoughnessTexture",
+        "normalTexture",
+        "occlusionTexture",
+        "emissiveTexture",
+    ];
+    for (place, slot) in slots.into_iter().enumerate() {
+        let mut gltf = Gltf::triangle();
+        gltf.textured(json!({"uri": data_uri(&png())})).set("/materials/0", json!({}));
+        let [offset, rotation, scale] = ["offset", "rotation", "scale"]
+            .map(|it| format!("{slot}/extensions/KHR_texture_transform/{it}"));
+        let without = half_way(
+            &mut gltf,
+            "/materials",
+            &[(&offset, &[1.0, 2.0]), (&rotation, &[3.0]), (&scale, &[4.0, 5.0])],
+        );
+        assert_warns(&without, "cannot be animated");
+        posed(&without, "0", 0.5);
+
+        let model = gltf.set(&format!("/materials/0/{slot}/index"), 0).load();
+        let (world, _) = posed(&model, "0", 0.5);
+        let it = animated_material(&world, &model);
+        let all = [
+            it.base_color_texture,
+            it.metallic_roughness_texture,
+            it.normal_texture,
+            it.occlusion_texture,
+            it.emissive_texture,
+        ];
+        let it = all[place].unwrap();
+        assert_eq!(
+            (it.offset, it.rotation, it.scale),
+            (Vec2::new(1., 2.), 3., Vec2::new(4., 5.)),
+            "{slot}"
+        );
+    }
+}
+
+#[test]
+fn pointers_animate_every_node_that_carries_a_light_or_camera() {
+    let mut gltf = Gltf::triangle();
+    let carrier = json!({"camera": 0, "extensions": {"KHR_lights_punctual": {"light": 0}}});
+    gltf.set("/nodes", json!([carrier, carrier])).set("/scenes/0/nodes", json!([0, 1]));
+    gltf.set("/extensions/KHR_lights_punctual/lights", json!([{"type": "spot"}]));
+    let lamp: [(_, &[f32]); 5] = [
+        ("color", &[0.5, 0.25, 0.125]),
+        ("intensity", &[1.5]),
+        ("range", &[2.0]),
+        ("spot/innerConeAngle", &[0.25]),
+        ("spot/outerConeAngle", &[0.5]),
+    ];
+    let lenses = [
+        ("perspective", "yfov", Camera::perspective(0.5)),
+        ("orthographic", "ymag", Camera::orthographic(1.0)),
+    ];
+    for (kind, size, camera) in lenses {
+        let mut gltf = gltf.set("/cameras", json!([{"type": kind, kind: {}}])).clone();
+        half_way(&mut gltf, "/extensions/KHR_lights_punctual/lights", &lamp);
+        let [size, near, far] = [size, "znear", "zfar"].map(|it| format!("{kind}/{it}"));
+        let model =
+            half_way(&mut gltf, "/cameras", &[(&size, &[0.5]), (&near, &[3.0]), (&far, &[4.0])]);
+        let (world, entities) = posed(&model, "0", 0.5);
+        let mut camera = camera.with_range(3.0, 4.0);
+        camera.active = false;
+        let light =
+            Light::spot(1.5, 2.0).with_cone(0.25, 0.5).with_color([0.5, 0.25, 0.125].into());
+        for &entity in &entities[1..] {
+            assert_eq!(
+                (world.get(entity), world.get(entity)),
+                (Some(&light), Some(&camera)),
+                "{kind}"
+            );
+        }
+    }
 }
