@@ -5,5 +5,6 @@ mod animated;
 mod cases;
 mod easing;
 mod keyframes;
+mod lockstep;
 mod loops;
 mod weights;

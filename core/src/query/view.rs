@@ -104,6 +104,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Calls `visit` for every item, in parallel. A job is at least the 1,024 ids of one page.
+    #[expect(clippy::redundant_closure, reason = "a call through `&visit` is not inlined")]
     pub fn par_for_each(&mut self, visit: impl Fn(D::Item<'_>) + Sync) {
         let (matcher, pool) = (self.matcher, self.pool);
         pool.for_each(self.lanes(), |(borrow, pages)| {

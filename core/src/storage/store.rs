@@ -80,8 +80,8 @@ impl<'a> Local<'a> {
 
     #[inline(always)]
     pub fn write<const N: usize>(self, first: usize, values: [f32; N]) {
-        for i in 0..N {
-            self.rows()[first + i].set(self.address.lane(), values[i]);
+        for (row, value) in self.rows()[first..first + N].iter().zip(&values) {
+            row.set(self.address.lane(), *value);
         }
         if first + N > SCALE
             && values[N - 3..] != [1.0; 3]

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use tierra_core::{
-    Changed, Clip, Commands, Component, Entity, Event, Events, Graphic, Handle, Keep, Keys,
+    Changed, Clip, Commands, Component, Easing, Entity, Event, Events, Graphic, Handle, Keep, Keys,
     LoopMode, Mesh, MorphWeights, Phase, Playback, Prefab, Query, Random, Res, ResMut, Scene,
-    Snapshot, Time, Timing, Track, Transform, WillDespawn, With, World, WorldTransform, describe,
-    glam::Vec3,
+    Snapshot, Time, Timing, Track, Transform, Tween, WillDespawn, With, World, WorldTransform,
+    describe, glam::Vec3,
 };
 
 use crate::common::*;
@@ -104,6 +104,14 @@ pub fn empty(threads: usize) -> World {
                     .play(entity, Playback::new(strike).speed(random.range(1.0..4.0)).weight(0.5)),
                 15..17 => commands.reparent(joint, other, Keep::Local),
                 17 => commands.despawn(joint),
+                24 | 25 => {
+                    let walk = Playback::new(prefab.clips()[0]).looping(LoopMode::Cycle);
+                    commands.play(entity, walk.cross_fade(0.1));
+                }
+                26 => commands.play(
+                    joint,
+                    Tween::new("Transform.scale.x", 1.5, 0.2).easing(Easing::SINE.out()),
+                ),
                 18 => commands.set_visible(joint, random.below(2) == 0),
                 19 => {
                     let badge = commands.spawn_child(joint, random_transform(&mut random));

@@ -5,5 +5,6 @@
 mod common;
 mod files;
 mod game;
+mod pinned;
 mod rollback;
 mod snapshots;
