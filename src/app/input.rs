@@ -66,6 +66,8 @@ pub struct Input {
     pointer: Option<Vec2>,
     /// Each held button, and how far the pointer has moved in this frame while it was down.
     drags: Vec<(Button, Vec2)>,
+    /// Where each button last went down.
+    presses: Vec<(Button, Vec2)>,
 }
 
 impl Input {
@@ -119,6 +121,13 @@ impl Input {
         self.drags.iter().filter(|(held, _)| *held == button).map(|(_, moved)| moved).sum()
     }
 
+    /// Where the pointer was when `button` went down, while it is held and in the frame in which it
+    /// comes up.
+    pub fn pressed_at(&self, button: Button) -> Option<Vec2> {
+        let (_, place) = self.presses.iter().find(|(pressed, _)| *pressed == button)?;
+        (self.button_held(button) || self.button_released(button)).then_some(*place)
+    }
+
     /// How far the wheel turned in this frame, in notches.
     pub fn scroll(&self) -> Vec2 {
         let turn = |event: &InputEvent| {
@@ -132,7 +141,12 @@ impl Input {
         let changed = match event {
             InputEvent::KeyDown(key) => hold(&mut self.keys, key, true),
             InputEvent::KeyUp(key) => hold(&mut self.keys, key, false),
-            InputEvent::ButtonDown(button) => hold(&mut self.buttons, button, true),
+            InputEvent::ButtonDown(button) if self.button_held(button) => false,
+            InputEvent::ButtonDown(button) => {
+                self.presses.retain(|(pressed, _)| *pressed != button);
+                self.presses.extend(self.pointer.map(|place| (button, place)));
+                hold(&mut self.buttons, button, true)
+            }
             InputEvent::ButtonUp(button) => hold(&mut self.buttons, button, false),
             InputEvent::PointerMoved(to) => {
                 let moved = self.pointer.replace(to).map_or(Vec2::ZERO, |from| to - from);
@@ -155,7 +169,8 @@ impl Input {
 
     /// Unlike a derived `clone_from`, it reuses the memory.
     pub(super) fn copy_from(&mut self, other: &Input) {
-        let Input { events, keys, buttons, pointer, drags } = other;
+        let Input { events, keys, buttons, pointer, drags, presses } = other;
+        self.presses.clone_from(presses);
         self.events.clone_from(events);
         self.keys.clone_from(keys);
         self.buttons.clone_from(buttons);
@@ -208,6 +223,9 @@ mod tests {
             .for_each(|e| input.feed(e));
         assert!(input.pressed(Key::Space) && input.released(Key::Space) && !input.held(Key::Space));
         assert_eq!((input.drag(Button::Left).x, input.drag(Button::Right).x), (7.0, 0.0));
+        assert_eq!(input.pressed_at(Button::Left), Some(Vec2::X * 3.0));
+        input.end_frame();
+        assert_eq!(input.pressed_at(Button::Left), None);
     }
 
     #[test]

@@ -120,6 +120,15 @@ impl<'a> Layer<'a> {
         self.weight.unwrap_or(1.0) * self.blend_in
     }
 
+    /// Whether, if it is alone, its clip's samples are the result as they are.
+    #[inline(always)]
+    pub(super) fn is_whole(&self) -> bool {
+        self.is_plain
+            && self.running.layer == 0
+            && !self.running.additive
+            && self.weight.is_none_or(|weight| weight >= FULL)
+    }
+
     #[inline(always)]
     fn sample<const N: usize>(
         &self,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::{
     Easing,
-    interpolate::{hermite, mix, normalise_or, select},
+    interpolate::{SHORT_ARC, hermite, mix, normalise_or, select, short_slerp},
     keys::{Curve, Interpolation},
     value::Kind,
 };
@@ -43,6 +43,8 @@ pub(crate) struct Group {
     /// How many rows of values the clip's groups before this one have.
     pub first_row: usize,
     has_tangents: bool,
+    /// They are rotations that are linear, and turn little from key to key.
+    is_gentle: bool,
     /// Every time at which some lane has a key. They cut time into `times.len() + 1` segments.
     times: Vec<f32>,
     /// Segments to the second, if they were even.
@@ -59,6 +61,7 @@ pub(crate) struct Group {
 /// The keys on either side of one time.
 pub(super) struct Segment<'a> {
     has_tangents: bool,
+    is_gentle: bool,
     time: f32,
     before: &'a [Row],
     after: &'a [Row],
@@ -104,6 +107,7 @@ impl Group {
             lanes: curves.iter().rfold(0, |bits, curve| bits << 1 | u16::from(curve.is_some())),
             first_row,
             has_tangents,
+            is_gentle: !has_tangents && !is_eased && present().all(|curve| turns_gently(curve)),
             rate: if span > 0.0 { (times.len() - 1) as f32 / span } else { 0.0 },
             times,
             segments,
@@ -123,6 +127,7 @@ impl Group {
         let (before, after) = (&self.rows[before as usize..], &self.rows[after as usize..]);
         Segment {
             has_tangents: self.has_tangents,
+            is_gentle: self.is_gentle,
             time,
             before,
             after,
@@ -144,6 +149,9 @@ impl Segment<'_> {
         let (zero, start) = (like.splat(0.0), like.load(&before[0], first));
         let span = like.load(&after[0], first) - start;
         let mut u = zero.if_less(span, (like.splat(self.time) - start) / span, zero);
+        if N == 4 && self.is_gentle {
+            return short_slerp(from, to, u);
+        }
         if let Some(easings) = self.easings {
             let mut row = Row::default();
             u.store(&mut row, first);
@@ -163,6 +171,12 @@ impl Segment<'_> {
         }
         value
     }
+}
+
+fn turns_gently(curve: &Curve) -> bool {
+    let cosine =
+        |key| curve.value(key - 1).iter().zip(curve.value(key)).map(|(a, b)| a * b).sum::<f32>();
+    curve.kind == Kind::Rotation && (1..curve.times.len()).all(|key| cosine(key).abs() >= SHORT_ARC)
 }
 
 #[inline(never)]

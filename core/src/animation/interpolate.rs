@@ -112,8 +112,8 @@ fn slerp<F: Real, const N: usize>(from: [F; N], mut to: [F; N], u: F) -> [F; N] 
     // `along` runs from 0 at the nearer end to 1 at the middle, (from + to) / (2 × half_cosine).
     let along = u.if_less(half, u + u, (one - u) + (one - u));
     let sag = half_cosine - one;
-    let end = sine_ratio(one - along, sag);
-    let middle = sine_ratio(along, sag) * (half / half_cosine);
+    let end = sine_ratio::<F, 6>(one - along, sag);
+    let middle = sine_ratio::<F, 6>(along, sag) * (half / half_cosine);
     let from_weight = u.if_less(half, end + middle, middle);
     let to_weight = u.if_less(half, middle, end + middle) * sign;
     for i in 0..N {
@@ -122,12 +122,30 @@ fn slerp<F: Real, const N: usize>(from: [F; N], mut to: [F; N], u: F) -> [F; N] 
     to
 }
 
+/// The least cosine between two quaternions for [`short_slerp`]: they are 46° of rotation apart.
+pub(super) const SHORT_ARC: f32 = 0.92;
+
+/// [`slerp`] with half the work, for the short arcs between the keys of nearly every real clip.
+#[inline(always)]
+pub(super) fn short_slerp<F: Real, const N: usize>(from: [F; N], mut to: [F; N], u: F) -> [F; N] {
+    let (one, cosine) = (u.splat(1.0), dot(from, to));
+    let sign = cosine.if_less(u.splat(0.0), -one, one);
+    let sag = cosine * sign - one;
+    let (from_weight, to_weight) =
+        (sine_ratio::<F, 3>(one - u, sag), sine_ratio::<F, 3>(u, sag) * sign);
+    for i in 0..N {
+        to[i] = from[i] * from_weight + to[i] * to_weight;
+    }
+    to
+}
+
 /// `sin(t φ) / sin φ`, given `cos φ − 1`.
 #[inline(always)]
-fn sine_ratio<F: Real>(t: F, sag: F) -> F {
+fn sine_ratio<F: Real, const TERMS: usize>(t: F, sag: F) -> F {
     let (square, one) = (t * t, t.splat(1.0));
     let mut sum = one;
-    for i in [6.0f32, 5.0, 4.0, 3.0, 2.0, 1.0] {
+    for term in 0..TERMS {
+        let i = (TERMS - term) as f32;
         let factor = (square - t.splat(i * i)) * (sag * t.splat(1.0 / (i * (2.0 * i + 1.0))));
         sum = one + factor * sum;
     }
@@ -151,6 +169,14 @@ mod tests {
                 let got = slerp(from.as_quat().to_array(), to.as_quat().to_array(), u as f32);
                 let want = (from * DQuat::from_rotation_y(shorter * u)).as_quat();
                 assert!(want.abs_diff_eq(glam::Quat::from_array(got), 1e-6), "{degrees}° at {u}");
+                if from.dot(to).abs() >= SHORT_ARC.into() {
+                    let got =
+                        short_slerp(from.as_quat().to_array(), to.as_quat().to_array(), u as f32);
+                    assert!(
+                        want.abs_diff_eq(glam::Quat::from_array(got), 1e-6),
+                        "short {degrees}°"
+                    );
+                }
             }
         }
     }

@@ -4,6 +4,7 @@
 //! animation clock. Advancing time moves the clock, and nothing is sampled until it is needed.
 
 mod blend;
+mod bulk;
 mod clip;
 mod combine;
 mod easing;

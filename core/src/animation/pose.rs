@@ -1,4 +1,4 @@
-//! Evaluates poses: whole rigs for a sweep, or one joint on demand, with the same bits.
+//! Evaluates poses on demand, with the bits that a sweep would give.
 
 use fearless_simd::Level;
 
@@ -10,12 +10,11 @@ use super::{
 use crate::{
     asset::Assets,
     hierarchy::{Joint, JointPoser},
-    id::{Entity, Ids, Paged, bits},
+    id::Entity,
     math::{
         lanes::{LANES, Row},
         trs::{ROTATION, SCALE, TRANSLATION, Trs},
     },
-    storage::{Address, PagePose, Poser},
 };
 
 /// All that poses are a function of, besides the authored values.
@@ -27,16 +26,6 @@ pub(crate) struct Poses<'a> {
 }
 
 impl<'a> Poses<'a> {
-    /// The poser for a sweep.
-    pub fn in_bulk(
-        self,
-        ids: &'a Ids<Address>,
-        joints: &'a Paged<Joint>,
-        level: Level,
-    ) -> impl Poser + 'a {
-        BulkPoser { poses: self, ids, joints, level }
-    }
-
     pub fn earlier_by(self, nanoseconds: i64) -> Self {
         Poses { clock: self.clock.saturating_sub(nanoseconds), ..self }
     }
@@ -146,105 +135,5 @@ impl JointPoser for Poses<'_> {
             .iter()
             .filter(|rule| rule.node == joint.node)
             .for_each(|rule| rule.apply(local));
-    }
-}
-
-struct BulkPoser<'a> {
-    poses: Poses<'a>,
-    ids: &'a Ids<Address>,
-    joints: &'a Paged<Joint>,
-    level: Level,
-}
-
-impl Poser for BulkPoser<'_> {
-    fn has_moved(&self) -> bool {
-        self.poses.animation.moved
-    }
-
-    fn is_joint(&self, index: u32) -> bool {
-        self.joints[index] != Joint::NONE && self.joints[index].node != 0
-    }
-
-    fn poses_a_root(&self, rigs: &[u32]) -> bool {
-        let posed = &self.poses.animation.posed_roots;
-        !posed.is_untouched() && rigs.iter().any(|&rig| posed.contains(rig))
-    }
-
-    fn pose(&self, rig: u32, page: &mut PagePose<'_>) -> bool {
-        let Some(nodes) = self.poses.animation.rigs.get(rig).map(|rig| &*rig.nodes) else {
-            return false;
-        };
-        let is_needed = !page.skips_joints || self.poses.animation.posed_roots.contains(rig);
-        if let Some(animator) = self.poses.animation.animators.get(rig).filter(|_| is_needed) {
-            let mut layers = Layers::new();
-            self.poses.collect_layers(animator, |_| true, &mut layers);
-            self.pose_rig(nodes, &layers, page);
-            for rule in &animator.rules {
-                let address = nodes.get(rule.node as usize).and_then(|&node| self.ids.get(node));
-                if let Some(slot) = address.and_then(|address| page.open(address)) {
-                    page.edit(slot, |local| rule.apply(local));
-                }
-            }
-        }
-        true
-    }
-}
-
-impl BulkPoser<'_> {
-    fn pose_rig(&self, nodes: &[Entity], layers: &[Layer<'_>], page: &mut PagePose<'_>) {
-        let kernels = Kernels(Some(self.level));
-        for (block, nodes) in nodes.chunks(LANES).enumerate() {
-            let translation = Blend::new(layers, Part::Transform { block, property: 0 });
-            let rotation = Blend::new(layers, Part::Transform { block, property: 1 });
-            let scale = Blend::new(layers, Part::Transform { block, property: 2 });
-            // A joint whose track has gone must be swept once more, to go back to its rest.
-            let driven = match self.poses.animation.clips_changed {
-                true => u16::MAX,
-                false => translation.lanes | rotation.lanes | scale.lanes,
-            };
-
-            let (mut slots, mut here) = ([0; LANES], 0);
-            for (lane, &node) in nodes.iter().enumerate() {
-                if driven >> lane & 1 == 1
-                    && let Some(slot) = self.ids.get(node).and_then(|address| page.open(address))
-                {
-                    slots[lane] = slot;
-                    here |= 1 << lane;
-                }
-            }
-            write::<3>(kernels, &translation, here, &slots, TRANSLATION, page);
-            write::<4>(kernels, &rotation, here, &slots, ROTATION, page);
-            write::<3>(kernels, &scale, here, &slots, SCALE, page);
-        }
-    }
-}
-
-/// Blends one property for the lanes that are `here`, and scatters it to their `slots`.
-#[inline(always)]
-fn write<const N: usize>(
-    kernels: Kernels,
-    blend: &Blend<'_>,
-    here: u16,
-    slots: &[usize; LANES],
-    channel: usize,
-    page: &mut PagePose<'_>,
-) {
-    let lanes = blend.lanes & here;
-    if lanes == 0 {
-        return;
-    }
-    let mut values = [Row::default(); N];
-    if blend.needs_rest() {
-        for lane in bits(lanes.into()) {
-            for (i, row) in values.iter_mut().enumerate() {
-                row.0[lane % LANES] = page.authored(slots[lane % LANES], channel + i);
-            }
-        }
-    }
-    blend.run(kernels, lanes, &mut values);
-    for lane in bits(lanes.into()) {
-        for (i, row) in values.iter().enumerate() {
-            page.set(slots[lane % LANES], channel + i, row.0[lane % LANES]);
-        }
     }
 }

@@ -4,11 +4,11 @@ use fearless_simd::Level;
 use smallvec::SmallVec;
 use tierra_jobs::{FrameArenas, Pool};
 
-use super::{Hierarchy, Joint, NONE};
+use super::{Hierarchy, Joint};
 use crate::{
     id::{Entity, Ids, Paged},
     math::trs::{self, Matrix, Trs},
-    storage::{Address, Page, Poser},
+    storage::{Address, Poser},
 };
 
 /// Supplies the animated local transform of a single joint.
@@ -45,9 +45,7 @@ impl Hierarchy {
     ) {
         let poser = poser(&self.ids, &self.joints);
         if self.store.is_dirty() || poser.has_moved() {
-            let rig_of = |index: u32| Some(self.joints[index].rig).filter(|&rig| rig != NONE);
-            let list_rigs = |page: &mut Page| page.list_rigs(rig_of);
-            self.sweeper.sweep(&mut self.store, &poser, &list_rigs, pool, arenas, level);
+            self.sweeper.sweep(&mut self.store, &poser, pool, arenas, level);
         }
     }
 

@@ -60,12 +60,23 @@ impl Transform {
     /// This transform turned so that its −Z axis points at `target` and its Y axis towards `up`,
     /// as cameras and lights are aimed. Unchanged if `target` is its own position.
     pub fn looking_at(self, target: Vec3, up: Vec3) -> Self {
-        let Some(back) = (self.translation - target).as_dvec3().try_normalize() else {
-            return self;
-        };
-        let right = up.as_dvec3().cross(back).try_normalize();
-        let right = right.unwrap_or_else(|| back.any_orthonormal_vector());
-        self.with_rotation(rotation_from_axes([right, back.cross(right), back]))
+        self.facing(self.translation - target, up)
+    }
+
+    /// This transform turned so that its +Z axis, the front of a glTF model, points along
+    /// `direction` and its Y axis towards `up`. Unchanged if `direction` is zero.
+    ///
+    /// ```
+    /// use tierra_core::{Transform, glam::Vec3};
+    ///
+    /// let east = Transform::IDENTITY.facing(Vec3::X * 5.0, Vec3::Y);
+    /// assert!((east.rotation * Vec3::Z).abs_diff_eq(Vec3::X, 1e-6));
+    /// ```
+    pub fn facing(self, direction: Vec3, up: Vec3) -> Self {
+        let Some(z) = direction.as_dvec3().try_normalize() else { return self };
+        let right = up.as_dvec3().cross(z).try_normalize();
+        let right = right.unwrap_or_else(|| z.any_orthonormal_vector());
+        self.with_rotation(rotation_from_axes([right, z.cross(right), z]))
     }
 
     /// Whether no part is infinite or NaN.

@@ -1,6 +1,7 @@
 //! From the screen into the world.
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     graphics::{Camera, Layers, Projection},
@@ -49,13 +50,28 @@ impl Ray {
         self.origin + self.direction * distance
     }
 
+    /// Where it meets the plane through `point` that `normal` stands on, if it does.
+    ///
+    /// ```
+    /// use tierra_core::{Ray, glam::Vec3};
+    ///
+    /// let down = Ray::new(Vec3::new(3.0, 2.0, 0.0), Vec3::NEG_Y);
+    /// assert_eq!(down.meet_plane(Vec3::ZERO, Vec3::Y), Some(Vec3::X * 3.0));
+    /// assert_eq!(down.meet_plane(Vec3::Y * 5.0, Vec3::Y), None);
+    /// assert_eq!(down.meet_plane(Vec3::ZERO, Vec3::X), None);
+    /// ```
+    pub fn meet_plane(self, point: Vec3, normal: Vec3) -> Option<Vec3> {
+        let distance = (point - self.origin).dot(normal) / self.direction.dot(normal);
+        (distance.is_finite() && (0.0..=self.reach).contains(&distance)).then(|| self.at(distance))
+    }
+
     pub(super) fn is_valid(self) -> bool {
         self.origin.is_finite() && self.direction != Vec3::ZERO
     }
 }
 
 /// The space between six planes, such as what a camera sees through a rectangle of the screen.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frustum {
     pub(super) planes: [Vec4; 6],
 }

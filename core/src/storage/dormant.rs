@@ -2,7 +2,8 @@
 //! that lies beneath them. Sweeps pass them over, and whoever needs one evaluates it.
 
 use super::{
-    page::{Address, BLOCKS, Nodes, Page},
+    address::{Address, BLOCKS},
+    page::{Nodes, Page},
     pose::Poser,
     store::Store,
 };

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tierra_jobs::Pool;
 
 use super::{
-    page::{Address, BLOCKS, Page, new_matrices, read_lane, write_lane},
+    address::{Address, BLOCKS},
+    page::{Page, new_matrices, read_lane, write_lane},
     store::Store,
 };
 use crate::math::trs::Matrix;

@@ -1,17 +1,21 @@
 //! The propagation kernel: world = parent's world × local, a vector of nodes at a time.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use fearless_simd::prelude::*;
 
 use super::{
-    page::{Address, BLOCKS, LocalBlock, Matrices, Page, WorldBlock, read_lane, write_lane},
+    address::{Address, BLOCKS, SLOTS},
+    page::{LocalBlock, Matrices, Page, WorldBlock, read_lane, write_lane},
     plan::Plan,
+    pose::{PROPERTIES, Posed},
 };
 use crate::{
     id::bits,
     math::{
         lanes::{LANES, Real, Row, Wide, load_rows, store_rows},
         shared::prefetch,
-        trs::{self, Matrix, SCALE},
+        trs::{self, Matrix, ROTATION, SCALE},
     },
 };
 
@@ -27,9 +31,9 @@ pub(super) struct Propagate<'a> {
     /// Made for the width of the vectors that the kernel runs with.
     pub plans: &'a [Plan; BLOCKS],
     pub authored: &'a [LocalBlock; BLOCKS],
-    /// Replaces `authored` for the blocks in `posed_blocks`.
-    pub posed: &'a [LocalBlock],
-    pub posed_blocks: u128,
+    /// Replaces `authored` where it has samples.
+    pub posed: Option<&'a Posed<'a>>,
+    pub used: &'a [AtomicU64; SLOTS / 64],
     /// May be false if every authored scale is 1.
     pub loads_scales: bool,
     /// Holds at least the finished pages of lower tiers.
@@ -45,6 +49,9 @@ static ROOT_PARENT: WorldBlock = {
 
 static UNIT_SCALE: [Row; 3] = [Row([1.0; LANES]); 3];
 
+static LANE_BITS: [u32; LANES] =
+    [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768];
+
 /// The matrices that are finished when a block is computed.
 struct Finished<'a> {
     number: usize,
@@ -58,13 +65,16 @@ impl Propagate<'_> {
         for position in 0..LOOKAHEAD {
             self.request(position);
         }
-        let mut gathered = [Row::default(); 12];
+        let (mut gathered, mut merged) = ([Row::default(); 12], [Row::default(); 10]);
         for (position, &block) in self.blocks.iter().enumerate() {
             self.request(position + LOOKAHEAD);
             let block = usize::from(block) % BLOCKS;
-            let is_posed = self.posed_blocks >> block & 1 == 1;
-            let locals = if is_posed { &self.posed[block] } else { &self.authored[block] };
-            let scale = locals.last_chunk().filter(|_| is_posed || self.loads_scales);
+            let posed = self.posed.filter(|posed| posed.driven[block] != [0; 3]);
+            if let Some(posed) = posed {
+                self.merge(simd, posed, block, &mut merged);
+            }
+            let locals = if posed.is_some() { &merged } else { &self.authored[block] };
+            let scale = locals.last_chunk().filter(|_| posed.is_some() || self.loads_scales);
             let rows = (locals, scale.unwrap_or(&UNIT_SCALE));
             let (plan, parents) = (self.plans[block], &self.parents[block]);
             let (earlier, rest) = self.worlds.split_at_mut(block);
@@ -104,16 +114,60 @@ impl Propagate<'_> {
         }
     }
 
+    /// The lanes of a block that are in use and have no sample, for each property.
+    #[inline(always)]
+    fn unposed(&self, block: usize) -> [u16; 3] {
+        let Some(posed) = self.posed else { return [u16::MAX; 3] };
+        let used = (self.used[block / 4].load(Relaxed) >> (block % 4 * LANES)) as u16;
+        let [translation, rotation, scale] = posed.driven[block];
+        [used & !translation, used & !rotation, used & !scale]
+    }
+
+    /// Puts together the samples of a block and, only where there are none, its authored values.
+    #[inline(always)]
+    fn merge<S: Simd>(&self, simd: S, posed: &Posed<'_>, block: usize, out: &mut LocalBlock) {
+        let (unposed, width) = (self.unposed(block), S::f32s::LEN);
+        for property in 0..3 {
+            let first = PROPERTIES[property].start;
+            let is_unit = first == SCALE && !self.loads_scales;
+            let authored = if is_unit { &UNIT_SCALE[..] } else { &self.authored[block][first..] };
+            for channel in PROPERTIES[property].clone() {
+                let (sampled, authored) = (posed.row(channel, block), &authored[channel - first].0);
+                if unposed[property] == 0 {
+                    out[channel].0 = *sampled;
+                } else if posed.driven[block][property] == 0 {
+                    out[channel].0 = *authored;
+                } else {
+                    for start in (0..LANES).step_by(width) {
+                        let lanes = start..start + width;
+                        let own = S::u32s::from_slice(simd, &LANE_BITS[lanes.clone()]);
+                        let sampled = S::f32s::from_slice(simd, &sampled[lanes.clone()]);
+                        let authored = S::f32s::from_slice(simd, &authored[lanes.clone()]);
+                        let is_sampled = (own & u32::from(unposed[property])).simd_eq(0);
+                        is_sampled
+                            .select(sampled, authored)
+                            .store_slice(&mut out[channel].0[lanes]);
+                    }
+                }
+            }
+        }
+    }
+
     #[inline(always)]
     fn request(&self, position: usize) {
         if let Some(&block) = self.blocks.get(position) {
             let block = usize::from(block) % BLOCKS;
             prefetch(&self.parents[block]);
-            if self.posed_blocks >> block & 1 == 0 {
-                self.authored[block][..SCALE].iter().for_each(prefetch);
-                if self.loads_scales {
-                    self.authored[block][SCALE..].iter().for_each(prefetch);
-                }
+            let (rows, [translation, rotation, scale]) =
+                (&self.authored[block], self.unposed(block));
+            if translation != 0 {
+                rows[..ROTATION].iter().for_each(prefetch);
+            }
+            if rotation != 0 {
+                rows[ROTATION..SCALE].iter().for_each(prefetch);
+            }
+            if scale != 0 && self.loads_scales {
+                rows[SCALE..].iter().for_each(prefetch);
             }
             self.worlds[block].iter().for_each(prefetch);
         }

@@ -6,6 +6,7 @@
 //! 1. Its parent is in an earlier slot of the same page, or in a page of a lower tier.
 //! 2. If its stored world matrix is out of date, it or one of its ancestors is marked dirty.
 
+mod address;
 mod dormant;
 mod history;
 mod kernel;
@@ -14,11 +15,14 @@ mod plan;
 mod pose;
 mod propagate;
 mod repack;
+mod seating;
 mod store;
 
+pub(crate) use address::{Address, SLOTS};
 pub(crate) use dormant::Dormancy;
-pub(crate) use page::{Address, FILL, Page, SLOTS, STAGED};
+pub(crate) use page::{FILL, STAGED};
 pub(crate) use pose::{PagePose, Poser};
 pub(crate) use propagate::Sweeper;
 pub(crate) use repack::Repacker;
+pub(crate) use seating::Seats;
 pub(crate) use store::{Local, Locals, Store};

@@ -1,6 +1,10 @@
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 
-use super::plan::Plan;
+use super::{
+    address::{Address, BLOCKS, SLOTS},
+    plan::Plan,
+    seating::Seating,
+};
 use crate::{
     id::bits,
     math::{
@@ -11,9 +15,6 @@ use crate::{
     },
 };
 
-/// Blocks of [`LANES`] slots in a page: one bit each in a `u128`.
-pub(super) const BLOCKS: usize = 128;
-pub(crate) const SLOTS: usize = BLOCKS * LANES;
 /// How far new trees fill a page. The rest is for nodes that join those trees later.
 pub(crate) const FILL: usize = SLOTS - 3 * LANES;
 /// The tier of pages whose nodes wait for a place. They are in no order and are never swept.
@@ -22,40 +23,6 @@ pub(crate) const STAGED: u32 = u32::MAX;
 pub(super) type LocalBlock = [Row; 10];
 pub(super) type WorldBlock = [Row; 12];
 pub(super) type Matrices = [WorldBlock; BLOCKS];
-
-/// A page and a slot in it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Address(pub(super) u32);
-
-impl Address {
-    /// The parent of a root.
-    pub const NONE: Address = Address(u32::MAX);
-
-    #[inline(always)]
-    pub fn new(page: usize, slot: usize) -> Self {
-        Address((page * SLOTS + slot) as u32)
-    }
-
-    #[inline(always)]
-    pub fn page(self) -> usize {
-        self.0 as usize / SLOTS
-    }
-
-    #[inline(always)]
-    pub fn slot(self) -> usize {
-        self.0 as usize % SLOTS
-    }
-
-    #[inline(always)]
-    pub(super) fn block(self) -> usize {
-        self.slot() / LANES
-    }
-
-    #[inline(always)]
-    pub(super) fn lane(self) -> usize {
-        self.0 as usize % LANES
-    }
-}
 
 /// Up to [`SLOTS`] nodes, parents before children: the unit of parallel work.
 pub(crate) struct Page {
@@ -66,10 +33,7 @@ pub(crate) struct Page {
     pub disorder: usize,
     /// Set when the page was found too entangled to evacuate; cleared when it loses nodes.
     pub pinned: bool,
-    /// Every rig with a joint here, sorted; some may have left.
-    pub(super) rigs: Vec<u32>,
-    /// Nodes have left since `rigs` was made.
-    pub(super) rigs_may_have_left: bool,
+    pub(super) seating: Seating,
     /// Every page with a child of a node here, sorted; some may have none any more.
     pub(super) dependents: Vec<u32>,
     pub(super) nodes: SlabBox<Nodes>,
@@ -151,8 +115,7 @@ impl Page {
             len: 0,
             disorder: 0,
             pinned: false,
-            rigs: Vec::new(),
-            rigs_may_have_left: false,
+            seating: Seating::default(),
             dependents: Vec::new(),
             nodes,
             worlds: None,
@@ -165,7 +128,7 @@ impl Page {
         self.nodes.clear_layout();
         *self.nodes.is_scaled.get_mut() = false;
         (self.len, self.disorder, self.pinned) = (0, 0, false);
-        self.rigs.clear();
+        self.seating.clear();
         self.dependents.clear();
     }
 
@@ -195,20 +158,6 @@ impl Page {
     /// The entity index of every node.
     pub fn entities(&self) -> impl Iterator<Item = u32> {
         self.nodes.used_slots().map(|slot| self.nodes.entities[slot])
-    }
-
-    /// Lists the rigs anew. `rig_of` gives that of an entity index, if it has one.
-    #[inline]
-    pub fn list_rigs(&mut self, rig_of: impl Fn(u32) -> Option<u32>) {
-        let mut recent = [u32::MAX; 256];
-        self.rigs.clear();
-        for slot in self.nodes.used_slots() {
-            if let Some(rig) = rig_of(self.nodes.entities[slot])
-                && std::mem::replace(&mut recent[rig as usize % 256], rig) != rig
-            {
-                insert_sorted(&mut self.rigs, rig);
-            }
-        }
     }
 
     /// The entity index of every node whose parent is elsewhere.

@@ -4,7 +4,7 @@
 //! In depth order a vector's parents are nearly always neighbours: they lie in one *window*, a
 //! vector's width of lanes in one block, which a single load and a permutation fetch.
 
-use super::page::Address;
+use super::address::Address;
 use crate::{id::bits, math::lanes::LANES};
 
 /// A plan stays right when nodes leave; their lanes then compute something that nobody reads.

@@ -3,19 +3,20 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use fearless_simd::{Level, Simd, SimdBase, dispatch};
-use tierra_jobs::{Arena, FrameArenas, Pool};
+use tierra_jobs::{FrameArenas, Pool};
 
 use super::{
+    address::{Address, BLOCKS},
     dormant::Dormancy,
     kernel::Propagate,
-    page::{Address, BLOCKS, LocalBlock, Matrices, Nodes, Page, STAGED, new_matrices},
-    pose::{PagePose, Poser},
+    page::{Matrices, Nodes, Page, STAGED, new_matrices},
+    pose::{PagePose, Posed, Poser, Samples},
     store::Store,
 };
 use crate::{
     id::bits,
     math::{
-        lanes::{LANES, Row},
+        lanes::LANES,
         shared::{plain_bytes, plain_rows},
         slab::Slabs,
         take_flags,
@@ -26,6 +27,9 @@ use crate::{
 const NODES_PER_WAKE: usize = 16_384;
 /// What an animated node costs, in plain nodes.
 const JOINT_COST: usize = 4;
+/// A thread takes several pages at a time, which share its scratch memory, if there are plenty.
+const TURNS_PER_THREAD: usize = 8;
+const MOST_PAGES_PER_TURN: usize = 4;
 
 /// The lists that a sweep works through, kept for their memory.
 #[derive(Default)]
@@ -47,7 +51,6 @@ struct Shared<'a> {
     revision: u64,
     dormancy: Dormancy,
     poser: &'a dyn Poser,
-    list_rigs: &'a (dyn Fn(&mut Page) + Sync),
     upstream: &'a [Option<Page>],
     slabs: &'a Slabs<Matrices>,
 }
@@ -58,13 +61,12 @@ impl Sweeper {
         &mut self,
         store: &mut Store,
         poser: &dyn Poser,
-        list_rigs: &(dyn Fn(&mut Page) + Sync),
         pool: &Pool,
         arenas: &FrameArenas,
         level: Level,
     ) {
         if poser.has_moved() {
-            let rigged = store.pages().filter(|(_, page)| !page.rigs.is_empty());
+            let rigged = store.pages().filter(|(_, page)| !page.seating.is_empty());
             rigged.for_each(|(number, _)| store.dirty.insert(number));
         }
         store.dirty.drain(|number| {
@@ -81,7 +83,6 @@ impl Sweeper {
                 revision,
                 dormancy: store.dormancy,
                 poser,
-                list_rigs,
                 upstream: &store.pages,
                 slabs: &store.matrix_slabs,
             };
@@ -125,28 +126,30 @@ impl Sweeper {
     }
 
     fn run_jobs(&mut self, shared: &Shared<'_>, pool: &Pool, arenas: &FrameArenas) {
-        let cost = |job: &Job| job.page.len * if job.page.rigs.is_empty() { 1 } else { JOINT_COST };
-        if self.jobs.iter().map(cost).sum::<usize>() < NODES_PER_WAKE {
+        let cost =
+            |job: &Job| job.page.len * if job.page.seating.is_empty() { 1 } else { JOINT_COST };
+        let run = |jobs: &mut [Job]| {
             let mut arena = arenas.lease();
-            self.jobs.iter_mut().for_each(|job| job.run(shared, &mut arena));
+            let poses = jobs.iter().any(|job| !job.page.seating.is_empty());
+            let mut samples = poses.then(|| arena.alloc_with(|| Samples::EMPTY));
+            jobs.iter_mut().for_each(|job| job.run(shared, samples.as_deref_mut()));
+            arena.clear();
+        };
+        if self.jobs.iter().map(cost).sum::<usize>() < NODES_PER_WAKE {
+            run(&mut self.jobs);
         } else {
-            pool.for_each_with(
-                &mut self.jobs,
-                || arenas.lease(),
-                |arena, job| job.run(shared, arena),
-            );
+            let share = self.jobs.len() / (pool.threads() * TURNS_PER_THREAD);
+            pool.for_each(self.jobs.chunks_mut(share.clamp(1, MOST_PAGES_PER_TURN)), run);
         }
     }
 }
 
 impl Job {
-    fn run(&mut self, shared: &Shared<'_>, arena: &mut Arena<'_>) {
-        if std::mem::take(&mut self.page.rigs_may_have_left) {
-            (shared.list_rigs)(&mut self.page);
-        }
-        let Page { nodes, rigs, worlds, tier, .. } = &mut self.page;
+    /// `samples` is needed if the page has rigs.
+    fn run(&mut self, shared: &Shared<'_>, samples: Option<&mut Samples>) {
+        let Page { nodes, seating, worlds, tier, .. } = &mut self.page;
         let nodes = &mut **nodes;
-        let (mut posed, mut posed_blocks): (&[LocalBlock], _) = (&[], 0);
+        seating.update(&nodes.used, |rig, out| shared.poser.seat(rig, self.number, out));
         if shared.dormancy != Dormancy::Off {
             let disturbed = nodes.classify(self.number, shared.upstream, shared.poser);
             self.disturbed = Some(disturbed).filter(|lanes| *lanes != [0; BLOCKS]);
@@ -155,22 +158,15 @@ impl Job {
             nodes.wake();
         }
         let skips = shared.dormancy == Dormancy::Skip;
-        if !rigs.is_empty() && (!skips || shared.poser.poses_a_root(rigs)) {
-            arena.clear();
-            let scratch = arena.alloc_with(|| [[Row::default(); 10]; BLOCKS]);
-            let mut pose = PagePose {
-                skips_joints: skips,
-                number: self.number,
-                authored: plain_rows(&mut nodes.locals),
-                posed: scratch,
-                posed_blocks: 0,
-                dirty: plain_bytes(&mut nodes.dirty),
-            };
-            rigs.retain(|&rig| shared.poser.pose(rig, &mut pose));
-            (posed_blocks, posed) = (pose.posed_blocks, scratch);
-        }
+        let poses = !seating.is_empty() && (!skips || shared.poser.poses_a_root(&seating.list));
+        let posed = samples.filter(|_| poses).map(|samples| {
+            let (authored, dirty) = (plain_rows(&mut nodes.locals), plain_bytes(&mut nodes.dirty));
+            let mut pose = PagePose { skips_joints: skips, authored, samples, dirty };
+            shared.poser.pose(&seating.list, &mut pose);
+            samples.finish()
+        });
 
-        let mut moved = moved_lanes(nodes, (*tier > 0).then_some(shared));
+        let mut moved = moved_lanes(nodes, posed.as_ref(), (*tier > 0).then_some(shared));
         if skips {
             moved.iter_mut().zip(nodes.dormant).for_each(|(moved, dormant)| *moved &= !dormant);
         }
@@ -189,10 +185,10 @@ impl Job {
             parents: &nodes.parents,
             plans: &nodes.plans,
             authored: plain_rows(&mut nodes.locals),
-            posed,
-            posed_blocks,
+            posed: posed.as_ref(),
+            used: &nodes.used,
             // Gaps would spoil the processor's own prefetching of a dense sweep.
-            loads_scales: *nodes.is_scaled.get_mut() || count > BLOCKS / 2,
+            loads_scales: *nodes.is_scaled.get_mut() || count > BLOCKS / 2 && posed.is_none(),
             upstream: shared.upstream,
             worlds: worlds.get_or_insert_with(|| new_matrices(shared.slabs)),
         };
@@ -204,9 +200,13 @@ fn width<S: Simd>(_: S) -> usize {
     S::f32s::LEN
 }
 
-/// The nodes that are dirty or lie beneath a dirty one, here or, unless the page holds only whole
+/// The nodes that are dirty or posed or lie beneath such a one, here or, unless the page holds only whole
 /// trees, `upstream`. Clears the dirty marks.
-fn moved_lanes(nodes: &mut Nodes, upstream: Option<&Shared<'_>>) -> [u16; BLOCKS] {
+fn moved_lanes(
+    nodes: &mut Nodes,
+    posed: Option<&Posed<'_>>,
+    upstream: Option<&Shared<'_>>,
+) -> [u16; BLOCKS] {
     let (mut moved, mut used) = ([0; BLOCKS], [0; BLOCKS]);
     let lanes = |word: u64| std::array::from_fn(|i| (word >> (i * LANES)) as u16);
     let dirty = plain_bytes(&mut nodes.dirty).as_chunks_mut().0;
@@ -214,6 +214,12 @@ fn moved_lanes(nodes: &mut Nodes, upstream: Option<&Shared<'_>>) -> [u16; BLOCKS
         let in_use = *nodes.used[word].get_mut();
         moved.as_chunks_mut::<4>().0[word] = lanes(take_flags(dirty) & in_use);
         used.as_chunks_mut::<4>().0[word] = lanes(in_use);
+    }
+
+    for (moved, [a, b, c]) in
+        moved.iter_mut().zip(posed.into_iter().flat_map(|posed| &posed.driven))
+    {
+        *moved |= a | b | c;
     }
 
     if let Some(shared) = upstream {

@@ -1,7 +1,8 @@
 //! Puts one page back in depth order, with no holes, after edits have scattered its nodes.
 
 use super::{
-    page::{Address, BLOCKS, Page, SLOTS},
+    address::{Address, BLOCKS, SLOTS},
+    page::Page,
     store::Store,
 };
 use crate::math::{
@@ -39,6 +40,7 @@ impl Repacker {
         };
 
         let nodes = &mut *page.nodes;
+        page.seating.renumber(&nodes.used, &new_slots);
         let (parents, entities) = (nodes.parents, nodes.entities);
         nodes.clear_layout();
         for (new, &old) in self.order.iter().enumerate() {

@@ -3,9 +3,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use tierra_jobs::Pool;
 
 use super::{
+    address::{Address, SLOTS},
     dormant::Dormancy,
     history::History,
-    page::{Address, FILL, Matrices, Nodes, Page, SLOTS, STAGED, insert_sorted, write_lane},
+    page::{FILL, Matrices, Nodes, Page, STAGED, insert_sorted, write_lane},
 };
 use crate::math::{
     shared::{SharedBit, SharedBits, SharedRow, plain_rows, prefetch},
@@ -201,7 +202,9 @@ impl Store {
     #[inline]
     pub fn place(&mut self, index: u32, from: Address, to: Address, parent: Address) {
         let local = self.local(from).read::<10>(0);
-        self.occupy(to, index, local).set_parent(to, parent);
+        let page = self.occupy(to, index, local);
+        page.nodes.set_parent(to, parent);
+        page.seating.note_taken(to.slot());
         self.carry_previous(from, to);
         if parent != Address::NONE && parent.page() != to.page() {
             insert_sorted(&mut self.page_mut(parent.page()).dependents, to.page() as u32);
@@ -209,20 +212,20 @@ impl Store {
     }
 
     #[inline(always)]
-    fn occupy(&mut self, address: Address, index: u32, local: Trs<f32>) -> &mut Nodes {
+    fn occupy(&mut self, address: Address, index: u32, local: Trs<f32>) -> &mut Page {
         self.dirty.insert(address.page());
         let page = self.page_mut(address.page());
         page.len += 1;
         page.nodes.occupy(address, index);
         *page.nodes.is_scaled.get_mut() |= local[SCALE..] != [1.0; 3];
         write_lane(&mut plain_rows(&mut page.nodes.locals)[address.block()], address.lane(), local);
-        &mut page.nodes
+        page
     }
 
     /// Has sweeps of this page ask for the pose of `rig`.
     #[inline]
     pub fn add_rig(&mut self, page: usize, rig: u32) {
-        insert_sorted(&mut self.page_mut(page).rigs, rig);
+        self.page_mut(page).seating.add_rig(rig);
     }
 
     /// Drops the staging pages, whose nodes have all been placed.
@@ -244,7 +247,8 @@ impl Store {
         thinned.drain(|number| {
             let Some(page) = &mut self.pages[number] else { return };
             page.len = page.nodes.used.iter().map(|w| w.load(Relaxed).count_ones() as usize).sum();
-            (page.pinned, page.rigs_may_have_left) = (false, !page.rigs.is_empty());
+            page.pinned = false;
+            page.seating.note_departures();
             if page.tier == STAGED {
                 self.next_staged = 0;
             } else if page.len == 0 {

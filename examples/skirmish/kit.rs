@@ -1,0 +1,113 @@
+//! The soldiers' prefabs and clips, and how the armies line up.
+
+use tierra::{
+    Bounds, Color, Graphic, Handle, LoopMode, Material, Mesh, Playback, Prefab, Random, Transform,
+    World, glam::Vec3,
+};
+
+use crate::{
+    Result,
+    state::{Score, Stance, Team, Unit, Weapon},
+};
+
+/// Metres between soldiers in their ranks.
+pub const SPACING: f32 = 1.6;
+const NO_MANS_LAND: f32 = 50.0;
+const HEALTH: u8 = 6;
+
+/// A resource that never changes, so it is not state.
+#[derive(Clone)]
+pub struct Kit {
+    /// By team, then by weapon.
+    soldiers: [[Prefab; 2]; 2],
+    pub bolt: Prefab,
+    pub body: Handle<Mesh>,
+    /// By stance.
+    stances: [Playback; 3],
+    pub dying: Playback,
+    /// Nodes of a soldier's rig.
+    pub grip: usize,
+    pub chest: usize,
+}
+
+pub fn color(team: Team) -> Color {
+    [Color::srgb8(70, 130, 255), Color::srgb8(240, 60, 50)][team as usize]
+}
+
+impl Kit {
+    /// Also gives `world` the assets, which a saved match refers to.
+    pub fn new(world: &mut World) -> Result<Kit> {
+        let model = tierra::assets::character();
+        let (mut plain, mut bolt) = (model.prefab().clone(), Prefab::new(Transform::IDENTITY));
+        let suit = *plain.get::<Graphic>(Prefab::ROOT).ok_or("the character has no graphic")?;
+        let (grip, chest) = (plain.node("grip_r")?, plain.node("chest")?);
+
+        let assets = plain.assets_mut();
+        let bar = Graphic::new(assets.insert("bar", Mesh::cube()));
+        let steel = Material::new(Color::srgb8(215, 220, 230)).with_metallic(0.8);
+        let steel = bar.with_material(assets.insert("steel", steel.with_roughness(0.35)));
+        let wood = assets.insert("wood", Material::new(Color::srgb8(95, 60, 30)));
+        let spark = assets.insert("spark", Material::unlit(Color::srgb8(255, 225, 140)));
+        world.assets_mut().merge(assets);
+
+        let shaft = bolt.add(Prefab::ROOT, Transform::from_scale(Vec3::new(0.05, 0.05, 0.8)))?;
+        bolt.insert(shaft, bar.with_material(spark).without_shadow())?;
+
+        let soldier = |team: Team, weapon| -> Result<Prefab> {
+            let mut prefab = plain.clone();
+            prefab.insert(Prefab::ROOT, suit.with_tint(color(team)))?;
+            prefab.insert(Prefab::ROOT, Bounds::point().with_layers(team.layer()))?;
+            let (reach, size, look) = match weapon {
+                Weapon::Sword => (0.5, Vec3::new(0.03, 0.11, 1.1), steel),
+                Weapon::Crossbow => (0.2, Vec3::new(0.6, 0.07, 0.12), bar.with_material(wood)),
+            };
+            let held = prefab.add(grip, Transform::from_xyz(0.0, 0.0, reach).with_scale(size))?;
+            prefab.insert(held, look)?;
+            Ok(prefab)
+        };
+        let army = |team| -> Result<_> {
+            Ok([soldier(team, Weapon::Sword)?, soldier(team, Weapon::Crossbow)?])
+        };
+        let looped = |name: &str| -> Result<_> {
+            Ok(Playback::new(model.clip(name)?).looping(LoopMode::Cycle))
+        };
+        Ok(Kit {
+            soldiers: [army(Team::Blue)?, army(Team::Red)?],
+            bolt,
+            body: suit.mesh().ok_or("the character has no mesh")?,
+            stances: [looped("idle")?, looped("run")?, looped("attack")?],
+            dying: Playback::new(model.clip("die")?).cross_fade(0.1),
+            grip: grip as usize,
+            chest: chest as usize,
+        })
+    }
+
+    pub fn playback(&self, stance: Stance) -> Playback {
+        self.stances[stance as usize].clone()
+    }
+
+    /// Lines up `units` soldiers, with three ranks of crossbows behind every five of swords.
+    pub fn muster(&self, world: &mut World, units: u32) -> Result {
+        let (mustered, mut random) = ([units.div_ceil(2), units / 2], Random::new(2));
+        for (team, size) in Team::BOTH.into_iter().zip(mustered) {
+            let files = (4 * size).isqrt();
+            for place in 0..size {
+                let weapon = if place / files % 8 < 5 { Weapon::Sword } else { Weapon::Crossbow };
+                let mut metres = |places: f32| places * SPACING + random.range(-0.2..0.2);
+                let across = metres((place % files) as f32 - files as f32 / 2.0);
+                let back = metres((place / files) as f32) + NO_MANS_LAND / 2.0;
+                let goal = Vec3::X * across - team.forward() * back;
+
+                let start = Transform::from_translation(goal).facing(team.forward(), Vec3::Y);
+                let prefab = &self.soldiers[team as usize][weapon as usize];
+                let (root, stance) = (world.spawn_prefab(prefab, start)?, Stance::Standing);
+                world.play(root, self.playback(stance).phase(random.range(0.0..3.0)))?;
+                let (health, is_selected, foe, held) = (HEALTH, false, None, 0);
+                let unit = Unit { team, weapon, health, is_selected, goal, foe, stance, held };
+                world.insert(root, unit)?;
+            }
+        }
+        world.insert_resource(Score { mustered, alive: mustered, outcome: None });
+        Ok(())
+    }
+}
