@@ -86,7 +86,7 @@ pub use time::{
     Counter, Counters, EntityList, FrameCache, Random, Reading, Stopwatch, Time, TimeError, Timing,
 };
 pub use world::{
-    Chunk, Commands, Event, Keep, Notice, Observer, ObserverId, Refusal, Sent, Subscription,
-    WillDespawn, World, WorldId,
+    Chunk, Commands, DrawnGroup, Event, Keep, Notice, Observer, ObserverId, Refusal, Sent,
+    Subscription, WillDespawn, World, WorldId,
 };
 pub use {glam, tierra_jobs as jobs};

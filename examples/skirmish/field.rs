@@ -29,7 +29,7 @@ impl View {
     /// Builds the scenery, and looks at it from behind `team`.
     pub fn new(world: &mut World, kit: &Kit, team: Team) -> Result<View> {
         world.set_timing(Timing::lockstep(STEP).interpolated())?;
-        Simplification::new(kit.body).level(0.3, 35.0).level(0.08, 80.0).start(world)?;
+        Simplification::new(kit.body).level(0.45, 40.0).level(0.2, 100.0).start(world)?;
         Simplification::finish_all(world);
         add_ground(world)?;
         let sun = Transform::from_xyz(-3.0, 4.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y);

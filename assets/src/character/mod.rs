@@ -12,7 +12,7 @@ use tierra_core::{
 };
 
 use self::motions::{MOTIONS, Motion};
-use self::skeleton::{HIPS, JOINT_COUNT, node, rest};
+use self::skeleton::{HIPS, JOINT_COUNT, by_depth, rest};
 use crate::Model;
 
 const NAME: &str = "character";
@@ -35,18 +35,19 @@ const KEYS_PER_SECOND: f64 = 30.0;
 /// | `die` | 1.2 | Plays once, and ends on the ground. |
 pub fn character() -> Model {
     let mut prefab = Prefab::new(Transform::IDENTITY);
-    let mut joints = Vec::new();
-    for joint in (0..JOINT_COUNT).map(rest) {
+    let mut nodes = [Prefab::ROOT; JOINT_COUNT];
+    for index in by_depth() {
+        let joint = rest(index);
         let origin = joint.parent.map_or(DVec3::ZERO, |parent| rest(parent).position);
         let transform = Transform::from_translation((joint.position - origin).as_vec3());
-        let node = prefab.add(joint.parent.map_or(Prefab::ROOT, node), transform);
-        let node = node.expect("parents come first");
-        prefab.set_name(node, &joint.name).expect("it was just added");
-        joints.push(Joint {
-            node,
-            inverse_bind: Affine3A::from_translation(-joint.position.as_vec3()),
-        });
+        let parent = joint.parent.map_or(Prefab::ROOT, |parent| nodes[parent]);
+        nodes[index] = prefab.add(parent, transform).expect("parents come first");
+        prefab.set_name(nodes[index], &joint.name).expect("it was just added");
     }
+    let joints = (0..JOINT_COUNT).map(|index| Joint {
+        node: nodes[index],
+        inverse_bind: Affine3A::from_translation(-rest(index).position.as_vec3()),
+    });
 
     let assets = prefab.assets_mut();
     let material = Material::new(Color::WHITE).with_roughness(0.45);
@@ -56,13 +57,14 @@ pub fn character() -> Model {
     let mesh = assets.insert(&format!("{NAME}/mesh/0"), Mesh::new([primitive]));
     let skin = assets.insert(&format!("{NAME}/skin/0"), Skin::new(joints));
     prefab.insert(Prefab::ROOT, Graphic::new(mesh).with_skin(skin)).expect("there is a root");
-    let add_clip =
-        |motion: &Motion| prefab.add_clip(&format!("{NAME}/clip/{}", motion.name), bake(motion));
+    let add_clip = |motion: &Motion| {
+        prefab.add_clip(&format!("{NAME}/clip/{}", motion.name), bake(motion, &nodes))
+    };
     let clips = MOTIONS.iter().map(add_clip).collect();
 
     Model {
         name: NAME.into(),
-        nodes: (0..JOINT_COUNT).map(|joint| Some(node(joint))).collect(),
+        nodes: nodes.map(Some).into(),
         clips,
         clip_names: MOTIONS.iter().map(|motion| motion.name.into()).collect(),
         prefab,
@@ -74,7 +76,7 @@ pub fn character() -> Model {
 }
 
 /// Every clip turns every joint, so that none keeps a pose left by the clip before.
-fn bake(motion: &Motion) -> Clip {
+fn bake(motion: &Motion, nodes: &[u32; JOINT_COUNT]) -> Clip {
     let spans = (motion.seconds * KEYS_PER_SECOND).round();
     let phases = (0..=spans as usize).map(|key| key as f64 / spans);
     let times: Vec<_> = phases.clone().map(|phase| (phase * motion.seconds) as f32).collect();
@@ -82,9 +84,9 @@ fn bake(motion: &Motion) -> Clip {
     let hips: Vec<_> = poses.iter().map(|pose| pose.hips.as_vec3()).collect();
     let rotations = (0..JOINT_COUNT).map(|joint| {
         let values: Vec<_> = poses.iter().map(|pose| pose.rotations[joint].as_quat()).collect();
-        Track::rotation(node(joint), Keys::linear(times.clone(), values))
+        Track::rotation(nodes[joint], Keys::linear(times.clone(), values))
     });
     let tracks =
-        rotations.chain([Track::translation(node(HIPS), Keys::linear(times.clone(), hips))]);
+        rotations.chain([Track::translation(nodes[HIPS], Keys::linear(times.clone(), hips))]);
     Clip::new(motion.name, tracks).expect("the keys are finite and in order")
 }

@@ -87,7 +87,13 @@ pub fn rest(joint: usize) -> RestJoint {
     }
 }
 
-/// The prefab node of a joint. Node 0 is the root.
-pub fn node(joint: usize) -> u32 {
-    joint as u32 + 1
+/// The joints in the order of their prefab nodes, after the root: breadth first, as the importer
+/// orders them.
+pub fn by_depth() -> Vec<usize> {
+    let mut order = vec![HIPS];
+    for done in 0..JOINT_COUNT {
+        let parent = order[done];
+        order.extend((0..JOINT_COUNT).filter(|&joint| rest(joint).parent == Some(parent)));
+    }
+    order
 }

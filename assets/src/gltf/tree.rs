@@ -1,4 +1,6 @@
-//! Checks the node graph and puts a scene's nodes in order, parents first. Nothing recurses.
+//! Checks the node graph and puts a scene's nodes in order. Nothing recurses.
+//!
+//! The order is breadth first, as in the world's storage, which makes rigs quickest to pose.
 
 use super::document::Document;
 use super::schema::{Node, item};
@@ -36,11 +38,15 @@ pub fn order(document: &Document, scene: Option<usize>) -> Result<Vec<Placed>> {
                 .add(format_args!("nodes[{top}] is in the scene twice and appears once"));
             continue;
         }
-        let mut pending = vec![top];
-        while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut placed[node], true) {
-                order.push(Placed { node, parent: parent_in_scene[node], in_scene: true });
-                pending.extend(nodes[node].children.iter().rev());
+        placed[top] = true;
+        order.push(Placed { node: top, parent: None, in_scene: true });
+    }
+    let mut done = 0;
+    while let Some(&Placed { node, .. }) = order.get(done) {
+        done += 1;
+        for &child in &nodes[node].children {
+            if !std::mem::replace(&mut placed[child], true) {
+                order.push(Placed { node: child, parent: Some(node), in_scene: true });
             }
         }
     }

@@ -120,13 +120,11 @@ impl<'a> Layer<'a> {
         self.weight.unwrap_or(1.0) * self.blend_in
     }
 
-    /// Whether, if it is alone, its clip's samples are the result as they are.
     #[inline(always)]
-    pub(super) fn is_whole(&self) -> bool {
-        self.is_plain
-            && self.running.layer == 0
+    fn is_even_among(&self, layers: &[Layer<'_>]) -> bool {
+        self.running.layer == 0
             && !self.running.additive
-            && self.weight.is_none_or(|weight| weight >= FULL)
+            && (self.weight.is_some() || layers.len() == 1)
     }
 
     #[inline(always)]
@@ -176,6 +174,14 @@ impl<'a> Layer<'a> {
     }
 }
 
+/// Whether `layers` are just their clips' samples, with weights that leave the rest values none.
+#[inline(always)]
+pub(super) fn are_plain(layers: &[Layer<'_>]) -> bool {
+    let is_plain = |layer: &Layer<'_>| layer.is_plain && layer.is_even_among(layers);
+    layers.iter().all(is_plain)
+        && layers.iter().fold(0.0, |sum, layer| sum + layer.weight.unwrap_or(1.0)) >= FULL
+}
+
 /// What some layers, in the order of their playbacks, drive in one part.
 pub(crate) struct Blend<'a> {
     layers: &'a [Layer<'a>],
@@ -195,9 +201,7 @@ impl<'a> Blend<'a> {
             let own = layer.group(part).map_or(0, |(_, lanes)| lanes);
             (lanes, common) = (lanes | own, common & own);
             total += layer.weight.unwrap_or(1.0);
-            is_even &= layer.running.layer == 0
-                && !layer.running.additive
-                && (layer.weight.is_some() || layers.len() == 1);
+            is_even &= layer.is_even_among(layers);
         }
         Blend { layers, part, lanes, is_even: is_even && lanes == common, total }
     }

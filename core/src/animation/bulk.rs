@@ -1,17 +1,19 @@
 //! Poses whole rigs, a page at a time, for a sweep.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd, SimdBase, dispatch};
 
 use super::{
     Animator, Part, Poses,
-    blend::{Blend, Layer, Layers},
+    blend::{Blend, Layer, Layers, are_plain},
+    group::{Cursor, Segment},
+    interpolate::move_towards,
     kernels::Kernels,
 };
 use crate::{
     hierarchy::Joint,
     id::{Ids, Paged},
     math::{
-        lanes::{LANES, Row},
+        lanes::{LANES, Real, Row, Wide, store_rows},
         shared::prefetch,
     },
     storage::{Address, PagePose, Poser, Seats},
@@ -24,7 +26,7 @@ struct BulkPoser<'a> {
     poses: Poses<'a>,
     ids: &'a Ids<Address>,
     joints: &'a Paged<Joint>,
-    kernels: Kernels,
+    level: Level,
 }
 
 impl<'a> Poses<'a> {
@@ -35,7 +37,7 @@ impl<'a> Poses<'a> {
         joints: &'a Paged<Joint>,
         level: Level,
     ) -> impl Poser + 'a {
-        BulkPoser { poses: self, ids, joints, kernels: Kernels(Some(level)) }
+        BulkPoser { poses: self, ids, joints, level }
     }
 }
 
@@ -57,18 +59,14 @@ impl Poser for BulkPoser<'_> {
         let Some(nodes) = self.poses.animation.rigs.get(rig).map(|rig| &*rig.nodes) else { return };
         let root = self.ids.entity(rig);
         for (block, nodes) in (0..).zip(nodes.chunks(LANES)) {
-            let mut seats = Seats { root, block, lanes: 0, slots: [0; LANES] };
-            for (lane, &node) in nodes.iter().enumerate() {
-                if let Some(address) = self.ids.get(node).filter(|address| address.page() == page) {
-                    seats.slots[lane] = address.slot() as u16;
-                    seats.lanes |= 1 << lane;
-                }
-            }
+            let address =
+                |lane: usize| self.ids.get(*nodes.get(lane)?).filter(|at| at.page() == page);
+            let seats = Seats::new(root, block, |lane| address(lane).map(Address::slot));
             out.extend((seats.lanes != 0).then_some(seats));
         }
     }
 
-    fn pose(&self, seats: &[Seats], page: &mut PagePose<'_>) {
+    fn pose(&self, seats: &[Seats], page: &mut PagePose<'_, '_>) {
         let (animation, skips_joints) = (self.poses.animation, page.skips_joints);
         let mut rigs = seats.chunk_by(|a, b| a.root == b.root).filter_map(|seats| {
             let root = seats[0].root;
@@ -77,7 +75,7 @@ impl Poser for BulkPoser<'_> {
             let is_needed = !skips_joints || animation.posed_roots.contains(root.index());
             Some((seats, animation.animators.get(root.index()).filter(|_| is_needed)?))
         });
-        let mut layers = Layers::new();
+        let (mut layers, mut scratch) = (Layers::new(), Default::default());
         loop {
             let batch: [_; RIGS_PER_BATCH] = std::array::from_fn(|_| rigs.next());
             for running in batch.iter().flatten().flat_map(|(_, animator)| &animator.playbacks) {
@@ -89,75 +87,128 @@ impl Poser for BulkPoser<'_> {
                 let Some((seats, animator)) = rig else { return };
                 layers.clear();
                 self.poses.collect_layers(animator, |_| true, &mut layers);
-                self.pose_rig(seats, &layers, page);
+                // A joint whose track has gone must be swept once more, to go back to its rest.
+                if animation.clips_changed {
+                    seats.iter().for_each(|seats| page.touch(seats));
+                }
+                dispatch!(self.level, simd => pose_rig(simd, seats, &layers, &mut scratch, page));
                 apply_rules(seats, animator, page);
             }
         }
     }
 }
 
-impl BulkPoser<'_> {
+/// The most layers that are blended without leaving the registers: a cross-fade has two.
+const QUICK_LAYERS: usize = 2;
+
+/// One rig's layers, as they are sampled block after block.
+struct Sampler<'a> {
+    layers: &'a [Layer<'a>],
+    is_quick: bool,
+    cursors: [Cursor<'a>; QUICK_LAYERS],
+    kernels: Kernels,
+}
+
+impl Sampler<'_> {
     #[inline(always)]
-    fn pose_rig(&self, seats: &[Seats], layers: &[Layer<'_>], page: &mut PagePose<'_>) {
-        // A joint whose track has gone must be swept once more, to go back to its rest.
-        if self.poses.animation.clips_changed {
-            seats.iter().for_each(|seats| page.touch(seats));
-        }
-        match layers {
-            [] => {}
-            [layer] if layer.is_whole() => {
-                for seats in seats {
-                    self.sample::<3, 0>(layer, seats, page);
-                    self.sample::<4, 1>(layer, seats, page);
-                    self.sample::<3, 2>(layer, seats, page);
-                }
-            }
-            _ => {
-                for seats in seats {
-                    self.blend::<3, 0>(layers, seats, page);
-                    self.blend::<4, 1>(layers, seats, page);
-                    self.blend::<3, 2>(layers, seats, page);
-                }
-            }
-        }
+    fn pose<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        seats: &Seats,
+        property: usize,
+        values: &mut [Row; N],
+        page: &mut PagePose<'_, '_>,
+    ) {
+        let part = Part::Transform { block: seats.block as usize, property };
+        let lanes = match self.sample_quickly(simd, part, seats.lanes, values) {
+            Some(lanes) => lanes,
+            None => self.blend(part, seats, property, values, page),
+        };
+        page.write(simd, (seats, lanes), property, values);
     }
 
-    /// What [`BulkPoser::blend`] comes to for one whole layer.
+    /// What [`Sampler::blend`] comes to for one or two plain layers of simple keys, which is what
+    /// nearly every rig plays. Returns the lanes driven, or `None` if it is not that easy.
     #[inline(always)]
-    fn sample<const N: usize, const PROPERTY: usize>(
-        &self,
-        layer: &Layer<'_>,
-        seats: &Seats,
-        page: &mut PagePose<'_>,
-    ) {
-        let part = Part::Transform { block: seats.block as usize, property: PROPERTY };
-        if let Some(group) = layer.clip.group(part) {
-            let (lanes, mut values) = (group.lanes & seats.lanes, [Row::default(); N]);
-            self.kernels.sample(lanes, &group.segment(layer.time), &mut values);
-            page.write(seats, lanes, PROPERTY, &values);
+    fn sample_quickly<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        part: Part,
+        here: u16,
+        values: &mut [Row; N],
+    ) -> Option<u16> {
+        let (first, others) = self.layers.split_first().filter(|_| self.is_quick)?;
+        let Some(group) = first.clip.group(part) else {
+            return others.iter().all(|other| other.clip.group(part).is_none()).then_some(0);
+        };
+        let segment = group.segment_from(first.time, &mut self.cursors[0]);
+        let mut second = None;
+        if let [other] = others {
+            let theirs = other.clip.group(part).filter(|theirs| theirs.lanes == group.lanes)?;
+            let segment = theirs.segment_from(other.time, &mut self.cursors[1]);
+            let (held, weight) = (first.weight.filter(|&held| held > 0.0)?, other.weight?);
+            second =
+                Some((Some(segment).filter(Segment::is_simple::<N>)?, weight / (held + weight)));
         }
+        if !segment.is_simple::<N>() {
+            return None;
+        }
+
+        let (like, lanes, width) = (Wide::zero(simd), group.lanes & here, S::f32s::LEN);
+        for vector in 0..LANES / width {
+            let start = vector * width;
+            if u32::from(lanes) >> start & ((1 << width) - 1) != 0 {
+                let mut value = segment.sample_simple::<_, N>(like, start);
+                if let Some((segment, share)) = &second {
+                    value =
+                        move_towards(value, segment.sample_simple(like, start), like.splat(*share));
+                }
+                store_rows(value, values, start);
+            }
+        }
+        Some(lanes)
     }
 
-    #[inline(always)]
-    fn blend<const N: usize, const PROPERTY: usize>(
+    #[inline(never)]
+    fn blend<const N: usize>(
         &self,
-        layers: &[Layer<'_>],
+        part: Part,
         seats: &Seats,
-        page: &mut PagePose<'_>,
-    ) {
-        let part = Part::Transform { block: seats.block as usize, property: PROPERTY };
-        let blend = Blend::new(layers, part);
+        property: usize,
+        values: &mut [Row; N],
+        page: &PagePose<'_, '_>,
+    ) -> u16 {
+        let blend = Blend::new(self.layers, part);
         let lanes = blend.lanes & seats.lanes;
         if lanes != 0 {
-            let rest = if blend.needs_rest() { lanes } else { 0 };
-            let mut values = page.read::<N>(seats, rest, PROPERTY);
-            blend.run(self.kernels, lanes, &mut values);
-            page.write(seats, lanes, PROPERTY, &values);
+            if blend.needs_rest() {
+                page.read(seats, lanes, property, values);
+            }
+            blend.run(self.kernels, lanes, values);
         }
+        lanes
     }
 }
 
-fn apply_rules(seats: &[Seats], animator: &Animator, page: &mut PagePose<'_>) {
+#[inline(always)]
+fn pose_rig<S: Simd>(
+    simd: S,
+    seats: &[Seats],
+    layers: &[Layer<'_>],
+    scratch: &mut ([Row; 3], [Row; 4]),
+    page: &mut PagePose<'_, '_>,
+) {
+    let is_quick = layers.len() <= QUICK_LAYERS && are_plain(layers);
+    let kernels = Kernels(Some(simd.level()));
+    let mut sampler = Sampler { layers, is_quick, cursors: Default::default(), kernels };
+    for seats in seats {
+        sampler.pose(simd, seats, 0, &mut scratch.0, page);
+        sampler.pose(simd, seats, 1, &mut scratch.1, page);
+        sampler.pose(simd, seats, 2, &mut scratch.0, page);
+    }
+}
+
+fn apply_rules(seats: &[Seats], animator: &Animator, page: &mut PagePose<'_, '_>) {
     for rule in &animator.rules {
         let (block, lane) = (rule.node / LANES as u32, rule.node as usize % LANES);
         if let Some(seats) = seats.iter().find(|s| s.block == block && s.lanes >> lane & 1 == 1) {

@@ -93,9 +93,9 @@ impl Clip {
             parts.entry(part).or_default()[lane % LANES] = Some(&track.curve);
         }
         let mut blocks: Vec<Option<Box<[Option<Group>; 3]>>> = Vec::new();
-        let (mut morphs, mut rows) = (BTreeMap::new(), 0);
+        let (mut morphs, mut rows, mut times) = (BTreeMap::new(), 0, Default::default());
         for (part, curves) in parts {
-            let group = Group::new(&curves, rows);
+            let group = Group::new(&curves, rows, &mut times);
             rows += part.kind().width();
             if let Part::Transform { block, property } = part {
                 blocks.resize_with(block + 1, || None);

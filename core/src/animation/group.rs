@@ -1,7 +1,7 @@
 //! Up to sixteen tracks of one property, a lane each, laid out so that one search finds the keys of
 //! them all. Nothing is resampled: each lane keeps its own keys and their times.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use super::{
     Easing,
@@ -46,7 +46,9 @@ pub(crate) struct Group {
     /// They are rotations that are linear, and turn little from key to key.
     is_gentle: bool,
     /// Every time at which some lane has a key. They cut time into `times.len() + 1` segments.
-    times: Vec<f32>,
+    times: Arc<[f32]>,
+    /// Every lane that varies has a key at each of them, and none is a spline.
+    is_uniform: bool,
     /// Segments to the second, if they were even.
     rate: f32,
     /// For each segment, where in `rows` the lanes' keys before and after it are.
@@ -63,13 +65,28 @@ pub(super) struct Segment<'a> {
     has_tangents: bool,
     is_gentle: bool,
     time: f32,
+    /// How far it is from the one to the other, if that is the same in all lanes.
+    fraction: Option<f32>,
     before: &'a [Row],
     after: &'a [Row],
     easings: Option<&'a [Option<Easing>; LANES]>,
 }
 
+/// Where one time falls among a group's keys, kept for the next group that has the same keys.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cursor<'a> {
+    times: &'a [f32],
+    index: usize,
+    fraction: f32,
+}
+
 impl Group {
-    pub fn new(curves: &[Option<&Curve>; LANES], first_row: usize) -> Self {
+    /// `shared_times` are those of an earlier group, which it shares if its own are equal.
+    pub fn new(
+        curves: &[Option<&Curve>; LANES],
+        first_row: usize,
+        shared_times: &mut Arc<[f32]>,
+    ) -> Self {
         // Only the first key of a track that never changes matters.
         let lane_times = curves.map(|curve| match curve {
             Some(curve) if curve.is_constant() => &curve.times[..1],
@@ -77,9 +94,15 @@ impl Group {
             None => &[],
         });
         let varying = lane_times.iter().filter(|times| times.len() > 1);
-        let mut times: Vec<f32> = varying.flat_map(|times| times.iter().copied()).collect();
+        let mut times: Vec<f32> = varying.clone().flat_map(|times| times.iter().copied()).collect();
         times.sort_unstable_by(f32::total_cmp);
         times.dedup();
+        let is_uniform = varying.into_iter().all(|own| *own == times)
+            && curves.iter().flatten().all(|curve| curve.tangents.is_empty());
+        if !times.is_empty() && **shared_times != times {
+            *shared_times = times.as_slice().into();
+        }
+        let times = if times.is_empty() { Arc::default() } else { shared_times.clone() };
 
         let present = || curves.iter().flatten();
         let has_tangents = present().any(|curve| !curve.tangents.is_empty());
@@ -110,6 +133,7 @@ impl Group {
             is_gentle: !has_tangents && !is_eased && present().all(|curve| turns_gently(curve)),
             rate: if span > 0.0 { (times.len() - 1) as f32 / span } else { 0.0 },
             times,
+            is_uniform,
             segments,
             rows,
             easings,
@@ -118,21 +142,42 @@ impl Group {
 
     #[inline(always)]
     pub(super) fn segment(&self, time: f32) -> Segment<'_> {
-        let guess = ((time - self.times.first().unwrap_or(&0.0)) * self.rate) as u32 as usize;
-        let index = match self.times.get(guess..guess + 2) {
-            Some(&[start, end]) if start <= time && time < end => guess + 1,
-            _ => self.times.partition_point(|&key| key <= time),
-        };
+        self.segment_from(time, &mut Cursor::default())
+    }
+
+    /// `cursor` must be new, or last have been used for the same `time`.
+    #[inline(always)]
+    pub(super) fn segment_from<'a>(&'a self, time: f32, cursor: &mut Cursor<'a>) -> Segment<'a> {
+        if !self.times.is_empty() && !std::ptr::eq(cursor.times, &*self.times) {
+            *cursor = self.locate(time);
+        }
+        let index = if self.times.is_empty() { 0 } else { cursor.index };
         let [before, after] = self.segments[index];
         let (before, after) = (&self.rows[before as usize..], &self.rows[after as usize..]);
         Segment {
             has_tangents: self.has_tangents,
             is_gentle: self.is_gentle,
             time,
+            fraction: self.is_uniform.then_some(cursor.fraction),
             before,
             after,
             easings: self.easings.get(index),
         }
+    }
+
+    #[inline(always)]
+    fn locate(&self, time: f32) -> Cursor<'_> {
+        let times = &*self.times;
+        let guess = ((time - times[0]) * self.rate) as u32 as usize;
+        let index = match times.get(guess..guess + 2) {
+            Some(&[start, end]) if start <= time && time < end => guess + 1,
+            _ => times.partition_point(|&key| key <= time),
+        };
+        let fraction = match times.get(index.wrapping_sub(1)..index + 1) {
+            Some(&[start, end]) => (time - start) / (end - start),
+            _ => 0.0,
+        };
+        Cursor { times, index, fraction }
     }
 }
 
@@ -146,9 +191,17 @@ impl Segment<'_> {
             return from;
         }
         let to = load_rows(like, &after[1..], first);
-        let (zero, start) = (like.splat(0.0), like.load(&before[0], first));
-        let span = like.load(&after[0], first) - start;
-        let mut u = zero.if_less(span, (like.splat(self.time) - start) / span, zero);
+        let mut u = match self.fraction {
+            Some(fraction) => like.splat(fraction),
+            None => {
+                let (zero, span) = (like.splat(0.0), self.span(like, first));
+                zero.if_less(
+                    span,
+                    (like.splat(self.time) - like.load(&before[0], first)) / span,
+                    zero,
+                )
+            }
+        };
         if N == 4 && self.is_gentle {
             return short_slerp(from, to, u);
         }
@@ -163,13 +216,36 @@ impl Segment<'_> {
         if self.has_tangents {
             let leaving = load_rows(like, &before[1 + 2 * N..], first);
             let arriving = load_rows(like, &after[1 + N..], first);
-            let curved = hermite([from, leaving, to, arriving], span, u);
+            let curved = hermite([from, leaving, to, arriving], self.span(like, first), u);
             value = select(like.load(&before[1 + 3 * N], first), curved, value);
         }
         if N == 4 && (self.has_tangents || self.easings.is_some()) {
             value = normalise_or(value, from);
         }
         value
+    }
+
+    #[inline(always)]
+    fn span<F: Real>(&self, like: F, first: usize) -> F {
+        like.load(&self.after[0], first) - like.load(&self.before[0], first)
+    }
+
+    /// Whether its values lie on straight lines or short arcs, which is quick to work out.
+    #[inline(always)]
+    pub fn is_simple<const N: usize>(&self) -> bool {
+        self.fraction.is_some() && if N == 4 { self.is_gentle } else { self.easings.is_none() }
+    }
+
+    /// [`Segment::sample`], if [`Segment::is_simple`]. It is small enough to inline anywhere.
+    #[inline(always)]
+    pub fn sample_simple<F: Real, const N: usize>(&self, like: F, first: usize) -> [F; N] {
+        let from = load_rows(like, &self.before[1..], first);
+        if std::ptr::eq(self.before, self.after) {
+            return from;
+        }
+        let (to, u) =
+            (load_rows(like, &self.after[1..], first), like.splat(self.fraction.unwrap_or(0.0)));
+        if N == 4 { short_slerp(from, to, u) } else { mix(from, to, u) }
     }
 }
 

@@ -37,6 +37,12 @@ pub(super) fn mix<F: Real, const N: usize>(mut from: [F; N], to: [F; N], u: F) -
     from
 }
 
+/// [`mix`], but exactly `from` where `share` is 0 and exactly `to` where it is 1.
+#[inline(always)]
+pub(super) fn move_towards<F: Real, const N: usize>(from: [F; N], to: [F; N], share: F) -> [F; N] {
+    select(share, select(share.splat(1.0) - share, mix(from, to, share), to), from)
+}
+
 /// Applies `weight` of a difference: a further turn for four floats, else an offset.
 #[inline(always)]
 pub(super) fn add<F: Real, const N: usize>(

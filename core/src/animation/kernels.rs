@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::{
     group::Segment,
-    interpolate::{add, mix, select},
+    interpolate::{add, move_towards, select},
 };
 use crate::math::lanes::{LANES, Real, Row, Wide, load_rows, store_rows};
 
@@ -44,7 +44,7 @@ impl Kernels {
         });
     }
 
-    /// Moves each lane of `values` its `share` of the way to `new`: exactly there if that is 1.
+    /// Moves each lane of `values` its `share` of the way to `new`.
     #[inline(never)]
     pub(super) fn mix<const N: usize>(
         self,
@@ -55,9 +55,7 @@ impl Kernels {
     ) {
         run!(self, lanes, |like, first| {
             let (old, new) = (load_rows::<_, N>(like, values, first), load_rows(like, new, first));
-            let share = like.load(share, first);
-            let mixed = select(like.splat(1.0) - share, mix(old, new, share), new);
-            store_rows(select(share, mixed, old), values, first);
+            store_rows(move_towards(old, new, like.load(share, first)), values, first);
         });
     }
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, Vec3A};
 
 use super::{Aabb, Geometry, Material, MeshError};
 use crate::{Asset, Handle};
@@ -93,8 +93,9 @@ pub struct Mesh {
     bounds: Aabb,
     /// Around the primitives that have no joints.
     rigid_bounds: Aabb,
-    /// Around the rest positions of the vertices that each joint pulls.
-    joint_bounds: Vec<Aabb>,
+    /// The centre and half the size of a box around the rest positions of the vertices that each
+    /// joint pulls, if there are any.
+    joint_bounds: Vec<Option<[Vec3A; 2]>>,
     /// Each morph target's greatest displacement along each axis.
     morph_reach: Vec<Vec3>,
     /// In order of threshold.
@@ -133,6 +134,10 @@ impl Mesh {
                 *reach = target.positions.iter().fold(*reach, |most, p| most.max(p.abs()));
             }
         }
+        let halved = |own: &Aabb| {
+            (!own.is_empty()).then(|| [own.center(), own.size() * 0.5].map(Vec3A::from))
+        };
+        let joint_bounds = joint_bounds.iter().map(halved).collect();
         let (lods, lod_metric) = Default::default();
         Self { primitives, bounds, rigid_bounds, joint_bounds, morph_reach, lods, lod_metric }
     }
@@ -172,9 +177,17 @@ impl Mesh {
         }
         // A skinned vertex is a weighted mean of points that each lie in one of these boxes.
         let rigid = self.rigid_bounds.grown(margin).transformed(world);
-        self.joint_bounds.iter().enumerate().fold(rigid, |all, (joint, bounds)| {
-            all.union(bounds.grown(margin).transformed(joints.get(joint).unwrap_or(world)))
-        })
+        let (mut min, mut max) = (Vec3A::from(rigid.min), Vec3A::from(rigid.max));
+        for (joint, bounds) in self.joint_bounds.iter().enumerate() {
+            let (Some([center, half]), matrix) = (*bounds, joints.get(joint).unwrap_or(world))
+            else {
+                continue;
+            };
+            let center = matrix.transform_point3a(center);
+            let half = matrix.matrix3.abs() * (half + Vec3A::from(margin));
+            (min, max) = (min.min(center - half), max.max(center + half));
+        }
+        Aabb { min: min.into(), max: max.into() }
     }
 
     /// The levels of detail, in order of threshold.

@@ -4,7 +4,11 @@ use glam::{Affine3A, Vec3A};
 use tierra_jobs::Pool;
 
 use super::{Hierarchy, JointPoser};
-use crate::{id::Kind, math::trs};
+use crate::{
+    id::{Entity, Kind, split},
+    math::{lanes::LANES, trs},
+    storage::Address,
+};
 
 impl Hierarchy {
     /// Makes the matrices of a clean hierarchy the start of the interpolation.
@@ -17,6 +21,29 @@ impl Hierarchy {
     pub fn snap(&mut self, top: u32) {
         if self.store.keeps_previous() {
             self.links.subtree(top).for_each(|node| self.snapped.insert(node));
+        }
+    }
+
+    /// Whether `entities` live, and have consecutive indices and the addresses from `first` on.
+    #[inline]
+    pub fn are_in_a_row(&self, entities: &[Entity; LANES], first: Address) -> bool {
+        let (page, at) = split(entities[0].index());
+        let Some(records) = self.ids.records(page).get(at..at + LANES) else { return false };
+        (0..LANES).fold(true, |all, lane| {
+            let (entity, (generation, address)) = (entities[lane], records[lane]);
+            all & (entity.index() == entities[0].index() + lane as u32)
+                & (entity.generation() == generation)
+                & (address == first.plus(lane))
+        })
+    }
+
+    /// A bit for each of the [`LANES`] indices from `first` on whose node is visible.
+    #[inline]
+    pub fn visible_from(&self, first: u32) -> u16 {
+        match self.invisible.is_untouched() {
+            true => u16::MAX,
+            false => (0..LANES as u32)
+                .fold(0, |bits, i| bits | u16::from(self.is_visible(first + i)) << i),
         }
     }
 

@@ -74,6 +74,20 @@ impl<S: Simd> Wide<S> {
     pub fn zero(simd: S) -> Self {
         Wide(S::f32s::splat(simd, 0.0))
     }
+    /// `then` in the lanes whose bit is set in `lanes`, which starts with this vector's first.
+    #[inline(always)]
+    pub fn where_set(self, lanes: u32, then: Self) -> Self {
+        const BITS: [u32; LANES] =
+            [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768];
+        let own = S::u32s::from_slice(self.0.token(), &BITS[..S::u32s::LEN]);
+        Wide((own & lanes).simd_eq(0).select(self.0, then.0))
+    }
+
+    /// The first floats of `floats`.
+    #[inline(always)]
+    pub fn read(simd: S, floats: &[f32]) -> Self {
+        Wide(S::f32s::from_slice(simd, &floats[..S::f32s::LEN]))
+    }
 }
 
 macro_rules! forward_operators {

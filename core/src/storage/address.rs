@@ -18,6 +18,11 @@ impl Address {
     }
 
     #[inline(always)]
+    pub fn plus(self, slots: usize) -> Self {
+        Address(self.0.wrapping_add(slots as u32))
+    }
+
+    #[inline(always)]
     pub fn page(self) -> usize {
         self.0 as usize / SLOTS
     }

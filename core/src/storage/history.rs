@@ -6,10 +6,11 @@ use tierra_jobs::Pool;
 
 use super::{
     address::{Address, BLOCKS},
+    dormant::Dormancy,
     page::{Page, new_matrices, read_lane, write_lane},
     store::Store,
 };
-use crate::math::trs::Matrix;
+use crate::math::{lanes::LANES, trs::Matrix};
 
 /// Pages that are worth waking the pool to copy.
 const PAGES_PER_WAKE: usize = 16;
@@ -37,6 +38,34 @@ impl Store {
     #[inline(always)]
     pub fn stamp(&self, address: Address) -> u64 {
         self.page(address.page()).nodes.stamps[address.block()]
+    }
+
+    /// The latest stamp of the [`LANES`] slots from `first` on, if they are in one page and are drawn
+    /// as they are stored.
+    #[inline]
+    pub fn plain_run(&self, first: Address) -> Option<u64> {
+        let last = first.plus(LANES - 1);
+        let is_plain = |at: Address| {
+            !self.in_motion(at)
+                && (self.dormancy == Dormancy::Off
+                    || self.page(at.page()).nodes.dormant[at.block()] == 0)
+        };
+        (first.page() == last.page() && is_plain(first) && is_plain(last))
+            .then(|| self.stamp(first).max(self.stamp(last)))
+    }
+
+    /// Copies the matrices of such a run.
+    #[inline]
+    pub fn copy_run(&self, first: Address, out: &mut [[f32; LANES]; 12]) {
+        let worlds = self.page(first.page()).worlds.as_ref().expect("a clean node has been swept");
+        let (head, tail) = (&worlds[first.block()], &worlds[first.plus(LANES - 1).block()]);
+        if first.lane() == 0 {
+            return out.iter_mut().zip(head).for_each(|(out, row)| *out = row.0);
+        }
+        let both: [_; 12] = std::array::from_fn(|i| [head[i].0, tail[i].0]);
+        for (out, both) in out.iter_mut().zip(&both) {
+            out.copy_from_slice(&both.as_flattened()[first.lane()..][..LANES]);
+        }
     }
 
     #[inline(always)]

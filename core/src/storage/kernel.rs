@@ -49,9 +49,6 @@ static ROOT_PARENT: WorldBlock = {
 
 static UNIT_SCALE: [Row; 3] = [Row([1.0; LANES]); 3];
 
-static LANE_BITS: [u32; LANES] =
-    [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768];
-
 /// The matrices that are finished when a block is computed.
 struct Finished<'a> {
     number: usize,
@@ -127,30 +124,32 @@ impl Propagate<'_> {
     #[inline(always)]
     fn merge<S: Simd>(&self, simd: S, posed: &Posed<'_>, block: usize, out: &mut LocalBlock) {
         let (unposed, width) = (self.unposed(block), S::f32s::LEN);
-        for property in 0..3 {
-            let first = PROPERTIES[property].start;
-            let is_unit = first == SCALE && !self.loads_scales;
-            let authored = if is_unit { &UNIT_SCALE[..] } else { &self.authored[block][first..] };
-            for channel in PROPERTIES[property].clone() {
-                let (sampled, authored) = (posed.row(channel, block), &authored[channel - first].0);
-                if unposed[property] == 0 {
-                    out[channel].0 = *sampled;
-                } else if posed.driven[block][property] == 0 {
-                    out[channel].0 = *authored;
+        let scale = if self.loads_scales { &self.authored[block][SCALE..] } else { &UNIT_SCALE };
+        macro_rules! merge {
+            ($property:literal, $authored:expr) => {
+                let (channels, authored) = (PROPERTIES[$property].clone(), $authored);
+                if unposed[$property] == 0 {
+                    for channel in channels {
+                        out[channel].0 = *posed.samples.row(channel, block);
+                    }
+                } else if posed.driven[block][$property] == 0 {
+                    out[channels.clone()].copy_from_slice(&authored[..channels.len()]);
                 } else {
-                    for start in (0..LANES).step_by(width) {
-                        let lanes = start..start + width;
-                        let own = S::u32s::from_slice(simd, &LANE_BITS[lanes.clone()]);
-                        let sampled = S::f32s::from_slice(simd, &sampled[lanes.clone()]);
-                        let authored = S::f32s::from_slice(simd, &authored[lanes.clone()]);
-                        let is_sampled = (own & u32::from(unposed[property])).simd_eq(0);
-                        is_sampled
-                            .select(sampled, authored)
-                            .store_slice(&mut out[channel].0[lanes]);
+                    for first in (0..LANES / width).map(|vector| vector * width) {
+                        for (channel, authored) in channels.clone().zip(authored) {
+                            let sampled =
+                                Wide::read(simd, &posed.samples.row(channel, block)[first..]);
+                            let lanes = u32::from(unposed[$property]) >> first;
+                            let merged = sampled.where_set(lanes, sampled.load(authored, first));
+                            merged.store(&mut out[channel], first);
+                        }
                     }
                 }
-            }
+            };
         }
+        merge!(0, &self.authored[block][..ROTATION]);
+        merge!(1, &self.authored[block][ROTATION..SCALE]);
+        merge!(2, scale);
     }
 
     #[inline(always)]

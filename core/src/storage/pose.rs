@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+
 use super::{
     address::{BLOCKS, SLOTS},
     page::{LocalBlock, read_lane},
@@ -11,8 +13,7 @@ use super::{
 use crate::{
     id::bits,
     math::{
-        lanes::{LANES, Row},
-        take_flags,
+        lanes::{LANES, Row, Wide},
         trs::{ROTATION, SCALE, TRANSLATION, Trs},
     },
 };
@@ -36,72 +37,102 @@ pub(crate) trait Poser: Sync {
     fn seat(&self, rig: u32, page: usize, out: &mut Vec<Seats>);
 
     /// Writes the animated parts of the joints in `seats`.
-    fn pose(&self, seats: &[Seats], page: &mut PagePose<'_>);
+    fn pose(&self, seats: &[Seats], page: &mut PagePose<'_, '_>);
 }
+
+/// Floats before the first slot of a channel and after its last, which a vector may reach.
+const MARGIN: usize = LANES;
 
 /// Room for the sampled values of one page, by slot.
 #[repr(C, align(64))]
 pub(super) struct Samples {
-    /// The padding keeps the floats of one slot out of each other's cache sets.
-    channels: [[f32; SLOTS + LANES]; 10],
-    /// For each property, 1 in the slots that have a sample. All 0 between pages.
-    driven: [[u8; SLOTS]; 3],
+    /// An odd number of cache lines each keeps the floats of a slot out of each other's cache sets.
+    channels: [[f32; SLOTS + 3 * MARGIN]; 10],
 }
 
 impl Samples {
-    pub const EMPTY: Samples =
-        Samples { channels: [[0.0; SLOTS + LANES]; 10], driven: [[0; SLOTS]; 3] };
+    pub const EMPTY: Samples = Samples { channels: [[0.0; SLOTS + 3 * MARGIN]; 10] };
+
+    #[inline(always)]
+    pub fn row(&self, channel: usize, block: usize) -> &[f32; LANES] {
+        &self.channels[channel][MARGIN..].as_chunks().0[block]
+    }
 }
 
 /// The local transforms that one sweep of one page will use.
-pub(crate) struct PagePose<'a> {
+pub(crate) struct PagePose<'a, 's> {
     /// Only the roots of rigs will be computed.
     pub skips_joints: bool,
     pub(super) authored: &'a [LocalBlock; BLOCKS],
-    pub(super) samples: &'a mut Samples,
     pub(super) dirty: &'a mut [u8; SLOTS],
+    pub(super) posed: &'a mut Posed<'s>,
 }
 
-/// A finished [`PagePose`].
+/// What has been sampled for a page.
 pub(super) struct Posed<'a> {
-    channels: &'a [[f32; SLOTS + LANES]; 10],
-    /// For each block and property, the lanes that have a sample.
-    pub driven: [[u16; 3]; BLOCKS],
+    pub samples: &'a mut Samples,
+    /// For each block and property, the lanes that have a sample. The last block is never used.
+    pub driven: [[u16; 3]; BLOCKS + 1],
 }
 
-impl<'a> PagePose<'a> {
+impl<'a> Posed<'a> {
+    pub fn new(samples: &'a mut Samples) -> Self {
+        Posed { samples, driven: [[0; 3]; BLOCKS + 1] }
+    }
+}
+
+impl PagePose<'_, '_> {
     /// Loads the authored values of one property for `lanes` of `seats`.
-    #[inline(always)]
-    pub fn read<const N: usize>(&self, seats: &Seats, lanes: u16, property: usize) -> [Row; N] {
-        let mut rows = [Row::default(); N];
+    pub fn read(&self, seats: &Seats, lanes: u16, property: usize, rows: &mut [Row]) {
         for lane in bits(lanes.into()).map(|lane| lane % LANES) {
             let slot = usize::from(seats.slots[lane]) % SLOTS;
-            let from = &self.authored[slot / LANES][PROPERTIES[property].start..];
-            (0..N).for_each(|i| rows[i].0[lane] = from[i].0[slot % LANES]);
+            let from = &self.authored[slot / LANES][PROPERTIES[property].clone()];
+            rows.iter_mut().zip(from).for_each(|(row, from)| row.0[lane] = from.0[slot % LANES]);
         }
-        rows
     }
 
-    /// Gives `lanes` of `seats` their values of one property.
+    /// Gives `lanes` of `seats` their values of one property. The joints at one depth of a rig have
+    /// neighbouring slots, so those that are neighbours in the rig too are stored together.
     #[inline(always)]
-    pub fn write<const N: usize>(
+    pub fn write<S: Simd, const N: usize>(
         &mut self,
-        seats: &Seats,
-        lanes: u16,
+        simd: S,
+        (seats, lanes): (&Seats, u16),
         property: usize,
         rows: &[Row; N],
     ) {
-        let Samples { channels, driven } = self.samples;
-        let (channels, driven) =
-            (&mut channels[PROPERTIES[property].start..][..N], &mut driven[property]);
-        let mut write = |lane: usize| {
+        let Posed { samples, driven } = &mut *self.posed;
+        let channels = &mut samples.channels[PROPERTIES[property].start..][..N];
+        let width = S::f32s::LEN;
+        // A run also ends where a vector does.
+        let breaks = u32::from(seats.breaks) | (u32::MAX / ((1 << width) - 1));
+        let mut left = u32::from(lanes);
+        while left != 0 {
+            let lane = left.trailing_zeros() as usize % LANES;
+            let later = breaks & !1 << lane;
+            let run = left & (later - 1) & !later;
+            left ^= run;
+
             let slot = usize::from(seats.slots[lane]) % SLOTS;
-            driven[slot] = 1;
-            (0..N).for_each(|i| channels[i][slot] = rows[i].0[lane]);
-        };
-        match lanes {
-            u16::MAX => (0..LANES).for_each(write),
-            _ => bits(lanes.into()).for_each(|lane| write(lane % LANES)),
+            let flags = run >> lane << (slot % LANES);
+            driven[slot / LANES][property] |= flags as u16;
+            if run >> lane == 1 {
+                for i in 0..N {
+                    channels[i][MARGIN + slot] = rows[i].0[lane];
+                }
+                continue;
+            }
+            driven[slot / LANES + 1][property] |= (flags >> LANES) as u16;
+            let (first, start) = (lane / width * width, MARGIN + slot - lane % width);
+            for i in 0..N {
+                let (old, new) = (
+                    Wide::read(simd, &channels[i][start..]),
+                    Wide::read(simd, &rows[i].0[first..]),
+                );
+                old.where_set(run >> first, new)
+                    .0
+                    .store_slice(&mut channels[i][start..start + width]);
+            }
         }
     }
 
@@ -112,34 +143,17 @@ impl<'a> PagePose<'a> {
 
     /// Changes the transform in `slot`, as it has been sampled so far.
     pub fn edit(&mut self, slot: usize, edit: impl FnOnce(&mut Trs<f32>)) {
-        let Samples { channels, driven } = self.samples;
-        let mut local = read_lane(&self.authored[slot / LANES], slot % LANES);
-        for (floats, driven) in PROPERTIES.into_iter().zip(driven) {
-            if std::mem::replace(&mut driven[slot], 1) == 1 {
-                floats.for_each(|i| local[i] = channels[i][slot]);
+        let (Posed { samples, driven }, lane) = (&mut *self.posed, slot % LANES);
+        let mut local = read_lane(&self.authored[slot / LANES], lane);
+        for (floats, driven) in PROPERTIES.into_iter().zip(&mut driven[slot / LANES]) {
+            if *driven >> lane & 1 == 1 {
+                floats.for_each(|i| local[i] = samples.channels[i][MARGIN + slot]);
             }
+            *driven |= 1 << lane;
         }
         edit(&mut local);
-        channels.iter_mut().zip(local).for_each(|(channel, float)| channel[slot] = float);
-    }
-}
-
-impl Samples {
-    pub fn finish(&mut self) -> Posed<'_> {
-        let mut driven = [[0; 3]; BLOCKS];
-        for (property, flags) in self.driven.iter_mut().enumerate() {
-            for (flags, blocks) in flags.as_chunks_mut().0.iter_mut().zip(driven.chunks_mut(4)) {
-                let word = take_flags(flags);
-                (0..4).for_each(|i| blocks[i][property] = (word >> (i * LANES)) as u16);
-            }
+        for (channel, float) in samples.channels.iter_mut().zip(local) {
+            channel[MARGIN + slot] = float;
         }
-        Posed { channels: &self.channels, driven }
-    }
-}
-
-impl Posed<'_> {
-    #[inline(always)]
-    pub fn row(&self, channel: usize, block: usize) -> &[f32; LANES] {
-        &self.channels[channel].as_chunks().0[block]
     }
 }

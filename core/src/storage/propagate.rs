@@ -161,9 +161,10 @@ impl Job {
         let poses = !seating.is_empty() && (!skips || shared.poser.poses_a_root(&seating.list));
         let posed = samples.filter(|_| poses).map(|samples| {
             let (authored, dirty) = (plain_rows(&mut nodes.locals), plain_bytes(&mut nodes.dirty));
-            let mut pose = PagePose { skips_joints: skips, authored, samples, dirty };
+            let mut posed = Posed::new(samples);
+            let mut pose = PagePose { skips_joints: skips, authored, dirty, posed: &mut posed };
             shared.poser.pose(&seating.list, &mut pose);
-            samples.finish()
+            posed
         });
 
         let mut moved = moved_lanes(nodes, posed.as_ref(), (*tier > 0).then_some(shared));

@@ -74,7 +74,11 @@ impl Repacker {
     fn breadth_first(&mut self, page: &Page, number: usize) {
         let (mut first_child, mut next_sibling) = ([END; SLOTS], [END; SLOTS]);
         self.order.clear();
-        for slot in page.nodes.used_slots() {
+        // Backwards, so that siblings keep their order.
+        for slot in (0..SLOTS)
+            .rev()
+            .filter(|slot| page.nodes.used_lanes(slot / LANES) >> (slot % LANES) & 1 == 1)
+        {
             let parent = page.nodes.parent(slot);
             if parent.page() == number {
                 next_sibling[slot] =
@@ -83,6 +87,7 @@ impl Repacker {
                 self.order.push(slot as u16);
             }
         }
+        self.order.reverse();
         for position in 0..page.len {
             let mut child = first_child[usize::from(self.order[position])];
             while child != END {

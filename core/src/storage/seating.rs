@@ -22,6 +22,29 @@ pub(crate) struct Seats {
     /// The nodes that are in this page.
     pub lanes: u16,
     pub slots: [u16; LANES],
+    /// The lanes whose slot does not follow that of the lane before.
+    pub(super) breaks: u16,
+}
+
+impl Seats {
+    /// For the nodes of `block` that `slot_of` finds here, by lane.
+    #[inline]
+    pub fn new(root: Entity, block: u32, slot_of: impl Fn(usize) -> Option<usize>) -> Self {
+        let mut seats = Seats { root, block, lanes: 0, slots: [0; LANES], breaks: 0 };
+        for lane in 0..LANES {
+            if let Some(slot) = slot_of(lane) {
+                seats.slots[lane] = slot as u16;
+                seats.lanes |= 1 << lane;
+            }
+        }
+        seats.find_breaks();
+        seats
+    }
+
+    fn find_breaks(&mut self) {
+        let is_break = |lane: usize| self.slots[lane] != self.slots[lane - 1] + 1;
+        self.breaks = (1..LANES).fold(0, |breaks, lane| breaks | u16::from(is_break(lane)) << lane);
+    }
 }
 
 #[derive(Default)]
@@ -81,8 +104,9 @@ impl Seating {
         self.thinned = true;
         self.forget_departed(used);
         self.retaken = [0; WORDS];
-        for slot in self.list.iter_mut().flat_map(|seats| &mut seats.slots) {
-            *slot = new_slots[usize::from(*slot)];
+        for seats in &mut self.list {
+            seats.slots = seats.slots.map(|slot| new_slots[usize::from(slot)]);
+            seats.find_breaks();
         }
     }
 

@@ -8,7 +8,8 @@ use super::World;
 use crate::{
     component::Component,
     hierarchy::EntityError,
-    id::{Entity, Ids, Mask},
+    id::{Entity, Ids, Mask, bits},
+    math::lanes::LANES,
     storage::Address,
 };
 
@@ -48,6 +49,19 @@ impl<'w, T> Chunk<'w, T> {
         let ids = self.ids;
         self.mask.indices(self.index).map(|index| ids.entity(index)).zip(self.values)
     }
+}
+
+/// The drawn transforms of up to 16 entities, laid out for SIMD: see [`World::drawn_group`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+#[repr(C, align(64))]
+pub struct DrawnGroup {
+    /// The twelve floats of [`Affine3A::to_cols_array`], each with a lane for each entity.
+    pub floats: [[f32; LANES]; 12],
+    /// A bit for each entity that may have changed. The others' lanes hold anything.
+    pub changed: u16,
+    /// A bit for each of those that lives and is visible.
+    pub visible: u16,
 }
 
 /// Tells one world from another, for caches: revisions compare only within a world.
@@ -99,6 +113,52 @@ impl World {
             self.time.step_fraction(),
             &self.drawn_poses(),
         ))
+    }
+
+    /// [`World::drawn_transform`] and visibility for those of the first 16 `entities` that are
+    /// `wanted`, by its bits, and have [changed](World::drawn_changed_since) `since`, if that is
+    /// given. It is several times quicker for entities that were spawned together.
+    #[inline]
+    pub fn drawn_group(
+        &self,
+        entities: &[Entity],
+        wanted: u16,
+        since: Option<u64>,
+        out: &mut DrawnGroup,
+    ) {
+        let hierarchy = &self.scene.hierarchy;
+        (out.changed, out.visible) = (0, 0);
+        if wanted == u16::MAX
+            && self.is_propagated()
+// A cosmetic entity may ride on something that is between two steps.
+&& !(hierarchy.store.keeps_previous() && entities.first().is_some_and(|first| first.is_cosmetic()))
+&& let Some(entities) = entities.first_chunk()
+            && let Some(first) = hierarchy.ids.get(entities[0])
+            && hierarchy.are_in_a_row(entities, first)
+            && let Some(stamp) = hierarchy.store.plain_run(first)
+        {
+            if since.is_none_or(|since| stamp > since) {
+                hierarchy.store.copy_run(first, &mut out.floats);
+                (out.changed, out.visible) =
+                    (u16::MAX, hierarchy.visible_from(entities[0].index()));
+            }
+            return;
+        }
+        for lane in bits(wanted.into()).map(|lane| lane % LANES) {
+            let Some(&entity) = entities.get(lane) else { return };
+            if since.is_none_or(|since| self.drawn_changed_since(entity, since)) {
+                out.changed |= 1 << lane;
+                if let Some(matrix) =
+                    self.drawn_transform(entity).filter(|_| self.is_visible(entity))
+                {
+                    out.visible |= 1 << lane;
+                    out.floats
+                        .iter_mut()
+                        .zip(matrix.to_cols_array())
+                        .for_each(|(row, float)| row[lane] = float);
+                }
+            }
+        }
     }
 
     /// A number that stays the same as long as no drawn transform or visibility changes.

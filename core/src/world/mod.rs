@@ -27,7 +27,7 @@ pub(crate) use buffer::{CommandBuffer, LANES_PER_SYSTEM, Stream};
 pub use commands::Commands;
 pub(crate) use data::Resource;
 pub use despawn::WillDespawn;
-pub use drawing::{Chunk, WorldId};
+pub use drawing::{Chunk, DrawnGroup, WorldId};
 pub(crate) use events::{AnyChannel, Delivery};
 pub use events::{Event, Sent, Subscription};
 pub use link::Keep;

@@ -1,7 +1,9 @@
 //! One job's share of the scene: the graphics of one chunk of the world's storage.
 
 use fearless_simd::Level;
-use tierra_core::{Chunk as Graphics, Color, Entity, Graphic, Layers, World, glam::Affine3A};
+use tierra_core::{
+    Chunk as Graphics, Color, DrawnGroup, Entity, Graphic, Layers, World, glam::Affine3A,
+};
 
 use super::{
     cull::{self, GROUP, Sphere, SphereGroup, Viewpoint, set_bits},
@@ -47,6 +49,8 @@ pub(super) struct Items {
     pub kind_indices: Vec<u16>,
     pub looks: Vec<Look>,
     spheres: Vec<SphereGroup>,
+    /// Their kinds' spheres, and bits for the items that just carry those around.
+    rigid: Vec<(SphereGroup, u16)>,
     /// Bits for the items whose records are out of date. They are written when next in view.
     stale: Vec<u16>,
     pub kinds: Kinds,
@@ -109,9 +113,9 @@ impl Chunk {
             self.rebuild(graphics, world);
         }
         let mut moved = match frame.moved_since {
-            _ if rebuilt => self.refresh_bounds(world, None),
-            Some(revision) => self.refresh_bounds(world, Some(revision)),
-            None => self.has_morphs && self.refresh_bounds(world, Some(world.drawn_revision())),
+            _ if rebuilt => self.refresh_bounds(frame, None),
+            Some(revision) => self.refresh_bounds(frame, Some(revision)),
+            None => self.has_morphs && self.refresh_bounds(frame, Some(world.drawn_revision())),
         };
 
         let views_changed = frame.views.iter().any(|(_, changed)| *changed);
@@ -184,28 +188,31 @@ impl Chunk {
         items.spheres.clear();
         items.spheres.resize(groups, SphereGroup::NOTHING);
         items.stale.resize(groups, 0);
+        items.rigid.clear();
+        items.rigid.resize(groups, (SphereGroup::NOTHING, 0));
+        for (item, (look, &kind)) in items.looks.iter().zip(&items.kind_indices).enumerate() {
+            let (spheres, lanes) = &mut items.rigid[item / GROUP];
+            spheres.set(item % GROUP, items.kinds.kinds[usize::from(kind)].sphere);
+            *lanes |= u16::from(look.deformed.is_none() && !look.in_rig) << (item % GROUP);
+        }
         self.in_view.resize(groups, 0);
         self.mirror.fit(next_block);
         self.revision = Some(graphics.revision());
     }
 
     /// Recomputes the bounds of all items, or of those changed `since`. Says if there were any.
-    fn refresh_bounds(&mut self, world: &World, since: Option<u64>) -> bool {
-        let items = &mut self.items;
-        let any_deformed = !self.deformations.items.is_empty();
-        let mut moved = false;
-        for item in 0..items.entities.len() {
-            let entity = items.entities[item];
-            if any_deformed && items.looks[item].deformed.is_some()
-                || self.has_animation_lod && items.looks[item].in_rig
-                || since.is_some_and(|revision| !world.drawn_changed_since(entity, revision))
-            {
-                continue;
+    fn refresh_bounds(&mut self, frame: &Frame<'_>, since: Option<u64>) -> bool {
+        let (items, world) = (&mut self.items, frame.world);
+        let (mut moved, mut drawn) = (false, DrawnGroup::default());
+        for (group, (entities, (local, lanes))) in
+            items.entities.chunks(GROUP).zip(&items.rigid).enumerate()
+        {
+            world.drawn_group(entities, *lanes, since, &mut drawn);
+            if drawn.changed != 0 {
+                cull::transform(frame.simd, local, &drawn, &mut items.spheres[group]);
+                items.stale[group] |= drawn.changed;
+                moved = true;
             }
-            let local = items.kinds.kinds[usize::from(items.kind_indices[item])].sphere;
-            let shown = world.drawn_transform(entity).filter(|_| world.is_visible(entity));
-            items.moved_to(item, shown.map_or(Sphere::NOTHING, |at| local.transformed(&at)));
-            moved = true;
         }
         self.deformations.refresh(world, since, &mut self.mirror, |item, sphere| {
             items.moved_to(item, sphere);

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use tierra_core::{
-    Aabb, Layers,
+    Aabb, DrawnGroup, Layers,
     glam::{Affine3A, Mat4, Vec3, Vec3A, Vec4},
 };
 
@@ -104,6 +104,61 @@ impl SphereGroup {
     }
 }
 
+/// [`Sphere::transformed`] for the lanes of `local` that `drawn` has as changed, into `world`.
+pub(super) fn transform(
+    level: Level,
+    local: &SphereGroup,
+    drawn: &DrawnGroup,
+    world: &mut SphereGroup,
+) {
+    dispatch!(level, simd => transform_with(simd, local, drawn, world));
+}
+
+#[inline(always)]
+fn transform_with<S: Simd>(
+    simd: S,
+    local: &SphereGroup,
+    drawn: &DrawnGroup,
+    world: &mut SphereGroup,
+) {
+    let width = S::f32s::LEN;
+    for first in (0..GROUP / width).map(|part| part * width) {
+        let mut m = [load(simd, &local.x, first); 12];
+        for (value, floats) in m.iter_mut().zip(&drawn.floats) {
+            *value = load(simd, floats, first);
+        }
+        macro_rules! dot {
+            ($a:literal, $b:literal) => {
+                (m[$a] * m[$b] + m[$a + 1] * m[$b + 1] + m[$a + 2] * m[$b + 2]).abs()
+            };
+        }
+        let (xy, xz, yz) = (dot!(0, 3), dot!(0, 6), dot!(3, 6));
+        let stretch = (dot!(0, 0) + xy + xz).max(dot!(3, 3) + xy + yz).max(dot!(6, 6) + xz + yz);
+        let radius = load(simd, &local.radius, first) * stretch.sqrt();
+
+        let bits = S::u32s::from_fn(simd, |lane| 1 << (first + lane));
+        let is_hidden = (bits & u32::from(drawn.visible)).simd_eq(0);
+        let is_kept = (bits & u32::from(drawn.changed)).simd_eq(0);
+        let (x, y, z) =
+            (load(simd, &local.x, first), load(simd, &local.y, first), load(simd, &local.z, first));
+        for (floats, new) in [
+            (&mut world.x, m[0] * x + m[3] * y + m[6] * z + m[9]),
+            (&mut world.y, m[1] * x + m[4] * y + m[7] * z + m[10]),
+            (&mut world.z, m[2] * x + m[5] * y + m[8] * z + m[11]),
+            (&mut world.radius, is_hidden.select(S::f32s::splat(simd, f32::NAN), radius)),
+        ] {
+            is_kept
+                .select(load(simd, floats, first), new)
+                .store_slice(&mut floats[first..first + width]);
+        }
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, floats: &[f32; GROUP], first: usize) -> S::f32s {
+    S::f32s::from_slice(simd, &floats[first..first + S::f32s::LEN])
+}
+
 /// Sets a bit in `masks` for each sphere that touches `frustum`, and clears the others.
 pub(super) fn cull(level: Level, frustum: &Frustum, groups: &[SphereGroup], masks: &mut [u16]) {
     dispatch!(level, simd => cull_with(simd, frustum, groups, masks));
@@ -116,10 +171,12 @@ fn cull_with<S: Simd>(simd: S, frustum: &Frustum, groups: &[SphereGroup], masks:
         *mask = 0;
         for part in 0..GROUP / width {
             let first = part * width;
-            let x = S::f32s::from_slice(simd, &group.x[first..first + width]);
-            let y = S::f32s::from_slice(simd, &group.y[first..first + width]);
-            let z = S::f32s::from_slice(simd, &group.z[first..first + width]);
-            let least = -S::f32s::from_slice(simd, &group.radius[first..first + width]);
+            let (x, y, z) = (
+                load(simd, &group.x, first),
+                load(simd, &group.y, first),
+                load(simd, &group.z, first),
+            );
+            let least = -load(simd, &group.radius, first);
             let mut inside = least.simd_eq(least);
             for plane in &frustum.0 {
                 inside &= (x * plane.x + y * plane.y + z * plane.z + plane.w).simd_ge(least);
@@ -166,6 +223,30 @@ mod tests {
             let mut masks = [u16::MAX; 64];
             cull(level, &frustum, &groups, &mut masks);
             assert_eq!(set_bits(masks.into_iter()).collect::<Vec<_>>(), expected, "{level:?}");
+        }
+    }
+
+    #[test]
+    fn vector_bounds_agree_with_transforming_each_sphere() {
+        let matrix = |lane: usize| {
+            Affine3A::from_cols_array(&std::array::from_fn(|i| ((lane * 12 + i) as f32).sin()))
+        };
+        let sphere =
+            |lane: usize| Sphere { center: Vec3::new(1.0, -2.0, lane as f32), radius: 0.5 };
+        let (mut local, mut drawn) = (SphereGroup::NOTHING, DrawnGroup::default());
+        for lane in 0..GROUP {
+            local.set(lane, sphere(lane));
+            (0..12).for_each(|i| drawn.floats[i][lane] = matrix(lane).to_cols_array()[i]);
+        }
+        (drawn.changed, drawn.visible) = (!(1 << 3), !(1 << 3 | 1 << 9));
+        for level in [Level::new(), Level::fallback()] {
+            let mut world = local;
+            transform(level, &local, &drawn, &mut world);
+            assert!(world.get(3) == sphere(3) && world.get(9).radius.is_nan());
+            for lane in set_bits([drawn.visible].into_iter()) {
+                let (got, want) = (world.get(lane), sphere(lane).transformed(&matrix(lane)));
+                assert!(got.center.distance(want.center) + (got.radius - want.radius).abs() < 1e-5);
+            }
         }
     }
 
