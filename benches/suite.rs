@@ -15,8 +15,8 @@ use tierra_workloads::{
 static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 const SIZES: [usize; 4] = [1000, 10_000, 100_000, 1_000_000];
-/// The first is `forest` at one of those sizes. The second takes seconds to set up for each sample.
-const LEFT_OUT: [&str; 2] = ["forest_100k", "aged"];
+/// The first is `forest` at one of those sizes. The others are about long runs.
+const LEFT_OUT: [&str; 3] = ["forest_100k", "aged", "soak"];
 
 fn run(workload: &Workload, scale: f64, frames: usize) -> Report {
     let case = Case { scale, frames: Some(frames), ..Case::new(workload.name) };

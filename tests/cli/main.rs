@@ -2,6 +2,7 @@
 
 mod models;
 mod pictures;
+mod skirmish;
 mod stress;
 mod window;
 

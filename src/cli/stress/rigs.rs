@@ -9,8 +9,8 @@ use tierra_core::{
     glam::{Quat, Vec3},
 };
 use tierra_render::{Gpu, Offscreen, RenderSettings, Renderer};
-use tierra_workloads::engine::{Error, Setup, state_hash};
-use tierra_workloads::{Check, DT, Report, Timer, phase, rss_mb};
+use tierra_workloads::engine::{Error, Setup, check_sweep, state_hash};
+use tierra_workloads::{DT, Report, Timer, phase, rss_mb};
 
 /// A rig spends 12 of every 60 frames in a cross-fade.
 const FADE_FRAMES: usize = 12;
@@ -67,16 +67,8 @@ pub fn crowd_mixed(setup: &Setup) -> Result<Report, Error> {
     let fading = roots.iter().filter(|&&root| world.playbacks(root).count() > 1).count();
     report.extra.push(("cross_fading", fading as f64));
 
-    // What the sweep stores must be what each joint gives when it is evaluated alone.
     advance(&mut world, last + 1)?;
-    let alone: Result<Vec<_>, _> = nodes.iter().map(|&node| world.world_transform(node)).collect();
-    world.propagate();
-    let mut check = Check::new(0.0);
-    for (&node, alone) in nodes.iter().zip(alone?) {
-        let stored = world.stored_transform(node).map(|stored| stored.translation.to_array());
-        check.node(stored, Some(alone.translation.as_dvec3().to_array()));
-    }
-    (report.check, report.state_hash) = (Some(check), Some(state_hash(&world)));
+    (report.check, report.state_hash) = (Some(check_sweep(&mut world)?), Some(state_hash(&world)));
     Ok(report)
 }
 

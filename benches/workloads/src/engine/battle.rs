@@ -29,7 +29,7 @@ const JOINTS: usize = 24;
 const HAND: usize = JOINTS;
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Unit {
+pub(super) struct Unit {
     number: u64,
     velocity: Vec3,
     /// Where it last found its hand.
@@ -48,7 +48,7 @@ fn start(number: u64) -> Local {
     Local { translation, rotation: [0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2] }
 }
 
-fn build(mut world: World, births: u64) -> Result<World, Error> {
+pub(super) fn build(mut world: World, births: u64) -> Result<World, Error> {
     let mut prefab = Prefab::new(Transform::IDENTITY);
     for joint in 1..=JOINTS {
         prefab.add(joint as u32 / 2, transform(local(joint)))?;
@@ -101,17 +101,21 @@ fn build(mut world: World, births: u64) -> Result<World, Error> {
 }
 
 /// A world with its latest snapshots and their checksums, each at its step modulo their number.
-struct Session {
-    world: World,
+pub(super) struct Session {
+    pub world: World,
     ring: Vec<(Snapshot, u64)>,
 }
 
 impl Session {
+    pub fn new(world: World, longest_rollback: usize) -> Self {
+        Session { world, ring: (0..=longest_rollback).map(|_| Default::default()).collect() }
+    }
+
     fn slot(&self, step: u64) -> usize {
         step as usize % self.ring.len()
     }
 
-    fn step(&mut self, is_replay: bool) -> Result<(), Error> {
+    pub fn step(&mut self, is_replay: bool) -> Result<(), Error> {
         self.world.step();
         let slot = self.slot(self.world.time().step());
         let (snapshot, checksum) = &mut self.ring[slot];
@@ -123,7 +127,7 @@ impl Session {
         Ok(())
     }
 
-    fn replay(&mut self, steps: usize) -> Result<(), Error> {
+    pub fn replay(&mut self, steps: usize) -> Result<(), Error> {
         if steps > 0 {
             let slot = self.slot(self.world.time().step() - steps as u64);
             self.world.restore(&self.ring[slot].0)?;
@@ -138,8 +142,7 @@ pub fn run(setup: &Setup) -> Result<Report, Error> {
         return Err(format!("a rollback is of fewer than {LIFETIME} steps").into());
     }
     let rss_before = rss_mb();
-    let ring = (0..=case.rollback).map(|_| Default::default()).collect();
-    let mut session = Session { world: build(setup.world(), births)?, ring };
+    let mut session = Session::new(build(setup.world(), births)?, case.rollback);
     (0..LIFETIME).try_for_each(|_| session.step(false))?;
 
     let mut report = Report::new(session.world.len());

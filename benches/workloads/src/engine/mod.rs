@@ -7,13 +7,14 @@ mod floor;
 mod scene;
 mod setup;
 mod snapshot;
+mod soak;
 
 use std::process::ExitCode;
 
 pub use bodies::TierraBodies;
 pub use crowd::TierraCrowd;
 pub use scene::TierraScene;
-pub use setup::{Error, PEER, Setup, VARIANTS, Workload, state_hash};
+pub use setup::{Error, PEER, Setup, VARIANTS, Workload, check_sweep, state_hash};
 
 use crate::{
     Report, run_aged, run_bodies, run_crowd, run_extreme, run_mixed, run_reads, run_scene,
@@ -56,6 +57,7 @@ pub const WORKLOADS: &[Workload] = &[
     ),
     Workload::new("battle", "10,000 animated units fight, with a snapshot each step", battle::run)
         .with_rollback(),
+    Workload::new("soak", "100,000 steps of churn and rollbacks; memory must stay flat", soak::run),
     Workload::new("snapshot", "the forest; 100 trees are captured, 100 restored", snapshot::run),
     Workload::new("floor", "no engine: reads 44 and writes 48 bytes a node", floor::forest),
     Workload::new("movers_floor", "no engine: streams the bytes of `movers`", floor::movers),

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use tierra_core::{Entity, SimdLevel, Transform, World, WorldTransform, glam::Quat, jobs::Pool};
 
-use crate::{Case, Local, Report};
+use crate::{Case, Check, Local, Report};
 
 /// Why a workload could not run.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -110,4 +110,17 @@ pub(super) fn stored_position(world: &World, entity: Entity) -> Option<[f32; 3]>
 pub(super) fn transform(local: Local) -> Transform {
     Transform::from_translation(local.translation.into())
         .with_rotation(Quat::from_array(local.rotation))
+}
+
+/// For a world that has no model and is not yet propagated: what a sweep stores must be, to the
+/// bit, what each node gives when it is evaluated alone.
+pub fn check_sweep(world: &mut World) -> Result<Check, Error> {
+    let places = world.query::<(Entity, &WorldTransform), ()>()?;
+    let alone: Vec<_> = places.iter().map(|(node, matrix)| (node, matrix.translation)).collect();
+    world.propagate();
+    let mut check = Check::new(0.0);
+    for (node, alone) in alone {
+        check.node(stored_position(world, node), Some(alone.as_dvec3().to_array()));
+    }
+    Ok(check)
 }
