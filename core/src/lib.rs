@@ -29,6 +29,7 @@ mod spatial;
 mod binding;
 
 mod mirror;
+mod outline;
 mod query;
 mod registry;
 
@@ -66,6 +67,7 @@ pub use id::Entity;
 pub use input::{Pointer, PointerSettings};
 pub use math::{SimdError, SimdLevel, Transform};
 pub use mirror::{Change, Mirror};
+pub use outline::Outline;
 pub use playing::{PlayError, Reach};
 pub use prefab::{Prefab, PrefabError};
 pub use query::{

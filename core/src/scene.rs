@@ -95,6 +95,11 @@ impl Scene {
         self.index(entity).is_some_and(|index| self.hierarchy.is_visible(index))
     }
 
+    /// Whether the entity itself is hidden, whatever its ancestors are.
+    pub fn is_hidden(&self, entity: Entity) -> bool {
+        self.index(entity).is_some_and(|index| self.hierarchy.is_hidden(index))
+    }
+
     /// The entities of the rigged prefab instance that `entity` was spawned in, by their index in
     /// the prefab. Some may have been despawned since.
     #[inline]

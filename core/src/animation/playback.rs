@@ -189,6 +189,8 @@ pub struct PlaybackStatus {
     pub clip: Option<Handle<Clip>>,
     /// Where it is in the clip, in seconds.
     pub time: f32,
+    /// The least and the greatest time that it plays.
+    pub range: [f32; 2],
     /// The lap that it is in, from 0. Playing backwards past the start makes it negative.
     pub lap: i64,
     /// Its weight as far as it has faded, if it has one.

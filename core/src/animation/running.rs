@@ -296,7 +296,9 @@ impl Running {
         let course = self.course(assets);
         let (lap, along) = course.lap(self.head.progress_at(clock));
         let leader = (0..self.source.count()).find(|&index| self.source.is_leading(index));
+        let [from, to] = [0, course.length].map(|along| seconds(course.time(0, along)));
         PlaybackStatus {
+            range: [from.min(to), from.max(to)],
             id: PlaybackId { root, serial: self.serial },
             clip: leader.and_then(|index| self.source.handle(index)),
             time: seconds(course.time(lap, along)),

@@ -27,6 +27,12 @@ impl World {
         self.time.paused = paused;
     }
 
+    /// Has the next frame run one step even if it is paused. Unlike a call of [`World::step`], that
+    /// step goes through the host's loop, and so through whatever drives its steps.
+    pub fn request_step(&mut self) {
+        self.time.step_requested = true;
+    }
+
     /// Whether steps advance the playbacks.
     pub fn set_animations_enabled(&mut self, enabled: bool) {
         self.time.state.animations_enabled = enabled;

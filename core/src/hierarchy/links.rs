@@ -65,6 +65,24 @@ impl LinkTable {
         some(links.next).or_else(first_guest)
     }
 
+    pub fn last_child(&self, index: u32) -> Option<u32> {
+        let first = some(self.guests[index]).or_else(|| some(self.nodes[index].first_child))?;
+        Some(self.nodes[first].previous)
+    }
+
+    pub fn previous_sibling(&self, index: u32) -> Option<u32> {
+        let parent = self.parent(index)?;
+        if self.first_child(parent) == Some(index) {
+            return None;
+        }
+        // The first guest follows the last simulated child.
+        let is_first_guest = self.guests[parent] == index;
+        Some(
+            self.nodes[if is_first_guest { self.nodes[parent].first_child } else { index }]
+                .previous,
+        )
+    }
+
     #[inline]
     pub fn children(&self, index: u32) -> impl Iterator<Item = u32> {
         std::iter::successors(self.first_child(index), |&child| self.next_sibling(child))

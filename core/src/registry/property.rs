@@ -148,9 +148,17 @@ impl World {
 
     /// The transform and each registered component that an entity has.
     pub fn properties_of(&self, entity: Entity) -> Vec<Property> {
-        let own = self.roots().filter(|root| !matches!(root.2, Root::Resource(_)));
-        let all = own.filter_map(|(name, ..)| self.property(name).ok());
-        all.filter(|property| self.inspect(entity, property, |_| ()).is_ok()).collect()
+        self.component_names(entity).filter_map(|name| self.property(name).ok()).collect()
+    }
+
+    /// The paths of [`World::properties_of`], found without allocating.
+    pub fn component_names(&self, entity: Entity) -> impl Iterator<Item = &'static str> {
+        let index = self.index(entity);
+        self.roots().filter_map(move |(name, _, root)| match root {
+            Root::Transform => index.map(|_| name),
+            Root::Component(key) => self.components.get(key)?.get_any(index?).map(|_| name),
+            Root::Resource(_) => None,
+        })
     }
 
     /// The registered fields of a property's value.

@@ -134,7 +134,8 @@ impl Graphic {
 }
 
 impl Sprite {
-    pub(super) fn bounds(&self) -> Aabb {
+    /// Its box in its own space.
+    pub fn bounds(&self) -> Aabb {
         let top_left = Vec2::new(-self.pivot.x, self.pivot.y) * self.size;
         let bottom_right = top_left + Vec2::new(self.size.x, -self.size.y);
         Aabb::from_points([top_left.extend(0.0), bottom_right.extend(0.0)])

@@ -41,6 +41,7 @@ pub struct Time {
     frame_delta: Duration,
     remainder: Duration,
     pub(crate) paused: bool,
+    pub(crate) step_requested: bool,
     pub(crate) in_step: bool,
     /// The steps that this frame has yet to run.
     pub(crate) steps_due: u32,
@@ -142,7 +143,7 @@ impl Time {
     pub(crate) fn begin_frame(&mut self, delta: Duration) -> Duration {
         self.frame += 1;
         self.frame_delta = delta.min(self.timing.max_delta);
-        self.steps_due = u32::from(!self.paused);
+        self.steps_due = u32::from(std::mem::take(&mut self.step_requested) || !self.paused);
         let (Mode::Lockstep(step), false) = (self.timing.mode, self.paused) else {
             return Duration::ZERO;
         };
