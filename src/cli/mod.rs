@@ -3,6 +3,7 @@
 mod info;
 mod model;
 mod pose;
+mod progress;
 mod render;
 mod render_view;
 mod stage;

@@ -1,11 +1,11 @@
 //! The arguments of every command that takes a model.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, thread, time::Duration};
 
 use tierra_assets::{Importer, Model};
 use tierra_core::{Clip, Handle};
 
-use super::Result;
+use super::{Result, progress};
 
 #[derive(clap::Args, Default)]
 pub struct ModelArgs {
@@ -35,7 +35,14 @@ impl ModelArgs {
         if let Some(scene) = &self.scene {
             importer = importer.scene(scene);
         }
-        Ok(importer.load(file)?)
+        let loading = importer.load_in_background(file);
+        let wait = || {
+            while !loading.is_finished() {
+                thread::sleep(Duration::from_millis(1));
+            }
+        };
+        progress::during("loading", || Some(loading.progress()), wait);
+        Ok(loading.wait()?)
     }
 
     /// The clip with this index or name.

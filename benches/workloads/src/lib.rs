@@ -21,8 +21,8 @@ pub mod engine;
 pub use bodies::{BODY_WORKLOADS, Bodies, run_bodies, velocity};
 pub use crowd::{CLIP_SECONDS, CROWD_WORKLOADS, Crowd, JOINTS, KEYS, key, phase, run_crowd};
 pub use harness::{
-    Case, Check, CountingAllocator, DT, Report, Sample, Timer, WARM_UP, cores, main, millis,
-    quantile, rss_mb,
+    Case, Check, CountingAllocator, DT, Progress, Report, Sample, Timer, WARM_UP, cores, main,
+    millis, quantile, rss_mb,
 };
 pub use math::{Lcg, Local, local};
 pub use model::Shape;

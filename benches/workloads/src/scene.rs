@@ -186,7 +186,7 @@ pub fn run_scene<S: Scene>(case: &Case, new: impl Fn() -> S) -> Report {
     };
     let mut run = Run::of_trees(case, shape, trees, &new);
     if matches!(workload, "spawn" | "despawn") {
-        for repeat in 0..case.frames.unwrap_or(REPEATS) {
+        for repeat in case.progress.count(case.frames.unwrap_or(REPEATS)) {
             if repeat > 0 {
                 run.scene = new();
             }

@@ -98,7 +98,7 @@ pub fn time_frames(
         Renderer::new(gpu.device(), gpu.queue()).with_settings(RenderSettings::PLAIN);
 
     let mut report = Report::new(world.len());
-    for frame in 0..WARM_UP + setup.case.frames.unwrap_or(100) {
+    for frame in setup.case.progress.count(WARM_UP + setup.case.frames.unwrap_or(100)) {
         let timer = Timer::start(&setup.case);
         for _ in 0..world.begin_frame(Duration::from_secs_f32(DT)) {
             world.step();

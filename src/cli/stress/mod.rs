@@ -11,7 +11,7 @@ use tierra_core::SimdLevel;
 use tierra_workloads::engine::{self, PEER, Setup, VARIANTS, Workload};
 use tierra_workloads::{Case, CountingAllocator};
 
-use super::Result;
+use super::{Result, progress};
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator;
@@ -94,7 +94,8 @@ pub fn run(args: &Args) -> Result {
     };
     let unsend = |error: engine::Error| error as Box<dyn std::error::Error>;
     let setup = Setup::new(case).map_err(unsend)?.on_gpu(args.gpu);
-    let report = workload.run(&setup).map_err(unsend)?;
+    let done = || setup.case.progress.fraction();
+    let report = progress::during(workload.name, done, || workload.run(&setup)).map_err(unsend)?;
     if !report.passed() {
         let figures = report.json(PEER, &setup.case);
         return Err(format!("`{}` left a node in the wrong place: {figures}", workload.name).into());

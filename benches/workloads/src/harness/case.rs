@@ -1,6 +1,6 @@
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use super::cores;
+use super::{Progress, cores};
 
 /// Untimed frames before the timed ones.
 pub const WARM_UP: usize = 5;
@@ -28,6 +28,8 @@ pub struct Case {
     pub rollback: usize,
     /// How long the engine has spent in parallel sections so far, if it can tell.
     pub parallel_time: Option<Arc<dyn Fn() -> Duration + Send + Sync>>,
+    /// How far the run has come.
+    pub progress: Progress,
 }
 
 impl Case {
@@ -46,6 +48,7 @@ impl Case {
             simd: None,
             rollback: 0,
             parallel_time: None,
+            progress: Progress::default(),
         }
     }
 
@@ -62,7 +65,8 @@ impl Case {
     /// Each frame's number from 1, and whether it is timed: [`WARM_UP`] frames are not, and then
     /// `usual` are, unless the case asks for another number.
     pub fn frames(&self, usual: usize) -> impl Iterator<Item = (usize, bool)> + use<> {
-        (1..=WARM_UP + self.frames.unwrap_or(usual)).map(|frame| (frame, frame > WARM_UP))
+        let all = self.progress.count(WARM_UP + self.frames.unwrap_or(usual));
+        all.map(|done| (done + 1, done >= WARM_UP))
     }
 
     /// Reads a [`Case::scale`] from a command line.
