@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use egui::{ClippedPrimitive, RawInput, TexturesDelta};
+use egui::{ClippedPrimitive, Order, Popup, Pos2, RawInput, Rect, TexturesDelta};
 use tierra_render::{Gpu, Target, wgpu};
 use winit::{event::WindowEvent, window::Window};
 
@@ -16,6 +16,9 @@ pub(super) struct Overlay {
     shapes: Vec<ClippedPrimitive>,
     /// The changes that `painter` has yet to see.
     textures: TexturesDelta,
+    /// Where the pointer is now, and what the panels left of the screen, both in points.
+    pointer: Option<Pos2>,
+    uncovered: Rect,
 }
 
 impl Overlay {
@@ -32,6 +35,8 @@ impl Overlay {
             painter: None,
             shapes: Vec::new(),
             textures: TexturesDelta::default(),
+            pointer: None,
+            uncovered: Rect::EVERYTHING,
         }
     }
 
@@ -44,9 +49,29 @@ impl Overlay {
     pub fn takes(&mut self, event: &WindowEvent) -> bool {
         let Some((window, state)) = &mut self.window else { return false };
         let consumed = state.on_window_event(window, event).consumed;
-        // egui claims Tab even when it shows nothing.
-        let is_key = matches!(event, WindowEvent::KeyboardInput { .. });
-        if is_key { self.context.egui_wants_keyboard_input() } else { consumed }
+        match event {
+            WindowEvent::CursorMoved { position, .. } => {
+                let pixels = Pos2::new(position.x as f32, position.y as f32);
+                self.pointer = Some(pixels / self.context.pixels_per_point());
+                consumed
+            }
+            // egui goes by where the pointer was in the last frame, and it may have moved since.
+            WindowEvent::MouseInput { .. } | WindowEvent::MouseWheel { .. } => {
+                self.context.egui_is_using_pointer()
+                    || Popup::is_any_open(&self.context)
+                    || self.pointer.is_some_and(|pointer| self.covers(pointer))
+            }
+            // egui claims Tab even when it shows nothing.
+            WindowEvent::KeyboardInput { .. } => {
+                self.context.egui_wants_keyboard_input() || Popup::is_any_open(&self.context)
+            }
+            _ => consumed,
+        }
+    }
+
+    fn covers(&self, point: Pos2) -> bool {
+        let layer = self.context.layer_id_at(point);
+        !self.uncovered.contains(point) || layer.is_some_and(|it| it.order != Order::Background)
     }
 
     pub fn lay_out(
@@ -57,8 +82,8 @@ impl Overlay {
         let input = match &mut self.window {
             Some((window, state)) => state.take_egui_input(window),
             None => RawInput {
-                screen_rect: Some(egui::Rect::from_min_size(
-                    egui::Pos2::ZERO,
+                screen_rect: Some(Rect::from_min_size(
+                    Pos2::ZERO,
                     app.size.map(|side| side as f32).into(),
                 )),
                 time: Some(app.elapsed.as_secs_f64()),
@@ -70,6 +95,7 @@ impl Overlay {
             if result.is_ok() {
                 result = plugins.iter_mut().try_for_each(|plugin| plugin.ui(app, ui));
             }
+            self.uncovered = ui.available_rect_before_wrap();
         });
         if let Some((window, state)) = &mut self.window {
             state.handle_platform_output(window, output.platform_output);
