@@ -14,7 +14,7 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-features --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --all-features --no-deps --lib
-	cargo clippy --workspace --no-default-features --lib -- -D warnings
+	cargo clippy --workspace --no-default-features --lib --bins -- -D warnings
 	cargo clippy -p tierra-workloads --no-default-features -- -D warnings
 
 # Tierra against its peers, such as `make compare WORKLOADS="forest crowd" ROUNDS=5`.

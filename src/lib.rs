@@ -8,6 +8,8 @@ mod app;
 mod audio;
 #[cfg(feature = "gamepad")]
 mod gamepad;
+#[cfg(feature = "inspector")]
+mod inspector;
 #[cfg(feature = "netcode")]
 mod netcode;
 #[cfg(feature = "physics")]
@@ -22,6 +24,8 @@ pub use audio::*;
 pub use egui;
 #[cfg(feature = "gamepad")]
 pub use gamepad::*;
+#[cfg(feature = "inspector")]
+pub use inspector::Inspector;
 #[cfg(feature = "netcode")]
 pub use netcode::*;
 #[cfg(feature = "physics")]
@@ -48,6 +52,9 @@ mod manual {
     struct Embedding;
     #[doc = include_str!("../docs/gltf.md")]
     struct Gltf;
+    #[cfg(feature = "inspector")]
+    #[doc = include_str!("../docs/inspector.md")]
+    struct Inspector;
     #[cfg(feature = "netcode")]
     #[doc = include_str!("../docs/netcode.md")]
     struct Netcode;

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use tierra::{App, RenderSettings, World};
+use tierra::{RenderSettings, World};
 
 use super::{
     Result,
     model::seconds,
+    progress,
     render_view::StatedView,
     stage::{self, Cast, StageArgs},
 };
@@ -71,6 +72,7 @@ pub fn run(args: &Args) -> Result {
     };
     // The picture is of this moment, not of one frame later.
     world.set_paused(true);
-    let app = App::new(world).with_size(width, height).with_settings(settings);
-    Ok(app.with_screenshot(&args.out).with_screenshot_frame(1).run()?)
+    let app = args.stage.app(world).with_size(width, height).with_settings(settings);
+    let app = app.with_screenshot(&args.out).with_screenshot_frame(1);
+    Ok(progress::during("drawing", || None, || app.run())?)
 }

@@ -1,13 +1,13 @@
 //! The scene that `view` and `render` show: copies of a model in rows, under a sun.
 
 use tierra::{
-    Aabb, Camera, Clip, Color, Entity, Environment, Graphic, Handle, Light, LightKind, LoopMode,
-    Material, Mesh, OrbitCamera, Playback, RenderSettings, Transform, World,
+    Aabb, App, Camera, Clip, Color, Entity, Environment, Graphic, Handle, Light, LightKind,
+    LoopMode, Material, Mesh, OrbitCamera, Playback, RenderSettings, Transform, World,
     assets::Model,
     glam::{Quat, Vec2, Vec3, Vec3Swizzles},
 };
 
-use super::{Result, model::ModelArgs, pose};
+use super::{Result, model::ModelArgs, pose, progress};
 
 /// More nodes than this are refused, before they can exhaust memory.
 const MOST_NODES: u64 = 50_000_000;
@@ -31,6 +31,10 @@ pub struct StageArgs {
     /// How many times nearer the camera stands than where it sees everything
     #[arg(long, value_parser = zoom)]
     pub zoom: Option<f32>,
+    /// Whether the inspector starts open [default: only in a window]
+    #[cfg(feature = "inspector")]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    inspector: Option<bool>,
 }
 
 fn zoom(text: &str) -> std::result::Result<f32, &'static str> {
@@ -51,6 +55,16 @@ impl StageArgs {
         } else {
             1.0
         })
+    }
+
+    /// An app for `world`, with the inspector if this build has it.
+    pub fn app(&self, world: World) -> App {
+        let app = App::new(world);
+        #[cfg(feature = "inspector")]
+        let app = app.with_plugin(
+            self.inspector.into_iter().fold(tierra::Inspector::new(), tierra::Inspector::with_open),
+        );
+        app
     }
 
     pub fn clip(&self, model: &Model) -> Result<Option<Handle<Clip>>> {
@@ -90,6 +104,10 @@ fn scatter(index: u32, salt: u32) -> f32 {
 impl Cast<'_> {
     /// Spawns the copies, a single one at the origin, and returns the box around them.
     pub fn spawn(&self, world: &mut World) -> Result<Aabb> {
+        progress::during("spawning", || None, || self.spawn_quietly(world))
+    }
+
+    fn spawn_quietly(&self, world: &mut World) -> Result<Aabb> {
         let (prefab, count) = (self.model.prefab(), self.count);
         let nodes = u64::from(count) * prefab.len() as u64;
         if nodes > MOST_NODES {
@@ -101,6 +119,9 @@ impl Cast<'_> {
         let mut entities = Vec::new();
         world.spawn_batch(prefab, count as usize, &mut entities)?;
         for (index, nodes) in (0..).zip(entities.chunks(prefab.len())) {
+            if world.name(nodes[0]).is_none() {
+                world.set_name(nodes[0], "model")?;
+            }
             self.play(world, index, nodes[0])?;
             self.dress(world, index, nodes)?;
         }
@@ -178,6 +199,7 @@ pub fn set(
         environment.ambient = Color::linear(0.45, 0.4, 0.3);
         let sun =
             world.spawn(Transform::from_xyz(-0.7, 1.0, 0.8).looking_at(Vec3::ZERO, Vec3::Y))?;
+        world.set_name(sun, "sun")?;
         world.insert(
             sun,
             Light::directional(2.9).with_color(Color::linear(1.0, 0.93, 0.82)).with_shadows(),
@@ -189,6 +211,7 @@ pub fn set(
         let grass = world.assets_mut().insert("stage/ground", grass);
         let place = Transform::from_translation(center.with_y(bounds.min.y));
         let ground = world.spawn(place.with_scale(Vec3::splat(extent * 40.0)))?;
+        world.set_name(ground, "ground")?;
         world.insert(ground, Graphic::new(plane).with_material(grass).without_shadow())?;
         environment.fog_density = 0.2 / extent;
     }
@@ -201,12 +224,16 @@ pub fn set(
     let distance = fit.z / zoom;
     let camera =
         world.spawn(facing.with_translation(aim + facing.rotation * Vec3::Z * distance))?;
+    world.set_name(camera, "camera")?;
     world.insert(
         camera,
         Camera::perspective(FIELD_OF_VIEW).with_range(extent * 1e-3, f32::INFINITY),
     )?;
     world.insert(camera, environment.with_shadow_distance((distance + extent * 0.5) * 1.1))?;
-    Ok(OrbitCamera::new(camera, aim))
+    // The aim can lie underground, where zooming in must not lead.
+    let back = facing.rotation * Vec3::Z;
+    let raised = ((center.y - aim.y) / back.y).clamp(0.0, distance * 0.9);
+    Ok(OrbitCamera::new(camera, aim + back * raised))
 }
 
 /// Where a camera that is turned by `rotation` just sees all of `bounds`: from their middle, along

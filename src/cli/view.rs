@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tierra::{App, AppContext, Key, OrbitCamera, Plugin, PluginResult, World, assets::Model};
+use tierra::{AppContext, Key, OrbitCamera, Plugin, PluginResult, World, assets::Model};
 
 use super::{
     Result,
@@ -16,7 +16,8 @@ const TITLE_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args, Default)]
 #[command(after_help = "Drag or use the arrow keys to turn, drag with the right button to slide, \
-scroll to zoom, and press Escape to leave. With no display, it saves tierra.png instead.")]
+scroll to zoom, and press Escape to leave. F1 opens and closes the inspector, in which a click \
+selects. With no display, it saves tierra.png instead.")]
 pub struct Args {
     #[command(flatten)]
     stage: StageArgs,
@@ -25,8 +26,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result {
     let model = args.stage.model.load()?;
     args.stage.clip(&model)?;
+    let app = args.stage.app(World::new());
     let viewer = Viewer { stage: args.stage, model, orbit: None, frames: 0, since: Duration::ZERO };
-    Ok(App::new(World::new()).with_settings(stage::settings()).with_plugin(viewer).run()?)
+    Ok(app.with_settings(stage::settings()).with_plugin(viewer).run()?)
 }
 
 struct Viewer {

@@ -3,6 +3,8 @@
 #[cfg(feature = "audio")]
 mod audio;
 mod gamepads;
+#[cfg(feature = "inspector")]
+mod inspector;
 #[cfg(feature = "netcode")]
 mod netcode;
 #[cfg(feature = "physics")]

@@ -71,6 +71,21 @@ fn a_stated_view_sets_the_size_background_and_moment() {
 }
 
 #[test]
+#[cfg(feature = "inspector")]
+fn the_inspector_is_in_a_picture_only_when_asked_for() {
+    let folder = scratch("inspector");
+    let [plain, inspected] = [&[][..], &["--inspector"]].map(|more| {
+        let arguments = ["render", "--count", "1", "--size", "480x200", "--out", "o.png"];
+        let output = headless(&folder).args(arguments).args(more).output().unwrap();
+        assert!(output.status.success(), "{}", said(&output));
+        open(folder.join("o.png"))
+    });
+    let is_panel = |picture: &RgbImage| picture[(2, 100)].0.iter().all(|&value| value < 40);
+    assert!(!is_panel(&plain) && is_panel(&inspected));
+    assert_eq!(plain[(470, 100)], inspected[(470, 100)]);
+}
+
+#[test]
 fn mistakes_name_their_cause_and_write_no_picture() {
     let folder = scratch("mistakes");
     let path = |name| folder.join(name).to_str().unwrap().to_owned();

@@ -73,9 +73,10 @@ fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 fn the_window_animates_survives_resizing_follows_the_wheel_and_closes_on_escape() {
     let folder = scratch("window");
     let screen = Screen::new(folder.clone());
-    let viewer =
-        headless(&folder).env("DISPLAY", &screen.display).args(["view", "--count", "1"]).spawn();
-    let mut viewer = Running(viewer.unwrap());
+    let mut viewer = headless(&folder);
+    viewer.env("DISPLAY", &screen.display).args(["view", "--count", "1"]);
+    viewer.args(cfg!(feature = "inspector").then_some("--inspector=false"));
+    let mut viewer = Running(viewer.spawn().unwrap());
     eventually("it has drawn", || screen.xdotool("search --name draw.calls windowsize 1 1"));
     assert!(
         screen.xdotool("search --name draw.calls windowsize 320 240 windowmove 0 0 windowfocus")
