@@ -5,10 +5,11 @@ mod demo;
 
 use std::f32::consts::TAU;
 
-use demo::{Demo, Result};
+use demo::{Demo, Result, Size};
 use tierra::{
-    Color, Commands, Component, Entity, Environment, Graphic, Keep, Light, Material, Mesh, Parent,
-    Phase, Prefab, Query, Random, Res, ResMut, Time, Transform, With, World,
+    AppContext, Color, Commands, Component, Entity, Environment, Graphic, Keep, Light, Material,
+    Mesh, Parent, Phase, Prefab, Query, Random, Res, ResMut, Sky, Time, Transform, With, World,
+    egui::{Slider, Ui},
     glam::{Quat, Vec3},
 };
 
@@ -37,6 +38,10 @@ struct Fountain {
     size: f32,
     per_second: f32,
     due: f32,
+    /// The greatest speed outwards.
+    spread: f32,
+    /// The ring's radians a second.
+    turn: f32,
 }
 
 fn crystal(cube: Graphic, hue: f32, random: &mut Random) -> Result<Prefab> {
@@ -69,7 +74,7 @@ fn launch(
     fountain.due += fountain.per_second * time.delta_seconds();
     while fountain.due >= 1.0 {
         fountain.due -= 1.0;
-        let (way, spread) = (random.unit(), random.range(0.5..4.0));
+        let (way, spread) = (random.unit(), random.range(0.5..fountain.spread));
         let prefab = &fountain.crystals[(way * fountain.crystals.len() as f32) as usize];
         let root = commands.spawn_prefab(prefab, Transform::from_scale(Vec3::splat(fountain.size)));
         let (sin, cos) = (way * TAU).sin_cos();
@@ -129,38 +134,105 @@ fn fade(mut things: Query<(Entity, &mut Fading)>, time: &Time, mut commands: Com
     });
 }
 
-fn build(world: &mut World, nodes: usize) -> Result {
+/// The ground, the evening sun and the glowing mouth of the fountain.
+fn stage(world: &mut World) -> Result {
     let assets = world.assets_mut();
-    let gloss = assets.insert("gloss", Material::new(Color::WHITE).with_roughness(0.35));
-    let cube = Graphic::new(assets.insert("cube", Mesh::cube())).with_material(gloss);
-    let floor =
-        Graphic::new(assets.insert("floor", Mesh::plane())).with_tint(Color::srgb8(70, 74, 88));
-    let ground = world.spawn(Transform::from_scale(Vec3::splat(2000.0)))?;
+    let slate = Material::new(Color::srgb8(66, 66, 84)).with_roughness(0.6);
+    let floor = Graphic::new(assets.insert("floor", Mesh::plane()));
+    let floor = floor.with_material(assets.insert("slate", slate)).without_shadow();
+    let ember = Material::new(Color::BLACK).with_emissive(Color::linear(5.0, 2.4, 0.8));
+    let dome = Graphic::new(assets.insert("dome", Mesh::sphere(16)));
+    let dome = dome.with_material(assets.insert("ember", ember)).without_shadow();
+
+    let ground = world.spawn(Transform::from_scale(Vec3::splat(4000.0)))?;
     world.insert(ground, floor)?;
-    let sun = world.spawn(Transform::from_xyz(-1.0, 2.0, 1.5).looking_at(Vec3::ZERO, Vec3::Y))?;
-    world.insert(sun, Light::directional(3.0).with_shadows())?;
+    let mouth = world.spawn(Transform::from_scale(Vec3::new(4.0, 1.5, 4.0)))?;
+    world.insert(mouth, dome)?;
+    let glow = world.spawn(Transform::from_xyz(0.0, 3.0, 0.0))?;
+    world.insert(glow, Light::point(400.0, 45.0).with_color(Color::linear(1.0, 0.5, 0.2)))?;
+    let sun = world.spawn(Transform::from_xyz(-1.6, 1.6, 1.5).looking_at(Vec3::ZERO, Vec3::Y))?;
+    let sunlight = Light::directional(4.0).with_color(Color::linear(1.0, 0.88, 0.75));
+    Ok(world.insert(sun, sunlight.with_shadows())?)
+}
 
-    let (mut random, ring) = (Random::new(1), world.spawn(Transform::IDENTITY)?);
-    let crystals =
-        (0..24).map(|n| crystal(cube, n as f32 * 15.0, &mut random)).collect::<Result<_>>()?;
-    let per_second = nodes as f32 / NODES_PER_CRYSTAL as f32 / LIFETIME;
-    let size = (1.3 / per_second.cbrt()).min(0.6);
-    world.insert_resource(Fountain { crystals, ring, size, per_second, due: 0.0 });
+/// A wheel of slats, with gaps that show it turning.
+fn ring(world: &mut World, cube: Graphic) -> Result<Entity> {
+    const SLATS: u8 = 48;
+    let ring = world.spawn(Transform::IDENTITY)?;
+    world.set_name(ring, "ring")?;
+    for slat in 0..SLATS {
+        let turn = Quat::from_rotation_y(TAU * f32::from(slat) / f32::from(SLATS));
+        let place = turn * Vec3::new(RING.start.midpoint(RING.end), RING_HEIGHT - 0.5, 0.0);
+        let place = Transform::from_translation(place).with_rotation(turn);
+        let size = Vec3::new(RING.end - RING.start, 0.3, 1.8);
+        let slat = world.spawn_child(ring, place.with_scale(size))?;
+        world.insert(slat, cube.with_tint(Color::srgb8(190, 190, 205)))?;
+    }
+    Ok(ring)
+}
 
-    let turn = move |world: &mut World| {
-        world.set_rotation(ring, Quat::from_rotation_y(0.8 * world.time().elapsed().as_secs_f32()))
-    };
-    world.add_system(Phase::Update, turn)?;
-    world.add_system(Phase::Update, launch)?;
-    world.add_system(Phase::Update, fly)?;
-    world.add_system(Phase::Update, shatter)?;
-    Ok(world.add_system(Phase::Update, fade).map(drop)?)
+fn turn(mut rings: Query<&mut Transform>, fountain: Res<Fountain>, time: &Time) {
+    if let Some(mut ring) = rings.get_mut(fountain.ring) {
+        ring.rotate(Quat::from_rotation_y(fountain.turn * time.delta_seconds()));
+    }
+}
+
+struct Churn;
+
+impl Demo for Churn {
+    const NAME: &str = "Churn";
+    const SIZE: Size = Size { unit: "nodes", usual: 300_000, software: 20_000, most: 3_000_000 };
+    const CENTER: Vec3 = Vec3::new(0.0, 7.5, 0.0);
+
+    fn new(world: &mut World, camera: Entity) -> Result<Self> {
+        let (zenith, horizon) = (Color::srgb8(28, 36, 92), Color::srgb8(170, 120, 130));
+        let dusk = Environment::default()
+            .with_sky(Sky::Gradient { zenith, horizon, ground: horizon }, 1.0)
+            .with_fog(horizon, 0.004);
+        world.insert(camera, dusk.with_shadow_distance(90.0))?;
+        world.set_translation(camera, Vec3::new(0.0, 18.0, 42.0))?;
+        stage(world)?;
+
+        let assets = world.assets_mut();
+        let gloss = assets.insert("gloss", Material::new(Color::WHITE).with_roughness(0.3));
+        let cube = Graphic::new(assets.insert("cube", Mesh::cube())).with_material(gloss);
+        let (mut random, ring) = (Random::new(1), ring(world, cube)?);
+        let crystals =
+            (0..24).map(|n| crystal(cube, n as f32 * 15.0, &mut random)).collect::<Result<_>>()?;
+        let (size, per_second, due) = (0.0, 0.0, 0.0);
+        world.insert_resource(Fountain {
+            crystals,
+            ring,
+            size,
+            per_second,
+            due,
+            spread: 4.0,
+            turn: 0.8,
+        });
+        world.add_system(Phase::Update, turn)?;
+        world.add_system(Phase::Update, launch)?;
+        world.add_system(Phase::Update, fly)?;
+        world.add_system(Phase::Update, shatter)?;
+        world.add_system(Phase::Update, fade)?;
+        Ok(Churn)
+    }
+
+    fn resize(&mut self, world: &mut World, nodes: usize) -> Result {
+        let fountain = world.resource_mut::<Fountain>().ok_or("there is no fountain")?;
+        fountain.per_second = nodes as f32 / NODES_PER_CRYSTAL as f32 / LIFETIME;
+        fountain.size = (1.3 / fountain.per_second.cbrt()).min(0.6);
+        Ok(())
+    }
+
+    fn controls(&mut self, app: &mut AppContext<'_>, ui: &mut Ui) -> Result {
+        let fountain = app.world.resource_mut::<Fountain>().ok_or("there is no fountain")?;
+        ui.add(Slider::new(&mut fountain.spread, 1.0..=8.0).text("spread"));
+        ui.add(Slider::new(&mut fountain.turn, -3.0..=3.0).text("ring's turn"));
+        demo::quality_controls(app, ui);
+        Ok(())
+    }
 }
 
 fn main() -> Result {
-    let environment = Environment::default()
-        .with_shadow_distance(90.0)
-        .with_fog(Color::linear(0.62, 0.7, 0.8), 0.003);
-    let eye = Vec3::new(0.0, 17.0, 50.0);
-    Demo { name: "Churn", nodes: [300_000, 20_000], eye, environment, build }.run()
+    demo::run::<Churn>()
 }

@@ -14,9 +14,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let child = world.spawn_child(parent, beside)?;
     world.insert(child, cube.with_tint(Color::srgb8(60, 140, 230)))?;
 
-    let sun = world.spawn(Transform::from_xyz(1.0, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y))?;
-    world.insert(sun, Light::directional(3.0))?;
-    let camera = world.spawn(Transform::from_xyz(0.0, 2.0, 6.0))?;
+    let floor = Transform::from_xyz(0.0, -0.7, 0.0).with_scale(Vec3::new(500.0, 0.1, 500.0));
+    let floor = world.spawn(floor)?;
+    world.insert(floor, cube.with_tint(Color::srgb8(150, 140, 120)))?;
+    let sun = world.spawn(Transform::from_xyz(-1.0, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y))?;
+    world.insert(sun, Light::directional(3.0).with_shadows())?;
+    let camera = world.spawn(Transform::from_xyz(2.5, 1.6, 4.0))?;
     world.insert(camera, Camera::default())?;
 
     let app = App::new(world).with_plugin(OrbitCamera::new(camera, Vec3::ZERO));
