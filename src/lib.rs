@@ -40,6 +40,9 @@ pub use winit;
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[cfg(feature = "egui")]
+    #[doc = include_str!("../docs/getting-started.md")]
+    struct GettingStarted;
     #[doc = include_str!("../docs/determinism.md")]
     struct Determinism;
     #[doc = include_str!("../docs/hierarchy.md")]

@@ -32,7 +32,6 @@ pub struct StageArgs {
     #[arg(long, value_parser = zoom)]
     pub zoom: Option<f32>,
     /// Whether the inspector starts open [default: only in a window]
-    #[cfg(feature = "inspector")]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     inspector: Option<bool>,
 }
@@ -60,7 +59,6 @@ impl StageArgs {
     /// An app for `world`, with the inspector if this build has it.
     pub fn app(&self, world: World) -> App {
         let app = App::new(world);
-        #[cfg(feature = "inspector")]
         let app = app.with_plugin(
             self.inspector.into_iter().fold(tierra::Inspector::new(), tierra::Inspector::with_open),
         );

@@ -71,7 +71,6 @@ fn a_stated_view_sets_the_size_background_and_moment() {
 }
 
 #[test]
-#[cfg(feature = "inspector")]
 fn the_inspector_is_in_a_picture_only_when_asked_for() {
     let folder = scratch("inspector");
     let [plain, inspected] = [&[][..], &["--inspector"]].map(|more| {

@@ -1,5 +1,5 @@
 //! The example game, played by the computer. `cargo test` builds it.
-#![cfg(all(feature = "egui", feature = "netcode"))]
+#![cfg(feature = "netcode")]
 
 use std::{
     net::UdpSocket,

@@ -75,7 +75,7 @@ fn the_window_animates_survives_resizing_follows_the_wheel_and_closes_on_escape(
     let screen = Screen::new(folder.clone());
     let mut viewer = headless(&folder);
     viewer.env("DISPLAY", &screen.display).args(["view", "--count", "1"]);
-    viewer.args(cfg!(feature = "inspector").then_some("--inspector=false"));
+    viewer.arg("--inspector=false");
     let mut viewer = Running(viewer.spawn().unwrap());
     eventually("it has drawn", || screen.xdotool("search --name draw.calls windowsize 1 1"));
     assert!(

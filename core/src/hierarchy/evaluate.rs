@@ -83,6 +83,7 @@ impl Hierarchy {
 
         let mut lineage = self.links.lineage(index);
         let path: SmallVec<[u32; INLINE_DEPTH]> = lineage.by_ref().take(stale).collect();
+        path.iter().for_each(|&node| self.local(node).request());
         let start =
             lineage.next().map_or(trs::IDENTITY, |node| self.store.world(self.ids.value(node)));
         path.iter()

@@ -146,12 +146,7 @@ impl World {
         Ok(Property { path: path.into(), root, fields: fields.into(), value_type })
     }
 
-    /// The transform and each registered component that an entity has.
-    pub fn properties_of(&self, entity: Entity) -> Vec<Property> {
-        self.component_names(entity).filter_map(|name| self.property(name).ok()).collect()
-    }
-
-    /// The paths of [`World::properties_of`], found without allocating.
+    /// The paths of the transform and of each registered component that an entity has.
     pub fn component_names(&self, entity: Entity) -> impl Iterator<Item = &'static str> {
         let index = self.index(entity);
         self.roots().filter_map(move |(name, _, root)| match root {

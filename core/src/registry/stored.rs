@@ -7,7 +7,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{Registry, Saved, describe::bytes_differ};
 use crate::{
     component::{AnyColumn, Column},
-    id::{ID_PAGE, IdSet, Mask, bits},
+    id::{ID_PAGE, IdSet, Paged},
     math::hash::StableHasher,
     world::{Event, Sent, World},
 };
@@ -55,7 +55,7 @@ pub(crate) trait Stored: Any + Send + Sync {
         &self,
         world: &mut World,
         changed: &IdSet,
-        sums: &mut Vec<u64>,
+        sums: &mut Paged<u64>,
         encoder: &mut Encoder,
     ) -> postcard::Result<u64>;
     fn encode(&self) -> postcard::Result<Encoded>;
@@ -90,8 +90,7 @@ fn first_difference<'a, T: Saved>(
 }
 
 /// Replaces the only sum of a type that is hashed whole.
-fn replace_sum(sums: &mut Vec<u64>, hash: u64) -> u64 {
-    sums.resize(1, 0);
+fn replace_sum(sums: &mut Paged<u64>, hash: u64) -> u64 {
     hash.wrapping_sub(std::mem::replace(&mut sums[0], hash))
 }
 
@@ -127,28 +126,23 @@ impl<T: Saved> Stored for StoredColumn<T> {
         (self.live)(world).copy_from(&self.values, changed);
     }
 
-    /// Keeps a sum for every 64 ids.
     fn rehash(
         &self,
         world: &mut World,
         changed: &IdSet,
-        sums: &mut Vec<u64>,
+        sums: &mut Paged<u64>,
         encoder: &mut Encoder,
     ) -> postcard::Result<u64> {
         let (column, mut shift) = ((self.live)(world), 0u64);
         for (page, changed) in changed.pages() {
             let Some(places) = column.presence.page(page) else { continue };
-            sums.resize(sums.len().max((page + 1) * Mask::WORDS), 0);
-            for word in (0..Mask::WORDS).filter(|&word| changed.0[word] != 0) {
-                let values = &column.values.pages[page].values[places.rank(word * 64)..];
-                let mut sum = 0u64;
-                for (bit, value) in bits(places.mask.0[word]).zip(values) {
-                    sum = sum.wrapping_add(
-                        encoder.hash((page * ID_PAGE + word * 64 + bit) as u64, value)?,
-                    );
-                }
-                let old = std::mem::replace(&mut sums[page * Mask::WORDS + word], sum);
-                shift = shift.wrapping_add(sum.wrapping_sub(old));
+            let values = &column.values.pages[page].values;
+            for at in changed.places() {
+                let index = (page * ID_PAGE + at) as u32;
+                let value = places.mask.has(at).then(|| &values[places.rank(at)]);
+                let hash = value.map_or(Ok(0), |value| encoder.hash(index.into(), value))?;
+                shift = shift
+                    .wrapping_add(hash.wrapping_sub(std::mem::replace(&mut sums[index], hash)));
             }
         }
         Ok(shift)
@@ -201,7 +195,7 @@ impl<T: Saved> Stored for StoredResource<T> {
         &self,
         world: &mut World,
         _: &IdSet,
-        sums: &mut Vec<u64>,
+        sums: &mut Paged<u64>,
         encoder: &mut Encoder,
     ) -> postcard::Result<u64> {
         Ok(replace_sum(sums, world.resource::<T>().map_or(Ok(0), |value| encoder.hash(0, value))?))
@@ -257,7 +251,7 @@ impl<E: Saved + Event> Stored for StoredEvents<E> {
         &self,
         world: &mut World,
         _: &IdSet,
-        sums: &mut Vec<u64>,
+        sums: &mut Paged<u64>,
         encoder: &mut Encoder,
     ) -> postcard::Result<u64> {
         Ok(replace_sum(

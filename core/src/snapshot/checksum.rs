@@ -29,7 +29,7 @@ struct Checksums {
 #[derive(Default)]
 struct PartSums {
     reader: Option<usize>,
-    sums: Vec<u64>,
+    sums: Paged<u64>,
     total: u64,
 }
 
@@ -94,7 +94,7 @@ impl Checksums {
         if let Some(column) = entry.empty.live_column(world) {
             let reader = *part.reader.get_or_insert_with(|| column.add_reader(Audience::Capture));
             column.journal().take(reader, changed);
-            if part.sums.is_empty() {
+            if part.sums.is_unused() {
                 let masks = column.presence().masks().filter(|&(page, _)| is_simulated(page));
                 masks.for_each(|(page, mask)| changed.insert_page(page, &mask));
             }
@@ -103,7 +103,7 @@ impl Checksums {
         let Ok(shift) = entry.empty.rehash(world, changed, &mut part.sums, &mut self.encoder)
         else {
             // The sums are half updated, so the next call starts afresh.
-            (part.sums, part.total) = (Vec::new(), 0);
+            (part.sums, part.total) = (Paged::default(), 0);
             return Err(SnapshotError::Unserialisable(entry.name));
         };
         part.total = part.total.wrapping_add(shift);

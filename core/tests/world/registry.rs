@@ -36,11 +36,10 @@ fn paths_reach_nested_fields_of_components_and_resources() {
         (Vec3::Y * 2.0, 3, Ok(1u64))
     );
 
-    let roots = world.properties_of(ship);
-    assert!(roots.iter().map(|property| property.path()).eq(["Transform", "Engine"]));
+    assert!(world.component_names(ship).eq(["Transform", "Engine"]));
     assert!(
         world
-            .fields_of(&roots[1])
+            .fields_of(&world.property("Engine").unwrap())
             .iter()
             .map(|field| field.path())
             .eq(["Engine.thrust", "Engine.fuel"])
