@@ -23,8 +23,9 @@ pub fn set_up(world: &mut World) -> Result<Kit> {
     world.set_timing(Timing::lockstep(STEP))?;
     world.set_animation_lod(Some(AnimationLod::new(50.0)));
     world.add_system(Phase::BeforeStep, orders::obey)?;
-    world.add_system(Phase::Update, steering::steer)?;
+    // In this order the spatial index is brought up to date once for both.
     world.add_system(Phase::Update, combat::fly)?;
+    world.add_system(Phase::Update, steering::steer)?;
     world.add_system(Phase::AfterAnimations, combat::strike)?;
     world.add_system(Phase::AfterStep, combat::suffer)?;
     world.add_system(Phase::AfterStep, combat::clear_away)?;

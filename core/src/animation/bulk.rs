@@ -5,7 +5,7 @@ use fearless_simd::{Level, Simd, SimdBase, dispatch};
 use super::{
     Animator, Part, Poses,
     blend::{Blend, Layer, Layers, are_plain},
-    group::{Cursor, Segment},
+    group::{Cursor, Group},
     interpolate::move_towards,
     kernels::Kernels,
 };
@@ -109,21 +109,26 @@ struct Sampler<'a> {
     kernels: Kernels,
 }
 
-impl Sampler<'_> {
+impl<'a> Sampler<'a> {
+    /// `groups` are those of the first and the last layer for the block of `seats`.
     #[inline(always)]
     fn pose<S: Simd, const N: usize>(
         &mut self,
         simd: S,
-        seats: &Seats,
-        property: usize,
+        (seats, property): (&Seats, usize),
+        groups: [&'a [Option<Group>; 3]; QUICK_LAYERS],
         values: &mut [Row; N],
         page: &mut PagePose<'_, '_>,
     ) {
-        let part = Part::Transform { block: seats.block as usize, property };
-        let lanes = match self.sample_quickly(simd, part, seats.lanes, values) {
-            Some(lanes) => lanes,
-            None => self.blend(part, seats, property, values, page),
+        let quick = match (&groups[0][property], &groups[1][property]) {
+            _ if !self.is_quick => None,
+            (None, None) => return,
+            (Some(first), Some(last)) => {
+                self.sample_quickly(simd, [first, last], seats.lanes, values)
+            }
+            _ => None,
         };
+        let lanes = quick.unwrap_or_else(|| self.blend(seats, property, values, page));
         page.write(simd, (seats, lanes), property, values);
     }
 
@@ -133,35 +138,26 @@ impl Sampler<'_> {
     fn sample_quickly<S: Simd, const N: usize>(
         &mut self,
         simd: S,
-        part: Part,
+        [group, theirs]: [&'a Group; QUICK_LAYERS],
         here: u16,
         values: &mut [Row; N],
     ) -> Option<u16> {
-        let (first, others) = self.layers.split_first().filter(|_| self.is_quick)?;
-        let Some(group) = first.clip.group(part) else {
-            return others.iter().all(|other| other.clip.group(part).is_none()).then_some(0);
-        };
-        let segment = group.segment_from(first.time, &mut self.cursors[0]);
+        let segment = group.simple_segment::<N>(self.layers[0].time, &mut self.cursors[0])?;
         let mut second = None;
-        if let [other] = others {
-            let theirs = other.clip.group(part).filter(|theirs| theirs.lanes == group.lanes)?;
-            let segment = theirs.segment_from(other.time, &mut self.cursors[1]);
+        if let [first, other] = self.layers {
+            let theirs = Some(theirs).filter(|theirs| theirs.lanes == group.lanes)?;
             let (held, weight) = (first.weight.filter(|&held| held > 0.0)?, other.weight?);
-            second =
-                Some((Some(segment).filter(Segment::is_simple::<N>)?, weight / (held + weight)));
-        }
-        if !segment.is_simple::<N>() {
-            return None;
+            let segment = theirs.simple_segment::<N>(other.time, &mut self.cursors[1])?;
+            second = Some((segment, weight / (held + weight)));
         }
 
         let (like, lanes, width) = (Wide::zero(simd), group.lanes & here, S::f32s::LEN);
         for vector in 0..LANES / width {
             let start = vector * width;
             if u32::from(lanes) >> start & ((1 << width) - 1) != 0 {
-                let mut value = segment.sample_simple::<_, N>(like, start);
+                let mut value = segment.sample(like, start);
                 if let Some((segment, share)) = &second {
-                    value =
-                        move_towards(value, segment.sample_simple(like, start), like.splat(*share));
+                    value = move_towards(value, segment.sample(like, start), like.splat(*share));
                 }
                 store_rows(value, values, start);
             }
@@ -172,13 +168,13 @@ impl Sampler<'_> {
     #[inline(never)]
     fn blend<const N: usize>(
         &self,
-        part: Part,
         seats: &Seats,
         property: usize,
         values: &mut [Row; N],
         page: &PagePose<'_, '_>,
     ) -> u16 {
-        let blend = Blend::new(self.layers, part);
+        let blend =
+            Blend::new(self.layers, Part::Transform { block: seats.block as usize, property });
         let lanes = blend.lanes & seats.lanes;
         if lanes != 0 {
             if blend.needs_rest() {
@@ -201,10 +197,13 @@ fn pose_rig<S: Simd>(
     let is_quick = layers.len() <= QUICK_LAYERS && are_plain(layers);
     let kernels = Kernels(Some(simd.level()));
     let mut sampler = Sampler { layers, is_quick, cursors: Default::default(), kernels };
+    let (Some(first), Some(last)) = (layers.first(), layers.last()) else { return };
     for seats in seats {
-        sampler.pose(simd, seats, 0, &mut scratch.0, page);
-        sampler.pose(simd, seats, 1, &mut scratch.1, page);
-        sampler.pose(simd, seats, 2, &mut scratch.0, page);
+        let block = seats.block as usize;
+        let groups = [first.clip.transform_groups(block), last.clip.transform_groups(block)];
+        sampler.pose(simd, (seats, 0), groups, &mut scratch.0, page);
+        sampler.pose(simd, (seats, 1), groups, &mut scratch.1, page);
+        sampler.pose(simd, (seats, 2), groups, &mut scratch.0, page);
     }
 }
 

@@ -199,11 +199,16 @@ impl Clip {
     #[inline(always)]
     pub(crate) fn group(&self, part: Part) -> Option<&Group> {
         match part {
-            Part::Transform { block, property } => {
-                self.blocks.get(block)?.as_ref()?[property].as_ref()
-            }
+            Part::Transform { block, property } => self.transform_groups(block)[property].as_ref(),
             Part::Morph { .. } => self.morphs.get(&part),
         }
+    }
+
+    /// The groups for the translations, rotations and scales of one block of nodes.
+    #[inline(always)]
+    pub(super) fn transform_groups(&self, block: usize) -> &[Option<Group>; 3] {
+        static NONE: [Option<Group>; 3] = [None, None, None];
+        self.blocks.get(block).and_then(Option::as_deref).unwrap_or(&NONE)
     }
 
     /// What its groups drive, in the order of their rows.

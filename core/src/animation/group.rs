@@ -43,21 +43,28 @@ pub(crate) struct Group {
     /// How many rows of values the clip's groups before this one have.
     pub first_row: usize,
     has_tangents: bool,
-    /// They are rotations that are linear, and turn little from key to key.
-    is_gentle: bool,
     /// Every time at which some lane has a key. They cut time into `times.len() + 1` segments.
     times: Arc<[f32]>,
     /// Every lane that varies has a key at each of them, and none is a spline.
     is_uniform: bool,
+
     /// Segments to the second, if they were even.
     rate: f32,
-    /// For each segment, where in `rows` the lanes' keys before and after it are.
-    segments: Vec<[u32; 2]>,
+    segments: Vec<Ends>,
     /// Sets of keys: a row of times and rows of values; with tangents, also rows of in- and
     /// out-tangents and one that is 1 where a spline starts.
     rows: Vec<Row>,
     /// For each segment, if any key is eased.
     easings: Vec<[Option<Easing>; LANES]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Ends {
+    /// Where in the group's rows the lanes' keys before and after the segment are.
+    before: u32,
+    after: u32,
+    /// No lane has a spline or easing, and no rotation turns far.
+    is_gentle: bool,
 }
 
 /// The keys on either side of one time.
@@ -121,7 +128,11 @@ impl Group {
                 _ => passed[lane].min(lane_times[lane].len().saturating_sub(1)),
             });
             easings.extend(is_eased.then(|| std::array::from_fn(|lane| leg(lane)?.easing)));
-            [store(before), store(after)]
+            let is_short = |lane: usize| {
+                curves[lane].is_none_or(|curve| is_short_way(curve, before[lane], after[lane]))
+            };
+            let is_gentle = !has_tangents && !is_eased && (0..LANES).all(is_short);
+            Ends { before: store(before), after: store(after), is_gentle }
         });
         let segments = segments.collect();
 
@@ -130,7 +141,7 @@ impl Group {
             lanes: curves.iter().rfold(0, |bits, curve| bits << 1 | u16::from(curve.is_some())),
             first_row,
             has_tangents,
-            is_gentle: !has_tangents && !is_eased && present().all(|curve| turns_gently(curve)),
+
             rate: if span > 0.0 { (times.len() - 1) as f32 / span } else { 0.0 },
             times,
             is_uniform,
@@ -142,33 +153,45 @@ impl Group {
 
     #[inline(always)]
     pub(super) fn segment(&self, time: f32) -> Segment<'_> {
-        self.segment_from(time, &mut Cursor::default())
-    }
-
-    /// `cursor` must be new, or last have been used for the same `time`.
-    #[inline(always)]
-    pub(super) fn segment_from<'a>(&'a self, time: f32, cursor: &mut Cursor<'a>) -> Segment<'a> {
-        if !self.times.is_empty() && !std::ptr::eq(cursor.times, &*self.times) {
-            *cursor = self.locate(time);
-        }
-        let index = if self.times.is_empty() { 0 } else { cursor.index };
-        let [before, after] = self.segments[index];
+        let Cursor { index, fraction, .. } = self.locate(time);
+        let Ends { before, after, is_gentle } = self.segments[index];
         let (before, after) = (&self.rows[before as usize..], &self.rows[after as usize..]);
         Segment {
             has_tangents: self.has_tangents,
-            is_gentle: self.is_gentle,
+            is_gentle,
             time,
-            fraction: self.is_uniform.then_some(cursor.fraction),
+            fraction: self.is_uniform.then_some(fraction),
             before,
             after,
             easings: self.easings.get(index),
         }
     }
 
+    /// The segment at `time`, if the values lie on straight lines or short arcs between keys that
+    /// all lanes share. `cursor` must be new, or last have been used for the same `time`.
+    #[inline(always)]
+    pub(super) fn simple_segment<'a, const N: usize>(
+        &'a self,
+        time: f32,
+        cursor: &mut Cursor<'a>,
+    ) -> Option<SimpleSegment<'a, N>> {
+        if !self.is_uniform {
+            return None;
+        }
+        let varies = !self.times.is_empty();
+        if varies && !std::ptr::eq(cursor.times, &*self.times) {
+            *cursor = self.locate(time);
+        }
+        let Ends { before, after, is_gentle } =
+            self.segments[if varies { cursor.index } else { 0 }];
+        let values = |keys: u32| self.rows[keys as usize + 1..].first_chunk().filter(|_| is_gentle);
+        Some(SimpleSegment { from: values(before)?, to: values(after)?, fraction: cursor.fraction })
+    }
+
     #[inline(always)]
     fn locate(&self, time: f32) -> Cursor<'_> {
         let times = &*self.times;
-        let guess = ((time - times[0]) * self.rate) as u32 as usize;
+        let guess = ((time - times.first().unwrap_or(&0.0)) * self.rate) as u32 as usize;
         let index = match times.get(guess..guess + 2) {
             Some(&[start, end]) if start <= time && time < end => guess + 1,
             _ => times.partition_point(|&key| key <= time),
@@ -229,30 +252,30 @@ impl Segment<'_> {
     fn span<F: Real>(&self, like: F, first: usize) -> F {
         like.load(&self.after[0], first) - like.load(&self.before[0], first)
     }
+}
 
-    /// Whether its values lie on straight lines or short arcs, which is quick to work out.
-    #[inline(always)]
-    pub fn is_simple<const N: usize>(&self) -> bool {
-        self.fraction.is_some() && if N == 4 { self.is_gentle } else { self.easings.is_none() }
-    }
+/// What [`Segment`] comes to in the usual case, with the same bits. It is small enough to inline.
+pub(super) struct SimpleSegment<'a, const N: usize> {
+    from: &'a [Row; N],
+    to: &'a [Row; N],
+    fraction: f32,
+}
 
-    /// [`Segment::sample`], if [`Segment::is_simple`]. It is small enough to inline anywhere.
+impl<const N: usize> SimpleSegment<'_, N> {
     #[inline(always)]
-    pub fn sample_simple<F: Real, const N: usize>(&self, like: F, first: usize) -> [F; N] {
-        let from = load_rows(like, &self.before[1..], first);
-        if std::ptr::eq(self.before, self.after) {
+    pub fn sample<F: Real>(&self, like: F, first: usize) -> [F; N] {
+        let from = load_rows(like, self.from, first);
+        if std::ptr::eq(self.from, self.to) {
             return from;
         }
-        let (to, u) =
-            (load_rows(like, &self.after[1..], first), like.splat(self.fraction.unwrap_or(0.0)));
+        let (to, u) = (load_rows(like, self.to, first), like.splat(self.fraction));
         if N == 4 { short_slerp(from, to, u) } else { mix(from, to, u) }
     }
 }
 
-fn turns_gently(curve: &Curve) -> bool {
-    let cosine =
-        |key| curve.value(key - 1).iter().zip(curve.value(key)).map(|(a, b)| a * b).sum::<f32>();
-    curve.kind == Kind::Rotation && (1..curve.times.len()).all(|key| cosine(key).abs() >= SHORT_ARC)
+fn is_short_way(curve: &Curve, from: usize, to: usize) -> bool {
+    let cosine: f32 = curve.value(from).iter().zip(curve.value(to)).map(|(a, b)| a * b).sum();
+    curve.kind != Kind::Rotation || cosine.abs() >= SHORT_ARC
 }
 
 #[inline(never)]

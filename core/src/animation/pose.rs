@@ -124,6 +124,13 @@ impl JointPoser for Poses<'_> {
             }
         }
 
+        // The root is what a game reads most, and is seldom animated.
+        if joint.node == 0
+            && !self.animation.clips_changed
+            && !self.animation.posed_roots.contains(joint.rig)
+        {
+            return;
+        }
         let Some(animator) = self.animator_of(entity, joint) else { return };
         let (mut layers, node) = (Layers::new(), joint.node as usize);
         self.collect_layers(animator, |_| true, &mut layers);

@@ -71,9 +71,9 @@ pub(crate) struct Animation {
     pub clips_changed: bool,
     /// The nanoseconds of the last pass.
     pub last_delta: i64,
-    /// The rest is kept only while there is a level of detail.
-    pub lod: Option<AnimationLod>,
+    /// At least the rigs whose root may be animated, unless `clips_changed`.
     pub posed_roots: IdSet,
+    pub lod: Option<AnimationLod>,
     /// When each rig's reach last changed, and when that of all did, with the clips.
     pub revisions: Paged<u64>,
     pub all_revised: u64,

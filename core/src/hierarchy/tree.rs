@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     id::{Audience, Entity, IdSet, Ids, Journal, Kind, Marks, Paged, split},
-    math::trs::Trs,
+    math::{shared::prefetch, trs::Trs},
     storage::{Address, Local, Store, Sweeper},
 };
 
@@ -72,6 +72,13 @@ impl Hierarchy {
     #[inline(always)]
     pub fn local(&self, index: u32) -> Local<'_> {
         self.store.local(self.ids.value(index))
+    }
+
+    /// Starts loading a node's links and its place in its rig, to be read soon.
+    #[inline(always)]
+    pub fn request_links(&self, index: u32) {
+        prefetch(&self.links.nodes[index]);
+        prefetch(&self.joints[index]);
     }
 
     /// Writes part of the local transform of the node `index`, which is `local`, from any thread.

@@ -7,6 +7,7 @@ pub(crate) mod map;
 pub(crate) mod shared;
 mod simd;
 pub(crate) mod slab;
+pub(crate) mod stream;
 mod transform;
 pub(crate) mod trs;
 

@@ -105,25 +105,25 @@ impl TransformMut<'_> {
     /// All of it.
     #[inline(always)]
     pub fn get(&self) -> Transform {
-        Transform::from_trs(self.local.read(0))
+        Transform::from_trs(self.local.read_on(0))
     }
 
     /// Its translation.
     #[inline(always)]
     pub fn translation(&self) -> Vec3 {
-        self.local.read(TRANSLATION).into()
+        self.local.read_on(TRANSLATION).into()
     }
 
     /// Its rotation.
     #[inline(always)]
     pub fn rotation(&self) -> Quat {
-        Quat::from_array(self.local.read(ROTATION))
+        Quat::from_array(self.local.read_on(ROTATION))
     }
 
     /// Its scale.
     #[inline(always)]
     pub fn scale(&self) -> Vec3 {
-        self.local.read(SCALE).into()
+        self.local.read_on(SCALE).into()
     }
 
     /// Replaces all of it.
@@ -160,7 +160,7 @@ impl TransformMut<'_> {
     /// on every platform, and the rotation stays of unit length.
     #[inline(always)]
     pub fn rotate(&mut self, turn: Quat) {
-        self.write(ROTATION, trs::unit_product(turn.to_array(), self.local.read(ROTATION)));
+        self.write(ROTATION, trs::unit_product(turn.to_array(), self.local.read_on(ROTATION)));
     }
 
     #[inline(always)]
@@ -214,7 +214,6 @@ impl QueryData for &mut Transform {
             Some((number, locals)) if number == address.page() => locals,
             _ => page.last.insert((address.page(), scene.hierarchy.store.locals(address.page()))).1,
         };
-        locals.request_after(address);
         let (local, index) = (locals.at(address), page.nodes.index(at));
         TransformMut { scene, refusals, local, written: page.written, index }
     }

@@ -55,14 +55,14 @@ impl Nodes {
         self.dormant[address.block()] >> address.lane() & 1 == 1
     }
 
-    /// Finds which of the dirty nodes are dormant, and returns those. Every node that has a new
+    /// Finds which of the dirty nodes are dormant, and says whether any is. Every node that has a new
     /// place or parent is dirty, and so is all beneath it.
     pub(super) fn classify(
         &mut self,
         number: usize,
         upstream: &[Option<Page>],
         poser: &dyn Poser,
-    ) -> [u16; BLOCKS] {
+    ) -> bool {
         let mut disturbed = [0; BLOCKS];
         for (block, disturbed) in disturbed.iter_mut().enumerate() {
             let dirty: [u8; LANES] = plain_bytes(&mut self.dirty).as_chunks().0[block];
@@ -81,7 +81,8 @@ impl Nodes {
                 *disturbed |= u16::from(dormant) << lane;
             }
         }
-        disturbed
+        self.disturbed = disturbed;
+        disturbed != [0; BLOCKS]
     }
 
     pub(super) fn wake(&mut self) {

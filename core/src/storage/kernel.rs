@@ -15,6 +15,7 @@ use crate::{
     math::{
         lanes::{LANES, Real, Row, Wide, load_rows, store_rows},
         shared::prefetch,
+        stream::Stream,
         trs::{self, Matrix, ROTATION, SCALE},
     },
 };
@@ -36,9 +37,10 @@ pub(super) struct Propagate<'a> {
     pub used: &'a [AtomicU64; SLOTS / 64],
     /// May be false if every authored scale is 1.
     pub loads_scales: bool,
+    /// The blocks from this one on hold no parents of this page, and are written around the cache.
+    pub streamed_from: usize,
     /// Holds at least the finished pages of lower tiers.
     pub upstream: &'a [Option<Page>],
-    pub worlds: &'a mut Matrices,
 }
 
 static ROOT_PARENT: WorldBlock = {
@@ -58,13 +60,16 @@ struct Finished<'a> {
 
 impl Propagate<'_> {
     #[inline(always)]
-    pub fn run<S: Simd>(self, simd: S) {
+    pub fn run<S: Simd>(self, simd: S, worlds: &mut Matrices) {
+        let (worlds, leaves) = worlds.split_at_mut(self.streamed_from);
+        let mut stream = (!leaves.is_empty()).then(|| Stream::new(leaves, self.streamed_from));
         for position in 0..LOOKAHEAD {
-            self.request(position);
+            self.request(position, worlds);
         }
+        let mut outgoing = [Row::default(); 12];
         let (mut gathered, mut merged) = ([Row::default(); 12], [Row::default(); 10]);
         for (position, &block) in self.blocks.iter().enumerate() {
-            self.request(position + LOOKAHEAD);
+            self.request(position + LOOKAHEAD, worlds);
             let block = usize::from(block) % BLOCKS;
             let posed = self.posed.filter(|posed| posed.driven[block] != [0; 3]);
             if let Some(posed) = posed {
@@ -74,9 +79,9 @@ impl Propagate<'_> {
             let scale = locals.last_chunk().filter(|_| posed.is_some() || self.loads_scales);
             let rows = (locals, scale.unwrap_or(&UNIT_SCALE));
             let (plan, parents) = (self.plans[block], &self.parents[block]);
-            let (earlier, rest) = self.worlds.split_at_mut(block);
+            let (earlier, rest) = worlds.split_at_mut(block.min(self.streamed_from));
             let finished = Finished { number: self.number, earlier, upstream: self.upstream };
-            let (out, width) = (&mut rest[0], S::f32s::LEN);
+            let (out, width) = (rest.first_mut().unwrap_or(&mut outgoing), S::f32s::LEN);
 
             for vector in 0..LANES / width {
                 let first = vector * width;
@@ -107,6 +112,9 @@ impl Propagate<'_> {
                 if lanes_of(plan.late) != 0 {
                     finish_late_lanes(out, locals, parents, lanes_of(plan.late) << first);
                 }
+            }
+            if let Some(stream) = stream.as_mut().filter(|_| block >= self.streamed_from) {
+                stream.write(block, &outgoing);
             }
         }
     }
@@ -153,7 +161,7 @@ impl Propagate<'_> {
     }
 
     #[inline(always)]
-    fn request(&self, position: usize) {
+    fn request(&self, position: usize, cached: &[WorldBlock]) {
         if let Some(&block) = self.blocks.get(position) {
             let block = usize::from(block) % BLOCKS;
             prefetch(&self.parents[block]);
@@ -168,7 +176,9 @@ impl Propagate<'_> {
             if scale != 0 && self.loads_scales {
                 rows[SCALE..].iter().for_each(prefetch);
             }
-            self.worlds[block].iter().for_each(prefetch);
+            if let Some(rows) = cached.get(block) {
+                rows.iter().for_each(prefetch);
+            }
         }
     }
 }

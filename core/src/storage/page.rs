@@ -33,7 +33,8 @@ pub(crate) struct Page {
     pub disorder: usize,
     /// Set when the page was found too entangled to evacuate; cleared when it loses nodes.
     pub pinned: bool,
-    pub(super) seating: Seating,
+    /// Made when the first joint is placed here.
+    pub(super) seating: Option<Box<Seating>>,
     /// Every page with a child of a node here, sorted; some may have none any more.
     pub(super) dependents: Vec<u32>,
     pub(super) nodes: SlabBox<Nodes>,
@@ -66,6 +67,8 @@ pub(super) struct Nodes {
     pub moved: [u16; BLOCKS],
     /// For each block, the lanes that are dormant, while there are such nodes.
     pub dormant: [u16; BLOCKS],
+    /// Those of them that the last sweep found dirty.
+    pub disturbed: [u16; BLOCKS],
 }
 
 pub(super) fn new_matrices(slabs: &Slabs<Matrices>) -> SlabBox<Matrices> {
@@ -109,13 +112,14 @@ impl Page {
             stamps: [0; BLOCKS],
             moved: [0; BLOCKS],
             dormant: [0; BLOCKS],
+            disturbed: [0; BLOCKS],
         });
         Page {
             tier: STAGED,
             len: 0,
             disorder: 0,
             pinned: false,
-            seating: Seating::default(),
+            seating: None,
             dependents: Vec::new(),
             nodes,
             worlds: None,
@@ -128,8 +132,13 @@ impl Page {
         self.nodes.clear_layout();
         *self.nodes.is_scaled.get_mut() = false;
         (self.len, self.disorder, self.pinned) = (0, 0, false);
-        self.seating.clear();
+        self.seating.iter_mut().for_each(|seating| seating.clear());
         self.dependents.clear();
+    }
+
+    #[inline]
+    pub(super) fn has_rigs(&self) -> bool {
+        self.seating.as_ref().is_some_and(|seating| !seating.is_empty())
     }
 
     /// The first unused slot from `slot` on.

@@ -104,8 +104,8 @@ impl PagePose<'_, '_> {
         let Posed { samples, driven } = &mut *self.posed;
         let channels = &mut samples.channels[PROPERTIES[property].start..][..N];
         let width = S::f32s::LEN;
-        // A run also ends where a vector does.
-        let breaks = u32::from(seats.breaks) | (u32::MAX / ((1 << width) - 1));
+        // A run also ends where a vector does. It may span joints that are not driven.
+        let breaks = u32::from(seats.breaks | !seats.lanes) | (u32::MAX / ((1 << width) - 1));
         let mut left = u32::from(lanes);
         while left != 0 {
             let lane = left.trailing_zeros() as usize % LANES;
@@ -124,14 +124,21 @@ impl PagePose<'_, '_> {
             }
             driven[slot / LANES + 1][property] |= (flags >> LANES) as u16;
             let (first, start) = (lane / width * width, MARGIN + slot - lane % width);
+            let end = (later.trailing_zeros() as usize - first).min(width);
+            if (lane, end) == (first, width) {
+                for i in 0..N {
+                    Wide::read(simd, &rows[i].0[first..])
+                        .0
+                        .store_slice(&mut channels[i][start..start + width]);
+                }
+                continue;
+            }
+            let mask = ramp(simd, lane % width) & !ramp(simd, end);
             for i in 0..N {
-                let (old, new) = (
-                    Wide::read(simd, &channels[i][start..]),
-                    Wide::read(simd, &rows[i].0[first..]),
-                );
-                old.where_set(run >> first, new)
-                    .0
-                    .store_slice(&mut channels[i][start..start + width]);
+                let old: S::u32s = Wide::read(simd, &channels[i][start..]).0.bitcast();
+                let new: S::u32s = Wide::read(simd, &rows[i].0[first..]).0.bitcast();
+                let merged: S::f32s = (old ^ (old ^ new) & mask).bitcast();
+                merged.store_slice(&mut channels[i][start..start + width]);
             }
         }
     }
@@ -156,4 +163,12 @@ impl PagePose<'_, '_> {
             channel[MARGIN + slot] = float;
         }
     }
+}
+
+/// All bits set in the lanes from `first` on. Given a comparison in place of this load, the compiler
+/// makes masked stores, which AMD's processors run many times slower than plain ones.
+#[inline(always)]
+fn ramp<S: Simd>(simd: S, first: usize) -> S::u32s {
+    static RAMP: [[u32; LANES]; 2] = [[0; LANES], [u32::MAX; LANES]];
+    S::u32s::from_slice(simd, &RAMP.as_flattened()[LANES - first..][..S::u32s::LEN])
 }

@@ -17,7 +17,7 @@ use crate::{
     id::bits,
     math::{
         lanes::LANES,
-        shared::{plain_bytes, plain_rows},
+        shared::{plain_bytes, plain_rows, prefetch},
         slab::Slabs,
         take_flags,
     },
@@ -25,6 +25,8 @@ use crate::{
 
 /// Fewer plain nodes than this are swept sooner than a sleeping thread wakes.
 const NODES_PER_WAKE: usize = 16_384;
+/// The transforms and matrices of this many pages are 44 MiB, which few caches hold.
+const PAGES_IN_CACHE: usize = 256;
 /// What an animated node costs, in plain nodes.
 const JOINT_COST: usize = 4;
 /// A thread takes several pages at a time, which share its scratch memory, if there are plenty.
@@ -42,13 +44,14 @@ struct Job {
     number: usize,
     page: Page,
     moved: bool,
-    disturbed: Option<[u16; BLOCKS]>,
+    disturbed: bool,
 }
 
 /// What all jobs of a tier share.
 struct Shared<'a> {
     level: Level,
     revision: u64,
+    outgrows_cache: bool,
     dormancy: Dormancy,
     poser: &'a dyn Poser,
     upstream: &'a [Option<Page>],
@@ -66,7 +69,7 @@ impl Sweeper {
         level: Level,
     ) {
         if poser.has_moved() {
-            let rigged = store.pages().filter(|(_, page)| !page.seating.is_empty());
+            let rigged = store.pages().filter(|(_, page)| page.has_rigs());
             rigged.for_each(|(number, _)| store.dirty.insert(number));
         }
         store.dirty.drain(|number| {
@@ -81,6 +84,7 @@ impl Sweeper {
             let shared = Shared {
                 level,
                 revision,
+                outgrows_cache: self.jobs.len() >= PAGES_IN_CACHE,
                 dormancy: store.dormancy,
                 poser,
                 upstream: &store.pages,
@@ -88,9 +92,8 @@ impl Sweeper {
             };
             self.run_jobs(&shared, pool, arenas);
             for Job { number, mut page, moved, disturbed } in self.jobs.drain(..) {
-                for (lanes, entities) in
-                    disturbed.iter().flatten().zip(page.nodes.entities.chunks(LANES))
-                {
+                let blocks = page.nodes.disturbed.iter().zip(page.nodes.entities.chunks(LANES));
+                for (lanes, entities) in blocks.take_while(|_| disturbed) {
                     store.disturbed.extend(bits((*lanes).into()).map(|lane| entities[lane]));
                 }
                 if moved {
@@ -119,18 +122,17 @@ impl Sweeper {
                 number,
                 page,
                 moved: false,
-                disturbed: None,
+                disturbed: false,
             }));
         }
         Some(tier)
     }
 
     fn run_jobs(&mut self, shared: &Shared<'_>, pool: &Pool, arenas: &FrameArenas) {
-        let cost =
-            |job: &Job| job.page.len * if job.page.seating.is_empty() { 1 } else { JOINT_COST };
+        let cost = |job: &Job| job.page.len * if job.page.has_rigs() { JOINT_COST } else { 1 };
         let run = |jobs: &mut [Job]| {
             let mut arena = arenas.lease();
-            let poses = jobs.iter().any(|job| !job.page.seating.is_empty());
+            let poses = jobs.iter().any(|job| job.page.has_rigs());
             let mut samples = poses.then(|| arena.alloc_with(|| Samples::EMPTY));
             jobs.iter_mut().for_each(|job| job.run(shared, samples.as_deref_mut()));
             arena.clear();
@@ -149,21 +151,23 @@ impl Job {
     fn run(&mut self, shared: &Shared<'_>, samples: Option<&mut Samples>) {
         let Page { nodes, seating, worlds, tier, .. } = &mut self.page;
         let nodes = &mut **nodes;
-        seating.update(&nodes.used, |rig, out| shared.poser.seat(rig, self.number, out));
+        let seats = seating.as_mut().map_or(&[][..], |seating| {
+            seating.update(&nodes.used, |rig, out| shared.poser.seat(rig, self.number, out));
+            &seating.list
+        });
         if shared.dormancy != Dormancy::Off {
-            let disturbed = nodes.classify(self.number, shared.upstream, shared.poser);
-            self.disturbed = Some(disturbed).filter(|lanes| *lanes != [0; BLOCKS]);
+            self.disturbed = nodes.classify(self.number, shared.upstream, shared.poser);
         }
         if shared.dormancy == Dormancy::Wake {
             nodes.wake();
         }
         let skips = shared.dormancy == Dormancy::Skip;
-        let poses = !seating.is_empty() && (!skips || shared.poser.poses_a_root(&seating.list));
+        let poses = !seats.is_empty() && (!skips || shared.poser.poses_a_root(seats));
         let posed = samples.filter(|_| poses).map(|samples| {
             let (authored, dirty) = (plain_rows(&mut nodes.locals), plain_bytes(&mut nodes.dirty));
             let mut posed = Posed::new(samples);
             let mut pose = PagePose { skips_joints: skips, authored, dirty, posed: &mut posed };
-            shared.poser.pose(&seating.list, &mut pose);
+            shared.poser.pose(seats, &mut pose);
             posed
         });
 
@@ -180,6 +184,12 @@ impl Job {
         self.moved = count > 0;
 
         nodes.plan(self.number, dispatch!(shared.level, simd => width(simd)));
+        let streamed_from = match shared.outgrows_cache && count > BLOCKS / 2 {
+            true => {
+                BLOCKS - nodes.sources.iter().fold(0, |all, own| all | own).leading_zeros() as usize
+            }
+            false => BLOCKS,
+        };
         let kernel = Propagate {
             number: self.number,
             blocks: &blocks[..count],
@@ -190,10 +200,11 @@ impl Job {
             used: &nodes.used,
             // Gaps would spoil the processor's own prefetching of a dense sweep.
             loads_scales: *nodes.is_scaled.get_mut() || count > BLOCKS / 2 && posed.is_none(),
+            streamed_from,
             upstream: shared.upstream,
-            worlds: worlds.get_or_insert_with(|| new_matrices(shared.slabs)),
         };
-        dispatch!(shared.level, simd => kernel.run(simd));
+        let worlds = worlds.get_or_insert_with(|| new_matrices(shared.slabs));
+        dispatch!(shared.level, simd => kernel.run(simd, worlds));
     }
 }
 
@@ -239,6 +250,8 @@ fn moved_lanes(
         return used;
     }
 
+    // Which of them are needed comes out one at a time, too slowly to wait for each.
+    nodes.parents.iter().for_each(prefetch);
     let mut moved_blocks = 0u128;
     for block in 0..BLOCKS {
         let own = u128::from(moved[block] != 0) << block;

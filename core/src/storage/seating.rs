@@ -47,7 +47,6 @@ impl Seats {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Seating {
     /// Those of a rig are together, in the order of their blocks.
     pub list: Vec<Seats>,
@@ -57,6 +56,13 @@ pub(super) struct Seating {
     thinned: bool,
     /// The slots that have been given to other nodes since then.
     retaken: [u64; WORDS],
+}
+
+impl Default for Seating {
+    fn default() -> Self {
+        let (list, arrived) = (Vec::with_capacity(USUAL_SEATS), Vec::with_capacity(USUAL_SEATS));
+        Seating { list, arrived, thinned: false, retaken: [0; WORDS] }
+    }
 }
 
 impl Seating {
@@ -71,10 +77,6 @@ impl Seating {
 
     #[inline]
     pub fn add_rig(&mut self, rig: u32) {
-        if self.arrived.capacity() == 0 {
-            self.arrived.reserve(USUAL_SEATS);
-            self.list.reserve(USUAL_SEATS);
-        }
         if let Err(at) = self.arrived.binary_search(&rig) {
             self.arrived.insert(at, rig);
         }

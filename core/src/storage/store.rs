@@ -11,7 +11,7 @@ use super::{
 use crate::math::{
     shared::{SharedBit, SharedBits, SharedRow, plain_rows, prefetch},
     slab::Slabs,
-    trs::{Matrix, ROTATION, SCALE, Trs},
+    trs::{Matrix, SCALE, Trs},
 };
 
 /// Empty pages kept for reuse: this many, and one for every 64 in use.
@@ -53,16 +53,6 @@ impl<'a> Locals<'a> {
     pub fn at(self, address: Address) -> Local<'a> {
         Local { locals: self, address }
     }
-
-    /// Requests the translations of a block that a walk in order will reach soon.
-    #[inline(always)]
-    pub fn request_after(self, address: Address) {
-        if address.lane() == 0
-            && let Some(rows) = self.nodes.locals.get(address.block() + 4)
-        {
-            rows[..ROTATION].iter().for_each(prefetch);
-        }
-    }
 }
 
 /// One node's local transform, which any thread may read or write.
@@ -91,6 +81,17 @@ impl<'a> Local<'a> {
             self.locals.nodes.is_scaled.store(true, Relaxed);
         }
         self.mark_dirty();
+    }
+
+    /// [`Local::read`] for a walk in order, which also requests those floats of a block to come.
+    #[inline(always)]
+    pub fn read_on<const N: usize>(self, first: usize) -> [f32; N] {
+        if self.address.lane() == 0
+            && let Some(rows) = self.locals.nodes.locals.get(self.address.block() + 4)
+        {
+            rows[first..first + N].iter().for_each(prefetch);
+        }
+        self.read(first)
     }
 
     /// Starts loading it, to be read soon.
@@ -204,7 +205,7 @@ impl Store {
         let local = self.local(from).read::<10>(0);
         let page = self.occupy(to, index, local);
         page.nodes.set_parent(to, parent);
-        page.seating.note_taken(to.slot());
+        page.seating.iter_mut().for_each(|seating| seating.note_taken(to.slot()));
         self.carry_previous(from, to);
         if parent != Address::NONE && parent.page() != to.page() {
             insert_sorted(&mut self.page_mut(parent.page()).dependents, to.page() as u32);
@@ -225,7 +226,7 @@ impl Store {
     /// Has sweeps of this page ask for the pose of `rig`.
     #[inline]
     pub fn add_rig(&mut self, page: usize, rig: u32) {
-        self.page_mut(page).seating.add_rig(rig);
+        self.page_mut(page).seating.get_or_insert_default().add_rig(rig);
     }
 
     /// Drops the staging pages, whose nodes have all been placed.
@@ -248,7 +249,7 @@ impl Store {
             let Some(page) = &mut self.pages[number] else { return };
             page.len = page.nodes.used.iter().map(|w| w.load(Relaxed).count_ones() as usize).sum();
             page.pinned = false;
-            page.seating.note_departures();
+            page.seating.iter_mut().for_each(|seating| seating.note_departures());
             if page.tier == STAGED {
                 self.next_staged = 0;
             } else if page.len == 0 {

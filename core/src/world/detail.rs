@@ -47,7 +47,15 @@ impl World {
         });
         let rules = animator.map_or(&[][..], |animator| &animator.rules);
 
-        for (block, nodes) in self.nodes_of(root).chunks(LANES).enumerate() {
+        // Nothing else has had reason to touch these joints, so none of them is in the cache.
+        let nodes = self.nodes_of(root);
+        nodes.iter().for_each(|node| hierarchy.request_links(node.index()));
+        nodes
+            .iter()
+            .filter_map(|&node| hierarchy.ids.get(node))
+            .for_each(|at| hierarchy.store.local(at).request());
+
+        for (block, nodes) in nodes.chunks(LANES).enumerate() {
             let (mut parts, mut alive) = ([[Row::default(); 4]; 3], 0u16);
             for (lane, &node) in nodes.iter().enumerate().take(LANES) {
                 let Ok(address) = hierarchy.address(node) else { continue };
@@ -132,8 +140,8 @@ impl World {
         self.propagate_with(Dormancy::Wake);
     }
 
-    /// Says what the coming sweep does about dormant nodes.
-    pub(super) fn prepare_detail(&mut self, dormancy: Dormancy) {
+    /// Catches up with clips that were replaced, added or removed.
+    pub(super) fn follow_clips(&mut self) {
         let (store, animation, assets) =
             (&mut self.scene.hierarchy.store, &mut self.scene.animation, &self.scene.assets);
         if animation.clips_changed || animation.clips_revision.is_none() {
@@ -145,6 +153,11 @@ impl World {
                 animation.posed_roots = posed.map(|(rig, _)| rig).collect();
             }
         }
+    }
+
+    /// Says what the coming sweep does about dormant nodes.
+    pub(super) fn prepare_detail(&mut self, dormancy: Dormancy) {
+        let (store, animation) = (&mut self.scene.hierarchy.store, &self.scene.animation);
         if (store.dormancy, dormancy) == (Dormancy::Skip, Dormancy::Wake) {
             store.revisit(false);
         }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::World;
 use crate::{
-    animation::{Layers, MorphWeights, Part, Running, Source, blend_part},
+    animation::{Animator, Layers, MorphWeights, Part, Running, Source, blend_part},
     component::Components,
     id::{Entity, bits},
     math::lanes::{LANES, Row},
@@ -182,12 +182,9 @@ impl World {
     /// Has the next sweep visit all of a rig, since what drives it has changed.
     pub(crate) fn repose(&mut self, rig: u32) {
         let Scene { hierarchy, animation, assets, .. } = &mut self.scene;
-        if animation.lod.is_some() {
-            let animator = animation.animators.get(rig);
-            animation
-                .posed_roots
-                .set(rig, animator.is_some_and(|animator| animator.poses_root(assets)));
-        }
+        let poses_root =
+            |animator: &Animator| animation.clips_changed || animator.poses_root(assets);
+        animation.posed_roots.set(rig, animation.animators.get(rig).is_some_and(poses_root));
         for &node in animation.rigs.get(rig).iter().flat_map(|rig| &*rig.nodes) {
             if let Ok(address) = hierarchy.address(node) {
                 hierarchy.store.local(address).mark_dirty();

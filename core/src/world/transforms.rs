@@ -95,6 +95,7 @@ impl World {
     /// `dormancy` counts only if there is a level of detail.
     pub(super) fn propagate_with(&mut self, dormancy: Dormancy) {
         profiling::scope!("propagate");
+        self.follow_clips();
         if self.scene.animation.lod.is_some() {
             self.prepare_detail(dormancy);
         }

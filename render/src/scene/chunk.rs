@@ -83,6 +83,8 @@ pub(super) struct Chunk {
     items: Items,
     deformations: Deformations,
     has_morphs: bool,
+    /// Whether [`Rigs`] has charge of every item.
+    is_all_rigs: bool,
     rigs: Rigs,
     has_animation_lod: bool,
     in_view: Vec<u16>,
@@ -113,6 +115,7 @@ impl Chunk {
             self.rebuild(graphics, world);
         }
         let mut moved = match frame.moved_since {
+            _ if self.is_all_rigs => false,
             _ if rebuilt => self.refresh_bounds(frame, None),
             Some(revision) => self.refresh_bounds(frame, Some(revision)),
             None => self.has_morphs && self.refresh_bounds(frame, Some(world.drawn_revision())),
@@ -183,6 +186,7 @@ impl Chunk {
         self.deformations.items.iter_mut().for_each(|it| it.in_rig = items.looks[it.item].in_rig);
         self.has_animation_lod = world.animation_lod().is_some();
         self.has_morphs = self.deformations.has_morphs();
+        self.is_all_rigs = items.looks.iter().all(|look| look.in_rig);
 
         let groups = items.entities.len().div_ceil(GROUP);
         items.spheres.clear();

@@ -147,9 +147,12 @@ fn transform_with<S: Simd>(
             (&mut world.z, m[2] * x + m[5] * y + m[8] * z + m[11]),
             (&mut world.radius, is_hidden.select(S::f32s::splat(simd, f32::NAN), radius)),
         ] {
-            is_kept
-                .select(load(simd, floats, first), new)
-                .store_slice(&mut floats[first..first + width]);
+            let new = if drawn.changed == u16::MAX {
+                new
+            } else {
+                is_kept.select(load(simd, floats, first), new)
+            };
+            new.store_slice(&mut floats[first..first + width]);
         }
     }
 }

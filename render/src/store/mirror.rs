@@ -39,7 +39,9 @@ impl Mirror {
 
     #[inline]
     pub fn write(&mut self, index: usize, block: &Block) {
-        self.unsent[index] |= self.blocks[index] != *block;
+        // Unlike `!=`, this is no call, so the processor can wait for several cold blocks at once.
+        let words = self.blocks[index].as_flattened().iter().zip(block.as_flattened());
+        self.unsent[index] |= words.fold(0, |any, (old, new)| any | old ^ new) != 0;
         self.blocks[index] = *block;
     }
 

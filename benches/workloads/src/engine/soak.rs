@@ -11,7 +11,7 @@ use super::{
     battle::{Session, Unit, build},
     setup::{Error, Setup, check_sweep, state_hash},
 };
-use crate::{Check, CountingAllocator, Lcg, Report, Timer, quantile, rss_mb};
+use crate::{CountingAllocator, Lcg, Report, Timer, quantile, rss_mb};
 
 const BIRTHS: usize = 5;
 /// A frame is this many new steps, and then a rollback of up to [`LONGEST_ROLLBACK`].
