@@ -75,7 +75,7 @@ impl Poser for BulkPoser<'_> {
             let is_needed = !skips_joints || animation.posed_roots.contains(root.index());
             Some((seats, animation.animators.get(root.index()).filter(|_| is_needed)?))
         });
-        let (mut layers, mut scratch) = (Layers::new(), Default::default());
+        let (mut layers, mut scratch, mut last_clip) = (Layers::new(), Default::default(), None);
         loop {
             let batch: [_; RIGS_PER_BATCH] = std::array::from_fn(|_| rigs.next());
             for running in batch.iter().flatten().flat_map(|(_, animator)| &animator.playbacks) {
@@ -87,6 +87,11 @@ impl Poser for BulkPoser<'_> {
                 let Some((seats, animator)) = rig else { return };
                 layers.clear();
                 self.poses.collect_layers(animator, |_| true, &mut layers);
+                // Keys that the rig before did not use are seldom in the cache.
+                let clip = layers.last().map(|layer| std::ptr::from_ref(layer.clip));
+                if std::mem::replace(&mut last_clip, clip) != clip {
+                    request_keys(seats, &layers);
+                }
                 // A joint whose track has gone must be swept once more, to go back to its rest.
                 if animation.clips_changed {
                     seats.iter().for_each(|seats| page.touch(seats));
@@ -204,6 +209,17 @@ fn pose_rig<S: Simd>(
         sampler.pose(simd, (seats, 0), groups, &mut scratch.0, page);
         sampler.pose(simd, (seats, 1), groups, &mut scratch.1, page);
         sampler.pose(simd, (seats, 2), groups, &mut scratch.0, page);
+    }
+}
+
+fn request_keys(seats: &[Seats], layers: &[Layer<'_>]) {
+    for (layer, seats) in layers.iter().flat_map(|layer| seats.iter().map(move |own| (layer, own)))
+    {
+        for (group, width) in
+            layer.clip.transform_groups(seats.block as usize).iter().zip([3, 4, 3])
+        {
+            group.iter().for_each(|group| group.request(layer.time, width));
+        }
     }
 }
 

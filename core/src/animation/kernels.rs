@@ -54,7 +54,7 @@ impl Kernels {
         share: &Row,
     ) {
         run!(self, lanes, |like, first| {
-            let (old, new) = (load_rows::<_, N>(like, values, first), load_rows(like, new, first));
+            let (old, new) = (load_old(like, values, first), load_rows(like, new, first));
             store_rows(move_towards(old, new, like.load(share, first)), values, first);
         });
     }
@@ -69,11 +69,18 @@ impl Kernels {
         weight: &Row,
     ) {
         run!(self, lanes, |like, first| {
-            let (old, weight) = (load_rows::<_, N>(like, values, first), like.load(weight, first));
+            let (old, weight) = (load_old(like, values, first), like.load(weight, first));
             let sum = add(old, load_rows(like, difference, first), weight);
             store_rows(select(weight, sum, old), values, first);
         });
     }
+}
+
+/// Loads values that will be overwritten in some lanes. If the compiler saw that, it would make
+/// masked stores, which AMD's processors run many times slower than plain ones.
+#[inline(always)]
+fn load_old<F: Real, const N: usize>(like: F, values: &[Row; N], first: usize) -> [F; N] {
+    load_rows(like, std::hint::black_box(values), first)
 }
 
 /// The first lane of each vector that has one of `lanes`.

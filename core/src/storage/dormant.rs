@@ -44,6 +44,7 @@ impl Store {
             self.dirty.insert(number);
             if nodes {
                 plain_bytes(&mut page.nodes.dirty).fill(1);
+                page.nodes.unplanned = !0;
             }
         }
     }
@@ -56,7 +57,7 @@ impl Nodes {
     }
 
     /// Finds which of the dirty nodes are dormant, and says whether any is. Every node that has a new
-    /// place or parent is dirty, and so is all beneath it.
+    /// place or parent is dirty and in an unplanned block, and so is all beneath it.
     pub(super) fn classify(
         &mut self,
         number: usize,
@@ -69,7 +70,13 @@ impl Nodes {
             if dirty == [0; LANES] {
                 continue;
             }
-            for lane in bits(self.used_lanes(block).into()).filter(|&lane| dirty[lane] != 0) {
+            let lanes = (0..LANES).fold(0, |lanes, lane| lanes | u16::from(dirty[lane]) << lane)
+                & self.used_lanes(block);
+            if self.unplanned >> block & 1 == 0 {
+                *disturbed = lanes & self.dormant[block];
+                continue;
+            }
+            for lane in bits(lanes.into()) {
                 let parent = self.parent(block * LANES + lane);
                 let above =
                     upstream.get(parent.page()).and_then(|page| Some(&*page.as_ref()?.nodes));

@@ -90,22 +90,33 @@ impl Propagate<'_> {
                 let wanted = S::u32s::from_slice(simd, &parents[first..first + width]);
                 let (places, start) = (wanted - window.0, window.lane().min(LANES - width));
                 match finished.block_at(window) {
-                    Some(source) if lanes_of(plan.strays) == 0 => match plan.is_aligned(vector) {
-                        true => multiply::<S, false>(source, start, places, rows, out, first),
-                        false => multiply::<S, true>(source, start, places, rows, out, first),
-                    },
+                    Some(source) if lanes_of(plan.strays) == 0 && !plan.is_split(vector) => {
+                        match plan.is_aligned(vector) {
+                            true => multiply::<S, false>(source, start, places, rows, out, first),
+                            false => multiply::<S, true>(source, start, places, rows, out, first),
+                        }
+                    }
                     source => {
-                        let parent = load_rows(Wide::zero(simd), source.unwrap_or(out), start);
-                        let mut parent: Matrix<_> = permute(parent, places);
-                        add_strays(
-                            &mut parent,
-                            lanes_of(plan.strays),
-                            wanted,
-                            &parents[first..],
-                            &finished,
-                            out,
-                        );
-                        store_rows(parent, &mut gathered, 0);
+                        let source = source.unwrap_or(out);
+                        if plan.is_split(vector) {
+                            let next = finished.block_at(window.plus(width)).unwrap_or(out);
+                            join::<S>(
+                                source,
+                                next,
+                                parents[plan.lead(vector)],
+                                wanted,
+                                &mut gathered,
+                            );
+                        } else {
+                            let strays = (lanes_of(plan.strays), &parents[first..]);
+                            let parent =
+                                permute(load_rows(Wide::zero(simd), source, start), places);
+                            store_rows(
+                                with_strays(parent, strays, wanted, &finished, out),
+                                &mut gathered,
+                                0,
+                            );
+                        }
                         multiply::<S, false>(&gathered, 0, places, rows, out, first);
                     }
                 }
@@ -225,28 +236,50 @@ fn multiply<S: Simd, const PERMUTE: bool>(
     }
 }
 
-/// Fetches the parents of `strays` with a broadcast each, which serves siblings too.
+/// Fetches parents that lie within a vector's width of the address `lead`, across the end of one
+/// block and the start of the `next`.
 #[inline(always)]
-fn add_strays<S: Simd>(
-    parent: &mut Matrix<Wide<S>>,
-    mut strays: u64,
+fn join<S: Simd>(
+    block: &WorldBlock,
+    next: &WorldBlock,
+    lead: u32,
     wanted: S::u32s,
-    addresses: &[u32],
+    out: &mut WorldBlock,
+) {
+    let (like, width) = (Wide::zero(wanted.token()), S::f32s::LEN);
+    let in_next = (1 << (lead as usize % width)) - 1;
+    for i in 0..12 {
+        let both = like.load(&block[i], LANES - width).where_set(in_next, like.load(&next[i], 0));
+        permute([both], wanted)[0].store(&mut out[i], 0);
+    }
+}
+
+/// Fetches the parents of the lanes `strays` with a broadcast each, which serves siblings too.
+#[inline(always)]
+fn with_strays<S: Simd>(
+    mut parent: Matrix<Wide<S>>,
+    (mut strays, addresses): (u64, &[u32]),
+    wanted: S::u32s,
     finished: &Finished<'_>,
     own: &WorldBlock,
-) {
+) -> Matrix<Wide<S>> {
     while strays != 0 {
         let address = Address(addresses[strays.trailing_zeros() as usize]);
         let (source, siblings) =
             (finished.block_at(address).unwrap_or(own), wanted.simd_eq(address.0));
-        for (value, row) in parent.iter_mut().zip(source) {
-            value.0 = siblings.select(value.splat(row.0[address.lane()]).0, value.0);
+        // Spelt out, because a loop that is not unrolled becomes masked stores, which are slow.
+        macro_rules! fetch {
+            ($($i:literal)*) => {
+                [$(Wide(siblings.select(parent[$i].splat(source[$i].0[address.lane()]).0, parent[$i].0))),*]
+            };
         }
+        parent = fetch!(0 1 2 3 4 5 6 7 8 9 10 11);
         strays &= !siblings.to_bitmask();
     }
+    parent
 }
 
-/// Gives lane `i` of each value what its lane `places[i]` held, or anything if there is none.
+/// Gives lane `i` of each value what its lane `places[i]` held, modulo the number of lanes.
 #[inline(always)]
 fn permute<S: Simd, const N: usize>(mut values: [Wide<S>; N], places: S::u32s) -> [Wide<S>; N] {
     let simd = places.token();

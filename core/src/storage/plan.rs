@@ -2,9 +2,10 @@
 //! that the kernel's loads wait for nothing.
 //!
 //! In depth order a vector's parents are nearly always neighbours: they lie in one *window*, a
-//! vector's width of lanes in one block, which a single load and a permutation fetch.
+//! vector's width of lanes in one block, which a single load and a permutation fetch. A *split*
+//! window runs on into the next block, and takes two loads.
 
-use super::address::Address;
+use super::address::{Address, BLOCKS};
 use crate::{id::bits, math::lanes::LANES};
 
 /// A plan stays right when nodes leave; their lanes then compute something that nobody reads.
@@ -12,8 +13,8 @@ use crate::{id::bits, math::lanes::LANES};
 pub(super) struct Plan {
     /// For each vector, four bits: the lane whose parent starts its window.
     leads: u16,
-    /// For each vector, a bit for having any node, and four above it one for having its parents in
-    /// the order of its own lanes.
+    /// For each vector, a bit for having any node; four above it, one for having its parents in
+    /// the order of its own lanes; and four above that, one for a split window.
     flags: u16,
     /// Lanes whose parent is outside their window.
     pub strays: u16,
@@ -44,9 +45,19 @@ impl Plan {
             // Every lane of the roots' parent is the same.
             let is_aligned = in_order || parents[lead] == Address::NONE.0;
 
+            let strays = lanes & !late & !near;
+            let is_split = strays != 0
+                && window != parents[lead]
+                && parents[lead] != Address::NONE.0
+                && Address(window).block() + 1 < BLOCKS
+                && lanes
+                    & !late
+                    & !lanes_where(|lane| parents[lane].wrapping_sub(parents[lead]) < width as u32)
+                    == 0;
+
             plan.leads |= (lead as u16) << (4 * vector);
-            plan.flags |= (1 | u16::from(is_aligned) << 4) << vector;
-            plan.strays |= lanes & !late & !near;
+            plan.flags |= (1 | u16::from(is_aligned) << 4 | u16::from(is_split) << 8) << vector;
+            plan.strays |= if is_split { 0 } else { strays };
             plan.late |= late;
         }
         plan
@@ -55,8 +66,18 @@ impl Plan {
     /// Where the window of a vector starts; `None` if it has no node.
     #[inline(always)]
     pub fn window(self, vector: usize, width: usize, parents: &[u32; LANES]) -> Option<Address> {
-        let lead = usize::from(self.leads >> (4 * vector)) % LANES;
-        (self.flags >> vector & 1 == 1).then(|| window_from(parents[lead], width))
+        (self.flags >> vector & 1 == 1).then(|| window_from(parents[self.lead(vector)], width))
+    }
+
+    /// The lane whose parent is the first of a vector's.
+    #[inline(always)]
+    pub fn lead(self, vector: usize) -> usize {
+        usize::from(self.leads >> (4 * vector)) % LANES
+    }
+
+    #[inline(always)]
+    pub fn is_split(self, vector: usize) -> bool {
+        self.flags >> (vector + 8) & 1 == 1
     }
 
     #[inline(always)]
@@ -92,7 +113,12 @@ mod tests {
                 let is_late =
                     parent != Address::NONE.0 && parent >= own.0 + (vector * width) as u32;
                 assert_eq!(plan.late >> lane & 1 == 1, is_late);
-                if (plan.late | plan.strays) >> lane & 1 == 0 {
+                if plan.is_split(vector) && !is_late {
+                    let lead = parents[plan.lead(vector)];
+                    assert!(
+                        ((parent - lead) as usize) < width && Address(lead).lane() + width > LANES
+                    );
+                } else if (plan.late | plan.strays) >> lane & 1 == 0 {
                     let window = plan.window(vector, width, &parents).unwrap();
                     let place = (parent - window.0) as usize;
                     assert!(place < width && window.lane() + width <= LANES);

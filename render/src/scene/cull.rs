@@ -147,12 +147,9 @@ fn transform_with<S: Simd>(
             (&mut world.z, m[2] * x + m[5] * y + m[8] * z + m[11]),
             (&mut world.radius, is_hidden.select(S::f32s::splat(simd, f32::NAN), radius)),
         ] {
-            let new = if drawn.changed == u16::MAX {
-                new
-            } else {
-                is_kept.select(load(simd, floats, first), new)
-            };
-            new.store_slice(&mut floats[first..first + width]);
+            // Hidden from the compiler, which would make a slow masked store of this.
+            let old = load(simd, std::hint::black_box(floats), first);
+            is_kept.select(old, new).store_slice(&mut floats[first..first + width]);
         }
     }
 }

@@ -46,6 +46,7 @@ pub(super) struct Rigs {
     /// Some rig shows an old pose, and needs another frame even if nothing changes.
     pub lagging: bool,
     spare: Vec<Pose>,
+    revisions: Vec<Option<u64>>,
     reach: Vec<JointReach>,
     matrices: Vec<Affine3A>,
 }
@@ -101,9 +102,13 @@ impl Rigs {
         let (world, mut changed) = (frame.world, false);
         let lod = world.animation_lod().unwrap_or(AnimationLod::VISIBLE);
         self.lagging = false;
-        for (turn, rig) in (frame.number..).zip(&mut self.rigs) {
-            let (members, revision) =
-                (&self.members[rig.members.clone()], world.rig_revision(rig.root));
+        // In a loop of their own, these scattered reads wait for memory together.
+        self.revisions.clear();
+        let revision =
+            |rig: &Rig| world.rig_revision(rig.root).filter(|_| world.contains(rig.root));
+        self.revisions.extend(self.rigs.iter().map(revision));
+        for ((turn, rig), &revision) in (frame.number..).zip(&mut self.rigs).zip(&self.revisions) {
+            let members = &self.members[rig.members.clone()];
             let revised = revision.is_none() || revision != rig.revision;
             if revised {
                 world.rig_reach(rig.root, &mut self.reach);
