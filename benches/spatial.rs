@@ -181,7 +181,10 @@ fn neighbours(count: usize) -> impl FnMut() -> [Duration; 3] {
         (scatter(count, reach, &mut random), scatter(count, SPEED, &mut random));
     let spawn = |&point| {
         let entity = world.spawn(Transform::from_translation(point)).expect("finite");
-        world.insert(entity, Bounds::cuboid(Vec3::splat(HALF))).map(|()| entity).expect("alive")
+        world
+            .insert(entity, Bounds::from_half_size(Vec3::splat(HALF)))
+            .map(|()| entity)
+            .expect("alive")
     };
     let entities: Vec<Entity> = points.iter().map(spawn).collect();
     let mut parry = [false, true].map(|by_sphere| Parry::new(&points, by_sphere));

@@ -55,8 +55,13 @@ pub enum PrefabError {
     #[error("the transform of prefab node {0} is infinite or NaN")]
     NotFinite(u32),
     /// No node has this name.
-    #[error("the prefab has no node named `{0}`")]
-    MissingName(String),
+    #[error("the prefab has no node named `{name}`; its names begin {known:?}")]
+    MissingName {
+        /// The name asked for.
+        name: String,
+        /// The first hundred names that there are.
+        known: Vec<String>,
+    },
     /// The named clip cannot be retargeted.
     #[error("no node that clip `{0}` drives has the name of a node of this prefab")]
     NoMatch(String),
@@ -187,7 +192,10 @@ impl Prefab {
     /// The index of the first node with this name.
     pub fn node(&self, name: &str) -> Result<u32, PrefabError> {
         let found = self.names().find(|(_, known)| &***known == name);
-        found.map(|(node, _)| node).ok_or_else(|| PrefabError::MissingName(name.into()))
+        let known = || self.names().take(100).map(|(_, name)| name.to_string()).collect();
+        found
+            .map(|(node, _)| node)
+            .ok_or_else(|| PrefabError::MissingName { name: name.into(), known: known() })
     }
 
     /// The node with this name and all beneath it.

@@ -96,7 +96,7 @@ impl Scene {
     }
 
     /// Whether the entity itself is hidden, whatever its ancestors are.
-    pub fn is_hidden(&self, entity: Entity) -> bool {
+    pub fn is_hidden_itself(&self, entity: Entity) -> bool {
         self.index(entity).is_some_and(|index| self.hierarchy.is_hidden(index))
     }
 

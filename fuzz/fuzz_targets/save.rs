@@ -85,7 +85,7 @@ fn exercise(world: &mut World) {
         match (turn + checksum as usize % 4) % 4 {
             0 => drop(world.despawn(entity)),
             1 => drop(world.reparent(entity, entities[0], Keep::World)),
-            2 => drop(world.stop_all(entity)),
+            2 => drop(world.stop_playbacks(entity)),
             _ => drop(world.play(entity, Playback::new(PREFAB.clips()[0]))),
         }
         world.spawn_prefab(&PREFAB, Transform::IDENTITY).unwrap();

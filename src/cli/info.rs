@@ -85,7 +85,10 @@ fn write_assets(out: &mut impl Write, prefab: &Prefab) -> io::Result<()> {
     let joints = assets.iter::<Skin>().flat_map(|(_, skin)| skin.joints());
     let joints: BTreeSet<_> = joints.map(|joint| joint.node).collect();
     let skins = counted(assets.iter::<Skin>().count(), "skin", "skins");
-    writeln!(out, "joints     {} ({skins})", joints.len())
+    writeln!(out, "joints     {} ({skins})", joints.len())?;
+    let names: Vec<_> =
+        joints.iter().filter_map(|&node| Some(format!("{:?}", prefab.name(node)?))).collect();
+    names.chunks(6).try_for_each(|names| writeln!(out, "  {}", names.join(" ")))
 }
 
 fn counted(count: usize, one: &str, many: &str) -> String {

@@ -59,10 +59,9 @@ impl StageArgs {
     /// An app for `world`, with the inspector if this build has it.
     pub fn app(&self, world: World) -> App {
         let app = App::new(world);
-        let app = app.with_plugin(
+        app.with_plugin(
             self.inspector.into_iter().fold(tierra::Inspector::new(), tierra::Inspector::with_open),
-        );
-        app
+        )
     }
 
     pub fn clip(&self, model: &Model) -> Result<Option<Handle<Clip>>> {

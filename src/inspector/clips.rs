@@ -72,7 +72,7 @@ fn switch(world: &mut World, root: Entity, clip: Handle<Clip>) -> Edited {
     let time = along.unwrap_or(0.0) * world.assets().get(clip).map_or(0.0, Clip::duration);
     let id = world.play(root, Playback::new(clip).looping(LoopMode::Cycle).stop_others(true))?;
     // Seeking also shows the pose in a paused world.
-    Ok(world.seek(id, time)?)
+    Ok(world.seek_playback(id, time)?)
 }
 
 fn scrub(world: &mut World, status: &PlaybackStatus, ui: &mut Ui) -> Edited {
@@ -90,11 +90,11 @@ fn scrub(world: &mut World, status: &PlaybackStatus, ui: &mut Ui) -> Edited {
     let slider = Slider::new(&mut time, from..=to).clamping(SliderClamping::Edits);
     let slider = ui.add(slider.smart_aim(false).fixed_decimals(3).suffix(" s").trailing_fill(true));
     if slider.changed() {
-        world.pause(id)?;
+        world.pause_playback(id)?;
         // The very end of a loop is the start of its next lap.
-        world.seek(id, time.min(to - (to - from) * 1e-4))?;
+        world.seek_playback(id, time.min(to - (to - from) * 1e-4))?;
     } else if held.inner {
-        if paused { world.pause(id) } else { world.resume(id) }?;
+        if paused { world.pause_playback(id) } else { world.resume_playback(id) }?;
     }
     Ok(())
 }

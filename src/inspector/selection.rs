@@ -32,7 +32,7 @@ impl Selection {
             {
                 next = world.parent(entity);
             }
-            let mut visible = !world.is_hidden(entity);
+            let mut visible = !world.is_hidden_itself(entity);
             if ui.checkbox(&mut visible, "Visible").changed() {
                 world.set_visible(entity, visible)?;
             }

@@ -288,7 +288,7 @@ fn intersections_fire_as_in_babylon() {
         let [mover, other] = ["mover_half", "other_half"].map(|half| {
             let entity = world.spawn(Transform::IDENTITY).unwrap();
             world
-                .insert(entity, Bounds::cuboid(floats(&case[half]).into()))
+                .insert(entity, Bounds::from_half_size(floats(&case[half]).into()))
                 .map(|()| entity)
                 .unwrap()
         });

@@ -14,7 +14,7 @@ fn samples_match() {
             let id =
                 subject.play(subject.clip(&case["track"]), |it| it.looping(LoopMode::Constant));
             for sample in items(&case["samples"]) {
-                subject.world.seek(id, number(&sample[0]) as f32).unwrap();
+                subject.world.seek_playback(id, number(&sample[0]) as f32).unwrap();
                 subject.expect(&file, case, &sample[1]);
             }
         }

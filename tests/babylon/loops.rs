@@ -44,10 +44,10 @@ fn run(file: &Cases, case: &Value, mut subject: Subject) {
         let world = &mut subject.world;
         let Some(delta) = step.get("advance") else {
             let controlled = match (step["seek"].as_f64(), step["set_speed"].as_f64()) {
-                (Some(time), _) => world.seek(id, time as f32),
+                (Some(time), _) => world.seek_playback(id, time as f32),
                 (_, Some(speed)) => world.set_playback_speed(id, speed as f32),
-                _ if step["paused"] == true => world.pause(id),
-                _ => world.resume(id),
+                _ if step["paused"] == true => world.pause_playback(id),
+                _ => world.resume_playback(id),
             };
             assert_eq!(controlled.is_ok(), ended == 0, "{}: {step}", case["name"]);
             continue;

@@ -14,9 +14,9 @@ fn roots_hang_under_one_added_root_and_children_keep_their_order() {
     let mut gltf = Gltf::triangle();
     gltf.set("/nodes", json!([{}, {}, {"children": [3, 0]}, {}, {}]));
     let model = gltf.set("/scenes/0/nodes", json!([2, 1])).load();
-    assert_eq!(model.nodes(), [Some(3), Some(4), Some(1), Some(2), None]);
+    assert_eq!(model.nodes(), [Some(4), Some(2), Some(1), Some(3), None]);
     let parents = [1, 2, 3, 4].map(|node| model.prefab().parent(node).unwrap());
-    assert_eq!(parents, [Prefab::ROOT, 1, 1, Prefab::ROOT]);
+    assert_eq!(parents, [Prefab::ROOT, Prefab::ROOT, 1, 1]);
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_scene_is_the_default_or_chosen_by_index_or_name() {
 fn a_file_without_scenes_gives_all_its_nodes() {
     let mut gltf = Gltf::triangle();
     gltf.set("/nodes", json!([{}, {"children": [0]}, {}])).set("/scenes", json!(null));
-    assert_eq!(gltf.load().nodes(), [Some(2), Some(1), Some(3)]);
+    assert_eq!(gltf.load().nodes(), [Some(3), Some(1), Some(2)]);
     assert_eq!(load_bytes(r#"{"asset": {"version": "2.0"}}"#).unwrap().prefab().len(), 1);
 }
 

@@ -37,6 +37,11 @@ fn every_workload_passes_its_check_however_small() {
 }
 
 #[test]
+fn a_forest_that_is_written_past_the_cache_passes_its_check() {
+    run(Case { frames: Some(1), ..case("forest", 0.55) });
+}
+
+#[test]
 fn threads_and_simd_levels_do_not_change_the_state_hash() {
     let scaled = [("forest", 0.03), ("tree", 0.03), ("churn", 0.03), ("mixed", 0.03)];
     for (workload, scale) in scaled.into_iter().chain([("crowd", 0.2), ("crowd_blend", 0.2)]) {

@@ -85,7 +85,7 @@ impl World {
                 ));
             }
             Effect::Play(play) => play.start(self, entity()?)?,
-            Effect::Stop => self.stop_all(entity()?)?,
+            Effect::Stop => self.stop_playbacks(entity()?)?,
             Effect::Interpolate(interpolate) => {
                 let (_, property) = self.find_property(found, &interpolate.property)?;
                 interpolate.start(self, entity()?, &property, firing.owner)?;

@@ -34,6 +34,9 @@ pub enum EntityError {
     /// The simulation may not depend on a cosmetic entity.
     #[error("cosmetic entity {0} cannot have a simulated child")]
     CosmeticParent(Entity),
+    /// A batch of this many instances would take the world past 2³⁰ entities.
+    #[error("{0} instances would take the world past 2^30 entities")]
+    TooMany(usize),
     /// Strict linking is on, and this entity has no graphic.
     #[error("{0} has no graphic, and strict linking is on")]
     NoGraphic(Entity),

@@ -29,12 +29,17 @@ impl World {
     }
 
     /// Takes a playback's weight evenly to another value.
-    pub fn fade(&mut self, id: PlaybackId, weight: f32, seconds: f32) -> Result<(), PlayError> {
+    pub fn fade_playback(
+        &mut self,
+        id: PlaybackId,
+        weight: f32,
+        seconds: f32,
+    ) -> Result<(), PlayError> {
         self.start_fade(id, finite("weight", weight)?.clamp(0.0, 1.0), seconds, false)
     }
 
     /// Takes a playback's weight evenly to 0, and then stops it.
-    pub fn fade_out(&mut self, id: PlaybackId, seconds: f32) -> Result<(), PlayError> {
+    pub fn fade_out_playback(&mut self, id: PlaybackId, seconds: f32) -> Result<(), PlayError> {
         self.start_fade(id, 0.0, seconds, true)
     }
 
@@ -55,7 +60,7 @@ impl World {
 
     /// Freezes a playback, which writes nothing until it is resumed. Its values stay where nothing
     /// else drives them. To hold its part in a blend instead, set its speed to 0.
-    pub fn pause(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+    pub fn pause_playback(&mut self, id: PlaybackId) -> Result<(), PlayError> {
         self.running(id)?;
         self.bake(id.root.index(), &|running| running.serial == id.serial);
         self.edit_playback(id, |running, clock| running.head.set_paused(true, clock))?;
@@ -64,7 +69,7 @@ impl World {
     }
 
     /// Has a paused playback go on.
-    pub fn resume(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+    pub fn resume_playback(&mut self, id: PlaybackId) -> Result<(), PlayError> {
         let running = self.running(id)?.clone();
         if running.head.is_paused() {
             // Pausing left its result in the rest pose that it blends with.
@@ -79,17 +84,17 @@ impl World {
 
     /// Goes to a time of the clip, clamped to the range and in the same lap, skipping the markers
     /// on the way. The values there are written at once, even if the playback is paused.
-    pub fn seek(&mut self, id: PlaybackId, seconds: f32) -> Result<(), PlayError> {
+    pub fn seek_playback(&mut self, id: PlaybackId, seconds: f32) -> Result<(), PlayError> {
         let (time, running) = (nanoseconds(finite("time", seconds)?), self.running(id)?);
         let (course, paused) = (running.course(self.assets()), running.head.is_paused());
-        self.resume(id)?;
+        self.resume_playback(id)?;
         self.edit_playback(id, |running, clock| {
             running.head.seek(time, course, clock);
             running.withheld = false;
         })?;
         self.playbacks_changed(id.root.index());
         self.write_now(id.root.index(), id.serial);
-        if paused { self.pause(id) } else { Ok(()) }
+        if paused { self.pause_playback(id) } else { Ok(()) }
     }
 
     /// Puts back the values that a playback found, and has its next pass start from the beginning.
@@ -122,7 +127,7 @@ impl World {
     }
 
     /// Stops a playback. What no other playback drives stays as it is.
-    pub fn stop(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+    pub fn stop_playback(&mut self, id: PlaybackId) -> Result<(), PlayError> {
         self.running(id)?;
         Ok(self.stop_where(id.root, &|running| running.serial == id.serial)?)
     }
@@ -141,12 +146,12 @@ impl World {
     }
 
     /// Stops everything that plays on an entity, whose values stay as they are.
-    pub fn stop_all(&mut self, entity: Entity) -> Result<(), EntityError> {
+    pub fn stop_playbacks(&mut self, entity: Entity) -> Result<(), EntityError> {
         self.stop_where(entity, &|_| true)
     }
 
     /// Stops every playback in the world.
-    pub fn stop_everything(&mut self) {
+    pub fn stop_all_playbacks(&mut self) {
         let playing: Vec<u32> =
             self.scene.animation.animators.iter().map(|(index, _)| index).collect();
         playing.into_iter().for_each(|index| self.end_playbacks(index, false, &|_| true));

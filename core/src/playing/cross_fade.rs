@@ -1,7 +1,7 @@
 use smallvec::SmallVec;
 
 use crate::{
-    animation::{Binding, Fade, Layer, Layers, Running},
+    animation::{Binding, Fade, Layer, Layers, Running, Source},
     asset::Assets,
     world::World,
 };
@@ -10,11 +10,15 @@ use crate::{
 const NEGLIGIBLE: f32 = 1e-5;
 
 impl World {
-    /// Gives the playbacks of a layer the weights that they have in effect, and fades them.
-    pub(super) fn fade_layer(&mut self, index: u32, layer: u8, fade: Fade) {
+    /// Gives the playbacks that `heir` takes over from the weights that they have in effect, and
+    /// fades them. A clip takes over from its layer's clips, and a tween from its tweens.
+    pub(super) fn fade_layer(&mut self, index: u32, heir: &Running, fade: Fade) {
         let (assets, clock) = (&self.scene.assets, fade.start);
         let Some(animator) = self.scene.animation.animators.get(index) else { return };
-        let is_concerned = |other: &Running| other.layer == layer && !other.additive;
+        let is_concerned = |other: &Running| {
+            let is_tween = |running: &Running| matches!(running.source, Source::Tween(_));
+            other.layer == heir.layer && !other.additive && is_tween(other) == is_tween(heir)
+        };
         let is_hidden = |direct: &Running| {
             let wins = |other: &&Running| {
                 other.weight_at(clock).map_or(other.serial > direct.serial, |w| w > 0.0)

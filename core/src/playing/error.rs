@@ -51,7 +51,7 @@ pub enum PlayError {
     #[error("{0} is a matrix, which cannot loop relatively")]
     RelativeMatrix(String),
     /// The named setting is infinite or NaN, or is a duration below 0.
-    #[error("the {0} of a playback is infinite, NaN or out of range")]
+    #[error("the {0} is infinite, NaN or out of range")]
     NotFinite(&'static str),
     /// A tween is saved with the world, and a function cannot be.
     #[error("a tween cannot save a custom easing: give it to the keys of a clip instead")]

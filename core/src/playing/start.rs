@@ -365,7 +365,7 @@ impl World {
             if !running.additive {
                 self.fade_layer(
                     index,
-                    running.layer,
+                    &running,
                     Fade { start, length, to: Some(0.0), then_stop: true },
                 );
             }

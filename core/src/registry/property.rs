@@ -42,6 +42,9 @@ pub enum PropertyError {
         /// What could stand there.
         known: Vec<&'static str>,
     },
+    /// The path leads into a quaternion, whose parts are not angles.
+    #[error("`{0}` is part of a quaternion and not an angle; address the whole rotation")]
+    PartOfRotation(String),
     /// The entity lacks the component, or the world the resource.
     #[error("there is no `{path}` for {entity}")]
     Missing {
@@ -135,6 +138,9 @@ impl World {
 
         let (registry, mut value_type, mut fields) = (self.registry(), (key, name), Vec::new());
         for part in parts {
+            if value_type.0 == TypeId::of::<glam::Quat>() {
+                return Err(PropertyError::PartOfRotation(path.into()));
+            }
             let mut known =
                 registry.shapes.get(&value_type.0).into_iter().flat_map(|shape| &shape.fields);
             let field = known.find(|field| field.name == part);

@@ -66,10 +66,16 @@ pub(crate) trait Stored: Any + Send + Sync {
     fn difference(&self, other: &dyn Any, registry: &Registry) -> Option<(u32, Option<String>)>;
 }
 
-fn encode_all<'a, T: Serialize + 'a>(
+/// Reads each value back, since some of serde's attributes write what postcard cannot read.
+fn encode_all<'a, T: Serialize + DeserializeOwned + 'a>(
     values: impl Iterator<Item = (u32, &'a T)>,
 ) -> postcard::Result<Encoded> {
-    values.map(|(key, value)| Ok((key, postcard::to_stdvec(value)?))).collect()
+    let encode = |(key, value)| {
+        let bytes = postcard::to_stdvec(value)?;
+        decode::<T>(&bytes).map_err(|Undecodable| postcard::Error::SerdeDeCustom)?;
+        Ok((key, bytes))
+    };
+    values.map(encode).collect()
 }
 
 fn first_difference<'a, T: Saved>(

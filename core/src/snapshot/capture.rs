@@ -56,8 +56,10 @@ pub enum SnapshotError {
         "`{0}` is simulation state but is not registered; register it, or leave it out with `register_unsaved`"
     )]
     Unregistered(&'static str),
-    /// The `Serialize` of the named type failed.
-    #[error("`{0}` could not be serialised")]
+    /// The `Serialize` of the named type failed, or wrote what could not be read again.
+    #[error(
+        "`{0}` could not be serialised and read back; serde's `tag`, `untagged`, `flatten` and `skip_serializing_if` do not work here"
+    )]
     Unserialisable(&'static str),
     /// State is whole only between steps.
     #[error("a step is running; do this between steps")]
@@ -259,6 +261,11 @@ impl World {
         changed: &mut IdSet,
         lost: &IdSet,
     ) {
+        // A detached joint of a rig that goes may stay, and no longer has the pose that it was swept in.
+        for (page, mask) in lost.pages() {
+            let rigs = self.scene.animation.animators.presence.mask(page).and(mask);
+            rigs.indices(page).for_each(|rig| self.repose(rig));
+        }
         let (columns, pool) = (self.components.iter_mut(), &self.pool);
         for (_, column) in
             columns.filter(|&(key, _)| registry.position(key, Role::Component).is_none())

@@ -30,7 +30,7 @@ impl World {
     ///
     /// let mut world = World::new();
     /// let button = world.spawn(Transform::from_xyz(0.0, 0.0, -5.0))?;
-    /// world.insert(button, Bounds::cuboid(Vec3::ONE).pickable())?;
+    /// world.insert(button, Bounds::from_half_size(Vec3::ONE).pickable())?;
     /// let hit = world.pick(Ray::new(Vec3::ZERO, Vec3::NEG_Z), |_, _| true).unwrap();
     /// assert_eq!((hit.entity, hit.distance), (button, 4.0));
     /// # Ok::<(), tierra_core::EntityError>(())

@@ -66,7 +66,7 @@ impl World {
     ///
     /// let mut world = World::new();
     /// let mine = world.spawn(Transform::from_xyz(3.0, 0.0, 0.0))?;
-    /// world.insert(mine, Bounds::cuboid(Vec3::ONE))?;
+    /// world.insert(mine, Bounds::from_half_size(Vec3::ONE))?;
     /// let spatial = world.spatial::<Bounds>();
     /// assert_eq!(spatial.in_sphere(Vec3::ZERO, 2.0).next().unwrap().entity, mine);
     /// # Ok::<(), tierra_core::EntityError>(())

@@ -36,13 +36,13 @@ impl Bounds {
     }
 
     /// A box that reaches `half` from the entity's origin along each axis.
-    pub fn cuboid(half: Vec3) -> Self {
+    pub fn from_half_size(half: Vec3) -> Self {
         Self::new(Aabb { min: -half, max: half })
     }
 
     /// Only the entity's origin.
     pub fn point() -> Self {
-        Self::cuboid(Vec3::ZERO)
+        Self::from_half_size(Vec3::ZERO)
     }
 
     /// Sets [`Bounds::layers`].

@@ -74,8 +74,7 @@ impl<'a> Local<'a> {
         for (row, value) in self.rows()[first..first + N].iter().zip(&values) {
             row.set(self.address.lane(), *value);
         }
-        if first + N > SCALE
-            && values[N - 3..] != [1.0; 3]
+        if values.iter().skip(SCALE.saturating_sub(first)).any(|&scale| scale != 1.0)
             && !self.locals.nodes.is_scaled.load(Relaxed)
         {
             self.locals.nodes.is_scaled.store(true, Relaxed);

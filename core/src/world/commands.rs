@@ -136,6 +136,11 @@ impl<'w> Commands<'w> {
         self.run(move |world| world.detach_children(parent, keep));
     }
 
+    /// Sets an entity's transform relative to its parent, such as the one that it has just been given.
+    pub fn set_transform(&mut self, entity: Entity, transform: Transform) {
+        self.run(move |world| world.set_transform(entity, transform));
+    }
+
     /// Shows or hides a subtree.
     pub fn set_visible(&mut self, entity: Entity, visible: bool) {
         self.run(move |world| world.set_visible(entity, visible));
@@ -146,7 +151,8 @@ impl<'w> Commands<'w> {
         self.run(move |world| world.teleport(entity));
     }
 
-    /// Starts a clip or a tween.
+    /// Starts a clip or a tween. Once it has begun, [`Scene::playbacks`](crate::Scene::playbacks)
+    /// has its id.
     pub fn play(&mut self, entity: Entity, playback: impl Into<Playback>) {
         let playback = playback.into();
         self.run(move |world| world.play(entity, playback));

@@ -4,6 +4,7 @@ use super::{Event, World};
 use crate::{
     hierarchy::EntityError,
     id::{Entity, IdSet},
+    math::trs::all_finite,
 };
 
 /// The event sent for each entity of a subtree that is about to be despawned, parents first.
@@ -76,8 +77,22 @@ impl World {
         for (page, mask) in dead.pages() {
             for rig in self.scene.animation.animators.presence.mask(page).and(mask).indices(page) {
                 let nodes = self.scene.animation.rigs.get(rig).map_or(&[][..], |rig| &rig.nodes);
-                if nodes.iter().any(|node| !dead.contains(node.index())) {
+                let is_stray =
+                    |node: &&Entity| !dead.contains(node.index()) && self.contains(**node);
+                let posed = |node: &Entity| {
+                    (node.index(), self.scene.hierarchy.posed_local(node.index(), &self.poses()))
+                };
+                let strays: Vec<_> = nodes.iter().filter(is_stray).map(posed).collect();
+                if !strays.is_empty() {
+                    // This is for the morph weights. The transforms also need overrides and IK.
                     self.bake_pose(rig, &|_| true, &|node| !dead.contains(node));
+                }
+                let hierarchy = &self.scene.hierarchy;
+                for (index, local) in strays {
+                    match all_finite(local) {
+                        true => hierarchy.write(index, hierarchy.local(index), 0, local),
+                        false => hierarchy.local(index).mark_dirty(),
+                    }
                 }
             }
         }

@@ -18,11 +18,13 @@ struct Authored<'a> {
     scene: &'a Scene,
     components: &'a mut Components,
     nodes: &'a [Entity],
+    /// Which entity indices may be touched. Those that are being despawned have no slots any more.
+    wanted: &'a dyn Fn(u32) -> bool,
 }
 
 impl Authored<'_> {
     fn index(&self, node: usize) -> Option<u32> {
-        self.scene.index(*self.nodes.get(node)?)
+        self.scene.index(*self.nodes.get(node)?).filter(|&index| (self.wanted)(index))
     }
 
     fn read(&self, part: Part) -> [Row; 4] {
@@ -46,14 +48,14 @@ impl Authored<'_> {
         rows
     }
 
-    fn write(&mut self, part: Part, lanes: u16, rows: &[Row], wanted: &dyn Fn(u32) -> bool) {
+    fn write(&mut self, part: Part, lanes: u16, rows: &[Row]) {
         let hierarchy = &self.scene.hierarchy;
         for lane in bits(lanes.into()) {
             let node = match part {
                 Part::Transform { block, .. } => block * LANES + lane,
                 Part::Morph { node, .. } => node as usize,
             };
-            let Some(index) = self.index(node).filter(|&index| wanted(index)) else { continue };
+            let Some(index) = self.index(node) else { continue };
             let floats = rows[..part.kind().width()].iter().map(|row| row.0[lane]);
             if !floats.clone().all(f32::is_finite) {
                 continue;
@@ -94,8 +96,10 @@ impl World {
     pub(crate) fn capture_pose(&mut self, rig: u32, source: &Source, posed: bool) -> Arc<[f32]> {
         let (scene, level) = (&self.scene, self.simd.1);
         let nodes = scene.animation.rigs.get(rig).map_or(&[][..], |rig| &rig.nodes);
-        let (authored, mut layers) =
-            (Authored { scene, components: &mut self.components, nodes }, Layers::new());
+        let (authored, mut layers) = (
+            Authored { scene, components: &mut self.components, nodes, wanted: &|_| true },
+            Layers::new(),
+        );
         if let Some(animator) = scene.animation.animators.get(rig).filter(|_| posed) {
             scene.poses().collect_layers(animator, |running| running.head.has_begun(), &mut layers);
         }
@@ -140,13 +144,13 @@ impl World {
         parts.sort_unstable();
         parts.dedup();
         let mut authored =
-            Authored { scene, components: &mut self.components, nodes: &nodes.nodes };
+            Authored { scene, components: &mut self.components, nodes: &nodes.nodes, wanted };
         for part in parts {
             let open = lanes_of(&going, part) & !lanes_of(&staying, part);
             if open != 0 {
                 let mut rows = authored.read(part);
                 blend_part(level, &going, part, &mut rows);
-                authored.write(part, open, &rows, wanted);
+                authored.write(part, open, &rows);
             }
         }
     }
@@ -166,8 +170,12 @@ impl World {
             other.serial != running.serial && !other.additive && other.layer <= running.layer
         };
         scene.poses().collect_layers(animator, covers, &mut others);
-        let mut authored =
-            Authored { scene, components: &mut self.components, nodes: &nodes.nodes };
+        let mut authored = Authored {
+            scene,
+            components: &mut self.components,
+            nodes: &nodes.nodes,
+            wanted: &|_| true,
+        };
         for (layer, part) in
             own.iter().flat_map(|layer| layer.clip.parts().map(move |part| (layer, part)))
         {
@@ -175,7 +183,7 @@ impl World {
             let saved = found.as_chunks().0.iter().skip(layer.first_row as usize + group.first_row);
             let mut rows = authored.read(part);
             rows.iter_mut().zip(saved).for_each(|(row, saved)| row.0 = *saved);
-            authored.write(part, lanes & !lanes_of(&others, part), &rows, &|_| true);
+            authored.write(part, lanes & !lanes_of(&others, part), &rows);
         }
     }
 

@@ -11,6 +11,8 @@ use crate::{
 
 /// A big batch is given its places every so many nodes, while they are still in the cache.
 const NODES_PER_SETTLE: usize = 8000;
+/// As many as a save file can hold.
+const MOST_ENTITIES: usize = 1 << 30;
 
 #[inline]
 pub(super) fn check_finite(
@@ -80,6 +82,9 @@ impl World {
     ) -> Result<(), EntityError> {
         let transform = prefab.nodes()[0].1;
         check_finite(&transform, None)?;
+        if count > MOST_ENTITIES.saturating_sub(self.len()) / prefab.len() {
+            return Err(EntityError::TooMany(count));
+        }
         self.add_assets(prefab.assets());
         let per_settle = NODES_PER_SETTLE.div_ceil(prefab.len());
         for done in (0..count).step_by(per_settle) {

@@ -12,7 +12,7 @@ use crate::{common::*, log::*};
 
 fn cube(world: &mut World, name: &str, transform: Transform) -> Entity {
     let entity = named(world, name, transform);
-    world.insert(entity, Bounds::cuboid(Vec3::ONE)).unwrap();
+    world.insert(entity, Bounds::from_half_size(Vec3::ONE)).unwrap();
     entity
 }
 

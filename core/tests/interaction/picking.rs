@@ -77,7 +77,7 @@ fn picking_passes_through_what_is_hidden_barred_or_filtered() {
     let [near, middle, far] = [3.0, 2.0, 1.0].map(|z| show(&mut world, quad, at(0.0, 0.0, z)));
     let group = world.spawn(Transform::IDENTITY).unwrap();
     world.add_child(group, near).unwrap();
-    world.insert(group, Bounds::cuboid(Vec3::splat(5.0))).unwrap();
+    world.insert(group, Bounds::from_half_size(Vec3::splat(5.0))).unwrap();
     assert_eq!(pick(&mut world, 0.0, 0.0), Some((near, 7.0)), "on the edge between two triangles");
 
     world.set_visible(group, false).unwrap();
@@ -145,7 +145,7 @@ fn sprites_boxes_and_flattened_meshes_are_hit_where_they_are_drawn() {
 
     let turned =
         world.spawn(at(10.0, 0.0, 0.0).with_rotation(Quat::from_rotation_z(0.785))).unwrap();
-    world.insert(turned, Bounds::cuboid(Vec3::ONE).pickable()).unwrap();
+    world.insert(turned, Bounds::from_half_size(Vec3::ONE).pickable()).unwrap();
     assert_eq!(
         [0.0, 1.0].map(|y| pick(&mut world, 11.0, y).map(|hit| hit.0)),
         [Some(turned), None]

@@ -21,7 +21,7 @@ fn two_halves(triggers: &[Trigger]) -> (World, [Entity; 2]) {
     world.pointer_settings_mut().screen = Vec2::new(200.0, 100.0);
     let halves = [("a", 50.0), ("b", 150.0)].map(|(name, x)| {
         let half = named(&mut world, name, at(x, 0.0, 0.0));
-        world.insert(half, Bounds::cuboid(Vec3::new(50.0, 50.0, 1.0)).pickable()).unwrap();
+        world.insert(half, Bounds::from_half_size(Vec3::new(50.0, 50.0, 1.0)).pickable()).unwrap();
         for trigger in triggers {
             let say = log_with(move |_, firing| format!("{:?}:{name}", firing.trigger));
             world.bind(half, Binding::on(trigger.clone()).then(say)).unwrap();

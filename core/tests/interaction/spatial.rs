@@ -72,7 +72,7 @@ fn check_queries(world: &mut World, random: &mut Random, context: &str) {
 
 fn random_bounds(random: &mut Random) -> Bounds {
     let half = random_vector(random).abs() * [0.0, 1.0, 1.0, 4.0][random.below(4)];
-    Bounds::cuboid(half).with_layers(Layers(random.below(8) as u32))
+    Bounds::from_half_size(half).with_layers(Layers(random.below(8) as u32))
 }
 
 fn scattered(random: &mut Random) -> Transform {
@@ -109,7 +109,7 @@ fn edit(world: &mut World, known: &mut Vec<Entity>, rig: &Prefab, random: &mut R
             world.play(root, Playback::new(rig.clips()[0]).looping(LoopMode::Cycle)).unwrap();
             known.extend(world.rig_nodes(root).unwrap());
         }
-        9 => _ = world.stop_all(a),
+        9 => _ = world.stop_playbacks(a),
         10 => _ = world.override_joint(a, JointOverride::new().translation(random_vector(random))),
         _ => _ = world.set_transform(a, scattered(random)),
     }
@@ -265,11 +265,11 @@ fn a_very_deep_chain_is_indexed_in_linear_time() {
 fn senseless_queries_and_boxes_find_nothing() {
     let mut world = world_with(1);
     let shapes = [
-        Bounds::cuboid(Vec3::ONE),
+        Bounds::from_half_size(Vec3::ONE),
         Bounds::new(Aabb::EMPTY),
-        Bounds::cuboid(Vec3::NAN),
-        Bounds::cuboid(Vec3::INFINITY),
-        Bounds::cuboid(-Vec3::ONE),
+        Bounds::from_half_size(Vec3::NAN),
+        Bounds::from_half_size(Vec3::INFINITY),
+        Bounds::from_half_size(-Vec3::ONE),
     ];
     let all = shapes.map(|bounds| {
         let entity = world.spawn(Transform::IDENTITY).unwrap();

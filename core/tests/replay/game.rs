@@ -32,10 +32,14 @@ pub fn soldier() -> Prefab {
         let times = [0.0, 0.07, 0.2, 0.3];
         let mut tracks: Vec<_> = (1..JOINTS)
             .map(|node| {
-                Track::rotation(
-                    node,
-                    Keys::linear(times, times.map(|_| random_rotation(&mut random))),
-                )
+                // The first sixteen nodes turn a little from key to key, which is sampled otherwise.
+                let turn = |_| {
+                    let [x, y, z, w] = random_rotation(&mut random).to_array();
+                    let parts = [x, y, z, if node < 16 { 6.0 } else { w }];
+                    let length = parts.iter().map(|part| part * part).sum::<f32>().sqrt();
+                    tierra_core::glam::Quat::from_array(parts.map(|part| part / length))
+                };
+                Track::rotation(node, Keys::linear(times, times.map(turn)))
             })
             .collect();
         tracks.push(Track::translation(

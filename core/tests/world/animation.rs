@@ -245,9 +245,9 @@ fn changing_speed_never_jumps_and_stopping_keeps_the_pose() {
     assert_eq!(x_after(&mut world, child, 0.0), 2.0);
     world.set_playback_speed(id, -2.0).unwrap();
     assert_eq!([0.0, 0.25].map(|seconds| x_after(&mut world, child, seconds)), [2.0, 1.0]);
-    world.stop(id).unwrap();
+    world.stop_playback(id).unwrap();
     assert_eq!(x_after(&mut world, child, 1.0), 1.0);
-    assert_eq!(world.stop(id), Err(PlayError::Ended(id)));
+    assert_eq!(world.stop_playback(id), Err(PlayError::Ended(id)));
 }
 
 #[test]

@@ -295,7 +295,7 @@ fn the_level_of_detail_changes_no_result_and_its_bounds_hold_every_pose() {
                     0 => _ = world.reparent(node, other, Keep::Local),
                     1 => nodes.extend(world.spawn_child(node, at(0.0, 1.0, 0.0))),
                     2 => _ = world.set_scale(node, Vec3::splat(1.5)),
-                    3 => _ = world.stop_all(root),
+                    3 => _ = world.stop_playbacks(root),
                     4 => {
                         _ = world
                             .override_joint(node, JointOverride::new().translation(Vec3::Z * 9.0))
@@ -345,4 +345,60 @@ fn the_level_of_detail_changes_no_result_and_its_bounds_hold_every_pose() {
         (seen, world.checksum().unwrap())
     };
     assert!(run(true) == run(false));
+}
+
+#[test]
+fn a_rig_that_has_lost_a_joint_can_be_despawned() {
+    let mut prefab = chain(1.0);
+    let grow = Track::scale(2, Keys::linear([0.0, 1.0], [Vec3::ONE, Vec3::splat(3.0)]));
+    let grow = prefab.add_clip("grow", Clip::new("grow", [grow]).unwrap());
+    for is_stopped in [false, true] {
+        let (mut world, nodes) = spawn(&prefab);
+        let playback = world.play(nodes[0], Playback::new(grow).phase(0.5)).unwrap();
+        world.frame(FRAME).check().unwrap();
+        world.despawn(nodes[4]).unwrap();
+        if is_stopped {
+            world.stop_playback(playback).unwrap();
+            world.propagate();
+            assert_near(position(&world, nodes[3]), [0.0, 4.0, 0.0]);
+        }
+        world.despawn(nodes[0]).unwrap();
+        assert!(world.is_empty());
+    }
+}
+
+#[test]
+fn a_detached_joint_keeps_its_override_when_its_rig_dies() {
+    let (mut world, nodes) = spawn(&chain(1.0));
+    world.detach(nodes[4], Keep::Local).unwrap();
+    world.override_joint(nodes[4], JointOverride::new().translation(Vec3::X)).unwrap();
+    world.propagate();
+    world.despawn(nodes[0]).unwrap();
+    world.propagate();
+    assert_eq!(world.transform(nodes[4]).unwrap().translation, Vec3::X);
+    assert_near(position(&world, nodes[4]), [1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_cross_fade_between_clips_leaves_a_tween_running() {
+    let mut prefab = chain(1.0);
+    let still = Track::translation(1, Keys::linear([0.0, 1.0], [Vec3::Y; 2]));
+    let still = Playback::new(prefab.add_clip("still", Clip::new("still", [still]).unwrap()));
+    let (mut world, nodes) = spawn(&prefab);
+    world.play(nodes[0], still.clone()).unwrap();
+    world.play(nodes[0], Tween::new("Transform.translation.x", 10.0, 0.5)).unwrap();
+    (0..10).for_each(|_| world.animate(FRAME));
+    world.play(nodes[0], still.cross_fade(0.1)).unwrap();
+    (0..30).for_each(|_| world.animate(FRAME));
+    assert_near(position(&world, nodes[0]), [10.0, 0.0, 0.0]);
+}
+
+#[test]
+fn slips_with_rotations_names_and_counts_are_refused_with_their_cause() {
+    let (prefab, (mut world, nodes)) = (chain(1.0), spawn(&chain(1.0)));
+    let refused = world.play(nodes[0], Tween::new("Transform.rotation.y", 3.0, 1.0)).unwrap_err();
+    assert!(refused.to_string().contains("not an angle"), "{refused}");
+    assert!(prefab.node("Hand").unwrap_err().to_string().contains("\"hand\""));
+    let refused = world.spawn_batch(&prefab, usize::MAX, &mut Vec::new());
+    assert_eq!((refused, world.len()), (Err(EntityError::TooMany(usize::MAX)), 5));
 }

@@ -11,4 +11,5 @@ mod playing;
 mod queries;
 mod random_edits;
 mod registry;
+mod rig_edits;
 mod systems;

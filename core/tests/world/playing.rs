@@ -91,10 +91,10 @@ fn turning_round_crosses_the_same_markers_backwards_and_seeking_skips_them() {
         world.set_playback_speed(id, -1.0).unwrap();
         pass(world, 1.2);
         assert_eq!(heard(), "a|zma|z");
-        world.seek(id, 0.25).unwrap();
+        world.seek_playback(id, 0.25).unwrap();
         assert_eq!(x_after(world, entity, 0.125), 0.25);
         assert_eq!(world.playback(id).unwrap().lap, -1);
-        world.stop(id).unwrap();
+        world.stop_playback(id).unwrap();
         assert_eq!(heard(), "!");
     });
 }
@@ -153,13 +153,13 @@ fn pausing_writes_nothing_and_resetting_restores_what_was_found() {
     on_both(&slide(0), |world, entity, playback| {
         let id = world.play(entity, playback.weight(0.5)).unwrap();
         assert_eq!([0.0, 0.5].map(|seconds| x_after(world, entity, seconds)), [3.5, 4.0]);
-        world.pause(id).unwrap();
+        world.pause_playback(id).unwrap();
         assert_eq!(x_after(world, entity, 5.0), 4.0);
-        world.seek(id, 0.25).unwrap();
+        world.seek_playback(id, 0.25).unwrap();
         assert_eq!(x_after(world, entity, 5.0), 3.75);
         world.set_translation(entity, Vec3::X * 9.0).unwrap();
         assert_eq!(x_after(world, entity, 5.0), 9.0);
-        world.resume(id).unwrap();
+        world.resume_playback(id).unwrap();
         assert_eq!(x_after(world, entity, 0.5), 4.25);
         world.reset_playback(id).unwrap();
         assert_eq!(position(world, entity).x, 7.0);
@@ -211,9 +211,9 @@ fn stopping_one_layer_leaves_the_rest_value_of_the_others() {
         let ids = [held.clone().weight(0.5), held.clone().weight(0.25), held.additive()]
             .map(|it| world.play(entity, it).unwrap());
         assert_eq!(x_after(world, entity, 0.0), 5.25);
-        world.stop(ids[1]).unwrap();
+        world.stop_playback(ids[1]).unwrap();
         assert_eq!(x_after(world, entity, 0.0), 6.5);
-        world.fade_out(ids[2], 1.0).unwrap();
+        world.fade_out_playback(ids[2], 1.0).unwrap();
         assert_eq!([0.5, 0.5].map(|seconds| x_after(world, entity, seconds)), [5.5, 4.5]);
         assert_eq!(world.stop_clip(entity, "slide"), Ok(true));
         assert_eq!(x_after(world, entity, 1.0), 4.5);
@@ -251,7 +251,7 @@ fn attached_clips_start_over_a_named_range_down_a_hierarchy() {
     }
     assert_eq!((world.playback(other), world.playbacks(nodes[0]).count()), (None, 1));
     assert_eq!(x_after(&mut world, nodes[0], 0.0), 1.0);
-    world.stop_everything();
+    world.stop_all_playbacks();
     assert_eq!(x_after(&mut world, nodes[0], 1.0), 1.0);
 }
 

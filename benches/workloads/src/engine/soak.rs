@@ -17,8 +17,10 @@ const BIRTHS: usize = 5;
 /// A frame is this many new steps, and then a rollback of up to [`LONGEST_ROLLBACK`].
 const STEPS_PER_FRAME: usize = 10;
 const LONGEST_ROLLBACK: usize = 8;
-/// How much larger the heap may be in the last tenth of the run than in the second fifth.
-const TOLERATED_GROWTH: f64 = 1.1;
+/// How much larger the heap may be in the last tenth of the run than in the second fifth: by a
+/// factor, and then by the bytes of the few spare pages that a world keeps.
+const TOLERATED_GROWTH: f64 = 1.05;
+const SPARE_BYTES: f64 = 1e6;
 
 /// Hangs on a joint, changes hands, and goes with its holder or of old age.
 #[derive(Clone, Serialize, Deserialize)]
@@ -97,12 +99,16 @@ pub fn run(setup: &Setup) -> Result<Report, Error> {
     });
     let growth =
         |early: Option<f64>, late: Option<f64>| Some(late? / early?).filter(|g| g.is_finite());
-    let heap_growth = growth(early.1, late.1);
+
     report.extra.push(("steps", session.world.time().step() as f64));
     report.extra.extend(growth(early.0, late.0).map(|growth| ("time_growth", growth)));
-    report.extra.extend(heap_growth.map(|growth| ("heap_growth", growth)));
-    match heap_growth.filter(|&growth| growth > TOLERATED_GROWTH && count >= 100) {
-        Some(growth) => Err(format!("the heap grew {growth:.2} times").into()),
+    report.extra.extend(growth(early.1, late.1).map(|growth| ("heap_growth", growth)));
+    match early
+        .1
+        .zip(late.1)
+        .filter(|(early, late)| count >= 100 && *late > early * TOLERATED_GROWTH + SPARE_BYTES)
+    {
+        Some((early, late)) => Err(format!("the heap grew from {early} to {late} bytes").into()),
         None => Ok(report),
     }
 }
