@@ -14,35 +14,21 @@ fn a_rich_scene_has_the_pinned_hashes_at_every_simd_level() {
     for (level, threads) in SimdLevel::available().zip([1, 2, 8].into_iter().cycle()) {
         let mut world = game::new(2026, threads);
         world.set_simd(level).unwrap();
-        assert_eq!(hashes_after(&mut world, 30), ["PIN1", "PIN2"], "{level}");
+        assert_eq!(
+            hashes_after(&mut world, 30),
+            ["3ad22aee5b029a0d", "8b1d9381c19d605d"],
+            "{level}"
+        );
     }
 }
 
 /// The file is a game of six units with a light and a camera, twelve steps in. Never rewrite it.
 #[test]
 fn a_save_file_of_version_1_loads_whole_and_plays_on() {
-    //GEN
-    {
-        let mut w = game::new(7, 1);
-        let roots: Vec<_> = w
-            .query::<tierra_core::Entity, tierra_core::With<game::Unit>>()
-            .unwrap()
-            .iter()
-            .collect();
-        let s = w.subscribe::<tierra_core::WillDespawn>();
-        drop(s);
-        w.despawn_all(&roots[6..]).unwrap();
-        let e = w.spawn(tierra_core::Transform::IDENTITY).unwrap();
-        w.insert(e, Light::spot(3.0, 9.0)).unwrap();
-        w.insert(e, Camera::orthographic(4.0)).unwrap();
-        (0..12).for_each(|_| w.step());
-        w.save(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/replay/version-1.save")).unwrap();
-    }
-    //END
     let mut world = game::empty(1);
     world.load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/replay/version-1.save")).unwrap();
     let studio = world.query::<(&Light, &Camera), ()>().unwrap();
     assert!(studio.iter().eq([(&Light::spot(3.0, 9.0), &Camera::orthographic(4.0))]));
     assert_eq!(world.time().step(), 12);
-    assert_eq!(hashes_after(&mut world, 10), ["PIN3", "PIN4"]);
+    assert_eq!(hashes_after(&mut world, 10), ["4e16b29fe5074278", "89645262d611affd"]);
 }
