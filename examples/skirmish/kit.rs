@@ -86,13 +86,13 @@ impl Kit {
         self.stances[stance as usize].clone()
     }
 
-    /// Lines up `units` soldiers, with three ranks of crossbows behind every five of swords.
+    /// Lines up `units` soldiers, with crossbows in every third rank.
     pub fn muster(&self, world: &mut World, units: u32) -> Result {
         let (mustered, mut random) = ([units.div_ceil(2), units / 2], Random::new(2));
         for (team, size) in Team::BOTH.into_iter().zip(mustered) {
             let files = (4 * size).isqrt();
             for place in 0..size {
-                let weapon = if place / files % 8 < 5 { Weapon::Sword } else { Weapon::Crossbow };
+                let weapon = if place / files % 3 < 2 { Weapon::Sword } else { Weapon::Crossbow };
                 let mut metres = |places: f32| places * SPACING + random.range(-0.2..0.2);
                 let across = metres((place % files) as f32 - files as f32 / 2.0);
                 let back = metres((place / files) as f32) + NO_MANS_LAND / 2.0;
