@@ -63,7 +63,7 @@ impl Simplification {
     /// first out, on a thread that starts with the first and ends with the world.
     ///
     /// Once all the levels exist, the next [`Phase::EveryFrame`](tierra_core::Phase::EveryFrame)
-    /// gives them to the mesh and sends [`Simplified`].
+    /// gives them to the mesh and sends [`Simplified`](crate::Simplified).
     pub fn start(self, world: &mut World) -> Result<(), SimplifyError> {
         let Self { mesh, levels, weld, pool } = self;
         let source = world.assets().get(mesh).ok_or(SimplifyError::MissingMesh(mesh))?.clone();

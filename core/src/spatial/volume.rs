@@ -45,7 +45,7 @@ impl Bounds {
         Self::from_half_size(Vec3::ZERO)
     }
 
-    /// Sets [`Bounds::layers`].
+    /// Sets [`layers`](field@Bounds::layers).
     #[must_use]
     pub fn with_layers(self, layers: Layers) -> Self {
         Bounds { layers, ..self }
