@@ -67,7 +67,7 @@ def chart(times: list[Row]) -> str:
             verdict = f"{1 / gain:.2f}× as slow"
         name = escape(workload.strip("`"))
         parts.append(f'<text x="{left - 12}" y="{y + 18}" text-anchor="end" font-size="13">{name}</text>')
-        bars = [(ours, f'Tierra {ours} ms, <tspan font-weight="bold">{verdict}</tspan>', "#c2571a")]
+        bars = [(ours, f"Tierra {ours} ms, {verdict}", "#c2571a")]
         for line, (ms, label, colour) in enumerate([*bars, (theirs, f"{peer} {theirs} ms", "#afb8c1")]):
             length = max(1, span * number(ms) / max(number(ours), number(theirs)))
             parts.append(f'<rect x="{left}" y="{y + 15 * line}" width="{length:.1f}" height="13" fill="{colour}"/>')
