@@ -58,8 +58,8 @@ fn world(rigs: usize) -> World {
     let swing = Playback::new(PREFAB.clips()[0]);
     for rig in 0..rigs {
         let root = world.spawn_prefab(&PREFAB, Transform::IDENTITY).unwrap();
-        world.play(root, swing.looping(LoopMode::Cycle).weight(0.5)).unwrap();
-        world.play(root, swing.speed(-0.5)).unwrap();
+        world.play(root, swing.clone().looping(LoopMode::Cycle).weight(0.5)).unwrap();
+        world.play(root, swing.clone().speed(-0.5)).unwrap();
         let lamp = world.spawn_child(root, Transform::IDENTITY).unwrap();
         world.insert(lamp, Light::point(1.0, 2.0)).unwrap();
         world.set_visible(lamp, false).unwrap();
