@@ -11,6 +11,13 @@ use crate::math::hash::StableHasher;
 pub trait Asset: Any + Clone + Send + Sync {
     /// What to call this type in messages. It is part of every handle, so save files depend on it.
     const KIND: &'static str;
+
+    /// Whether the two have equal contents, which lets two prefabs each bring one under the same
+    /// name. By default an asset equals only itself, as in the clones of one prefab.
+    fn same_as(&self, other: &Self) -> bool {
+        let _ = other;
+        false
+    }
 }
 
 /// Names an asset. It is a hash of the asset's kind and name, so it means the same in every world,

@@ -2,6 +2,7 @@
 
 mod handle;
 mod table;
+mod trie;
 
 pub(crate) use handle::handles_serialised_by;
 pub use handle::{Asset, Handle};

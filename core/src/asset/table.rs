@@ -1,5 +1,5 @@
 use std::{
-    any::Any,
+    any::{Any, TypeId},
     fmt,
     sync::{
         Arc,
@@ -7,8 +7,7 @@ use std::{
     },
 };
 
-use super::{Asset, Handle};
-use crate::math::map::PrehashedMap;
+use super::{Asset, Handle, trie::Trie};
 
 /// Assets by name. Clones are cheap and share the values until one of them is changed.
 ///
@@ -28,7 +27,9 @@ use crate::math::map::PrehashedMap;
 /// ```
 #[derive(Clone, Default)]
 pub struct Assets {
-    entries: Arc<PrehashedMap<u64, Entry>>,
+    entries: Trie<Entry>,
+    /// The revision of the last edit of each kind.
+    kinds: Arc<Vec<(TypeId, u64)>>,
     revision: u64,
 }
 
@@ -36,6 +37,7 @@ pub struct Assets {
 struct Entry {
     kind: &'static str,
     name: Arc<str>,
+    label: Option<Arc<str>>,
     value: Arc<dyn Any + Send + Sync>,
     revision: u64,
 }
@@ -58,28 +60,42 @@ impl Assets {
         let entry = Entry {
             kind: T::KIND,
             name: name.into(),
+            label: None,
             value: Arc::new(value),
             revision: new_revision(),
         };
-        self.edit().insert(handle.key(), entry);
+        self.edit(TypeId::of::<T>()).insert(handle.key(), Arc::new(entry));
         handle
+    }
+
+    /// Says what an asset is called in its source file, if its name ends in an index that a new
+    /// export may change, as `house/mesh/2` does. A load then finds it by that label, among the
+    /// assets whose names differ only after the last `/`. An empty label is none.
+    pub fn set_label<T: Asset>(&mut self, handle: Handle<T>, label: &str) {
+        if let Some(entry) = self.entries.get_mut(handle.key()) {
+            Arc::make_mut(entry).label = (!label.is_empty()).then(|| label.into());
+        }
     }
 
     /// Frees an asset, and says whether it was there. Handles to it then find nothing.
     pub fn remove<T: Asset>(&mut self, handle: Handle<T>) -> bool {
-        self.get(handle).is_some() && self.edit().remove(&handle.key()).is_some()
+        let exists = self.get(handle).is_some();
+        if exists {
+            self.edit(TypeId::of::<T>()).remove(handle.key());
+        }
+        exists
     }
 
     /// The asset, if it is loaded.
     #[inline]
     pub fn get<T: Asset>(&self, handle: Handle<T>) -> Option<&T> {
-        self.entries.get(&handle.key())?.value.downcast_ref()
+        self.entries.get(handle.key())?.value.downcast_ref()
     }
 
     /// The asset, to be changed. It is copied first if another table shares it.
     pub fn get_mut<T: Asset>(&mut self, handle: Handle<T>) -> Option<&mut T> {
         self.get(handle)?;
-        let entry = self.edit().get_mut(&handle.key())?;
+        let entry = Arc::make_mut(self.edit(TypeId::of::<T>()).get_mut(handle.key())?);
         entry.revision = new_revision();
         if Arc::get_mut(&mut entry.value).is_none() {
             entry.value = Arc::new(entry.value.downcast_ref::<T>()?.clone());
@@ -94,39 +110,38 @@ impl Assets {
 
     /// The name that an asset was added under.
     pub fn name<T: Asset>(&self, handle: Handle<T>) -> Option<&str> {
-        Some(&self.entries.get(&handle.key())?.name)
+        Some(&self.entries.get(handle.key())?.name)
     }
 
     /// All assets of one kind, in the order of their names.
     pub fn iter<T: Asset>(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
-        let mut found: Vec<_> = (self.entries.iter())
-            .filter_map(|(&key, entry)| Some((&entry.name, key, entry.value.downcast_ref()?)))
-            .collect();
+        let mut found = Vec::new();
+        self.entries.for_each(|key, entry| {
+            found.extend(entry.value.downcast_ref().map(|value| (&entry.name, key, value)));
+        });
         found.sort_unstable_by_key(|&(name, ..)| name);
         found.into_iter().map(|(_, key, value)| (Handle::from_key(key), value))
     }
 
     /// Adds the assets of `other` that this table lacks.
     pub fn merge(&mut self, other: &Assets) {
-        if self.revision == other.revision {
-            return;
-        }
-        for (key, entry) in other.entries.iter() {
-            if !self.entries.contains_key(key) {
-                self.edit().insert(*key, entry.clone());
-            }
+        let mut missing = Vec::new();
+        other.entries.for_each_unshared(&self.entries, |key, entry| {
+            missing.extend(self.entries.get(key).is_none().then_some((key, entry)));
+        });
+        for (key, entry) in missing {
+            self.edit((*entry.value).type_id()).insert(key, entry.clone());
         }
     }
 
     /// A number that is different whenever the asset's value is, for those who cache it.
     pub fn revision<T: Asset>(&self, handle: Handle<T>) -> Option<u64> {
-        Some(self.entries.get(&handle.key())?.revision)
+        Some(self.entries.get(handle.key())?.revision)
     }
 
     /// A number that is different whenever any asset of this kind is.
     pub(crate) fn kind_revision<T: Asset>(&self) -> u64 {
-        let own = self.entries.values().filter(|entry| entry.value.is::<T>());
-        own.fold(0, |sum, entry| sum ^ crate::math::hash::mix(entry.revision))
+        self.kinds.iter().find(|kind| kind.0 == TypeId::of::<T>()).map_or(0, |kind| kind.1)
     }
 
     /// A number that is different whenever anything in the table is.
@@ -136,17 +151,22 @@ impl Assets {
 
     /// The kind and name of the asset with this key.
     pub(crate) fn identify(&self, key: u64) -> Option<(&'static str, &str)> {
-        self.entries.get(&key).map(|entry| (entry.kind, &*entry.name))
+        self.entries.get(key).map(|entry| (entry.kind, &*entry.name))
     }
 
-    fn edit(&mut self) -> &mut PrehashedMap<u64, Entry> {
+    fn edit(&mut self, kind: TypeId) -> &mut Trie<Entry> {
         self.revision = new_revision();
-        Arc::make_mut(&mut self.entries)
+        let kinds = Arc::make_mut(&mut self.kinds);
+        kinds.retain(|known| known.0 != kind);
+        kinds.push((kind, self.revision));
+        &mut self.entries
     }
 }
 
 impl fmt::Debug for Assets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.entries.values().map(|entry| (entry.kind, &entry.name))).finish()
+        let mut set = f.debug_set();
+        self.entries.for_each(|_, entry| _ = set.entry(&(entry.kind, &entry.name)));
+        set.finish()
     }
 }
