@@ -86,7 +86,7 @@ impl Poser for BulkPoser<'_> {
             for rig in batch {
                 let Some((seats, animator)) = rig else { return };
                 layers.clear();
-                self.poses.collect_layers(animator, |_| true, &mut layers);
+                self.poses.collect_layers((seats[0].root.index(), animator), |_| true, &mut layers);
                 // Keys that the rig before did not use are seldom in the cache.
                 let clip = layers.last().map(|layer| std::ptr::from_ref(layer.clip));
                 if std::mem::replace(&mut last_clip, clip) != clip {

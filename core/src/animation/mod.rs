@@ -1,7 +1,8 @@
 //! Clips, their playbacks on rigs, and the poses that follow from them.
 //!
-//! A pose is derived data: a pure function of the authored transforms, the playbacks and the
-//! animation clock. Advancing time moves the clock, and nothing is sampled until it is needed.
+//! A pose is derived data: a pure function of the authored transforms, the playbacks and a
+//! clock: the simulation's, or the presentation's for cosmetic entities. Advancing time moves the
+//! clock, and nothing is sampled until it is needed.
 
 mod blend;
 mod bulk;

@@ -1,4 +1,4 @@
-//! Where a playback is. Progress is a function of the world's animation clock, so the passing of
+//! Where a playback is. Progress is a function of an animation clock, so the passing of
 //! time changes nothing here, and neither costs a write nor enters a snapshot.
 
 use serde::{Deserialize, Serialize};
@@ -94,16 +94,15 @@ impl Playhead {
         self.paused
     }
 
-    /// Whether [`Playhead::begin`] has anything to do. The clock lies before the anchor of a
-    /// cosmetic playback if an earlier state was loaded around it.
-    pub fn is_due(&self, clock: i64) -> bool {
-        !self.paused && (self.fresh || self.anchor.is_none_or(|anchor| anchor > clock))
+    /// Whether [`Playhead::begin`] has anything to do.
+    pub fn is_due(&self) -> bool {
+        !self.paused && (self.fresh || self.anchor.is_none())
     }
 
     /// Starts it running from `clock` on, unless it began earlier than that.
     pub fn begin(&mut self, clock: i64) {
         self.fresh = false;
-        self.anchor = Some(self.anchor.map_or(clock, |anchor| anchor.min(clock)));
+        self.anchor = self.anchor.or(Some(clock));
     }
 
     pub fn set_speed(&mut self, speed: f32, clock: i64) {

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     asset::Assets,
     hierarchy::{Joint, JointPoser},
-    id::Entity,
+    id::{Entity, Kind},
     math::{
         lanes::{LANES, Row},
         trs::{ROTATION, SCALE, TRANSLATION, Trs},
@@ -22,25 +22,30 @@ use crate::{
 pub(crate) struct Poses<'a> {
     pub(super) animation: &'a Animation,
     pub(super) assets: &'a Assets,
-    pub(super) clock: i64,
+    /// By [`Kind`].
+    pub(super) clocks: [i64; 2],
 }
 
 impl<'a> Poses<'a> {
-    pub fn earlier_by(self, nanoseconds: i64) -> Self {
-        Poses { clock: self.clock.saturating_sub(nanoseconds), ..self }
+    /// Sets back the simulation's clock. Cosmetic rigs move by frames, and are never drawn late.
+    pub fn earlier_by(mut self, nanoseconds: i64) -> Self {
+        let clock = &mut self.clocks[Kind::Simulated as usize];
+        *clock = clock.saturating_sub(nanoseconds);
+        self
     }
 
     /// The layers that those of an animator's playbacks which are `wanted` add to its rig's pose.
     #[inline(always)]
     pub fn collect_layers(
         &self,
-        animator: &'a Animator,
+        (rig, animator): (u32, &'a Animator),
         wanted: impl Fn(&Running) -> bool,
         layers: &mut Layers<'a>,
     ) {
+        let clock = self.clocks[Kind::of(rig) as usize];
         for running in &animator.playbacks {
             if running.poses && running.is_active() && wanted(running) {
-                running.layers(self.assets, self.clock, |layer| {
+                running.layers(self.assets, clock, |layer| {
                     if layer.weight != Some(0.0) {
                         layers.push(layer);
                     }
@@ -64,7 +69,7 @@ impl<'a> Poses<'a> {
     pub fn morph(&self, entity: Entity, joint: Joint, level: Level, weights: &mut [f32]) {
         let Some(animator) = self.animator_of(entity, joint) else { return };
         let mut layers = Layers::new();
-        self.collect_layers(animator, |_| true, &mut layers);
+        self.collect_layers((joint.rig, animator), |_| true, &mut layers);
         for (block, weights) in weights.chunks_mut(LANES).enumerate() {
             let mut values = [Row::default(); 4];
             values[0].0[..weights.len()].copy_from_slice(weights);
@@ -133,7 +138,7 @@ impl JointPoser for Poses<'_> {
         }
         let Some(animator) = self.animator_of(entity, joint) else { return };
         let (mut layers, node) = (Layers::new(), joint.node as usize);
-        self.collect_layers(animator, |_| true, &mut layers);
+        self.collect_layers((joint.rig, animator), |_| true, &mut layers);
         part::<3>(&layers, node, 0, &mut local[TRANSLATION..]);
         part::<4>(&layers, node, 1, &mut local[ROTATION..]);
         part::<3>(&layers, node, 2, &mut local[SCALE..]);

@@ -7,7 +7,7 @@ use crate::{
     asset::{Assets, Handle},
     component::{Column, Component},
     graphics::Material,
-    id::{Entity, IdSet, Paged},
+    id::{Entity, IdSet, Kind, Paged},
 };
 
 /// The authored weights of the morph targets of an entity's mesh. Clips override them: see
@@ -47,7 +47,7 @@ pub(crate) struct Rig {
 pub(crate) struct AnimationState {
     /// Nanoseconds.
     pub clock: i64,
-    /// Playbacks started on simulated entities.
+    /// How many playbacks have started.
     pub started: u64,
 }
 
@@ -60,16 +60,21 @@ pub(crate) struct MaterialValues(pub Vec<((Handle<Material>, u8), Sample)>);
 pub(crate) struct Animation {
     pub rigs: Column<Rig>,
     pub animators: Column<Animator>,
+    /// For simulated entities.
     pub state: AnimationState,
-    /// Playbacks started on cosmetic entities.
-    pub cosmetic_started: u64,
-    /// At least the animators for which a pass has more to do than move the clock.
-    pub watched: IdSet,
+    /// For cosmetic entities. No restore touches it.
+    pub presentation: AnimationState,
+    /// By [`Kind`], at least the animators for which a pass has more to do than move the clock.
+    pub watched: [IdSet; 2],
+    /// By [`Kind`], the rigs whose IK has been solved since their last pass began.
+    pub solved: [IdSet; 2],
+    /// For each of those, a hash of what it was solved for.
+    pub solved_for: Paged<u64>,
     /// Some pose may have changed since the last sweep.
     pub moved: bool,
     /// Clips may have been replaced or removed since the last sweep.
     pub clips_changed: bool,
-    /// The nanoseconds of the last pass.
+    /// The nanoseconds of the last pass over the simulated entities.
     pub last_delta: i64,
     /// At least the rigs whose root may be animated, unless `clips_changed`.
     pub posed_roots: IdSet,
@@ -83,6 +88,37 @@ pub(crate) struct Animation {
 impl Animation {
     #[inline(always)]
     pub fn poses<'a>(&'a self, assets: &'a Assets) -> Poses<'a> {
-        Poses { animation: self, assets, clock: self.state.clock }
+        Poses { animation: self, assets, clocks: self.clocks() }
+    }
+
+    /// By [`Kind`].
+    #[inline(always)]
+    pub fn clocks(&self) -> [i64; 2] {
+        [self.state.clock, self.presentation.clock]
+    }
+
+    /// The clock that the playbacks of this entity run on.
+    #[inline]
+    pub fn clock(&self, index: u32) -> i64 {
+        self.clocks()[Kind::of(index) as usize]
+    }
+
+    pub fn state_mut(&mut self, kind: Kind) -> &mut AnimationState {
+        match kind {
+            Kind::Simulated => &mut self.state,
+            Kind::Cosmetic => &mut self.presentation,
+        }
+    }
+
+    /// The entities of one kind that have an animator, ascending.
+    pub fn animated(&self, kind: Kind) -> impl Iterator<Item = u32> {
+        let pages = self.animators.presence.masks();
+        let pages = pages.filter(move |&(page, _)| Kind::of_page(page) == kind);
+        pages.flat_map(|(page, mask)| mask.indices(page))
+    }
+
+    /// Says whether the next pass is to visit an entity.
+    pub fn set_watched(&mut self, index: u32, is_watched: bool) {
+        self.watched[Kind::of(index) as usize].set(index, is_watched);
     }
 }

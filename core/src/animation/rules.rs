@@ -134,6 +134,12 @@ impl Ik {
     pub fn weight(self, weight: f32) -> Self {
         Ik { weight: weight.clamp(0.0, 1.0), ..self }
     }
+
+    /// Its pole, if it has one, and its target.
+    pub(crate) fn targets(&self) -> impl Iterator<Item = IkTarget> + use<> {
+        let pole = if let Solver::TwoBone { pole } = self.solver { pole } else { None };
+        pole.into_iter().chain([self.target])
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

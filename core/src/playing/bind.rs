@@ -8,7 +8,7 @@ use super::material::MaterialField;
 use crate::{
     animation::{Floats, Kind, MorphWeights, Owner, Part, Place, Sample, Track},
     graphics::{Color, Graphic, Shape},
-    id::Entity,
+    id::{self, Entity},
     registry::{Property, PropertyError},
     world::World,
 };
@@ -18,6 +18,14 @@ use crate::{
 pub(super) struct Resolved {
     paths: HashMap<Arc<str>, Property>,
     fields: HashMap<Arc<str>, MaterialField>,
+}
+
+impl Resolved {
+    /// The path of a place that has been read, if it is part of a resource.
+    pub fn resource_path<'a>(&self, place: &'a Place) -> Option<&'a str> {
+        let Place::Path(path) = place else { return None };
+        self.paths.get(path)?.is_of_resource().then_some(path)
+    }
 }
 
 fn cached<'a, T>(
@@ -105,12 +113,12 @@ impl World {
             }
             (Place::Material(_, name), owner) => {
                 let field = cached(&mut resolved.fields, name, || MaterialField::named(name))?;
-                let material = if let Owner::Material(handle) = owner {
-                    self.assets().get(handle)
-                } else {
-                    None
+                let value = match owner {
+                    Owner::Material(material) => {
+                        self.read_material(material, *field, id::Kind::of(node.index()))
+                    }
+                    Owner::Entity(_) => None,
                 };
-                let value = material.and_then(|material| field.read(material));
                 let value = value.ok_or_else(|| missing(format!("Material.{name}")))?;
                 field
                     .narrow(value, kind)
@@ -125,14 +133,14 @@ impl World {
         resolved: &mut Resolved,
         (owner, place): (Owner, &Place),
         value: &Sample,
-        cosmetic: bool,
+        writer: id::Kind,
     ) -> Option<()> {
         value.is_finite().then_some(())?;
         let entity = match (owner, place) {
             (Owner::Material(material), Place::Material(_, name)) => {
                 let field =
                     cached(&mut resolved.fields, name, || MaterialField::named(name)).ok()?;
-                return self.write_material(material, *field, value, cosmetic);
+                return self.write_material(material, *field, value, writer);
             }
             (Owner::Entity(entity), _) => entity,
             _ => return None,

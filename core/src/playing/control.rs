@@ -9,7 +9,7 @@ use super::{
 use crate::{
     animation::{Fade, Notification, PlaybackEnded, PlaybackId, Running, Source, nanoseconds},
     hierarchy::EntityError,
-    id::Entity,
+    id::{Entity, Kind},
     world::World,
 };
 
@@ -110,7 +110,7 @@ impl World {
                         resolved,
                         (binding.owner, &place),
                         &binding.found,
-                        id.root.is_cosmetic(),
+                        Kind::of(id.root.index()),
                     );
                 }
             }
@@ -150,10 +150,13 @@ impl World {
         self.stop_where(entity, &|_| true)
     }
 
-    /// Stops every playback in the world.
+    /// Stops every playback in the world. A replayed step leaves the cosmetic ones alone.
     pub fn stop_all_playbacks(&mut self) {
-        let playing: Vec<u32> =
-            self.scene.animation.animators.iter().map(|(index, _)| index).collect();
+        let spares_cosmetic = self.is_repeating_a_step();
+        let playing = self.scene.animation.animators.iter().map(|(index, _)| index);
+        let playing: Vec<u32> = playing
+            .filter(|&index| !spares_cosmetic || Kind::of(index) == Kind::Simulated)
+            .collect();
         playing.into_iter().for_each(|index| self.end_playbacks(index, false, &|_| true));
         self.send_notifications();
     }
@@ -205,7 +208,7 @@ impl World {
     /// [`World::bake_pose`], first saving the authored pose for the playbacks that found it.
     pub(super) fn bake(&mut self, index: u32, leaving: &dyn Fn(&Running) -> bool) {
         let Some(animator) = self.scene.animation.animators.get(index) else { return };
-        let clock = self.scene.animation.state.clock;
+        let clock = self.scene.animation.clock(index);
         let shows = |running: &Running| {
             running.poses && running.is_active() && running.weight_at(clock) != Some(0.0)
         };
@@ -256,10 +259,11 @@ impl World {
     ) -> Result<(), PlayError> {
         self.running(id)?;
         let animation = &mut self.scene.animation;
+        let clock = animation.clock(id.root.index());
         let playbacks =
             animation.animators.get_mut(id.root.index()).into_iter().flat_map(|a| &mut a.playbacks);
         if let Some(running) = { playbacks }.find(|running| running.serial == id.serial) {
-            edit(running, animation.state.clock);
+            edit(running, clock);
         }
         Ok(())
     }

@@ -59,6 +59,16 @@ pub enum PlayError {
     /// The simulation must not depend on a cosmetic entity.
     #[error("{0} is cosmetic, so a simulated joint cannot follow it")]
     CosmeticTarget(Entity),
+    /// A registered resource is simulation state, which no cosmetic entity may change.
+    #[error(
+        "{entity} is cosmetic, so it cannot animate `{path}`, which is simulation state; play this on a simulated entity, or keep the value in a component"
+    )]
+    CosmeticWrite {
+        /// The entity that it was to play on.
+        entity: Entity,
+        /// The track's path.
+        path: String,
+    },
     /// Only a blend space has a position.
     #[error("that playback of {} is not a blend space", .0.root)]
     NotABlendSpace(PlaybackId),

@@ -1,14 +1,19 @@
 //! Overrides and IK, which have the last word on a joint.
 
-use glam::{DAffine3, Quat};
+use glam::{Affine3A, DAffine3, Quat, Vec3};
 
 use super::{PlayError, error::finite, ik};
 use crate::{
     animation::{Action, Animator, Floats, Ik, IkTarget, JointOverride, Rule, Solver},
     hierarchy::Joint,
-    id::Entity,
+    id::{Entity, IdSet, Kind},
+    math::hash::StableHasher,
     world::World,
 };
+
+/// The rigs that are being looked over, kept for its memory.
+#[derive(Default)]
+struct Followers(IdSet);
 
 impl World {
     /// Has values win over what clips do to a joint, in place of any earlier override, until
@@ -30,25 +35,21 @@ impl World {
 
     /// Has a joint follow a target, in place of any earlier one, until [`World::release_joint`].
     ///
-    /// It is solved now and at the end of each animation pass, after overrides, and in the order in
-    /// which the joints of a rig first got theirs.
+    /// It is solved now, at the end of each animation pass, and again if physics or a later system
+    /// of that step moves the target or the rig. It comes after overrides, and in the order in which
+    /// the joints of a rig first got theirs.
     pub fn set_ik(&mut self, joint: Entity, ik: Ik) -> Result<(), PlayError> {
         let place = self.joint(joint)?;
         finite("weight", ik.weight)?;
-        let pole = match ik.solver {
-            Solver::TwoBone { pole } => {
-                self.limb(joint).map(|_| pole).ok_or(PlayError::NotAJoint(joint))?
-            }
+        match ik.solver {
+            Solver::TwoBone { .. } => _ = self.limb(joint).ok_or(PlayError::NotAJoint(joint))?,
             Solver::LookAt { forward, limit }
-                if forward.try_normalize().is_some() && limit >= 0.0 =>
-            {
-                None
-            }
+                if forward.try_normalize().is_some() && limit >= 0.0 => {}
             Solver::LookAt { .. } => {
                 return Err(PlayError::NotFinite("look-at direction or limit"));
             }
-        };
-        for target in pole.into_iter().chain([ik.target]) {
+        }
+        for target in ik.targets() {
             match target {
                 IkTarget::Point(point) if !point.is_finite() => {
                     return Err(PlayError::NotFinite("IK target"));
@@ -76,6 +77,67 @@ impl World {
             self.solve_ik(rig);
         }
         Ok(())
+    }
+
+    /// Solves again the rigs of one kind that have moved, or whose targets have, since their pass.
+    pub(crate) fn follow_ik_targets(&mut self, kind: Kind) {
+        if self.scene.animation.solved[kind as usize].is_untouched() {
+            return;
+        }
+        if kind == Kind::Cosmetic && self.time.is_interpolated() {
+            // Where a target is drawn is known only after a sweep.
+            self.propagate();
+        }
+        self.with_attachment(|world, Followers(rigs)| {
+            rigs.copy_from(&world.scene.animation.solved[kind as usize]);
+            rigs.sort();
+            for rig in rigs.iter() {
+                if world.ik_inputs(rig).is_some_and(|now| now != world.animation.solved_for[rig]) {
+                    world.solve_ik(rig);
+                }
+            }
+        });
+    }
+
+    /// A hash of what may change a rig's solution while its clock stands still.
+    fn ik_inputs(&self, rig: u32) -> Option<u64> {
+        let (hierarchy, animation) = (&self.scene.hierarchy, &self.scene.animation);
+        let (animator, nodes) = (animation.animators.get(rig)?, &animation.rigs.get(rig)?.nodes);
+        let mut hasher = StableHasher::new(0);
+        animator.playbacks.iter().for_each(|running| _ = hasher.word(running.serial));
+        let mut add =
+            |floats: &[f32]| floats.iter().for_each(|it| _ = hasher.word(it.to_bits().into()));
+        let root = hierarchy.ids.entity(rig);
+        add(&self.seen_by(root, root)?.to_cols_array());
+        for rule in &animator.rules {
+            let Action::Ik(ik) = rule.action else { continue };
+            let Some(joint) = nodes.get(rule.node as usize).and_then(|&node| self.index(node))
+            else {
+                continue;
+            };
+            for node in hierarchy.links.lineage(joint).take_while(|&node| node != rig) {
+                add(&hierarchy.local(node).read::<10>(0));
+            }
+            for target in ik.targets() {
+                add(&self.locate(root, target).unwrap_or(Vec3::INFINITY).to_array());
+            }
+        }
+        Some(hasher.finish())
+    }
+
+    /// A cosmetic joint follows what is drawn, which may be between two steps.
+    fn seen_by(&self, joint: Entity, entity: Entity) -> Option<Affine3A> {
+        match joint.is_cosmetic() {
+            true => self.drawn_transform(entity),
+            false => self.world_transform(entity).ok(),
+        }
+    }
+
+    fn locate(&self, joint: Entity, target: IkTarget) -> Option<Vec3> {
+        match target {
+            IkTarget::Point(point) => Some(point),
+            IkTarget::Entity(entity) => Some(self.seen_by(joint, entity)?.translation.into()),
+        }
     }
 
     pub(super) fn solve_ik(&mut self, rig: u32) {
@@ -106,19 +168,16 @@ impl World {
                 .rules
                 .extend(solved);
         }
+        self.scene.animation.solved_for[rig] = self.ik_inputs(rig).unwrap_or_default();
+        self.scene.animation.solved[Kind::of(rig) as usize].insert(rig);
     }
 
     fn solve(&self, joint: Entity, ik: Ik) -> Option<[Option<Rule>; 2]> {
         // The work is done in the space of the top joint's parent, whatever its scale.
         let locate = |top: Entity, target: IkTarget| {
-            let point = match target {
-                IkTarget::Point(point) => point,
-                IkTarget::Entity(entity) => self.world_transform(entity).ok()?.translation.into(),
-            };
-            let above = self
-                .parent(top)
-                .and_then(|parent| self.world_transform(parent).ok())
-                .unwrap_or_default();
+            let point = self.locate(joint, target)?;
+            let above =
+                self.parent(top).and_then(|parent| self.seen_by(joint, parent)).unwrap_or_default();
             let above = DAffine3::from_cols_array(&above.to_cols_array().map(f64::from));
             Some(above.inverse().transform_point3(point.as_dvec3()))
         };

@@ -24,8 +24,8 @@ impl Event for RootMoved {}
 /// What one playback has for one property in this pass.
 struct Write {
     target: (Owner, u64),
-    /// Cosmetic playbacks count as the later ones.
-    order: (bool, u64, u32),
+    /// The playback's serial, and the clip's place in it.
+    order: (u64, u32),
     place: Place,
     share: Share,
     rest: Sample,
@@ -37,55 +37,108 @@ struct Lists {
     visits: Vec<u32>,
     writes: Vec<Write>,
     /// For each property, when its latest playback started, where its writes begin, and the result.
-    results: Vec<((bool, u64, u32), usize, Sample)>,
+    results: Vec<((u64, u32), usize, Sample)>,
 }
 
 #[derive(Default)]
 struct Outbox(Vec<Notification>);
 
+/// Up to one cosmetic rig for this many animators, a sweep is told which rigs have moved. That costs
+/// more for each, but leaves a simulated crowd unsampled in a frame with no step.
+const ANIMATORS_PER_MARKED_RIG: usize = 8;
+
 impl World {
-    /// Advances every playback, and sends their events once all values are written. A step does
-    /// this; call it yourself if you use no frames.
+    /// Advances every playback, and sends their events once all values are written. Frames and steps
+    /// do this; call it yourself if you use neither.
     ///
     /// Rigs that merely loop cost nothing here, unless markers or wraps are listened for.
     pub fn animate(&mut self, delta: Duration) {
-        let animation = &mut self.scene.animation;
-        let (before, delta) =
-            (animation.state.clock, i64::try_from(delta.as_nanos()).unwrap_or(i64::MAX));
-        animation.state.clock = before.saturating_add(delta);
-        animation.last_delta = delta;
-        if animation.animators.is_empty() {
-            return animation.watched.clear();
+        self.advance(id::Kind::Simulated, delta);
+        if !self.is_repeating_a_step() {
+            self.advance(id::Kind::Cosmetic, delta);
         }
-        animation.moved |= delta > 0 && !animation.rigs.is_empty();
-        self.with_attachment(|world, lists| world.pass(lists, before));
         self.send_notifications();
     }
 
-    fn pass(&mut self, lists: &mut Lists, before: i64) {
+    /// [`World::animate`] for the [cosmetic](World::spawn_cosmetic) entities alone. Each frame does
+    /// this unless the world is paused, so call it to keep a menu or a camera moving in a pause.
+    pub fn animate_cosmetic(&mut self, delta: Duration) {
+        self.advance(id::Kind::Cosmetic, delta);
+        self.send_notifications();
+    }
+
+    pub(crate) fn animate_simulated(&mut self, delta: Duration) {
+        self.advance(id::Kind::Simulated, delta);
+        self.send_notifications();
+    }
+
+    /// Whether a step is running that the cosmetic entities, which are not rolled back, have had.
+    pub(super) fn is_repeating_a_step(&self) -> bool {
+        self.time.in_step && self.time.is_replaying()
+    }
+
+    fn advance(&mut self, kind: id::Kind, delta: Duration) {
+        let animation = &mut self.scene.animation;
+        let delta = i64::try_from(delta.as_nanos()).unwrap_or(i64::MAX);
+        animation.solved[kind as usize].clear();
+        if kind == id::Kind::Cosmetic && animation.animated(kind).next().is_none() {
+            // With its clock left alone, nothing that caches poses sees a change.
+            return animation.watched[kind as usize].clear();
+        }
+        let clock = &mut animation.state_mut(kind).clock;
+        let before = std::mem::replace(clock, clock.saturating_add(delta));
+        if kind == id::Kind::Simulated {
+            animation.last_delta = delta;
+        }
+        if animation.animators.is_empty() {
+            return animation.watched[kind as usize].clear();
+        }
+        self.with_attachment(|world, lists: &mut Lists| {
+            if delta > 0 {
+                world.outdate_poses(kind, &mut lists.visits);
+            }
+            world.pass(kind, lists, before);
+        });
+    }
+
+    fn outdate_poses(&mut self, kind: id::Kind, rigs: &mut Vec<u32>) {
+        let animation = &mut self.scene.animation;
+        if animation.moved || kind == id::Kind::Simulated || animation.rigs.is_empty() {
+            return animation.moved |= !animation.rigs.is_empty();
+        }
+        // With a level of detail no sweep samples, and a marked rig would lose its bounds.
+        let most = match animation.lod {
+            Some(_) => 0,
+            None => animation.animators.presence.len() / ANIMATORS_PER_MARKED_RIG,
+        };
+        let is_rig = |&index: &u32| animation.rigs.get(index).is_some();
+        rigs.clear();
+        rigs.extend(animation.animated(kind).filter(is_rig).take(most + 1));
+        match rigs.len() > most {
+            true => animation.moved = true,
+            false => rigs.iter().for_each(|&rig| self.repose(rig)),
+        }
+    }
+
+    fn pass(&mut self, kind: id::Kind, lists: &mut Lists, before: i64) {
         let is_heard = self.is_heard::<MarkerReached>() || self.is_heard::<PlaybackWrapped>();
         let animation = &mut self.scene.animation;
         lists.visits.clear();
         if is_heard {
-            lists.visits.extend(animation.animators.iter().map(|(index, _)| index));
+            lists.visits.extend(animation.animated(kind));
         } else {
-            animation.watched.sort();
-            lists.visits.extend(animation.watched.iter());
+            animation.watched[kind as usize].sort();
+            lists.visits.extend(animation.watched[kind as usize].iter());
         }
-        animation.watched.clear();
+        animation.watched[kind as usize].clear();
 
-        let (replaying, mut visits) = (self.time.is_replaying(), std::mem::take(&mut lists.visits));
+        let mut visits = std::mem::take(&mut lists.visits);
         self.with_attachment(|world, Outbox(outbox)| {
             visits.retain(|&index| {
                 let Some(animator) = world.scene.animation.animators.get(index) else {
                     return false;
                 };
                 let is_busy = animator.needs_passes();
-                if replaying && id::Kind::of(index) == id::Kind::Cosmetic {
-                    // It was not rolled back, so it has had this pass.
-                    world.scene.animation.watched.set(index, is_busy);
-                    return false;
-                }
                 world.cross(index, before, is_heard, outbox);
                 if is_busy {
                     world.move_root(index, before, outbox);
@@ -95,21 +148,20 @@ impl World {
                 is_busy
             });
         });
-        self.apply_writes(lists);
+        self.apply_writes(kind, lists);
         visits.iter().for_each(|&index| self.conclude(index));
         for &index in &visits {
             self.solve_ik(index);
             let animation = &mut self.scene.animation;
-            animation
-                .watched
-                .set(index, animation.animators.get(index).is_some_and(|a| a.needs_passes()));
+            let is_busy = animation.animators.get(index).is_some_and(|a| a.needs_passes());
+            animation.set_watched(index, is_busy);
         }
         lists.visits = visits;
     }
 
     fn cross(&mut self, index: u32, before: i64, is_heard: bool, outbox: &mut Vec<Notification>) {
         let (root, scene) = (self.scene.hierarchy.ids.entity(index), &mut self.scene);
-        let clocks = [before, scene.animation.state.clock];
+        let clocks = [before, scene.animation.clock(index)];
         for at in 0.. {
             let Some(running) =
                 scene.animation.animators.get(index).and_then(|a| a.playbacks.get(at))
@@ -134,7 +186,7 @@ impl World {
     }
 
     fn move_root(&mut self, index: u32, before: i64, outbox: &mut Vec<Notification>) {
-        let (scene, clock) = (&self.scene, self.scene.animation.state.clock);
+        let (scene, clock) = (&self.scene, self.scene.animation.clock(index));
         let playbacks = scene.animation.animators.get(index).map_or(&[][..], |a| &a.playbacks);
         let motion_of = |running: &Running| {
             running.extras.as_ref()?.motion.filter(|_| !running.head.is_paused())
@@ -185,14 +237,14 @@ impl World {
 
     /// Sets going the playbacks whose first pass this is.
     fn begin(&mut self, index: u32) {
-        let clock = self.scene.animation.state.clock;
+        let clock = self.scene.animation.clock(index);
         for at in 0.. {
             let Some(running) =
                 self.scene.animation.animators.get(index).and_then(|a| a.playbacks.get(at))
             else {
                 break;
             };
-            if !running.head.is_due(clock) {
+            if !running.head.is_due() {
                 continue;
             }
             let mut running = running.clone();
@@ -237,14 +289,13 @@ impl World {
         wanted: impl Fn(&Running) -> bool,
         writes: &mut Vec<Write>,
     ) {
-        let (animation, cosmetic) =
-            (&self.scene.animation, id::Kind::of(index) == id::Kind::Cosmetic);
+        let animation = &self.scene.animation;
         let playbacks =
             animation.animators.get(index).into_iter().flat_map(|animator| &animator.playbacks);
         for running in playbacks.filter(|running| {
             running.is_active() && !running.bindings().is_empty() && wanted(running)
         }) {
-            running.layers(self.assets(), animation.state.clock, |layer| {
+            running.layers(self.assets(), animation.clock(index), |layer| {
                 for binding in
                     running.bindings().iter().filter(|binding| binding.clip == layer.index)
                 {
@@ -252,7 +303,7 @@ impl World {
                     let sample = |time| track.curve.sample(time);
                     writes.push(Write {
                         target: (binding.owner, binding.identity),
-                        order: (cosmetic, running.serial, layer.index),
+                        order: (running.serial, layer.index),
                         place: track.place.clone(),
                         share: layer.share(layer.value(
                             sample(layer.time),
@@ -266,7 +317,7 @@ impl World {
         }
     }
 
-    fn apply_writes(&mut self, Lists { writes, results, .. }: &mut Lists) {
+    fn apply_writes(&mut self, kind: id::Kind, Lists { writes, results, .. }: &mut Lists) {
         writes.sort_unstable_by_key(|write| (write.target, write.share.layer, write.order));
         let mut start = 0;
         for same in writes.chunk_by(|a, b| a.target == b.target) {
@@ -279,8 +330,8 @@ impl World {
         results.sort_unstable_by_key(|&(order, start, _)| (order, start));
         self.with_resolved(|world, resolved| {
             for (_, start, value) in results.drain(..) {
-                let Write { target: (owner, _), place, order: (cosmetic, ..), .. } = &writes[start];
-                world.write_place(resolved, (*owner, place), &value, *cosmetic);
+                let Write { target: (owner, _), place, .. } = &writes[start];
+                world.write_place(resolved, (*owner, place), &value, kind);
             }
         });
         writes.clear();
@@ -300,14 +351,14 @@ impl World {
                 |running| with_others || running.serial == serial,
                 &mut lists.writes,
             );
-            world.apply_writes(lists);
+            world.apply_writes(id::Kind::of(index), lists);
         });
     }
 
     /// Ends the playbacks and fades that are over.
     fn conclude(&mut self, index: u32) {
         let (animation, assets) = (&self.scene.animation, &self.scene.assets);
-        let (clock, Some(animator)) = (animation.state.clock, animation.animators.get(index))
+        let (clock, Some(animator)) = (animation.clock(index), animation.animators.get(index))
         else {
             return;
         };

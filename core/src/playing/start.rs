@@ -15,7 +15,7 @@ use crate::{
         PlaybackId, Playhead, Range, RootMotion, Running, Sample, Source, Subject, Tween,
         TweenClip, nanoseconds,
     },
-    id::Entity,
+    id::{self, Entity},
     math::Transform,
     registry::PropertyError,
     world::World,
@@ -66,8 +66,8 @@ impl World {
     }
 
     /// Starts one playback on an entity and one on each beneath it, parents first, or none if any
-    /// fails. [`Playback::attached`] passes over those that have no clips, and a step over cosmetic
-    /// entities beneath a simulated one.
+    /// fails. [`Playback::attached`] passes over those that have no clips. Cosmetic entities beneath
+    /// a simulated one are passed over in a step, and wherever they would fail.
     pub fn play_hierarchy(
         &mut self,
         top: Entity,
@@ -85,11 +85,16 @@ impl World {
             (playback.subject != Subject::Attached || self.get::<AttachedClips>(entity).is_some())
                 && !(self.time.in_step && entity.is_cosmetic() && !top.is_cosmetic())
         });
-        let prepared = entities.iter().map(|&entity| self.prepare(entity, &playback));
-        let prepared = prepared.collect::<Result<Vec<_>, _>>()?;
-        let started = entities.into_iter().zip(prepared);
-        let ids =
-            started.map(|(entity, running)| self.launch(entity, &playback, running)).collect();
+        let mut prepared = Vec::with_capacity(entities.len());
+        for entity in entities {
+            match self.prepare(entity, &playback) {
+                // A cosmetic entity must not decide whether the simulation's request succeeds.
+                Err(_) if entity.is_cosmetic() && !top.is_cosmetic() => {}
+                running => prepared.push((entity, running?)),
+            }
+        }
+        let launch = |(entity, running)| self.launch(entity, &playback, running);
+        let ids = prepared.into_iter().map(launch).collect();
         self.send_notifications();
         Ok(ids)
     }
@@ -255,6 +260,11 @@ impl World {
                 }
                 let (owner, identity) = (self.owner_of(node, track)?, track.identity);
                 let found = self.read_track(resolved, (node, owner), track)?;
+                if let Some(path) =
+                    resolved.resource_path(&track.place).filter(|_| entity.is_cosmetic())
+                {
+                    return Err(PlayError::CosmeticWrite { entity, path: path.into() });
+                }
                 let rest = self
                     .shared_rest([entity, node], owner, identity, playback)
                     .filter(|rest| rest.kind == found.kind);
@@ -321,11 +331,7 @@ impl World {
 
     fn launch(&mut self, entity: Entity, playback: &Playback, mut running: Running) -> PlaybackId {
         let (index, animation) = (entity.index(), &mut self.scene.animation);
-        let started = if entity.is_cosmetic() {
-            &mut animation.cosmetic_started
-        } else {
-            &mut animation.state.started
-        };
+        let started = &mut animation.state_mut(id::Kind::of(index)).started;
         running.serial = *started;
         *started += 1;
         let id = PlaybackId { root: entity, serial: running.serial };
@@ -359,7 +365,7 @@ impl World {
             }
         }
         if let Some(seconds) = playback.cross_fade {
-            let (start, length) = (self.scene.animation.state.clock, nanoseconds(seconds));
+            let (start, length) = (self.scene.animation.clock(index), nanoseconds(seconds));
             running.fade =
                 Some(Fade { start, length, to: running.weight.replace(0.0), then_stop: false });
             if !running.additive {
@@ -381,7 +387,7 @@ impl World {
         let (at, poses) =
             (playbacks.partition_point(|other| other.layer <= running.layer), running.poses);
         playbacks.insert(at, running);
-        self.scene.animation.watched.insert(index);
+        self.scene.animation.set_watched(index, true);
         if poses {
             self.repose(index);
         }

@@ -43,7 +43,7 @@ impl World {
         let (hierarchy, mut layers) = (&self.scene.hierarchy, Layers::new());
         let animator = self.scene.animation.animators.get(root.index());
         animator.into_iter().for_each(|animator| {
-            self.drawn_poses().collect_layers(animator, |_| true, &mut layers)
+            self.drawn_poses().collect_layers((root.index(), animator), |_| true, &mut layers)
         });
         let rules = animator.map_or(&[][..], |animator| &animator.rules);
 

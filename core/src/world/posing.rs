@@ -101,7 +101,11 @@ impl World {
             Layers::new(),
         );
         if let Some(animator) = scene.animation.animators.get(rig).filter(|_| posed) {
-            scene.poses().collect_layers(animator, |running| running.head.has_begun(), &mut layers);
+            scene.poses().collect_layers(
+                (rig, animator),
+                |running| running.head.has_begun(),
+                &mut layers,
+            );
         }
         let clips = source.clips(&scene.assets).map(|(_, clip)| clip);
         let length = clips.clone().map(|clip| clip.rows * LANES).sum();
@@ -133,11 +137,11 @@ impl World {
             return;
         };
         let (mut going, mut staying) = (Layers::new(), Layers::new());
-        scene.poses().collect_layers(animator, leaving, &mut going);
+        scene.poses().collect_layers((rig, animator), leaving, &mut going);
         let Some(top) = going.last().map(|layer| layer.running.layer) else { return };
         let covers =
             |running: &Running| !leaving(running) && !running.additive && running.layer <= top;
-        scene.poses().collect_layers(animator, covers, &mut staying);
+        scene.poses().collect_layers((rig, animator), covers, &mut staying);
 
         let mut parts: SmallVec<[Part; 64]> =
             going.iter().flat_map(|layer| layer.clip.parts()).collect();
@@ -165,11 +169,11 @@ impl World {
             return;
         };
         let (mut own, mut others) = (Layers::new(), Layers::new());
-        running.layers(&scene.assets, scene.animation.state.clock, |layer| own.push(layer));
+        running.layers(&scene.assets, scene.animation.clock(rig), |layer| own.push(layer));
         let covers = |other: &Running| {
             other.serial != running.serial && !other.additive && other.layer <= running.layer
         };
-        scene.poses().collect_layers(animator, covers, &mut others);
+        scene.poses().collect_layers((rig, animator), covers, &mut others);
         let mut authored = Authored {
             scene,
             components: &mut self.components,
@@ -202,7 +206,7 @@ impl World {
 
     /// Rebuilds what is derived from the playbacks of an entity.
     pub(crate) fn playbacks_changed(&mut self, index: u32) {
-        self.scene.animation.watched.insert(index);
+        self.scene.animation.set_watched(index, true);
         self.repose(index);
     }
 
