@@ -4,7 +4,7 @@ use std::{
 };
 
 use super::{
-    ClipError, Part, Track,
+    ClipError, Part, Skeleton, Track,
     error::Fault,
     group::Group,
     keys::Curve,
@@ -43,13 +43,22 @@ pub struct Clip {
     /// Whether some track is not part of a pose.
     pub(crate) has_properties: bool,
     pub(super) reach: Vec<(u32, JointReach)>,
+    /// Known once it has been added to a prefab.
+    pub(crate) skeleton: Option<Arc<Skeleton>>,
 }
 
 impl Asset for Clip {
     const KIND: &str = "clip";
+
+    fn same_as(&self, other: &Self) -> bool {
+        let same = |a: &Track, b: &Track| a.target() == b.target() && a.curve == b.curve;
+        (&self.name, self.length, &self.markers, &self.ranges, self.tracks.len())
+            == (&other.name, other.length, &other.markers, &other.ranges, other.tracks.len())
+            && self.tracks.iter().zip(&other.tracks).all(|(a, b)| same(a, b))
+    }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Marker {
     pub name: Arc<str>,
     pub time: i64,
@@ -116,6 +125,7 @@ impl Clip {
             blocks,
             morphs,
             rows,
+            skeleton: None,
         })
     }
 
@@ -145,7 +155,7 @@ impl Clip {
         if !seconds.is_finite() {
             return Err(Fault::Time.of(&self.name, "reference pose"));
         }
-        self.rebuilt(|mut track| {
+        let differences = self.rebuilt(|mut track| {
             let same = |other: &&Track| {
                 other.target() == track.target() && other.curve.kind == track.curve.kind
             };
@@ -154,7 +164,8 @@ impl Clip {
                 |rate: Sample| if base.kind == Kind::Rotation { rate.minus(&base) } else { rate };
             track.curve.map(|value| value.minus(&base), tangent);
             Some(track)
-        })
+        })?;
+        Ok(Clip { skeleton: self.skeleton.clone(), ..differences })
     }
 
     /// The name that it was given.
@@ -186,7 +197,7 @@ impl Clip {
         self.markers.iter().any(|marker| marker.once)
     }
 
-    /// The same name, duration, markers and ranges with other tracks.
+    /// The same name, duration, markers and ranges with other tracks, for no skeleton yet.
     pub(crate) fn rebuilt(
         &self,
         track: impl FnMut(Track) -> Option<Track>,

@@ -149,14 +149,14 @@ pub(super) enum Interpolation {
 }
 
 /// The way from one key to the next.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Leg {
     pub interpolation: Interpolation,
     pub easing: Option<Easing>,
 }
 
 /// [`Keys`] of any type.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Curve {
     pub kind: Kind,
     pub(super) times: Vec<f32>,
