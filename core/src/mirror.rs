@@ -1,6 +1,6 @@
 //! The change feed for hosts that keep a node tree of their own.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Affine3A;
 
@@ -9,7 +9,7 @@ use crate::{
     graphics::Graphic,
     hierarchy::NONE,
     id::{Audience, Entity, IdSet, Paged},
-    world::World,
+    world::{LocalTint, World, WorldId},
 };
 
 /// One edit of a host's tree, which has a node for each entity with a [`Graphic`].
@@ -50,11 +50,40 @@ struct Place {
 
 const ORIGIN: Place = Place { parent: None, transform: Affine3A::IDENTITY };
 
+/// A mirror's numbers in the journals of one world.
+struct Readers {
+    world: WorldId,
+    moves: usize,
+    edits: usize,
+    graphics: usize,
+    tints: usize,
+    /// The journals drop the readers when this goes.
+    _owner: Arc<()>,
+}
+
+impl Readers {
+    fn new(world: &mut World) -> Self {
+        let (owner, hierarchy) = (Arc::new(()), &mut world.scene.hierarchy);
+        let moves = hierarchy.add_move_reader(Audience::Frame);
+        hierarchy.moves().set_owner(moves, &owner);
+        let edits = hierarchy.edits.add_reader(Audience::Frame, hierarchy.ids.alive_pages());
+        hierarchy.edits.set_owner(edits, &owner);
+        let join = |column: &mut dyn AnyColumn| {
+            let reader = column.add_reader(Audience::Frame);
+            column.journal().set_owner(reader, &owner);
+            reader
+        };
+        let graphics = join(world.components.column_mut::<Graphic>());
+        let tints = join(world.components.column_mut::<LocalTint>());
+        Readers { world: world.id().clone(), moves, edits, graphics, tints, _owner: owner }
+    }
+}
+
 /// A feed of the [changes](Change) that keep a host's retained tree equal to a world's: through
-/// edits, animation and rollbacks. It reports net changes, and costs a world nothing until made.
+/// edits, animation and rollbacks. It reports net changes, and costs a world nothing before it is made or
+/// after it is dropped.
 pub struct Mirror {
-    /// Its readers of the journals of moves, edits and graphics.
-    readers: [usize; 3],
+    readers: Readers,
     nodes: BTreeMap<Entity, Node>,
     /// For each index, the entity that has a node.
     mirrored: Paged<Option<Entity>>,
@@ -75,11 +104,8 @@ pub struct Mirror {
 impl Mirror {
     /// Starts following `world`. The first poll describes all that is in it.
     pub fn new(world: &mut World) -> Self {
-        let graphics = world.components.column_mut::<Graphic>().add_reader(Audience::Frame);
-        let hierarchy = &mut world.scene.hierarchy;
-        let edits = hierarchy.edits.add_reader(Audience::Frame, hierarchy.ids.alive_pages());
         Mirror {
-            readers: [hierarchy.add_move_reader(Audience::Frame), edits, graphics],
+            readers: Readers::new(world),
             nodes: BTreeMap::new(),
             mirrored: Paged::default(),
             seen: Paged::new((0, NONE, false)),
@@ -96,9 +122,7 @@ impl Mirror {
 
     /// The changes since the last poll, to be applied in order. None names a node that was freed
     /// or not yet made, and none makes a cycle.
-    ///
-    /// # Panics
-    /// It may if `world` is not the one that it was made for.
+    /// Given another world than the last, it turns the host's tree into that one's.
     pub fn poll(&mut self, world: &mut World) -> &[Change] {
         self.changes.clear();
         self.visited.clear();
@@ -124,8 +148,17 @@ impl Mirror {
 
     /// Fills `changed` with the entities that moved, are animated, or differ in graphic or links.
     fn gather(&mut self, world: &mut World) {
-        let [moves, edits, graphics] = self.readers;
+        let is_new_world = *world.id() != self.readers.world;
+        if is_new_world {
+            self.readers = Readers::new(world);
+        }
+        let Readers { moves, edits, graphics, tints, .. } = self.readers;
         world.components.column_mut::<Graphic>().journal().take(graphics, &mut self.changed);
+        world.components.column_mut::<LocalTint>().journal().take(tints, &mut self.spare);
+        self.changed.insert_all(&self.spare);
+        if is_new_world {
+            self.nodes.keys().for_each(|entity| self.changed.insert(entity.index()));
+        }
         let hierarchy = &mut world.scene.hierarchy;
         hierarchy.moves().take(moves, &mut self.spare);
         self.changed.insert_all(&self.spare);
@@ -136,7 +169,7 @@ impl Mirror {
             let now = (
                 hierarchy.ids.generation(index),
                 hierarchy.links.of(index).parent,
-                hierarchy.is_hidden(index),
+                hierarchy.is_hidden(index) || hierarchy.is_hidden_locally(index),
             );
             if std::mem::replace(&mut self.seen[index], now) != now {
                 self.changed.insert(index);
@@ -182,10 +215,11 @@ impl Mirror {
             let place = Place { transform: above.transform * local, ..above };
             self.visited.insert(node);
             self.places[node] = match world.get::<Graphic>(entity) {
-                Some(&graphic) => {
+                Some(graphic) => {
+                    let graphic = Graphic { tint: world.drawn_tint(entity, graphic), ..*graphic };
                     self.update_node(
                         entity,
-                        Node { graphic, place, visible: hierarchy.is_visible(node) },
+                        Node { graphic, place, visible: hierarchy.is_drawn(node) },
                     );
                     Place { parent: Some(entity), ..ORIGIN }
                 }

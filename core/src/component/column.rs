@@ -84,6 +84,13 @@ impl<T> Column<T> {
         Some(self.edit_page(page).remove(position))
     }
 
+    /// Gives the page of `index` a new revision, without telling the journal of a change.
+    pub fn revise_page_of(&mut self, index: u32) {
+        if self.presence.locate(index).is_some() {
+            self.edit_page(split(index).0);
+        }
+    }
+
     /// Every index that has a value, ascending, with the value.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
         let masks = self.presence.masks();

@@ -7,7 +7,7 @@ use crate::{
     action::Watchers,
     binding::Trigger,
     system::{Phase, Schedule, SystemError},
-    time::Counter,
+    time::{Counter, scaled},
     world::{Refusal, World},
 };
 
@@ -59,6 +59,7 @@ impl World {
     /// # Panics
     /// If a system does. The world and its pool stay usable, but the frame is left half done.
     pub fn frame(&mut self, delta: Duration) -> FrameReport {
+        self.show_unfinished_replay();
         for _ in 0..self.begin_frame(delta) {
             self.step();
         }
@@ -80,6 +81,7 @@ impl World {
             schedule.run(Phase::BeforeAnimations, world);
             world.raise_if_bound(Trigger::EveryFrame);
             schedule.run(Phase::EveryFrame, world);
+            world.time.update_drawn_fraction();
             world.time.steps_due
         });
         due.unwrap_or(0)
@@ -90,18 +92,16 @@ impl World {
     pub fn step(&mut self) {
         profiling::scope!("step");
         self.with_schedule(|world, schedule| {
-            if !world.time.is_replaying() {
-                if world.time.steps_due == 1 && world.time.is_interpolated() {
-                    world.propagate();
-                    world.scene.hierarchy.begin_interpolation(&world.pool);
-                }
-                world.time.steps_due = world.time.steps_due.saturating_sub(1);
+            if world.time.take_due_step() {
+                world.propagate();
+                world.scene.hierarchy.begin_interpolation(&world.pool);
             }
-            world.time.in_step = true;
+            world.time.begin_step();
             let stepped = panic::catch_unwind(AssertUnwindSafe(|| world.simulate(schedule)));
             world.time.in_step = false;
             stepped.unwrap_or_else(|panic| panic::resume_unwind(panic));
             world.time.end_step();
+            world.end_finished_replay();
             world.edit_frame(|frame| frame.report.steps = frame.report.steps.saturating_add(1));
         });
     }
@@ -109,6 +109,7 @@ impl World {
     /// Runs the phases before drawing, and stores all world transforms.
     pub fn prepare_render(&mut self) {
         self.with_schedule(|world, schedule| {
+            world.present();
             schedule.run(Phase::Cameras, world);
             schedule.run(Phase::BeforeRender, world);
             let start = world.counters.start();
@@ -122,6 +123,7 @@ impl World {
     /// Runs the last phase and closes the frame's counters.
     pub fn end_frame(&mut self) -> FrameReport {
         let report = self.with_schedule(|world, schedule| {
+            world.present();
             let frame = world.edit_frame(std::mem::take);
             world.counters.stop(Counter::RENDER, frame.handed_off);
             let lockstep = world.time.is_lockstep();
@@ -136,19 +138,24 @@ impl World {
         FrameReport { refused: self.take_refusals(), ..report.unwrap_or_default() }
     }
 
+    /// Turns from the frame's steps to what the player sees. A second call does nothing.
+    fn present(&mut self) {
+        self.show_unfinished_replay();
+        self.time.end_due_steps();
+    }
+
     fn simulate(&mut self, schedule: &mut Schedule) {
-        let (delta, lockstep) = (self.time.step_length(), self.time.is_lockstep());
+        let (delta, lockstep) = (self.time.delta(), self.time.is_lockstep());
         if lockstep {
             self.forget_verdicts();
-            schedule.run(Phase::BeforeStep, self);
         }
+        schedule.run(Phase::BeforeStep, self);
         self.raise_if_bound(Trigger::EveryStep);
         schedule.run(Phase::Update, self);
         if self.time.state.animations_enabled {
             let start = self.counters.start();
-            let scaled = delta.as_nanos() as f64 * f64::from(self.time.state.scale);
-            let scaled = Duration::from_nanos((scaled + 0.5) as u64);
-            self.reporting_completions(|world| world.animate(scaled));
+            let delta = scaled(delta, self.time.state.scale);
+            self.reporting_completions(|world| world.animate(delta));
             self.counters.stop(Counter::ANIMATIONS, start);
         }
         schedule.run(Phase::AfterAnimations, self);
@@ -157,7 +164,9 @@ impl World {
         }
         if lockstep {
             self.test_overlaps(Watchers::Simulated);
-            schedule.run(Phase::AfterStep, self);
+        }
+        schedule.run(Phase::AfterStep, self);
+        if lockstep {
             self.forget_verdicts();
         }
     }

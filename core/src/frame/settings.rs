@@ -13,12 +13,24 @@ impl World {
         Ok(())
     }
 
-    /// Multiplies the time that animation gets from each step.
+    /// Multiplies the time that animation gets from each step. To slow all of the simulation,
+    /// use [`World::set_simulation_speed`].
     pub fn set_time_scale(&mut self, scale: f32) -> Result<(), TimeError> {
         if !(0.0..f32::INFINITY).contains(&scale) {
             return Err(TimeError::Scale(scale));
         }
         self.time.state.scale = scale;
+        Ok(())
+    }
+
+    /// Slow motion, or fast: multiplies the time that each step simulates, for systems, animation
+    /// and physics alike, from the next step on. Steps come as often as before. It is simulation
+    /// state, and goes from 0 to 1,000.
+    pub fn set_simulation_speed(&mut self, speed: f32) -> Result<(), TimeError> {
+        if !(0.0..=1000.0).contains(&speed) {
+            return Err(TimeError::Speed(speed));
+        }
+        self.time.state.speed = speed;
         Ok(())
     }
 

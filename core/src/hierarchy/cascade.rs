@@ -74,8 +74,8 @@ impl Hierarchy {
     /// Ends the lives of the collected nodes.
     pub fn bury(&mut self, dead: &IdSet, pool: &Pool) {
         self.ids.free_all(dead, pool);
-        self.hidden.remove_all(dead);
-        self.invisible.remove_all(dead);
+        self.visibility.forget_all(dead);
+        self.local_visibility.forget_all(dead);
         dead.pages().for_each(|(page, mask)| self.edits.record_page(page, mask));
     }
 }

@@ -24,6 +24,13 @@ impl Hierarchy {
         }
     }
 
+    /// Has one node's local transform drawn as it is, and not on its way there, until the next step.
+    pub fn mark_jump(&mut self, index: u32) {
+        if self.store.keeps_previous() {
+            self.snapped.insert(index);
+        }
+    }
+
     /// Whether `entities` live, and have consecutive indices and the addresses from `first` on.
     #[inline]
     pub fn are_in_a_row(&self, entities: &[Entity; LANES], first: Address) -> bool {
@@ -37,13 +44,15 @@ impl Hierarchy {
         })
     }
 
-    /// A bit for each of the [`LANES`] indices from `first` on whose node is visible.
+    /// A bit for each of the [`LANES`] indices from `first` on whose node is drawn.
     #[inline]
     pub fn visible_from(&self, first: u32) -> u16 {
-        match self.invisible.is_untouched() {
+        let sets = [&self.visibility.invisible, &self.local_visibility.invisible];
+        match sets.iter().all(|invisible| invisible.is_untouched()) {
             true => u16::MAX,
-            false => (0..LANES as u32)
-                .fold(0, |bits, i| bits | u16::from(self.is_visible(first + i)) << i),
+            false => {
+                (0..LANES as u32).fold(0, |bits, i| bits | u16::from(self.is_drawn(first + i)) << i)
+            }
         }
     }
 

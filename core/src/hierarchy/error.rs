@@ -37,6 +37,12 @@ pub enum EntityError {
     /// A batch of this many instances would take the world past 2³⁰ entities.
     #[error("{0} instances would take the world past 2^30 entities")]
     TooMany(usize),
+    /// A prefab has an asset with the name of another prefab's, but other contents.
+    #[error("another prefab has brought a different {0}; give each its own name")]
+    AssetClash(&'static str),
+    /// A rotation is all zeros, or too near that to have a direction.
+    #[error("a rotation{} has no length", .0.map_or(String::new(), |e| format!(" for {e}")))]
+    ZeroRotation(Option<Entity>),
     /// Strict linking is on, and this entity has no graphic.
     #[error("{0} has no graphic, and strict linking is on")]
     NoGraphic(Entity),

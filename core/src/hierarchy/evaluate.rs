@@ -27,6 +27,7 @@ impl Hierarchy {
     /// Gives every node a place, tidying a little if there was anything to do. A sweep must follow.
     pub fn prepare_sweep(&mut self, pool: &Pool) {
         if self.store.is_dirty() {
+            self.drop_abandoned_readers();
             self.store.recount();
             self.evacuate_thin_pages();
             let placed = self.settle(pool);

@@ -9,6 +9,7 @@ mod links;
 mod place;
 mod state;
 mod tree;
+mod visibility;
 
 pub use error::EntityError;
 pub(crate) use evaluate::JointPoser;

@@ -76,7 +76,7 @@ impl Hierarchy {
     ) {
         let (records, alive) = (self.ids.records_if_any(page), self.ids.alive_in(page));
         let (links, joints) = (self.links.nodes.page(page), self.joints.page(page));
-        let hidden = self.hidden.page(page);
+        let hidden = self.visibility.hidden.page(page);
         let (mut places, mut count) = ([0u16; ID_PAGE], 0);
         for word in 0..Mask::WORDS {
             for at in bits(mask.0[word]).map(|bit| (word * 64 + bit) % ID_PAGE) {
@@ -147,7 +147,7 @@ impl Hierarchy {
                 self.lift(index);
                 lost.set(index, now != then.generation);
             }
-            if !same_role || self.hidden.contains(index) != then.hidden {
+            if !same_role || self.is_hidden(index) != then.hidden {
                 restructured.push(index);
             }
         });
@@ -176,7 +176,8 @@ impl Hierarchy {
         if now != then.generation {
             if now % 2 == 1 {
                 self.store.vacater().vacate(self.ids.value(index));
-                self.invisible.set(index, false);
+                self.visibility.invisible.set(index, false);
+                self.local_visibility.forget(index);
             }
             match then.is_alive() {
                 true => self.spawn(Entity::new(index, then.generation), then.local, then.joint),
@@ -184,13 +185,13 @@ impl Hierarchy {
             }
         }
         let is_same = now == then.generation
-            && self.hidden.contains(index) == then.hidden
+            && self.is_hidden(index) == then.hidden
             && (!then.is_alive()
                 || self.links.nodes[index] == then.links && self.joints[index] == then.joint);
         if !is_same {
             self.edits.record(index);
         }
-        self.hidden.set(index, then.hidden);
+        self.visibility.hidden.set(index, then.hidden);
         if then.is_alive() {
             self.links.nodes[index] = then.links;
             self.set_joint(index, then.joint);

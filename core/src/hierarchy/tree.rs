@@ -6,6 +6,7 @@ use super::{
     compact::Compactor,
     links::{LinkTable, Links, NONE},
     place::Placer,
+    visibility::Visibility,
 };
 use crate::{
     id::{Audience, Entity, IdSet, Ids, Journal, Kind, Marks, Paged, split},
@@ -38,9 +39,10 @@ pub(crate) struct Hierarchy {
     pub links: LinkTable,
     pub store: Store,
     pub joints: Paged<Joint>,
-    pub(super) hidden: IdSet,
-    /// Hidden, or beneath something hidden.
-    pub(super) invisible: IdSet,
+    /// What the simulation has hidden.
+    pub(super) visibility: Visibility,
+    /// What is hidden from this machine's player alone. It is not simulation state.
+    pub(super) local_visibility: Visibility,
     /// Spawned or teleported since the last step, and so not to be interpolated.
     pub(super) snapped: IdSet,
     /// Local transforms written since the journal last heard; covers nothing while it has no readers.
@@ -100,6 +102,16 @@ impl Hierarchy {
         &mut self.moves
     }
 
+    /// Stops marking writes once the last reader of them has gone.
+    pub fn drop_abandoned_readers(&mut self) {
+        if self.moves.has_readers() {
+            self.moves.drop_abandoned_readers();
+            if !self.moves.has_readers() {
+                self.written = Marks::default();
+            }
+        }
+    }
+
     pub fn add_move_reader(&mut self, audience: Audience) -> usize {
         self.moves();
         self.ids.alive_pages().for_each(|(page, _)| self.written.cover(page));
@@ -136,9 +148,8 @@ impl Hierarchy {
     #[inline(always)]
     pub fn adopt(&mut self, parent: u32, child: u32) {
         self.links.link(child, parent, |index| self.edits.record(index));
-        if self.invisible.contains(parent) {
-            self.invisible.insert(child);
-        }
+        self.visibility.adopt(parent, child);
+        self.local_visibility.adopt(parent, child);
     }
 
     #[inline]
@@ -194,39 +205,5 @@ impl Hierarchy {
     #[inline(always)]
     pub(super) fn is_staged(&self, index: u32) -> bool {
         self.store.is_staged(self.ids.value(index))
-    }
-
-    #[inline(always)]
-    pub fn is_visible(&self, index: u32) -> bool {
-        !self.invisible.contains(index)
-    }
-
-    pub fn is_hidden(&self, index: u32) -> bool {
-        self.hidden.contains(index)
-    }
-
-    pub fn set_hidden(&mut self, index: u32, hidden: bool) {
-        if self.hidden.contains(index) != hidden {
-            self.hidden.set(index, hidden);
-            self.edits.record(index);
-            self.inherit_visibility(index);
-        }
-    }
-
-    /// Updates the subtree of `top`, as far as its visibility changes.
-    pub(super) fn inherit_visibility(&mut self, top: u32) {
-        let mut next = Some(top);
-        while let Some(node) = next {
-            let invisible = self.hidden.contains(node)
-                || self.links.parent(node).is_some_and(|parent| !self.is_visible(parent));
-            next = if invisible == self.invisible.contains(node) {
-                self.links.after_subtree(node, top)
-            } else {
-                self.invisible.set(node, invisible);
-                // The next sweep stamps it, which is how renderers hear.
-                self.local(node).mark_dirty();
-                self.links.after(node, top)
-            };
-        }
     }
 }

@@ -1,14 +1,23 @@
+use std::sync::{Arc, Weak};
+
 use super::{IdSet, Kind, Mask};
 
 /// Tells each of its readers which entities changed since that reader last looked.
 #[derive(Default)]
 pub(crate) struct Journal {
+    /// In the order of their numbers.
     readers: Vec<Reader>,
+    added: usize,
 }
 
 struct Reader {
+    number: usize,
     changed: IdSet,
     audience: Audience,
+    /// The system that it reads for, if any.
+    name: &'static str,
+    /// Without an owner it lasts as long as the journal.
+    owner: Option<Weak<()>>,
 }
 
 /// Who reads. Only [`Audience::Frame`] hears of cosmetic entities.
@@ -41,29 +50,42 @@ impl Journal {
         audience: Audience,
         existing: impl Iterator<Item = (usize, Mask)>,
     ) -> usize {
-        let mut reader = Reader { changed: IdSet::default(), audience };
+        self.drop_abandoned_readers();
+        let (number, changed) = (self.added, IdSet::default());
+        let mut reader = Reader { number, changed, audience, name: "", owner: None };
         existing.for_each(|(page, mask)| reader.record_page(page, &mask));
         self.readers.push(reader);
-        self.readers.len() - 1
+        self.added += 1;
+        number
+    }
+
+    /// Says which system a reader belongs to.
+    pub fn set_name(&mut self, reader: usize, name: &'static str) {
+        self.reader(reader).name = name;
+    }
+
+    /// Has a reader last only as long as `owner`.
+    pub fn set_owner(&mut self, reader: usize, owner: &Arc<()>) {
+        self.reader(reader).owner = Some(Arc::downgrade(owner));
+    }
+
+    pub fn drop_abandoned_readers(&mut self) {
+        self.readers.retain(|reader| !reader.is_abandoned());
     }
 
     #[inline]
     pub fn record(&mut self, index: u32) {
-        for reader in &mut self.readers {
-            if reader.audience.sees(Kind::of(index)) {
-                reader.changed.insert(index);
-            }
-        }
+        self.tell_readers(Kind::of(index), |changed| changed.insert(index));
     }
 
     pub fn record_page(&mut self, page: usize, mask: &Mask) {
-        self.readers.iter_mut().for_each(|reader| reader.record_page(page, mask));
+        self.tell_readers(Kind::of_page(page), |changed| changed.insert_page(page, mask));
     }
 
     /// Replaces `out` with what `reader` has not seen yet.
     pub fn take(&mut self, reader: usize, out: &mut IdSet) {
         out.clear();
-        std::mem::swap(out, &mut self.readers[reader].changed);
+        std::mem::swap(out, &mut self.reader(reader).changed);
     }
 
     /// What each of the step's systems has yet to see, in the order in which they were added.
@@ -73,12 +95,64 @@ impl Journal {
             .filter(|reader| reader.audience == Audience::Step)
             .map(|reader| &mut reader.changed)
     }
+
+    /// The name of the system of each of [`Journal::step_backlogs`].
+    pub fn step_reader_names(&self) -> impl Iterator<Item = &'static str> {
+        let of_step = self.readers.iter().filter(|reader| reader.audience == Audience::Step);
+        of_step.map(|reader| reader.name)
+    }
+
+    #[inline(always)]
+    fn tell_readers(&mut self, kind: Kind, mut tell: impl FnMut(&mut IdSet)) {
+        let mut any_abandoned = false;
+        for reader in &mut self.readers {
+            any_abandoned |= reader.is_abandoned();
+            if reader.audience.sees(kind) {
+                tell(&mut reader.changed);
+            }
+        }
+        if any_abandoned {
+            std::hint::cold_path();
+            self.drop_abandoned_readers();
+        }
+    }
+
+    fn reader(&mut self, number: usize) -> &mut Reader {
+        let found = self.readers.binary_search_by_key(&number, |reader| reader.number);
+        &mut self.readers[found.expect("a reader lasts as long as its owner")]
+    }
 }
 
 impl Reader {
+    #[inline(always)]
+    fn is_abandoned(&self) -> bool {
+        self.owner.as_ref().is_some_and(|owner| owner.strong_count() == 0)
+    }
+
     fn record_page(&mut self, page: usize, mask: &Mask) {
         if self.audience.sees(Kind::of_page(page)) {
             self.changed.insert_page(page, mask);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_goes_with_its_owner_and_the_others_keep_their_news() {
+        let (mut journal, owner) = (Journal::default(), Arc::new(()));
+        let [owned, lasting] =
+            [(); 2].map(|()| journal.add_reader(Audience::Frame, [].into_iter()));
+        journal.set_owner(owned, &owner);
+        journal.record(3);
+        drop(owner);
+        journal.record(4);
+        assert_eq!(journal.readers.len(), 1);
+
+        let mut news = IdSet::default();
+        journal.take(lasting, &mut news);
+        assert!(news.iter().eq([3, 4]));
     }
 }

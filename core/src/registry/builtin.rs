@@ -17,7 +17,7 @@ use crate::{
     scene::Name,
     spatial::{Bounds, Unpickable},
     time::{Random, TimeState},
-    world::WillDespawn,
+    world::{LocalTint, WillDespawn},
 };
 
 pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
@@ -69,6 +69,7 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
         tone_mapping,
         shadow_distance
     }))?;
+    registry.unsaved.push(std::any::TypeId::of::<LocalTint>());
     registry.add_component(describe!(MorphWeights))?;
     registry.add_type(describe!(Aabb { min, max }).named("tierra::Aabb"))?;
     registry.add_component(describe!(Bounds { local, layers, pickable }))?;
@@ -110,7 +111,8 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
         scale,
         animations_enabled,
         physics_enabled,
-        physics_remainder
+        physics_remainder,
+        speed
     });
     registry.add_type(time.named("tierra::Time"))
 }

@@ -155,7 +155,7 @@ impl World {
         });
         self.add_assets(&snapshot.assets);
         self.forget_verdicts();
-        self.time.state = snapshot.time;
+        self.time.restore(snapshot.time);
         self.scene.animation.state = snapshot.animation;
         self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
         self.restore_materials();
@@ -274,6 +274,7 @@ impl World {
         }
         for channel in &mut self.channels.entries {
             channel.roll_back(snapshot.time.step);
+            channel.end_replay(false);
         }
 
         for (position, entry) in registry.entries.iter().enumerate() {

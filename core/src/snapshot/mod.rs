@@ -1,5 +1,6 @@
 //! All simulation state as a value: to roll back to, to hash, to compare and to save.
 
+mod attachments;
 mod capture;
 mod checksum;
 mod container;
@@ -8,6 +9,7 @@ mod format;
 mod history;
 mod recording;
 mod save;
+mod timeline;
 
 pub use capture::{Snapshot, SnapshotError};
 pub use container::SaveError;

@@ -22,7 +22,9 @@ impl World {
             return Err(SaveError::Closure);
         }
         let snapshot = self.lone_snapshot()?;
-        Ok(SAVE_FILE.pack(&Contents::of(&snapshot, self)?)?)
+        let bytes = SAVE_FILE.pack(&Contents::of(&snapshot, self)?)?;
+        self.note_saved(&bytes);
+        Ok(bytes)
     }
 
     /// Replaces the simulation's state with that of a save file. The world must have the types
@@ -34,10 +36,6 @@ impl World {
     /// [`World::load`] from memory.
     pub fn load_from_bytes(&mut self, bytes: &[u8]) -> Result<(), SaveError> {
         let snapshot = SAVE_FILE.unpack::<Contents>(bytes)?.into_snapshot(self)?;
-        self.restore(&snapshot)?;
-        // What follows a load is new to the player, whatever its steps' ids.
-        self.time.steps_seen = snapshot.step();
-        self.time.confirmed = self.time.confirmed.map(|_| snapshot.step());
-        Ok(())
+        Ok(self.restore_loaded(&snapshot, bytes)?)
     }
 }

@@ -4,7 +4,7 @@ use std::{any::type_name, error::Error, marker::PhantomData};
 
 use super::{
     SystemParam,
-    param::{Needs, Supply},
+    param::{Needs, Origin, Supply},
 };
 use crate::{component::short_name, query::for_tuples, world::World};
 
@@ -38,7 +38,7 @@ pub(super) enum Body {
 }
 
 pub(super) trait Run: Send {
-    fn init(&mut self, world: &mut World, in_step: bool);
+    fn init(&mut self, world: &mut World, origin: Origin);
     fn prepare(&mut self, world: &mut World);
     fn run<'w>(&'w mut self, supply: &mut Supply<'_, 'w>) -> Outcome;
 }
@@ -110,8 +110,8 @@ macro_rules! implement {
             Out: Finish,
             $($name: SystemParam,)*
         {
-            fn init(&mut self, world: &mut World, in_step: bool) {
-                self.state = Some(<($($name,)*)>::init(world, in_step));
+            fn init(&mut self, world: &mut World, origin: Origin) {
+                self.state = Some(<($($name,)*)>::init(world, origin));
             }
 
             fn prepare(&mut self, world: &mut World) {

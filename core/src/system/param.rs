@@ -30,7 +30,7 @@ pub trait SystemParam {
     #[doc(hidden)]
     fn declare(_: &mut Needs) {}
     #[doc(hidden)]
-    fn init(world: &mut World, in_step: bool) -> Self::State;
+    fn init(world: &mut World, origin: Origin) -> Self::State;
     /// Runs just before the system, with the world to itself.
     #[doc(hidden)]
     fn prepare(_: &mut Self::State, _: &mut World) {}
@@ -47,6 +47,13 @@ pub struct Needs {
     pub(super) data: Declared,
     pub(super) commands: usize,
     pub(super) confirmed_events: bool,
+}
+
+/// The system that an argument belongs to.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub(super) name: &'static str,
+    pub(super) in_step: bool,
 }
 
 /// What one run of a system draws its arguments from.
@@ -71,7 +78,7 @@ macro_rules! stateless {
     () => {
         type State = ();
 
-        fn init(_: &mut World, _: bool) {}
+        fn init(_: &mut World, _: Origin) {}
     };
 }
 
@@ -138,8 +145,8 @@ impl<T: Send + Sync + 'static> SystemParam for ResMut<'_, T> {
     type State = ();
     type Item<'w> = ResMut<'w, T>;
 
-    fn init(world: &mut World, in_step: bool) {
-        world.resource_slot::<T>().written_in_step |= in_step;
+    fn init(world: &mut World, origin: Origin) {
+        world.resource_slot::<T>().written_in_step |= origin.in_step;
     }
 
     fn declare(needs: &mut Needs) {
@@ -158,8 +165,8 @@ macro_rules! optional {
             type State = ();
             type Item<'w> = Option<$wrapper<'w, T>>;
 
-            fn init(world: &mut World, in_step: bool) {
-                $wrapper::<T>::init(world, in_step);
+            fn init(world: &mut World, origin: Origin) {
+                $wrapper::<T>::init(world, origin);
             }
 
             fn declare(needs: &mut Needs) {
@@ -202,7 +209,7 @@ impl<V: Volume> SystemParam for Spatial<V> {
         }
     }
 
-    fn init(_: &mut World, _: bool) -> Self::State {
+    fn init(_: &mut World, _: Origin) -> Self::State {
         Mutex::new(None)
     }
 
@@ -259,13 +266,13 @@ macro_rules! inbox {
                 needs.confirmed_events |= $confirmed;
             }
 
-            fn init(world: &mut World, in_step: bool) -> Self::State {
-                let delivery = match ($confirmed, in_step) {
+            fn init(world: &mut World, origin: Origin) -> Self::State {
+                let delivery = match ($confirmed, origin.in_step) {
                     (true, _) => Delivery::Confirmed,
                     (false, true) => Delivery::Step,
                     (false, false) => Delivery::Immediate,
                 };
-                (world.open_inbox(delivery), Vec::new())
+                (world.open_inbox(delivery, origin.name), Vec::new())
             }
 
             fn prepare((subscription, events): &mut Self::State, world: &mut World) {
@@ -292,8 +299,8 @@ macro_rules! implement {
                 $($name::declare(needs);)*
             }
 
-            fn init(world: &mut World, in_step: bool) -> Self::State {
-                ($($name::init(world, in_step),)*)
+            fn init(world: &mut World, origin: Origin) -> Self::State {
+                ($($name::init(world, origin),)*)
             }
 
             fn prepare(state: &mut Self::State, world: &mut World) {

@@ -16,7 +16,7 @@ pub enum Phase {
     BeforeAnimations,
     /// Game logic that goes by frames.
     EveryFrame,
-    /// The start of a step. Only in lockstep.
+    /// The start of a step.
     BeforeStep,
     /// Game logic that goes by steps: the usual choice.
     Update,
@@ -26,7 +26,7 @@ pub enum Phase {
     BeforePhysics,
     /// After each step of the physics plug-in.
     AfterPhysics,
-    /// The end of a step. Only in lockstep.
+    /// The end of a step.
     AfterStep,
     /// Moving cameras.
     Cameras,

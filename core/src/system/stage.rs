@@ -11,7 +11,7 @@ use tierra_jobs::{Cycle, JobGraph};
 use super::{
     System,
     function::{Body, Outcome},
-    param::Supply,
+    param::{Origin, Supply},
 };
 use crate::{
     component::AnyColumn,
@@ -55,7 +55,7 @@ impl Stage {
     pub fn add(&mut self, mut system: System, world: &mut World, in_step: bool) -> usize {
         let audience = if in_step { Audience::Step } else { Audience::Frame };
         if let Body::Shared(body) = &mut system.body {
-            body.init(world, in_step);
+            body.init(world, Origin { name: system.name, in_step });
         }
         let watched = system.needs.data.watched.iter().map(|watch| {
             (watch.prepare)(&mut world.components);
@@ -63,6 +63,7 @@ impl Stage {
                 Data::Component(key) => column(world, key).add_reader(audience),
                 _ => world.scene.hierarchy.add_move_reader(audience),
             };
+            journal(world, watch.data).set_name(reader, system.name);
             Watched { data: watch.data, reader, changed: IdSet::default() }
         });
         let (watched, buffer) = (watched.collect(), CommandBuffer::default());

@@ -14,6 +14,13 @@ pub(crate) struct TimeState {
     pub physics_enabled: bool,
     /// Time that has not made a whole sub-step of physics yet.
     pub physics_remainder: Duration,
+    /// What the length of each step is multiplied by.
+    #[serde(skip, default = "full_speed")]
+    pub speed: f32,
+}
+
+fn full_speed() -> f32 {
+    1.0
 }
 
 impl Default for TimeState {
@@ -25,14 +32,15 @@ impl Default for TimeState {
             animations_enabled: true,
             physics_enabled: true,
             physics_remainder: Duration::ZERO,
+            speed: 1.0,
         }
     }
 }
 
 /// A world's clocks. A system asks for `&Time`.
 ///
-/// A step that is to replay exactly uses only [`Time::delta`], [`Time::step`], [`Time::elapsed`]
-/// and [`Time::scale`]; the rest depends on frames.
+/// A step that is to replay exactly uses only [`Time::delta`], [`Time::step`], [`Time::elapsed`],
+/// [`Time::scale`] and [`Time::simulation_speed`]; the rest depends on frames.
 #[derive(Clone, Debug, Default)]
 pub struct Time {
     pub(crate) state: TimeState,
@@ -48,13 +56,21 @@ pub struct Time {
     /// The steps that have run at least once.
     pub(crate) steps_seen: u64,
     pub(crate) confirmed: Option<u64>,
+    /// Frames run the replayed steps as their due ones, and not in a burst before those.
+    pub(crate) replays_are_due: bool,
+    /// The last two steps are not a motion to draw, as after a restore or in a pause.
+    shows_last_step: bool,
+    /// The step fraction that goes with the steps which have run.
+    drawn_fraction: f32,
+    /// The simulation's speed when the running step began.
+    step_speed: f32,
 }
 
 impl Time {
-    /// Within a step, its length; elsewhere, the frame's.
+    /// Within a step, the time that it simulates; elsewhere, the frame's.
     #[inline]
     pub fn delta(&self) -> Duration {
-        if self.in_step { self.step_length() } else { self.frame_delta }
+        if self.in_step { scaled(self.step_length(), self.step_speed) } else { self.frame_delta }
     }
 
     /// [`Time::delta`] in seconds.
@@ -79,6 +95,11 @@ impl Time {
         self.state.scale
     }
 
+    /// See [`World::set_simulation_speed`](crate::World::set_simulation_speed).
+    pub fn simulation_speed(&self) -> f32 {
+        self.state.speed
+    }
+
     /// The length of a step in sixtieths of a second.
     pub fn animation_ratio(&self) -> f32 {
         self.step_length().as_secs_f32() * 60.0
@@ -100,6 +121,11 @@ impl Time {
             Mode::Lockstep(step) => self.remainder.div_duration_f32(step).min(1.0),
             _ => 1.0,
         }
+    }
+
+    /// How far from the step before the last to the last things are drawn.
+    pub(crate) fn drawn_fraction(&self) -> f32 {
+        if self.shows_last_step { 1.0 } else { self.drawn_fraction }
     }
 
     /// Whether this step has run before and was rolled back.
@@ -156,9 +182,54 @@ impl Time {
         Duration::from_nanos_u128(left - kept)
     }
 
+    /// Counts a step that is about to run, and says whether drawing is to interpolate across it: it
+    /// is, if no other step is expected before the frame is drawn.
+    pub(crate) fn take_due_step(&mut self) -> bool {
+        let is_catching_up = self.is_replaying() && !self.replays_are_due;
+        self.steps_due = self.steps_due.saturating_sub(u32::from(!is_catching_up));
+        let more_to_replay = is_catching_up && self.state.step + 1 < self.steps_seen;
+        let is_last = self.steps_due == 0 && !more_to_replay;
+        let interpolates = is_last && self.frame > 0 && self.is_interpolated();
+        if interpolates {
+            (self.shows_last_step, self.drawn_fraction) = (false, self.step_fraction());
+        }
+        interpolates
+    }
+
+    /// Moves the drawn time on, unless due steps have yet to run.
+    pub(crate) fn update_drawn_fraction(&mut self) {
+        if self.steps_due == 0 {
+            self.drawn_fraction = self.step_fraction();
+        }
+    }
+
+    /// Things stand still in a pause, and when due steps did not run, as while waiting for a peer.
+    pub(crate) fn end_due_steps(&mut self) {
+        self.shows_last_step |= std::mem::take(&mut self.steps_due) > 0 || self.paused;
+    }
+
+    pub(crate) fn restore(&mut self, state: TimeState) {
+        (self.state, self.shows_last_step, self.replays_are_due) = (state, true, false);
+    }
+
+    /// A change of speed within the step takes effect in the next, so that all of it has one delta.
+    pub(crate) fn begin_step(&mut self) {
+        (self.in_step, self.step_speed) = (true, self.state.speed);
+    }
+
     pub(crate) fn end_step(&mut self) {
-        self.state.elapsed = self.state.elapsed.saturating_add(self.step_length());
+        let delta = scaled(self.step_length(), self.step_speed);
+        self.state.elapsed = self.state.elapsed.saturating_add(delta);
         self.state.step += 1;
         self.steps_seen = self.steps_seen.max(self.state.step);
+    }
+}
+
+/// `time` multiplied by `factor`, to the nearest nanosecond.
+#[inline]
+pub(crate) fn scaled(time: Duration, factor: f32) -> Duration {
+    match factor {
+        1.0 => time,
+        _ => Duration::from_nanos((time.as_nanos() as f64 * f64::from(factor) + 0.5) as u64),
     }
 }

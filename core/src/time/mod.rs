@@ -7,7 +7,7 @@ mod random;
 mod timing;
 
 pub use clock::Time;
-pub(crate) use clock::TimeState;
+pub(crate) use clock::{TimeState, scaled};
 pub use counters::{Counter, Counters, Reading, Stopwatch};
 pub use per_frame::{EntityList, FrameCache};
 pub use random::Random;

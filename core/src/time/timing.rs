@@ -28,6 +28,9 @@ pub enum TimeError {
     /// A time scale is negative, infinite or NaN.
     #[error("the time scale must be finite and not negative, but is {0}")]
     Scale(f32),
+    /// A simulation speed is negative, above 1,000 or NaN.
+    #[error("the simulation's speed must be from 0 to 1,000, but is {0}")]
+    Speed(f32),
     /// The physics plug-in cannot be replaced from inside its own part of a step.
     #[error("physics cannot be replaced while it runs")]
     PhysicsRunning,

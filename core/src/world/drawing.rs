@@ -110,7 +110,7 @@ impl World {
         }
         Some(hierarchy.interpolated(
             self.index(entity)?,
-            self.time.step_fraction(),
+            self.time.drawn_fraction(),
             &self.drawn_poses(),
         ))
     }
@@ -148,8 +148,7 @@ impl World {
             let Some(&entity) = entities.get(lane) else { return };
             if since.is_none_or(|since| self.drawn_changed_since(entity, since)) {
                 out.changed |= 1 << lane;
-                if let Some(matrix) =
-                    self.drawn_transform(entity).filter(|_| self.is_visible(entity))
+                if let Some(matrix) = self.drawn_transform(entity).filter(|_| self.is_drawn(entity))
                 {
                     out.visible |= 1 << lane;
                     out.floats

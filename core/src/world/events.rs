@@ -4,6 +4,7 @@ use std::{
     any::{Any, TypeId, type_name},
     marker::PhantomData,
     ops::Deref,
+    sync::{Arc, Weak},
 };
 
 use super::{World, observers::Observers};
@@ -37,11 +38,12 @@ impl<E> Deref for Sent<E> {
     }
 }
 
-/// The host's place in the queue of events of one type: see [`World::subscribe`].
+/// The host's place in the queue of events of one type: see [`World::subscribe`]. Dropping it ends
+/// the subscription.
 #[derive(Debug)]
-#[must_use = "events pile up until they are received or the subscription is ended"]
+#[must_use = "dropping it ends the subscription"]
 pub struct Subscription<E> {
-    inbox: usize,
+    key: Arc<()>,
     kind: PhantomData<fn() -> E>,
 }
 
@@ -52,11 +54,22 @@ pub(crate) enum Delivery {
     Immediate,
     /// Once its step can no longer be rolled back.
     Confirmed,
-    Closed,
+}
+
+struct Inbox<E> {
+    key: Weak<()>,
+    /// The system that it belongs to, if any.
+    reader: &'static str,
+    delivery: Delivery,
+    events: Vec<Sent<E>>,
+    /// Events of steps that are not confirmed yet.
+    unconfirmed: Vec<Sent<E>>,
+    /// Events of replayed steps, which are repeats unless the replay turns out to be a new start.
+    repeats: Vec<Sent<E>>,
 }
 
 pub(crate) struct Channel<E> {
-    pub inboxes: Vec<(Delivery, Vec<Sent<E>>)>,
+    inboxes: Vec<Inbox<E>>,
     pub(super) observers: Observers<E>,
 }
 
@@ -64,8 +77,14 @@ pub(crate) trait AnyChannel: Any + Send + Sync {
     fn type_name(&self) -> &'static str;
     /// Whether a system of the step has events left to read.
     fn holds_state(&self) -> bool;
-    /// Forgets the unconfirmed events of the steps from `step` on, which will be run again.
+    /// The name of each of the step's systems that reads this type, in the order of their inboxes.
+    fn step_reader_names(&self) -> Vec<&'static str>;
+    /// Forgets the events of the steps from `step` on that wait to be confirmed.
     fn roll_back(&mut self, step: u64);
+    /// Delivers the events of the steps before `step` that wait to be confirmed.
+    fn confirm(&mut self, step: u64);
+    /// Ends a replay. Its events are delivered if they are `new` to the player, and else dropped.
+    fn end_replay(&mut self, new: bool);
 }
 
 impl<E: Event> AnyChannel for Channel<E> {
@@ -76,19 +95,41 @@ impl<E: Event> AnyChannel for Channel<E> {
     fn holds_state(&self) -> bool {
         self.inboxes
             .iter()
-            .any(|(delivery, events)| *delivery == Delivery::Step && !events.is_empty())
+            .any(|inbox| inbox.delivery == Delivery::Step && !inbox.events.is_empty())
+    }
+
+    fn step_reader_names(&self) -> Vec<&'static str> {
+        let of_step = self.inboxes.iter().filter(|inbox| inbox.delivery == Delivery::Step);
+        of_step.map(|inbox| inbox.reader).collect()
     }
 
     fn roll_back(&mut self, step: u64) {
-        for (_, events) in self.inboxes.iter_mut().filter(|inbox| inbox.0 == Delivery::Confirmed) {
-            events.retain(|sent| sent.step < step);
+        self.inboxes.iter_mut().for_each(|inbox| inbox.unconfirmed.retain(|sent| sent.step < step));
+    }
+
+    fn confirm(&mut self, step: u64) {
+        for Inbox { events, unconfirmed, .. } in &mut self.inboxes {
+            events.extend(unconfirmed.extract_if(.., |sent| sent.step < step));
         }
+    }
+
+    fn end_replay(&mut self, new: bool) {
+        for Inbox { events, repeats, .. } in &mut self.inboxes {
+            events.extend(repeats.drain(..).filter(|_| new));
+        }
+    }
+}
+
+impl<E> Inbox<E> {
+    fn is_open(&self) -> bool {
+        self.key.strong_count() > 0
     }
 }
 
 impl<E> Channel<E> {
     pub fn step_inboxes(&mut self) -> impl Iterator<Item = &mut Vec<Sent<E>>> {
-        self.inboxes.iter_mut().filter(|inbox| inbox.0 == Delivery::Step).map(|inbox| &mut inbox.1)
+        let of_step = self.inboxes.iter_mut().filter(|inbox| inbox.delivery == Delivery::Step);
+        of_step.map(|inbox| &mut inbox.events)
     }
 }
 
@@ -119,13 +160,14 @@ impl World {
     /// # Ok::<(), tierra_core::EntityError>(())
     /// ```
     pub fn subscribe<E: Event>(&mut self) -> Subscription<E> {
-        self.open_inbox(Delivery::Immediate)
+        self.open_inbox(Delivery::Immediate, "")
     }
 
     /// [`World::subscribe`] for side effects, such as sounds: each step's events arrive once, when
-    /// that step is [confirmed](World::confirm), however often it is replayed.
+    /// that step is [confirmed](World::confirm), however often it is replayed. Those sent between
+    /// steps, or about cosmetic entities, arrive at once.
     pub fn subscribe_confirmed<E: Event>(&mut self) -> Subscription<E> {
-        self.open_inbox(Delivery::Confirmed)
+        self.open_inbox(Delivery::Confirmed, "")
     }
 
     /// Takes the events that have arrived for a subscription to this world, oldest first.
@@ -133,43 +175,34 @@ impl World {
         &mut self,
         subscription: &Subscription<E>,
     ) -> impl Iterator<Item = Sent<E>> {
-        let confirmed = self.time.confirmed;
-        let inbox = self.channel::<E>().inboxes.get_mut(subscription.inbox);
-        inbox.into_iter().flat_map(move |(delivery, events)| {
-            let ready = match (*delivery, confirmed) {
-                (Delivery::Confirmed, Some(step)) => {
-                    events.partition_point(|sent| sent.step < step)
-                }
-                _ => events.len(),
-            };
-            events.drain(..ready)
-        })
+        let key = Arc::as_ptr(&subscription.key);
+        let inbox = self.channel::<E>().inboxes.iter_mut().find(|inbox| inbox.key.as_ptr() == key);
+        inbox.into_iter().flat_map(|inbox| inbox.events.drain(..))
     }
 
-    /// Ends a subscription.
+    /// Ends a subscription, as dropping it does, and frees its events at once.
     pub fn unsubscribe<E: Event>(&mut self, subscription: Subscription<E>) {
-        if let Some(inbox) = self.channel::<E>().inboxes.get_mut(subscription.inbox) {
-            *inbox = (Delivery::Closed, Vec::new());
-        }
+        drop(subscription);
+        self.channel::<E>().inboxes.retain(Inbox::is_open);
     }
 
-    /// Promises that no step before `step` will turn out differently, which releases their events
-    /// to those who wait for confirmed ones. Until this is first called, every step counts as
-    /// confirmed when it first runs.
-    pub fn confirm(&mut self, step: u64) {
-        self.time.confirmed = self.time.confirmed.max(Some(step));
-    }
-
-    /// Undoes [`World::confirm`], as at the end of a networked game: the events that were waiting
-    /// are released, and steps count as confirmed when they first run.
-    pub fn stop_confirming(&mut self) {
-        self.time.confirmed = None;
-    }
-
-    pub(crate) fn open_inbox<E: Event>(&mut self, delivery: Delivery) -> Subscription<E> {
-        let inboxes = &mut self.channel::<E>().inboxes;
-        inboxes.push((delivery, Vec::new()));
-        Subscription { inbox: inboxes.len() - 1, kind: PhantomData }
+    pub(crate) fn open_inbox<E: Event>(
+        &mut self,
+        delivery: Delivery,
+        reader: &'static str,
+    ) -> Subscription<E> {
+        let (inboxes, key) = (&mut self.channel::<E>().inboxes, Arc::new(()));
+        let [events, unconfirmed, repeats] = [const { Vec::new() }; 3];
+        inboxes.retain(Inbox::is_open);
+        inboxes.push(Inbox {
+            key: Arc::downgrade(&key),
+            reader,
+            delivery,
+            events,
+            unconfirmed,
+            repeats,
+        });
+        Subscription { key, kind: PhantomData }
     }
 
     pub(crate) fn channel<E: Event>(&mut self) -> &mut Channel<E> {
@@ -182,27 +215,27 @@ impl World {
     pub(crate) fn is_heard<E: Event>(&self) -> bool {
         let channel = self.channels.get(TypeId::of::<E>());
         channel.and_then(|c| (&**c as &dyn Any).downcast_ref::<Channel<E>>()).is_some_and(
-            |channel| {
-                !channel.observers.is_empty()
-                    || channel.inboxes.iter().any(|inbox| inbox.0 != Delivery::Closed)
-            },
+            |channel| !channel.observers.is_empty() || channel.inboxes.iter().any(Inbox::is_open),
         )
     }
 
     /// Delivers an event, leaving the observers' commands for later. The step's systems do not
     /// hear of what concerns a `cosmetic` entity.
     pub(crate) fn publish<E: Event>(&mut self, event: E, mask: u64, cosmetic: bool) {
-        let (step, replayed) = (self.time.step(), self.time.is_replaying());
-        let repeats = replayed && self.time.confirmed.is_none_or(|confirmed| step < confirmed);
+        // What no step sends, no replay sends again.
+        let is_of_step = self.time.in_step && !cosmetic;
+        let (step, replayed) = (self.time.step(), is_of_step && self.time.is_replaying());
+        let waits = is_of_step && self.time.confirmed.is_some_and(|confirmed| step >= confirmed);
         let sent = Sent { event, step, replayed };
-        for (delivery, events) in &mut self.channel::<E>().inboxes {
-            let wanted = match delivery {
-                Delivery::Step => !cosmetic,
-                Delivery::Immediate => true,
-                Delivery::Confirmed => !repeats,
-                Delivery::Closed => false,
-            };
-            events.extend(wanted.then(|| sent.clone()));
+        let inboxes = &mut self.channel::<E>().inboxes;
+        inboxes.retain(Inbox::is_open);
+        for inbox in inboxes {
+            match inbox.delivery {
+                Delivery::Step if cosmetic => {}
+                Delivery::Confirmed if waits => inbox.unconfirmed.push(sent.clone()),
+                Delivery::Confirmed if replayed => inbox.repeats.push(sent.clone()),
+                _ => inbox.events.push(sent.clone()),
+            }
         }
         self.notify(&sent, mask);
     }

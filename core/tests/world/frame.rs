@@ -19,7 +19,7 @@ fn timed(timing: Timing) -> World {
 }
 
 #[test]
-fn phases_come_in_order_and_some_only_with_lockstep_or_physics() {
+fn phases_come_in_order_with_any_timing_and_some_only_with_physics() {
     use Phase::*;
     let (mut world, log) = (World::new(), Log::new());
     let seen = log.share();
@@ -27,7 +27,10 @@ fn phases_come_in_order_and_some_only_with_lockstep_or_physics() {
     let (before, after) =
         ([Input, BeforeAnimations, EveryFrame], [Cameras, BeforeRender, AfterRender]);
     world.frame(FRAME).check().unwrap();
-    assert_eq!(log.take(), [&before[..], &[Update, AfterAnimations], &after].concat());
+    assert_eq!(
+        log.take(),
+        [&before[..], &[BeforeStep, Update, AfterAnimations, AfterStep], &after].concat()
+    );
 
     world.set_timing(Timing::lockstep(ms(8))).unwrap();
     world.set_physics(|_: &mut World, _| (), None).unwrap();

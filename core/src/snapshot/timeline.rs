@@ -1,0 +1,53 @@
+//! What the player has seen, which no rollback takes back: which steps are final, and which repeat.
+//!
+//! A restore is a *rollback*, whose steps repeat, if it is short or if the steps since are run again
+//! before the player sees anything. Otherwise it is a *new start*, and the steps that follow are new.
+
+use crate::world::World;
+
+/// A restore that leaves the player further back than this many steps is a new start.
+const LONGEST_ROLLBACK: u64 = 32;
+
+impl World {
+    /// Promises that no step before `step` will turn out differently. That releases their events to
+    /// those who wait for confirmed ones, and makes their despawns final. Until this is first
+    /// called, every step counts as confirmed when it first runs.
+    pub fn confirm(&mut self, step: u64) {
+        self.time.confirmed = self.time.confirmed.max(Some(step));
+        self.release_before(step);
+    }
+
+    /// Undoes [`World::confirm`], as at the end of a networked game: all steps so far are final, and
+    /// later ones count as confirmed when they first run.
+    pub fn stop_confirming(&mut self) {
+        self.time.confirmed = None;
+        self.release_before(u64::MAX);
+    }
+
+    /// Ends a rollback if the last step has caught up with it.
+    pub(crate) fn end_finished_replay(&mut self) {
+        if self.time.state.step == self.time.steps_seen {
+            self.channels.entries.iter_mut().for_each(|channel| channel.end_replay(false));
+        }
+    }
+
+    /// Decides what a restore was, now that the player is to see a state that has not caught up.
+    pub(crate) fn show_unfinished_replay(&mut self) {
+        if self.time.steps_seen.saturating_sub(self.time.step()) > LONGEST_ROLLBACK {
+            self.channels.entries.iter_mut().for_each(|channel| channel.end_replay(true));
+            self.start_anew();
+        }
+        self.time.replays_are_due = self.time.is_replaying();
+    }
+
+    /// Has the steps from here on count as new, whatever their ids.
+    pub(super) fn start_anew(&mut self) {
+        let step = self.time.step();
+        self.time.steps_seen = step;
+        self.time.confirmed = self.time.confirmed.map(|confirmed| confirmed.min(step));
+    }
+
+    fn release_before(&mut self, step: u64) {
+        self.channels.entries.iter_mut().for_each(|channel| channel.confirm(step));
+    }
+}

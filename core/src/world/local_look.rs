@@ -1,0 +1,79 @@
+//! How simulated entities look to this machine's player alone. None of it is simulation state.
+
+use super::World;
+use crate::{
+    component::Component,
+    graphics::{Color, Graphic},
+    hierarchy::EntityError,
+    id::Entity,
+};
+
+pub(crate) struct LocalTint(Color);
+
+impl Component for LocalTint {}
+
+impl World {
+    /// Shows or hides an entity and everything beneath it on this machine only, as in the fog of
+    /// war. Drawing and the pointer obey it; snapshots, checksums and
+    /// [`is_visible`](crate::Scene::is_visible) do not know of it.
+    ///
+    /// ```
+    /// use tierra_core::{Transform, World};
+    ///
+    /// let mut world = World::new();
+    /// let scout = world.spawn(Transform::IDENTITY)?;
+    /// let checksum = world.checksum()?;
+    /// world.set_locally_visible(scout, false)?;
+    /// assert!(!world.is_drawn(scout) && world.checksum()? == checksum);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn set_locally_visible(
+        &mut self,
+        entity: Entity,
+        visible: bool,
+    ) -> Result<(), EntityError> {
+        let index = self.scene.hierarchy.index(entity)?;
+        self.scene.hierarchy.set_hidden_locally(index, !visible);
+        Ok(())
+    }
+
+    /// Whether an entity is [visible](crate::Scene::is_visible), and
+    /// [locally](World::set_locally_visible) so.
+    #[inline]
+    pub fn is_drawn(&self, entity: Entity) -> bool {
+        self.index(entity).is_some_and(|index| self.scene.hierarchy.is_drawn(index))
+    }
+
+    /// Multiplies by `tint`, on this machine only, the colours of an entity and of everything that
+    /// is beneath it now, as to highlight the unit under the pointer. [`Color::WHITE`] undoes it.
+    /// Snapshots and checksums do not know of it.
+    pub fn set_local_tint(&mut self, entity: Entity, tint: Color) -> Result<(), EntityError> {
+        let top = self.scene.hierarchy.index(entity)?;
+        for node in self.scene.hierarchy.links.subtree(top) {
+            let tints = self.components.column_mut::<LocalTint>();
+            if tints.get(node).map_or(Color::WHITE, |old| old.0) != tint {
+                match tint == Color::WHITE {
+                    true => tints.remove(node),
+                    false => tints.insert(node, LocalTint(tint)),
+                };
+                self.components.column_mut::<Graphic>().revise_page_of(node);
+            }
+        }
+        Ok(())
+    }
+
+    /// The tint to draw an entity's `graphic` with: its own, times the
+    /// [local one](World::set_local_tint). A change of either revises the graphic's [`Chunk`](crate::Chunk).
+    #[inline]
+    pub fn drawn_tint(&self, entity: Entity, graphic: &Graphic) -> Color {
+        self.get::<LocalTint>(entity).map_or(graphic.tint, |LocalTint(local)| {
+            let (own, local) = (graphic.tint.to_array(), local.to_array());
+            Color::from([0, 1, 2, 3].map(|i| own[i] * local[i]))
+        })
+    }
+
+    /// Whether any entity has a [local tint](World::set_local_tint), for renderers to ask once.
+    pub fn has_local_tints(&self) -> bool {
+        self.components.column::<LocalTint>().is_some_and(|tints| !tints.is_empty())
+    }
+}
