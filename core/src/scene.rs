@@ -111,8 +111,9 @@ impl Scene {
     pub fn playbacks(&self, entity: Entity) -> impl Iterator<Item = PlaybackStatus> {
         let animator = self.index(entity).and_then(|index| self.animation.animators.get(index));
         let playbacks = animator.into_iter().flat_map(|animator| &animator.playbacks);
-        playbacks
-            .map(move |running| running.status(entity, &self.assets, self.animation.state.clock))
+        playbacks.map(move |running| {
+            running.status(entity, &self.assets, self.animation.clock(entity.index()))
+        })
     }
 
     /// How a playback stands; `None` once it has ended.

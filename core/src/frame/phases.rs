@@ -6,6 +6,7 @@ use std::{
 use crate::{
     action::Watchers,
     binding::Trigger,
+    id::Kind,
     system::{Phase, Schedule, SystemError},
     time::{Counter, scaled},
     world::{Refusal, World},
@@ -36,6 +37,8 @@ impl FrameReport {
 struct OpenFrame {
     report: FrameReport,
     delta: Duration,
+    /// The time that cosmetic playbacks have yet to get.
+    cosmetic_delta: Option<Duration>,
     began: Option<Instant>,
     handed_off: Option<Instant>,
 }
@@ -73,7 +76,9 @@ impl World {
             world.arenas.reset();
             let (began, dropped) = (world.counters.start(), world.time.begin_frame(delta));
             let report = FrameReport { dropped, ..FrameReport::default() };
-            world.edit_frame(|frame| *frame = OpenFrame { report, delta, began, handed_off: None });
+            let cosmetic_delta = world.time.cosmetic_delta();
+            let open = OpenFrame { report, delta, cosmetic_delta, began, handed_off: None };
+            world.edit_frame(|frame| *frame = open);
             world.poll_gamepads();
             world.forget_verdicts();
             world.read_input(delta);
@@ -112,6 +117,7 @@ impl World {
             world.present();
             schedule.run(Phase::Cameras, world);
             schedule.run(Phase::BeforeRender, world);
+            world.follow_ik_targets(Kind::Cosmetic);
             let start = world.counters.start();
             world.propagate();
             world.counters.stop(Counter::PROPAGATION, start);
@@ -142,6 +148,17 @@ impl World {
     fn present(&mut self) {
         self.show_unfinished_replay();
         self.time.end_due_steps();
+        if let Some(delta) = self.edit_frame(|frame| frame.cosmetic_delta.take()) {
+            self.run_animation(delta, World::animate_cosmetic);
+        }
+    }
+
+    fn run_animation(&mut self, delta: Duration, animate: fn(&mut World, Duration)) {
+        if self.time.state.animations_enabled {
+            let (start, delta) = (self.counters.start(), scaled(delta, self.time.state.scale));
+            self.reporting_completions(|world| animate(world, delta));
+            self.counters.stop(Counter::ANIMATIONS, start);
+        }
     }
 
     fn simulate(&mut self, schedule: &mut Schedule) {
@@ -152,20 +169,27 @@ impl World {
         schedule.run(Phase::BeforeStep, self);
         self.raise_if_bound(Trigger::EveryStep);
         schedule.run(Phase::Update, self);
-        if self.time.state.animations_enabled {
-            let start = self.counters.start();
-            let delta = scaled(delta, self.time.state.scale);
-            self.reporting_completions(|world| world.animate(delta));
-            self.counters.stop(Counter::ANIMATIONS, start);
+        // Where no frame advances the cosmetic playbacks, new steps do.
+        let is_frameless = self.time.frame() == 0 || self.time.paused;
+        let animates = self.time.state.animations_enabled;
+        match is_frameless && !self.time.is_replaying() {
+            true => self.run_animation(delta, World::animate),
+            false => self.run_animation(delta, World::animate_simulated),
         }
         schedule.run(Phase::AfterAnimations, self);
         if self.time.state.physics_enabled {
             self.advance_physics(schedule, delta);
         }
+        if animates {
+            self.follow_ik_targets(Kind::Simulated);
+        }
         if lockstep {
             self.test_overlaps(Watchers::Simulated);
         }
         schedule.run(Phase::AfterStep, self);
+        if animates {
+            self.follow_ik_targets(Kind::Simulated);
+        }
         if lockstep {
             self.forget_verdicts();
         }

@@ -9,7 +9,6 @@ mod format;
 mod history;
 mod recording;
 mod save;
-mod timeline;
 
 pub use capture::{Snapshot, SnapshotError};
 pub use container::SaveError;

@@ -182,6 +182,12 @@ impl Time {
         Duration::from_nanos_u128(left - kept)
     }
 
+    /// The time that this frame shows passing; `None` in a pause.
+    pub(crate) fn cosmetic_delta(&self) -> Option<Duration> {
+        let delta = if self.is_lockstep() { self.frame_delta } else { self.step_length() };
+        (!self.paused).then(|| scaled(delta, self.state.speed))
+    }
+
     /// Counts a step that is about to run, and says whether drawing is to interpolate across it: it
     /// is, if no other step is expected before the frame is drawn.
     pub(crate) fn take_due_step(&mut self) -> bool {

@@ -175,6 +175,10 @@ impl World {
         &mut self,
         subscription: &Subscription<E>,
     ) -> impl Iterator<Item = Sent<E>> {
+        // A host that runs no frames shows its player nothing but events.
+        if self.time.frame() == 0 && !self.time.in_step {
+            self.show_unfinished_replay();
+        }
         let key = Arc::as_ptr(&subscription.key);
         let inbox = self.channel::<E>().inboxes.iter_mut().find(|inbox| inbox.key.as_ptr() == key);
         inbox.into_iter().flat_map(|inbox| inbox.events.drain(..))

@@ -13,6 +13,7 @@ mod observers;
 mod posing;
 mod refusal;
 mod spawn;
+mod timeline;
 mod transforms;
 
 use std::{

@@ -3,7 +3,7 @@
 //! A restore is a *rollback*, whose steps repeat, if it is short or if the steps since are run again
 //! before the player sees anything. Otherwise it is a *new start*, and the steps that follow are new.
 
-use crate::world::World;
+use super::World;
 
 /// A restore that leaves the player further back than this many steps is a new start.
 const LONGEST_ROLLBACK: u64 = 32;
@@ -41,7 +41,7 @@ impl World {
     }
 
     /// Has the steps from here on count as new, whatever their ids.
-    pub(super) fn start_anew(&mut self) {
+    pub(crate) fn start_anew(&mut self) {
         let step = self.time.step();
         self.time.steps_seen = step;
         self.time.confirmed = self.time.confirmed.map(|confirmed| confirmed.min(step));
