@@ -55,7 +55,7 @@ impl std::fmt::Debug for Source {
 /// Options for importing glTF.
 ///
 /// ```no_run
-/// let importer = tierra_assets::Importer::new().scene("Dungeon").allow_folder("art/textures");
+/// let importer = tierra_assets::Importer::new().scene("Dungeon").allow_folder("art/shared");
 /// let level = importer.load("art/levels/one.gltf")?;
 /// # Ok::<(), tierra_assets::ImportError>(())
 /// ```
@@ -71,13 +71,14 @@ pub struct Importer {
 }
 
 impl Importer {
-    /// The defaults: the file's own scene, its own folder only, and [`Limits::default`].
+    /// The defaults: the file's own scene, its own folder and the pictures in `../textures`, and
+    /// [`Limits::default`].
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Starts the assets' names with `name`, not with the file's name and a hash of its content.
-    /// Save files then survive a new export of the model. No two models may share a name.
+    /// No two models may share a name.
     pub fn name(self, name: &str) -> Self {
         Self { name: Some(name.into()), ..self }
     }
@@ -87,7 +88,7 @@ impl Importer {
         Self { scene: Some(scene.into()), ..self }
     }
 
-    /// Looks for buffers and images in `folder`, not beside the model.
+    /// Looks for buffers and images in `folder`, not beside the model, and not in `../textures`.
     pub fn base_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { base_folder: Some(folder.into()), ..self }
     }
@@ -148,6 +149,7 @@ impl Importer {
             folders: Folders {
                 base: self.base_folder.as_deref().or(own_folder.as_deref()),
                 also_allowed: &self.allowed_folders,
+                textures_beside: self.base_folder.is_none(),
             },
             budget,
             pool: &self.pool,

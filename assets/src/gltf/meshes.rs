@@ -59,7 +59,9 @@ impl MeshLoader<'_> {
                 material::convert(self.document, source, &images).at(material_place(index))?;
             let suffix = index.map_or("default".into(), |index| index.to_string());
             let name = format!("{}/material/{suffix}", self.model_name);
-            loaded.materials.insert(index, assets.insert(&name, material));
+            let handle = assets.insert(&name, material);
+            assets.set_label(handle, &source.name);
+            loaded.materials.insert(index, handle);
         }
         for &mesh in used {
             let mut primitives = Vec::new();
@@ -80,7 +82,9 @@ impl MeshLoader<'_> {
                 }
             }
             let name = format!("{}/mesh/{mesh}", self.model_name);
-            loaded.meshes.insert(mesh, assets.insert(&name, Mesh::new(primitives)));
+            let handle = assets.insert(&name, Mesh::new(primitives));
+            assets.set_label(handle, &root.meshes[mesh].name);
+            loaded.meshes.insert(mesh, handle);
             self.progress.advance();
         }
         Ok(loaded)
@@ -100,10 +104,9 @@ impl MeshLoader<'_> {
         let mut images = Images::new();
         for (index, _, decoded) in jobs {
             if let Some(image) = decoded.at(document.image_place(index))? {
-                images.insert(
-                    index,
-                    assets.insert(&format!("{}/image/{index}", self.model_name), image),
-                );
+                let handle = assets.insert(&format!("{}/image/{index}", self.model_name), image);
+                assets.set_label(handle, &document.root.images[index].name);
+                images.insert(index, handle);
             }
         }
         Ok(images)

@@ -74,7 +74,9 @@ pub fn import(file: &[u8], request: &Request) -> Result<Model> {
         let clip =
             animation::clip(&document, &scene, index).at(format_args!("animations[{index}]"))?;
         clip_names.push(clip.name().into());
-        clips.push(scene.prefab.add_clip(&format!("{}/clip/{index}", scene.name), clip));
+        let handle = scene.prefab.add_clip(&format!("{}/clip/{index}", scene.name), clip);
+        scene.prefab.assets_mut().set_label(handle, &root.animations[index].name);
+        clips.push(handle);
         progress.advance();
     }
 

@@ -177,6 +177,7 @@ impl Builder<'_> {
         });
         let (name, skin) = (format!("{}/skin/{index}", self.scene.name), Skin::new(joints));
         let skin = self.scene.prefab.assets_mut().insert(&name, skin);
+        self.scene.prefab.assets_mut().set_label(skin, &source.name);
         self.scene.prefab.make_rig();
         self.skins.insert(index, skin);
         Ok(skin)

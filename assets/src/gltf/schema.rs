@@ -140,9 +140,9 @@ objects! {
     }
     NodeLight { light: Option<usize>, }
     Instancing { attributes: Attributes, }
-    Skin { joints: Vec<usize>, inverse_bind_matrices: Option<usize>, }
+    Skin { name: String, joints: Vec<usize>, inverse_bind_matrices: Option<usize>, }
 
-    Mesh { primitives: Vec<Primitive>, weights: Vec<f32>, }
+    Mesh { name: String, primitives: Vec<Primitive>, weights: Vec<f32>, }
     Primitive {
         attributes: Attributes,
         indices: Option<usize>,
@@ -154,6 +154,7 @@ objects! {
     PrimitiveExtensions { #[serde(rename = "KHR_draco_mesh_compression")] draco: Option<Draco>, }
 
     Material {
+        name: String,
         pbr_metallic_roughness: Pbr,
         normal_texture: Option<TextureInfo>,
         occlusion_texture: Option<TextureInfo>,
@@ -190,7 +191,7 @@ objects! {
         wrap_s: Option<u32>,
         wrap_t: Option<u32>,
     }
-    Image { uri: Option<String>, buffer_view: Option<usize>, }
+    Image { name: String, uri: Option<String>, buffer_view: Option<usize>, }
 
     Animation { name: String, channels: Vec<Channel>, samplers: Vec<AnimationSampler>, }
     Target { node: Option<usize>, path: String, extensions: TargetExtensions, }

@@ -25,6 +25,8 @@ pub struct Folders<'a> {
     /// `None` for bytes that came from no folder.
     pub base: Option<&'a Path>,
     pub also_allowed: &'a [PathBuf],
+    /// Whether pictures may also come from `../textures`.
+    pub textures_beside: bool,
 }
 
 impl Folders<'_> {
@@ -51,12 +53,22 @@ impl Folders<'_> {
         for folder in self.also_allowed {
             allowed.push(folder.canonicalize().map_err(unreadable).at(folder.display())?);
         }
-        let confine = |path: PathBuf| match allowed.iter().any(|folder| path.starts_with(folder)) {
+        let beside = base.parent().filter(|_| self.textures_beside);
+        let is_allowed = |path: &Path| {
+            allowed.iter().any(|folder| path.starts_with(folder))
+                || beside.is_some_and(|parent| is_texture_under(parent, path))
+        };
+        let confine = |path: PathBuf| match is_allowed(&path) {
             true => Ok(path),
-            false => fail!(Forbidden, "lies outside the model's folder, and no other is allowed"),
+            false => fail!(
+                Forbidden,
+                "lies outside the model's folder; if you trust the model, allow {:?} with \
+                 Importer::allow_folder, or --allow-folder on the command line",
+                path.parent().unwrap_or(&path)
+            ),
         };
 
-        let mut joined = base;
+        let mut joined = base.clone();
         for part in Path::new(&*path).components() {
             match part {
                 Component::ParentDir => drop(joined.pop()),
@@ -66,6 +78,14 @@ impl Folders<'_> {
         // Once before touching the disk, and again after following links.
         confine(confine(joined)?.canonicalize().map_err(unreadable)?)
     }
+}
+
+/// Whether `path` is named as a picture, and lies in a folder of `parent` that is called "textures".
+/// Many exporters put them there, and no wider rule would keep a model out of other people's files.
+fn is_texture_under(parent: &Path, path: &Path) -> bool {
+    let folder = path.strip_prefix(parent).ok().and_then(|rest| rest.iter().next());
+    folder.is_some_and(|name| name.eq_ignore_ascii_case("textures"))
+        && image::ImageFormat::from_path(path).is_ok()
 }
 
 /// What follows the scheme of a `data:` URI.

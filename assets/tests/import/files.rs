@@ -71,6 +71,33 @@ fn a_model_stays_in_its_folder_unless_another_is_allowed() {
 }
 
 #[test]
+fn pictures_in_a_textures_folder_beside_the_models_load_and_nothing_else_outside_does() {
+    let png = png();
+    let files = ["Textures/wood/a.png", "textures/notes.txt", "private/a.png", "a.png", "m/m.glb"];
+    let top = folder("beside", &files.map(|file| (file, &png[..])));
+    let load_with = |importer: Importer, uri: &str| {
+        let glb = Gltf::triangle().textured(json!({"uri": uri})).glb();
+        std::fs::write(top.join("m/m.glb"), glb).unwrap();
+        importer.load(top.join("m/m.glb"))
+    };
+    let model = load_with(Importer::new(), "../Textures/wood/a.png").unwrap();
+    let image = material(&model).base_color_texture.unwrap().image;
+    assert_eq!(model.prefab().assets().get(image).unwrap().width(), 2);
+
+    let mut refused = vec!["../textures/notes.txt", "../textures/../private/a.png", "../a.png"];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(top.join("private"), top.join("textures/link")).unwrap();
+        refused.push("../textures/link/a.png");
+    }
+    for uri in refused {
+        assert_refused(load_with(Importer::new(), uri), Forbidden, "Importer::allow_folder");
+    }
+    let confined = Importer::new().base_folder(top.join("m"));
+    assert_refused(load_with(confined, "../Textures/wood/a.png"), Forbidden, "wood\" with");
+}
+
+#[test]
 fn a_model_never_reaches_the_network() {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();

@@ -25,7 +25,8 @@ pub struct Environment {
     pub exposure: f32,
     /// How light brighter than white is shown.
     pub tone_mapping: ToneMapping,
-    /// How far from the camera shadows reach. They are sharper the shorter it is.
+    /// How far ahead of the camera shadows reach, and behind it if it sees there. They are sharper
+    /// the shorter it is.
     pub shadow_distance: f32,
 }
 

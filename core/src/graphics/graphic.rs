@@ -134,6 +134,10 @@ pub struct Sprite {
 
 impl Asset for Sprite {
     const KIND: &str = "sprite";
+
+    fn same_as(&self, other: &Self) -> bool {
+        self == other
+    }
 }
 
 impl Sprite {

@@ -25,6 +25,10 @@ pub struct Image {
 
 impl Asset for Image {
     const KIND: &str = "image";
+
+    fn same_as(&self, other: &Self) -> bool {
+        self == other
+    }
 }
 
 /// Why an [`Image`] cannot be made.

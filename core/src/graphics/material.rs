@@ -50,6 +50,10 @@ pub struct Material {
 
 impl Asset for Material {
     const KIND: &str = "material";
+
+    fn same_as(&self, other: &Self) -> bool {
+        self == other
+    }
 }
 
 impl Default for Material {
@@ -240,6 +244,10 @@ pub struct Shader {
 
 impl Asset for Shader {
     const KIND: &str = "shader";
+
+    fn same_as(&self, other: &Self) -> bool {
+        self == other
+    }
 }
 
 impl Shader {

@@ -3,10 +3,10 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3, Vec3A};
 
 use super::{Aabb, Geometry, Material, MeshError};
-use crate::{Asset, Handle};
+use crate::{Asset, Assets, Handle};
 
 /// Checked geometry and the material that it is drawn with. Clones share the vertices.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Primitive {
     geometry: Arc<Geometry>,
     material: Option<Handle<Material>>,
@@ -87,7 +87,7 @@ pub struct Lod {
 }
 
 /// Primitives that are drawn together, with their bounds and levels of detail.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mesh {
     primitives: Vec<Primitive>,
     bounds: Aabb,
@@ -105,6 +105,10 @@ pub struct Mesh {
 
 impl Asset for Mesh {
     const KIND: &str = "mesh";
+
+    fn same_as(&self, other: &Self) -> bool {
+        self == other
+    }
 }
 
 impl Mesh {
@@ -193,6 +197,11 @@ impl Mesh {
     /// The levels of detail, in order of threshold.
     pub fn lods(&self) -> &[Lod] {
         &self.lods
+    }
+
+    /// This mesh, and those of its levels of detail that are loaded.
+    pub(crate) fn levels<'a>(&'a self, assets: &'a Assets) -> impl Iterator<Item = &'a Mesh> {
+        std::iter::once(self).chain(self.lods.iter().filter_map(|lod| assets.get(lod.mesh?)))
     }
 
     /// Adds a level of detail, replacing any at the same threshold. `None` draws nothing.

@@ -19,6 +19,10 @@ pub struct Skin {
 
 impl Asset for Skin {
     const KIND: &str = "skin";
+
+    fn same_as(&self, other: &Self) -> bool {
+        self == other
+    }
 }
 
 impl Skin {
