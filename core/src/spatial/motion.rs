@@ -19,17 +19,17 @@ pub(super) struct Motion {
     /// The parent that each watched node was last seen with.
     parents: Paged<u32>,
     /// What [`pose_stamp`] was at the last look.
-    poses: (i64, u64, u64),
+    poses: ([i64; 2], u64, u64),
     news: IdSet,
     pending: Vec<u32>,
 }
 
-/// All that poses depend on besides authored transforms: the clock, the playbacks and the clips.
-fn pose_stamp(Scene { animation, assets, .. }: &Scene) -> (i64, u64, u64) {
+/// All that poses depend on besides authored transforms: the clocks, the playbacks and the clips.
+fn pose_stamp(Scene { animation, assets, .. }: &Scene) -> ([i64; 2], u64, u64) {
     let playbacks = animation.animators.values.revision;
     match animation.animators.is_empty() {
-        true => (0, playbacks, 0),
-        false => (animation.state.clock, playbacks, assets.table_revision()),
+        true => ([0; 2], playbacks, 0),
+        false => (animation.clocks(), playbacks, assets.table_revision()),
     }
 }
 
@@ -42,7 +42,7 @@ impl Motion {
             carriers: IdSet::default(),
             joints: IdSet::default(),
             parents: Paged::new(NONE),
-            poses: (0, 0, 0),
+            poses: ([0; 2], 0, 0),
             news: IdSet::default(),
             pending: Vec::new(),
         }

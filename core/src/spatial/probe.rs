@@ -114,6 +114,27 @@ fn lanes<S: Simd>(simd: S, block: &Block, measures: f32x8<S>, limit: f32, layers
     (measures.simd_le(limit) & !elsewhere).to_bitmask()
 }
 
+/// How far a search still looks: up to a measure, and at exactly that measure up to an id. The id
+/// keeps a crowd on one spot from being searched whole.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    pub measure: f32,
+    pub id: u32,
+}
+
+impl Limit {
+    #[inline(always)]
+    pub fn at(measure: f32) -> Self {
+        Limit { measure, id: u32::MAX }
+    }
+
+    /// A number in the order of measures and then ids, for a measure that is not negative.
+    #[inline(always)]
+    fn key(self) -> u64 {
+        u64::from(self.measure.abs().to_bits()) << 32 | u64::from(self.id)
+    }
+}
+
 impl Tree {
     /// Gives `visit` the id and slot of every entry that measures at most `limit`.
     #[inline(always)]
@@ -145,34 +166,35 @@ impl Tree {
         }
     }
 
-    /// Gives `visit` the slot and measure of the entries that measure at most `limit`, the lowest
-    /// mostly first. `visit` may lower the limit.
+    /// Gives `visit` the slot and measure of the entries within `limit`, the lowest mostly
+    /// first. `visit` may lower the limit.
     #[inline(always)]
     pub fn search<S: Simd>(
         &self,
         simd: S,
         probe: &impl Probe,
-        limit: &mut f32,
+        limit: &mut Limit,
         layers: u32,
-        mut visit: impl FnMut(usize, f32, &mut f32),
+        mut visit: impl FnMut(usize, f32, &mut Limit),
     ) {
         // Heights, where 0 is an entry.
-        let (mut stack, mut len) = ([(0.0, 0, 0); STACK], usize::from(self.height > 0));
+        let (mut stack, mut len) = ([(0, 0, 0); STACK], usize::from(self.height > 0));
         stack[0].1 = self.height as u32;
         while len > 0 {
             len -= 1;
-            let (measure, height, number) = stack[len];
-            if measure > *limit {
+            let (key, height, number) = stack[len];
+            if key > limit.key() {
                 continue;
             } else if height == 0 {
-                visit(number as usize, measure, limit);
+                visit(number as usize, f32::from_bits((key >> 32) as u32), limit);
                 continue;
             }
             let block = &self.levels[height as usize - 1][number as usize];
             let (measures, first) = (probe.measure(simd, block), len);
-            for lane in bits(lanes(simd, block, measures, *limit, layers)) {
-                let (measure, mut at) = (measures[lane % WIDTH], len);
-                while at > first && stack[at - 1].0 < measure {
+            for lane in bits(lanes(simd, block, measures, limit.measure, layers)) {
+                let lowest = Limit { measure: measures[lane % WIDTH], id: block.ids[lane % WIDTH] };
+                let (key, mut at) = (lowest.key(), len);
+                while at > first && stack[at - 1].0 < key {
                     stack[at] = stack[at - 1];
                     at -= 1;
                 }
@@ -180,7 +202,7 @@ impl Tree {
                 if height > 1 {
                     self.levels[height as usize - 2][below as usize].prefetch();
                 }
-                stack[at] = (measure, height - 1, below);
+                stack[at] = (key, height - 1, below);
                 len += 1;
             }
         }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     Bounds, Frustum, Matches, Ray, Volume,
     index::{Place, Trees},
-    probe::{Probe, Slabs},
+    probe::{Limit, Probe, Slabs},
+    volume::Placement,
 };
 use crate::{
     graphics::{Aabb, Layers},
@@ -72,8 +73,12 @@ impl World {
     /// # Ok::<(), tierra_core::EntityError>(())
     /// ```
     pub fn spatial<V: Volume>(&mut self) -> Spatial<V> {
+        self.spatial_at(Placement::Simulated)
+    }
+
+    pub(super) fn spatial_at<V: Volume>(&mut self, placement: Placement) -> Spatial<V> {
         Spatial {
-            trees: self.updated_trees::<V>(),
+            trees: self.updated_trees::<V>(placement),
             level: self.simd_level(),
             layers: Layers::ALL.0,
             sees_cosmetic: !self.time.in_step,
@@ -136,7 +141,8 @@ impl<V: Volume> Spatial<V> {
                 keys[at] = key;
             }
             if let Some(worst) = keys.get(count - 1) {
-                *limit = f32::from_bits((worst >> 32) as u32);
+                let (squared, id) = order(worst);
+                *limit = Limit { measure: f32::from_bits(squared as u32), id };
             }
         });
         best
@@ -147,28 +153,23 @@ impl<V: Volume> Spatial<V> {
     ///
     /// Which entities `accept` is asked about is not specified, so it must have no effects.
     pub fn cast_ray(&self, ray: Ray, accept: impl Fn(Entity) -> bool) -> Option<Hit> {
-        self.first_along(ray, None, |entity| accept(entity).then_some(0.0))
-    }
-
-    /// The nearest of `best` and what `test` finds in the boxes along `ray`.
-    pub(super) fn first_along(
-        &self,
-        ray: Ray,
-        mut best: Option<Hit>,
-        mut test: impl FnMut(Entity) -> Option<f32>,
-    ) -> Option<Hit> {
-        let reach = best.map_or(ray.reach, |hit| hit.distance);
-        self.search(&Slabs::of(ray)?, reach, |place, entered, limit| {
-            let entity = self.trees.found(place).entity;
-            // Rounding must not put a hit before its box, which another order would have skipped.
-            let Some(distance) = test(entity).map(|distance| distance.max(entered)) else { return };
-            if distance < *limit || distance == *limit && best.is_none_or(|hit| entity < hit.entity)
-            {
-                (best, *limit) =
-                    (Some(Hit { entity, distance, point: ray.at(distance) }), distance);
+        let mut first = None;
+        self.along(ray, |entity, distance, limit| {
+            if accept(entity) {
+                first = Some(Hit { entity, distance, point: ray.at(distance) });
+                *limit = Limit { measure: distance, id: entity.index() };
             }
         });
-        best
+        first
+    }
+
+    /// Gives `visit` the entities whose boxes `ray` enters within a limit that `visit` may lower,
+    /// each with the distance.
+    pub(super) fn along(&self, ray: Ray, mut visit: impl FnMut(Entity, f32, &mut Limit)) {
+        let Some(slabs) = Slabs::of(ray) else { return };
+        self.search(&slabs, ray.reach, |place, entered, limit| {
+            visit(self.trees.found(place).entity, entered, limit)
+        });
     }
 
     #[inline(always)]
@@ -194,9 +195,10 @@ impl<V: Volume> Spatial<V> {
     fn search(
         &self,
         probe: &impl Probe,
-        mut limit: f32,
-        mut visit: impl FnMut(Place, f32, &mut f32),
+        limit: f32,
+        mut visit: impl FnMut(Place, f32, &mut Limit),
     ) {
+        let mut limit = Limit::at(limit);
         dispatch!(self.level, simd => for (number, tree) in self.trees.trees.iter().enumerate() {
             tree.search(simd, probe, &mut limit, self.layers, |slot, measure, limit| {
                 if self.sees(tree.get(slot).id) {

@@ -7,12 +7,13 @@ use super::{
     index::{Trees, Upkeep},
     motion::Motion,
     tree::Entry,
+    volume::Placement,
 };
 use crate::{
     animation::MorphWeights,
     asset::Assets,
     component::AnyColumn,
-    graphics::Shape,
+    graphics::{Mesh, Shape, Skin, Sprite},
     id::{Audience, IdSet, Mask},
     world::World,
 };
@@ -26,16 +27,19 @@ const EVALUATION_COST: usize = 4;
 /// About how many nodes a skinned mesh evaluates.
 const NODES_PER_SKIN: usize = 256;
 
-/// A world's attachment, which is `None` until the first query.
-pub(super) struct Slot<V>(Option<Tracker>, PhantomData<fn() -> V>);
+/// A world's attachment, with a tracker for each [`Placement`] that has been asked for.
+pub(super) struct Slot<V>([Option<Tracker>; 2], PhantomData<fn() -> V>);
 
 impl<V> Default for Slot<V> {
     fn default() -> Self {
-        Slot(None, PhantomData)
+        Slot([None, None], PhantomData)
     }
 }
 
 struct Tracker {
+    placement: Placement,
+    /// The members that were measured between two steps. They go on moving without any edit.
+    gliding: IdSet,
     /// Shared with the queries that are held, and copied if one outlives a change.
     trees: Arc<Trees>,
     upkeep: Upkeep,
@@ -43,19 +47,28 @@ struct Tracker {
     /// Our number in the component's journal.
     reader: usize,
     deforming: IdSet,
-    /// The revision of the asset table, and of each shape that members have used.
-    assets: u64,
+    /// The revisions of all meshes, sprites and skins, and of each shape that members have used.
+    assets: [u64; 3],
     shapes: HashMap<Shape, Option<u64>>,
     morphs: u64,
     written: IdSet,
     stale: IdSet,
-    jobs: Vec<(Vec<Entry>, Pose)>,
+    jobs: Vec<Job>,
+}
+
+/// What measuring one page gives, and its scratch.
+#[derive(Default)]
+struct Job {
+    entries: Vec<Entry>,
+    gliding: Vec<u32>,
+    pose: Pose,
 }
 
 impl World {
-    pub(super) fn updated_trees<V: Volume>(&mut self) -> Arc<Trees> {
+    pub(super) fn updated_trees<V: Volume>(&mut self, placement: Placement) -> Arc<Trees> {
         let update = |world: &mut World, slot: &mut Slot<V>| {
-            let tracker = slot.0.get_or_insert_with(|| Tracker::new::<V>(world));
+            let tracker = slot.0[placement as usize]
+                .get_or_insert_with(|| Tracker::new::<V>(world, placement));
             tracker.update::<V>(world);
             tracker.trees.clone()
         };
@@ -71,14 +84,16 @@ fn revision_of(shape: Shape, assets: &Assets) -> Option<u64> {
 }
 
 impl Tracker {
-    fn new<V: Volume>(world: &mut World) -> Self {
+    fn new<V: Volume>(world: &mut World, placement: Placement) -> Self {
         Tracker {
+            placement,
+            gliding: IdSet::default(),
             trees: Arc::default(),
             upkeep: Upkeep::default(),
             motion: Motion::new(&mut world.scene.hierarchy),
             reader: world.components.column_mut::<V>().add_reader(Audience::Frame),
             deforming: IdSet::default(),
-            assets: 0,
+            assets: [0; 3],
             shapes: HashMap::new(),
             morphs: 0,
             written: IdSet::default(),
@@ -104,13 +119,14 @@ impl Tracker {
             let round = pages.len().min(PAGES_PER_ROUND);
             self.jobs.resize_with(self.jobs.len().max(round), Default::default);
             let jobs = self.jobs[..round].iter_mut().zip(&mut pages);
-            let run = |(job, page)| measure::<V>(world, page, job);
+            let run = |(job, page)| measure::<V>(world, self.placement, page, job);
             if count < BOXES_PER_WAKE {
                 jobs.for_each(run)
             } else {
                 world.pool.for_each(jobs, run)
             }
-            for (entries, _) in &self.jobs[..round] {
+            for Job { entries, gliding, .. } in &self.jobs[..round] {
+                gliding.iter().for_each(|&index| self.gliding.insert(index));
                 entries.iter().for_each(|entry| self.upkeep.put(trees, entry));
             }
         }
@@ -126,7 +142,12 @@ impl Tracker {
         column.journal().take(self.reader, &mut self.written);
 
         let (hierarchy, assets) = (&world.scene.hierarchy, &world.scene.assets);
-        if std::mem::replace(&mut self.assets, assets.table_revision()) != self.assets {
+        let kinds = [
+            assets.kind_revision::<Mesh>(),
+            assets.kind_revision::<Sprite>(),
+            assets.kind_revision::<Skin>(),
+        ];
+        if std::mem::replace(&mut self.assets, kinds) != kinds {
             anything = true;
             if self.shapes.iter().any(|(&shape, &seen)| revision_of(shape, assets) != seen) {
                 self.shapes.clear();
@@ -146,8 +167,15 @@ impl Tracker {
             if let Some(shape) = volume.shape().filter(|&shape| Some(shape) != last_shape) {
                 self.shapes.insert(shape, revision_of(shape, assets));
                 last_shape = Some(shape);
+                let Shape::Mesh(mesh) = shape else { continue };
+                let lods = assets.get(mesh).into_iter().flat_map(|mesh| mesh.lods());
+                for level in lods.filter_map(|lod| lod.mesh) {
+                    self.shapes.insert(level.into(), assets.revision(level));
+                }
             }
         }
+        self.stale.insert_all(&self.gliding);
+        self.gliding.clear();
         self.stale.restrict(|page| column.presence.mask(page));
         self.stale.insert_all(&self.written);
         if anything {
@@ -170,15 +198,23 @@ impl Tracker {
     }
 }
 
-fn measure<V: Volume>(world: &World, (page, mask): (usize, &Mask), job: &mut (Vec<Entry>, Pose)) {
-    let ((entries, pose), column) = (job, world.components.column::<V>());
+fn measure<V: Volume>(world: &World, by: Placement, (page, mask): (usize, &Mask), job: &mut Job) {
+    let (Job { entries, gliding, pose }, column) = (job, world.components.column::<V>());
+    let interpolates = by == Placement::Drawn && world.time.is_interpolated();
     entries.clear();
+    gliding.clear();
     entries.extend(mask.indices(page).map(|id| {
         let Some(volume) = column.and_then(|column| column.get(id)) else {
             return Entry { id, ..Entry::NONE };
         };
         let entity = world.scene.hierarchy.ids.entity(id);
-        let bounds = volume.world_box(world, entity, pose);
+        let bounds = volume.world_box(world, entity, by, pose);
+        if interpolates
+            && (volume.deforms(world.assets())
+                || by.of(world, entity) != Placement::Simulated.of(world, entity))
+        {
+            gliding.push(id);
+        }
         let layers = if bounds.is_empty() { 0 } else { volume.layers().0 };
         Entry { bounds, layers, id, generation: entity.generation() }
     }));

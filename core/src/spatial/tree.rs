@@ -19,7 +19,7 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub const NONE: Entry = Entry { bounds: Aabb::EMPTY, layers: 0, id: 0, generation: 0 };
+    pub const NONE: Entry = Entry { bounds: Aabb::EMPTY, layers: 0, id: u32::MAX, generation: 0 };
 }
 
 #[derive(Clone, Copy)]
@@ -28,6 +28,7 @@ pub(super) struct Block {
     pub min: [[f32; WIDTH]; 3],
     pub max: [[f32; WIDTH]; 3],
     pub layers: [u32; WIDTH],
+    /// Above level 0, the lowest id in each box.
     pub ids: [u32; WIDTH],
     generations: [u32; WIDTH],
 }
@@ -37,7 +38,7 @@ impl Block {
         min: [[f32::INFINITY; WIDTH]; 3],
         max: [[f32::NEG_INFINITY; WIDTH]; 3],
         layers: [0; WIDTH],
-        ids: [0; WIDTH],
+        ids: [u32::MAX; WIDTH],
         generations: [0; WIDTH],
     };
 
@@ -201,9 +202,12 @@ impl Tree {
     /// Updates the lane of `level` that stands for `block` of the level below.
     #[inline(always)]
     fn enclose(&mut self, level: usize, block: usize) {
-        let (bounds, layers) = self.levels[level - 1][block].union();
+        let below = &self.levels[level - 1][block];
+        let ((bounds, layers), lowest) =
+            (below.union(), below.ids.into_iter().fold(u32::MAX, u32::min));
         let (above, lane) = (&mut self.levels[level][block / WIDTH], block % WIDTH);
         self.cost += cost(bounds) - cost(above.bounds(lane));
         above.set_bounds(lane, bounds, layers);
+        above.ids[lane] = lowest;
     }
 }

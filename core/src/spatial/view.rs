@@ -3,8 +3,9 @@
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
+use super::strokes::{Cone, SLACK_PIXELS};
 use crate::{
-    graphics::{Camera, Layers, Projection},
+    graphics::{Camera, Layers, LodMetric, Projection},
     id::Entity,
     world::World,
 };
@@ -82,6 +83,12 @@ impl Frustum {
         Frustum { planes }
     }
 
+    /// Moves the far side of a camera's frustum to `point`.
+    pub(super) fn ending_at(mut self, point: Vec3) -> Self {
+        self.planes[5].w = -self.planes[5].truncate().dot(point);
+        self
+    }
+
     /// Whether `point` is inside or on a side.
     pub fn contains(&self, point: Vec3) -> bool {
         self.planes.iter().all(|plane| plane.truncate().dot(point) + plane.w >= 0.0)
@@ -102,8 +109,10 @@ pub struct CameraView {
 
 impl World {
     /// How this entity's [`Camera`] sees a screen of this size; `None` if it has no camera.
+    ///
+    /// The camera is where it is drawn, or in a step where it is simulated.
     pub fn camera_view(&self, camera: Entity, screen: Vec2) -> Option<CameraView> {
-        let world: Affine3A = Camera::world_from_view(&self.drawn_transform(camera)?);
+        let world: Affine3A = Camera::world_from_view(&self.placement().of(self, camera)?);
         let camera = *self.get::<Camera>(camera)?;
         let frame = [world.x_axis, world.y_axis, -world.z_axis, world.translation].map(Vec3::from);
         let (origin, size) = (camera.viewport.origin * screen, camera.viewport.size * screen);
@@ -163,6 +172,33 @@ impl CameraView {
         };
         let offset = Vec2::new(right.dot(point - eye), -up.dot(point - eye)) / depth;
         (depth > 0.0).then(|| self.origin + self.size * 0.5 + offset / self.units_per_pixel())
+    }
+
+    pub(super) fn forward(&self) -> Vec3 {
+        self.frame[2]
+    }
+
+    /// The ray through `point`, as wide as a pointer's slack.
+    pub(super) fn cone(&self, point: Vec2) -> Cone {
+        let (ray, slack) = (self.ray(point), SLACK_PIXELS * self.units_per_pixel());
+        match self.camera.projection {
+            Projection::Perspective => {
+                let spread = slack * self.forward().dot(ray.direction);
+                Cone { ray, radius: slack * self.camera.near, spread }
+            }
+            Projection::Orthographic => Cone { ray, radius: slack, spread: 0.0 },
+        }
+    }
+
+    /// What the thresholds of a mesh within this sphere are compared with.
+    pub(super) fn lod_measure(&self, metric: LodMetric, center: Vec3, radius: f32) -> f32 {
+        let distance = center.distance(self.frame[3]);
+        let pixels = match (metric, self.camera.projection) {
+            (LodMetric::Distance, _) => return distance,
+            (_, Projection::Perspective) => radius / distance / self.units_per_pixel(),
+            (_, Projection::Orthographic) => radius / self.units_per_pixel(),
+        };
+        std::f32::consts::PI * pixels * pixels / (self.size.x * self.size.y)
     }
 
     /// How far right of and above the view's middle a point is; in perspective, at a depth of 1.

@@ -7,7 +7,7 @@ use super::OrientedBox;
 use crate::{
     asset::Assets,
     component::Component,
-    graphics::{Aabb, Graphic, Layers, Mesh, Shape, Sprite},
+    graphics::{Aabb, Graphic, Layers, Mesh, Shape, Skin, Sprite},
     id::Entity,
     world::World,
 };
@@ -64,10 +64,29 @@ pub trait Volume: Component + Measure {}
 impl Volume for Bounds {}
 impl Volume for Graphic {}
 
+/// Which of an entity's transforms a query goes by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    /// Its world transform.
+    Simulated,
+    /// Where it is drawn, with all its levels of detail.
+    Drawn,
+}
+
+impl Placement {
+    #[inline(always)]
+    pub(super) fn of(self, world: &World, entity: Entity) -> Option<Affine3A> {
+        match self {
+            Placement::Simulated => world.world_transform(entity).ok(),
+            Placement::Drawn => world.drawn_transform(entity),
+        }
+    }
+}
+
 /// Seals [`Volume`].
 pub trait Measure {
     fn layers(&self) -> Layers;
-    fn world_box(&self, world: &World, entity: Entity, pose: &mut Pose) -> Aabb;
+    fn world_box(&self, world: &World, entity: Entity, by: Placement, pose: &mut Pose) -> Aabb;
 
     /// The asset that gives it its extent.
     fn shape(&self) -> Option<Shape> {
@@ -87,8 +106,8 @@ impl Measure for Bounds {
     }
 
     #[inline(always)]
-    fn world_box(&self, world: &World, entity: Entity, _: &mut Pose) -> Aabb {
-        placed(self.local, world, entity).aabb()
+    fn world_box(&self, world: &World, entity: Entity, by: Placement, _: &mut Pose) -> Aabb {
+        placed(self.local, world, entity, by).aabb()
     }
 }
 
@@ -97,8 +116,8 @@ impl Measure for Graphic {
         self.layers
     }
 
-    fn world_box(&self, world: &World, entity: Entity, pose: &mut Pose) -> Aabb {
-        self.oriented(world, entity, pose).aabb()
+    fn world_box(&self, world: &World, entity: Entity, by: Placement, pose: &mut Pose) -> Aabb {
+        self.oriented(world, entity, by, pose).aabb()
     }
 
     fn shape(&self) -> Option<Shape> {
@@ -117,19 +136,32 @@ impl Graphic {
     }
 
     /// A skinned or morphed mesh has no axes of its own, and gets the world's.
-    fn oriented(&self, world: &World, entity: Entity, pose: &mut Pose) -> OrientedBox {
+    fn oriented(
+        &self,
+        world: &World,
+        entity: Entity,
+        by: Placement,
+        pose: &mut Pose,
+    ) -> OrientedBox {
+        let around = |mesh: &Mesh, bounds: &dyn Fn(&Mesh) -> Aabb| match by {
+            Placement::Simulated => bounds(mesh),
+            Placement::Drawn => {
+                mesh.levels(world.assets()).map(bounds).fold(Aabb::EMPTY, Aabb::union)
+            }
+        };
         let local = match self.shape {
             Shape::Sprite(sprite) => world.assets().get(sprite).map(Sprite::bounds),
             Shape::Mesh(mesh) => match world.assets().get(mesh) {
                 Some(mesh) if self.bends(mesh) => {
-                    let at = pose.read(world, entity, self);
-                    let posed = mesh.posed_bounds(&at, &pose.weights, &pose.joints);
+                    let at = pose.read(world, entity, self, by);
+                    let posed =
+                        around(mesh, &|it| it.posed_bounds(&at, &pose.weights, &pose.joints));
                     return OrientedBox::new(posed, &Affine3A::IDENTITY);
                 }
-                mesh => mesh.map(Mesh::bounds),
+                mesh => mesh.map(|mesh| around(mesh, &Mesh::bounds)),
             },
         };
-        placed(local.unwrap_or(Aabb::EMPTY), world, entity)
+        placed(local.unwrap_or(Aabb::EMPTY), world, entity, by)
     }
 }
 
@@ -143,8 +175,8 @@ impl Sprite {
 }
 
 #[inline(always)]
-fn placed(local: Aabb, world: &World, entity: Entity) -> OrientedBox {
-    OrientedBox::new(local, &world.world_transform(entity).unwrap_or(Affine3A::NAN))
+pub(super) fn placed(local: Aabb, world: &World, entity: Entity, by: Placement) -> OrientedBox {
+    OrientedBox::new(local, &by.of(world, entity).unwrap_or(Affine3A::NAN))
 }
 
 /// Scratch for the morph weights and joint matrices of one graphic.
@@ -155,24 +187,49 @@ pub struct Pose {
 }
 
 impl Pose {
-    /// Fills itself in, and returns the entity's world transform.
-    pub(super) fn read(&mut self, world: &World, entity: Entity, graphic: &Graphic) -> Affine3A {
-        let own = world.world_transform(entity).unwrap_or(Affine3A::NAN);
+    /// Fills itself in, and returns the entity's transform.
+    pub(super) fn read(
+        &mut self,
+        world: &World,
+        entity: Entity,
+        graphic: &Graphic,
+        by: Placement,
+    ) -> Affine3A {
+        let own = by.of(world, entity).unwrap_or(Affine3A::NAN);
         world.morph_weights(entity, &mut self.weights);
         self.joints.clear();
-        let skin = graphic.skin.and_then(|skin| world.assets().get(skin));
+        // The renderer leaves out a skin with too few joints.
+        let suits = |skin: &&Skin| {
+            let mesh = || graphic.mesh().and_then(|mesh| world.assets().get(mesh));
+            by == Placement::Simulated
+                || mesh().is_some_and(|it| it.joint_count() <= skin.joints().len())
+        };
+        let skin = graphic.skin.and_then(|skin| world.assets().get(skin)).filter(suits);
         if let Some((skin, nodes)) = skin.zip(world.rig_nodes(entity)) {
-            let joint = |node| world.world_transform(*nodes.get(node as usize)?).ok();
+            let joint = |node| by.of(world, *nodes.get(node as usize)?);
             self.joints.extend(skin.joint_matrices(|node| joint(node).unwrap_or(own)));
         }
         own
     }
 
+    /// The centre and radius of the sphere that the renderer sorts a mesh by, and chooses its level by.
+    pub(super) fn sphere(&self, graphic: &Graphic, mesh: &Mesh, at: &Affine3A) -> (Vec3, f32) {
+        if graphic.bends(mesh) {
+            let posed = mesh.posed_bounds(at, &self.weights, &self.joints);
+            return (posed.center(), posed.size().length() * 0.5);
+        }
+        let (bounds, gram) = (mesh.bounds(), (at.matrix3.transpose() * at.matrix3).abs());
+        let stretch = (gram.x_axis + gram.y_axis + gram.z_axis).max_element().sqrt();
+        (at.transform_point3(bounds.center()), bounds.size().length() * 0.5 * stretch)
+    }
+
     /// The box of an entity's [`Bounds`], or else of its graphic.
     pub(crate) fn oriented_box(&mut self, world: &World, entity: Entity) -> Option<OrientedBox> {
         let found = match world.get::<Bounds>(entity) {
-            Some(bounds) => placed(bounds.local, world, entity),
-            None => world.get::<Graphic>(entity)?.oriented(world, entity, self),
+            Some(bounds) => placed(bounds.local, world, entity, Placement::Simulated),
+            None => {
+                world.get::<Graphic>(entity)?.oriented(world, entity, Placement::Simulated, self)
+            }
         };
         Some(found).filter(|found| !found.aabb().is_empty())
     }

@@ -4,6 +4,7 @@ mod actions;
 #[allow(dead_code, reason = "the world's tests use the rest")]
 #[path = "../world/common.rs"]
 mod common;
+mod crowding;
 mod log;
 mod overlaps;
 mod picking;

@@ -29,31 +29,50 @@ fn pick(world: &mut World, x: f32, y: f32) -> Option<(Entity, f32)> {
     hit.map(|hit| (hit.entity, hit.distance))
 }
 
-/// Where the ray meets the triangle's plane, if that is inside all three edges.
+/// Where the ray meets the front of the triangle's plane, if that is inside all three edges.
 fn plain_hit([a, b, c]: [Vec3; 3], ray: Ray) -> Option<f32> {
     let normal = (b - a).cross(c - a);
     let distance = normal.dot(a - ray.origin()) / normal.dot(ray.direction());
     let inside =
         |from: Vec3, to: Vec3| (to - from).cross(ray.at(distance) - from).dot(normal) >= 0.0;
-    (distance >= 0.0 && inside(a, b) && inside(b, c) && inside(c, a)).then_some(distance)
+    (distance >= 0.0
+        && normal.dot(ray.direction()) < 0.0
+        && inside(a, b)
+        && inside(b, c)
+        && inside(c, a))
+    .then_some(distance)
 }
 
 #[test]
-fn a_pick_agrees_with_testing_every_triangle() {
+fn a_pick_agrees_with_testing_every_drawn_face() {
     let (mut world, mut random) = (world_with(1), Random::new(3));
     let shapes =
         [geometry_of(Mesh::cube()), geometry_of(Mesh::sphere(12)), geometry_of(Mesh::quad())];
-    let mut triangles = Vec::new();
+    let mut sheet = Material::default();
+    sheet.double_sided = true;
+    let (sheet, mut triangles) = (world.assets_mut().insert("sheet", sheet), Vec::new());
     for i in 0..60 {
         let geometry = &shapes[i % 3];
         let handle = world.assets_mut().insert(&format!("{}", i % 3), mesh(geometry.clone()));
         let (translation, scale) =
             (random_vector(&mut random) * 4.0, random_vector(&mut random) * 3.0);
         let transform = Transform { translation, rotation: random_rotation(&mut random), scale };
-        let entity = show(&mut world, Graphic::new(handle), transform);
+        let graphic = Graphic::new(handle);
+        let entity = show(
+            &mut world,
+            if i % 2 == 0 { graphic.with_material(sheet) } else { graphic },
+            transform,
+        );
         let corners = geometry.drawn_indices().map(|i| geometry.positions[i as usize]);
         let corners: Vec<_> = corners.map(|p| transform.to_affine().transform_point3(p)).collect();
-        triangles.extend(corners.as_chunks::<3>().0.iter().map(|&corners| (entity, corners)));
+        for &[a, b, c] in corners.as_chunks().0 {
+            let faces = if scale.element_product() < 0.0 {
+                [[c, b, a], [a, b, c]]
+            } else {
+                [[a, b, c], [c, b, a]]
+            };
+            triangles.extend(faces.into_iter().take(2 - i % 2).map(|face| (entity, face)));
+        }
     }
     let mut hits = 0;
     for case in 0..300 {
