@@ -7,8 +7,9 @@ use crate::{
     DebugLines, FrameStats, Pass, PassFrame, PassView, RenderError, RenderSettings, Target,
     context::{Context, DEPTH_FORMAT, Elastic},
     error::check_size,
+    loss,
     painter::{Painter, Sweep},
-    resources::{Resources, Utility},
+    resources::{Reading, Resources, Utility},
     scene::Scene,
     store::Store,
     view::{Attachments, CameraBindings, Lights, ShadowMap, Shot, begin_pass},
@@ -43,10 +44,13 @@ pub(crate) struct Frames {
 
 impl Frames {
     pub fn new(context: Context) -> Self {
+        let (store, resources) = (Store::new(&context), Resources::new(&context));
+        // wgpu holds on to what was written until the next submission, and none may follow.
+        context.queue.submit([]);
         Self {
             scene: Scene::default(),
-            store: Store::new(&context),
-            resources: Resources::new(&context),
+            store,
+            resources,
             lights: Lights::default(),
             shadow_map: ShadowMap::new(&context, (1, 1)),
             shots: Vec::new(),
@@ -67,7 +71,7 @@ impl Frames {
         // Once a device is lost its objects are invalid, and wgpu panics on uncaught errors.
         let scopes = [ErrorFilter::Validation, ErrorFilter::OutOfMemory, ErrorFilter::Internal]
             .map(|filter| self.context.device.push_error_scope(filter));
-        self.resources.follow(&self.context, request.world.assets());
+        self.resources.follow(request.world.assets());
         let mut result =
             if request.target.view.is_some() { self.submit(&mut request) } else { Ok(()) };
         // Shots hold the target, which a window needs back before it can be resized.
@@ -75,9 +79,13 @@ impl Frames {
         for error in scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())) {
             result = result.and(Err(RenderError::Device(error.to_string())));
         }
+        if request.target.view.is_some() && loss::is_known_lost(&self.context.device) {
+            result = Err(loss::lost());
+        }
         if result.is_err() {
-            // Uploads were lost with the frame, so start afresh.
+            // Uploads were lost with the frame, so start afresh. Its writes must not pile up.
             self.scene = Scene::default();
+            self.context.queue.submit([]);
         }
         self.stats.gpu_bytes = self.gpu_bytes();
         result?;
@@ -136,8 +144,9 @@ impl Frames {
         let Some(handle) = camera.target else { return Ok(request.target.clone()) };
         let image = request.world.assets().get(handle);
         let rendered = image.filter(|image| matches!(image.pixels(), Pixels::Rendered));
-        let view = rendered
-            .and_then(|_| self.resources.textures.get(&self.context, request.world, handle, true));
+        let view = rendered.and_then(|_| {
+            self.resources.textures.get(&self.context, request.world, handle, Reading::Color)
+        });
         let cause = "its target is not a loaded image of Pixels::Rendered";
         view.map(|view| Target::new(&view)).ok_or(RenderError::Camera { entity, cause })
     }

@@ -24,6 +24,7 @@ mod device;
 mod error;
 mod frame;
 mod lines;
+mod loss;
 mod map;
 mod painter;
 mod pass;

@@ -19,6 +19,11 @@ pub struct DebugLines {
 }
 
 impl DebugLines {
+    /// Forgets the lines so far. Rendering does so too.
+    pub fn clear(&mut self) {
+        self.ends.clear();
+    }
+
     /// Adds a straight line.
     pub fn line(&mut self, from: Vec3, to: Vec3, color: Color) {
         self.ends.extend([from, to].map(|position| LineEnd { position, color: color.to_array() }));

@@ -64,11 +64,11 @@ impl Renderer {
     /// # Errors
     /// The first camera, skin, shader or mesh that could not be drawn; the rest of the frame is
     /// drawn all the same. Nothing is drawn if the target is unsuitable, if the frame as a
-    /// whole is too large for the device, or if wgpu reports an error, as on a lost device.
+    /// whole is too large for the device, if wgpu reports an error, or if the device is lost.
     pub fn render(&mut self, world: &World, target: &Target) -> Result<FrameStats, RenderError> {
         let Self { settings, lines, passes, frames } = self;
         let result = frames.render(Request { world, target, settings: *settings, lines, passes });
-        lines.ends.clear();
+        lines.clear();
         world.counters().add(Counter::VERTICES, frames.stats.vertices);
         world.counters().add(Counter::INDICES, frames.stats.indices);
         world.counters().add(Counter::BONES, frames.stats.joints);

@@ -1,18 +1,27 @@
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{self, Receiver, RecvTimeoutError},
+    },
+    time::{Duration, Instant},
 };
 
-use crate::RenderError;
+use crate::{RenderError, loss};
+
+/// The shortest time between two looks at whether the GPU is done.
+const SHORTEST_WAIT: Duration = Duration::from_micros(50);
 
 /// A wgpu device with the default limits. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Gpu {
     pub(super) instance: wgpu::Instance,
     pub(super) adapter: wgpu::Adapter,
-    device: wgpu::Device,
+    device: Arc<wgpu::Device>,
     queue: wgpu::Queue,
     lost: Arc<AtomicBool>,
+    /// Held while an image is presented, which can block the queue for as long as a window is hidden.
+    presenting: Arc<Mutex<()>>,
 }
 
 impl Gpu {
@@ -53,12 +62,15 @@ impl Gpu {
         let lost = Arc::new(AtomicBool::new(false));
         let flag = lost.clone();
         device.set_device_lost_callback(move |_, _| flag.store(true, Relaxed));
-        let flag = lost.clone();
+        let device = Arc::new(device);
+        // The device owns its handler, so a strong reference would keep it for ever.
+        let (flag, own) = (lost.clone(), Arc::downgrade(&device));
         // wgpu's own handler also panics over the invalid objects that a loss leaves behind.
         device.on_uncaptured_error(Arc::new(move |error| {
-            assert!(flag.load(Relaxed), "wgpu: {error}")
+            let is_destroyed = || own.upgrade().is_some_and(|device| loss::is_known_lost(&device));
+            assert!(flag.load(Relaxed) || is_destroyed(), "wgpu: {error}")
         }));
-        Ok(Self { instance, adapter, device, queue, lost })
+        Ok(Self { instance, adapter, device, queue, lost, presenting: Arc::default() })
     }
 
     /// The device.
@@ -84,14 +96,41 @@ impl Gpu {
     /// Whether the device has stopped working for good. Open another, and hand it to
     /// [`Renderer::set_device`](crate::Renderer::set_device).
     pub fn is_lost(&self) -> bool {
-        // A device reports its loss only when it is polled.
-        let _ = self.device.poll(wgpu::PollType::Poll);
-        self.lost.load(Relaxed)
+        if let Ok(_idle) = self.presenting.try_lock() {
+            // A driver tells of a loss only when it is used.
+            self.queue.submit([]);
+        }
+        self.is_known_lost()
     }
 
-    /// Waits until all submitted frames are drawn.
+    /// Waits until all submitted frames are drawn, or the device is lost.
     pub fn wait(&self) -> Result<(), RenderError> {
-        let status = self.device.poll(wgpu::PollType::wait_indefinitely());
-        status.map(drop).map_err(|error| RenderError::Device(error.to_string()))
+        let (sender, done) = mpsc::channel();
+        self.queue.on_submitted_work_done(move || _ = sender.send(()));
+        self.wait_for(&done)
+    }
+
+    /// Waits for what one of wgpu's callbacks sends.
+    pub(super) fn wait_for<T>(&self, callback: &Receiver<T>) -> Result<T, RenderError> {
+        let start = Instant::now();
+        // Asking is also what runs the callbacks.
+        while !self.is_lost() {
+            match callback.recv_timeout(SHORTEST_WAIT.max(start.elapsed() / 32)) {
+                Ok(sent) => return Ok(sent),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        Err(loss::lost())
+    }
+
+    /// [`Gpu::is_lost`], without asking the driver.
+    pub(super) fn is_known_lost(&self) -> bool {
+        self.lost.load(Relaxed) || loss::is_known_lost(&self.device)
+    }
+
+    pub(super) fn present(&self, image: wgpu::SurfaceTexture) {
+        let _presenting = self.presenting.lock();
+        self.queue.present(image);
     }
 }

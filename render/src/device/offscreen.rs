@@ -39,7 +39,7 @@ impl Offscreen {
         &self.target
     }
 
-    /// Waits for the GPU, and returns the picture as [`Pixels::Rgba8`].
+    /// Waits for the GPU, and returns the picture as [`Pixels::Rgba8`]. A lost device is an error.
     pub fn read(&self) -> Result<Image, RenderError> {
         let failed = |error: &dyn std::error::Error| RenderError::Device(error.to_string());
         let view =
@@ -58,11 +58,9 @@ impl Offscreen {
         let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
         encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
         self.gpu.queue().submit([encoder.finish()]);
-        // Another thread's poll may be the one that finishes the mapping, so wait to be told.
         let (sender, mapped) = std::sync::mpsc::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
-        self.gpu.wait()?;
-        mapped.recv().map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
+        self.gpu.wait_for(&mapped)?.map_err(|error| failed(&error))?;
 
         let rows = buffer.get_mapped_range(..).map_err(|error| failed(&error))?;
         let rows: Vec<_> =

@@ -3,7 +3,11 @@ use std::sync::Arc;
 use wgpu::CurrentSurfaceTexture as Current;
 
 use super::Gpu;
-use crate::{RenderError, Target};
+use crate::{RenderError, Target, loss};
+
+/// How many frames in a row a surface may fail before that is an error. It does so now and then, as
+/// when its window changes or another thread submits while it is configured.
+const MOST_FAILURES: u32 = 60;
 
 /// A window to draw into, and a device that can. It follows the window's size, and replaces a
 /// surface that is lost.
@@ -13,6 +17,7 @@ pub struct WindowSurface {
     surface: Option<wgpu::Surface<'static>>,
     /// The size that `surface` is configured for, and the format of its views.
     configured: Option<([u32; 2], wgpu::TextureFormat)>,
+    failures: u32,
 }
 
 fn surface_error(error: impl ToString) -> RenderError {
@@ -26,7 +31,8 @@ impl WindowSurface {
         // With no driver there is no surface either, and the missing driver is the better message.
         let surface = instance.create_surface(window.clone());
         let gpu = Gpu::open(instance, surface.as_ref().ok())?;
-        Ok(Self { gpu, window, surface: Some(surface.map_err(surface_error)?), configured: None })
+        let surface = Some(surface.map_err(surface_error)?);
+        Ok(Self { gpu, window, surface, configured: None, failures: 0 })
     }
 
     /// The device that draws into the window.
@@ -34,28 +40,38 @@ impl WindowSurface {
         &self.gpu
     }
 
-    /// Opens a new device if the old one [is lost](Gpu::is_lost), and says whether it did.
+    /// Opens a new device if the old one [is lost](Gpu::is_lost), and says whether it did. A driver
+    /// may refuse while it restarts, so call it again after an error.
+    ///
+    /// It also replaces a lost surface, which some systems allow only on the window's own thread.
     pub fn recover(&mut self) -> Result<bool, RenderError> {
         let lost = self.gpu.is_lost();
         if lost {
-            self.surface = None;
+            self.drop_surface();
             *self = Self::new(self.window.clone())?;
         }
+        self.replace_surface()?;
         Ok(lost)
     }
 
     /// Calls `draw` with the window's next image, given its size in pixels, and then shows that.
-    /// While the window is minimised or hidden, the target is empty.
+    /// The target is empty while the window is minimised or the device is lost.
+    ///
+    /// It waits for the screen, which on Wayland can last for as long as the window is hidden.
     pub fn present<R>(
         &mut self,
         size: [u32; 2],
         draw: impl FnOnce(&Target) -> R,
     ) -> Result<R, RenderError> {
         let Some((image, format)) = self.acquire(size)? else { return Ok(draw(&Target::EMPTY)) };
+        let texture = Release(image.texture.clone());
         let descriptor = wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() };
-        let result =
-            draw(&Target::new(&image.texture.create_view(&descriptor)).with_format(format));
-        self.gpu.queue().present(image);
+        let result = draw(&Target::new(&texture.0.create_view(&descriptor)).with_format(format));
+        let presented = self.attempt(|| self.gpu.present(image));
+        drop(texture);
+        if presented.is_err() {
+            self.drop_surface();
+        }
         Ok(result)
     }
 
@@ -63,35 +79,74 @@ impl WindowSurface {
         &mut self,
         size: [u32; 2],
     ) -> Result<Option<(wgpu::SurfaceTexture, wgpu::TextureFormat)>, RenderError> {
-        if size.contains(&0) {
+        if size.contains(&0) || self.gpu.is_known_lost() {
             return Ok(None);
         }
-        let surface = match &mut self.surface {
-            Some(surface) => surface,
-            lost => lost.insert(
-                self.gpu.instance.create_surface(self.window.clone()).map_err(surface_error)?,
-            ),
-        };
-        let format = match self.configured {
-            Some((configured, format)) if configured == size => format,
-            _ => configure(&self.gpu, surface, size)?,
-        };
-        self.configured = None;
-        match surface.get_current_texture() {
-            Current::Suboptimal(image) => return Ok(Some((image, format))),
-            Current::Outdated => return Ok(None),
-            Current::Lost => self.surface = None,
-            Current::Validation => {
-                return Err(surface_error("wgpu refused to give its next image"));
+        self.replace_surface()?;
+        let (current, format) = match self.next_image(size) {
+            Ok(next) => next,
+            Err(error) => {
+                self.drop_surface();
+                self.failures += 1;
+                return if self.failures < MOST_FAILURES { Ok(None) } else { Err(error) };
             }
-            current => {
-                self.configured = Some((size, format));
-                if let Current::Success(image) = current {
-                    return Ok(Some((image, format)));
-                }
+        };
+        (self.configured, self.failures) = (Some((size, format)), 0);
+        match current {
+            Current::Success(image) => return Ok(Some((image, format))),
+            Current::Suboptimal(image) => {
+                self.configured = None;
+                return Ok(Some((image, format)));
             }
+            Current::Outdated => self.configured = None,
+            Current::Lost | Current::Validation => self.drop_surface(),
+            Current::Timeout | Current::Occluded => {}
         }
         Ok(None)
+    }
+
+    fn next_image(&self, size: [u32; 2]) -> Result<(Current, wgpu::TextureFormat), RenderError> {
+        let surface = self.surface.as_ref().expect("a lost surface has been replaced");
+        let format = match self.configured {
+            Some((configured, format)) if configured == size => format,
+            _ => self.attempt(|| configure(&self.gpu, surface, size))??,
+        };
+        // After a loss it may not be configured, and wgpu would panic.
+        if self.gpu.is_known_lost() {
+            return Err(loss::lost());
+        }
+        Ok((self.attempt(|| surface.get_current_texture())?, format))
+    }
+
+    /// Makes an error of what wgpu reports during `call`.
+    fn attempt<T>(&self, call: impl FnOnce() -> T) -> Result<T, RenderError> {
+        let scopes = [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::OutOfMemory]
+            .map(|filter| self.gpu.device().push_error_scope(filter));
+        let result = call();
+        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+        errors.fold(None, Option::or).map_or(Ok(result), |error| Err(surface_error(error)))
+    }
+
+    fn drop_surface(&mut self) {
+        (self.surface, self.configured) = (None, None);
+    }
+
+    fn replace_surface(&mut self) -> Result<(), RenderError> {
+        if self.surface.is_none() {
+            let surface = self.gpu.instance.create_surface(self.window.clone());
+            self.surface = Some(surface.map_err(surface_error)?);
+        }
+        Ok(())
+    }
+}
+
+/// Frees a window's image when dropped. One that was not presented, as after a loss, stays in wgpu's
+/// lists, and wgpu panics if it outlives its surface.
+struct Release(wgpu::Texture);
+
+impl Drop for Release {
+    fn drop(&mut self) {
+        self.0.destroy();
     }
 }
 

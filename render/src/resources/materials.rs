@@ -1,12 +1,19 @@
 use bytemuck::{Pod, Zeroable, bytes_of};
-use tierra_core::{Assets, Handle, Material, Sampler, Texture, UvSet, World};
+use tierra_core::{AlphaMode, Assets, Handle, Material, Sampler, Texture, UvSet, World};
 
-use super::textures::Textures;
+use super::textures::{Reading, Textures};
 use crate::{context::Context, map::HashMap};
 
 const SLOTS: usize = 5;
-/// Whether each slot holds sRGB colour, or else linear data.
-const SRGB_SLOTS: [bool; SLOTS] = [true, false, false, false, true];
+
+fn readings(material: &Material) -> [Reading; SLOTS] {
+    let base = if material.alpha_mode == AlphaMode::Mask && material.alpha_cutoff > 0.0 {
+        Reading::Cutout
+    } else {
+        Reading::Color
+    };
+    [base, Reading::Data, Reading::Data, Reading::Data, Reading::Color]
+}
 
 fn slots(material: &Material) -> [Option<Texture>; SLOTS] {
     [
@@ -49,9 +56,10 @@ impl Uniform {
         let uv_map = |texture: Texture| {
             let ((sin, cos), scale) = (texture.rotation.sin_cos(), texture.scale);
             let second_set = f32::from(texture.uv_set == UvSet::Second);
+            let mipmapped = f32::from(texture.sampler.mipmaps.is_some());
             [
                 [cos * scale.x, sin * scale.y, texture.offset.x, second_set],
-                [-sin * scale.x, cos * scale.y, texture.offset.y, 0.0],
+                [-sin * scale.x, cos * scale.y, texture.offset.y, mipmapped],
             ]
         };
         let [emissive @ .., _] = material.emissive.to_array();
@@ -71,6 +79,9 @@ impl Uniform {
 
 struct Entry {
     revision: Option<u64>,
+    /// Whether `uniform` holds older values than the material.
+    is_stale: bool,
+    readings: [Reading; SLOTS],
     images: [Option<(u64, Sampler)>; SLOTS],
     uniform: wgpu::Buffer,
     bindings: wgpu::BindGroup,
@@ -83,15 +94,13 @@ pub(crate) struct Materials {
 }
 
 impl Materials {
-    /// New values are written in place, so animating a material makes no GPU object.
-    pub fn follow(&mut self, context: &Context, assets: &Assets) {
+    pub fn follow(&mut self, assets: &Assets) {
         self.entries.retain(|handle, entry| {
             let Some(handle) = *handle else { return true };
             let Some(material) = assets.get(handle) else { return false };
-            if std::mem::replace(&mut entry.revision, assets.revision(handle)) != entry.revision {
-                context.queue.write_buffer(&entry.uniform, 0, bytes_of(&Uniform::of(material)));
-            }
-            entry.images == bound_images(material, assets)
+            let revision = assets.revision(handle);
+            entry.is_stale |= std::mem::replace(&mut entry.revision, revision) != revision;
+            entry.images == bound_images(material, assets) && entry.readings == readings(material)
         });
     }
 
@@ -106,11 +115,11 @@ impl Materials {
         let entry = self.entries.entry(handle).or_insert_with(|| {
             let usage = wgpu::BufferUsages::UNIFORM;
             let uniform = context.buffer_of("material", bytes_of(&Uniform::of(material)), usage);
-            let slots = slots(material);
+            let (slots, readings) = (slots(material), readings(material));
             let bound: [_; SLOTS] = std::array::from_fn(|index| {
                 let slot = slots[index];
                 let view =
-                    slot.and_then(|s| textures.get(context, world, s.image, SRGB_SLOTS[index]));
+                    slot.and_then(|s| textures.get(context, world, s.image, readings[index]));
                 let sampler =
                     textures.sampler(context, slot.map(|s| s.sampler).unwrap_or_default());
                 (view.unwrap_or_else(|| textures.blank.clone()), sampler)
@@ -122,11 +131,17 @@ impl Materials {
             });
             Entry {
                 revision: handle.and_then(|handle| world.assets().revision(handle)),
+                is_stale: false,
+                readings,
                 images: bound_images(material, world.assets()),
                 bindings: context.bind(&context.layouts.material, resources),
                 uniform,
             }
         });
+        // New values are written in place, so animating a material makes no GPU object.
+        if std::mem::take(&mut entry.is_stale) {
+            context.queue.write_buffer(&entry.uniform, 0, bytes_of(&Uniform::of(material)));
+        }
         &entry.bindings
     }
 

@@ -2,6 +2,7 @@
 //! goes.
 
 mod albedo;
+mod cutouts;
 mod materials;
 mod meshes;
 mod mipmaps;
@@ -12,6 +13,7 @@ mod textures;
 pub(crate) use materials::texture_mask;
 pub(crate) use meshes::GpuPrimitive;
 pub(crate) use pipelines::{Output, Utility, Variant};
+pub(crate) use textures::Reading;
 use tierra_core::Assets;
 
 use crate::context::Context;
@@ -39,11 +41,11 @@ impl Resources {
         }
     }
 
-    /// Updates or frees whatever no longer matches its asset.
-    pub fn follow(&mut self, context: &Context, assets: &Assets) {
+    /// Frees whatever no longer matches its asset. It writes nothing, as the frame may not be drawn.
+    pub fn follow(&mut self, assets: &Assets) {
         if self.revision.replace(assets.table_revision()) != self.revision {
             self.meshes.follow(assets);
-            self.materials.follow(context, assets);
+            self.materials.follow(assets);
             self.textures.follow(assets);
             self.skies.follow(assets);
             self.pipelines.follow(assets);

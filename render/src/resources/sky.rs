@@ -14,7 +14,7 @@ use wgpu::TextureFormat;
 
 use super::{
     mipmaps::{Bytes, Encoding, Halves, Level},
-    textures::{Textures, to_halves, upload},
+    textures::{Reading, Textures, to_halves, upload},
 };
 use crate::{
     context::{Context, texture_bytes},
@@ -67,7 +67,8 @@ impl Skies {
         };
         let (_, sky) = self.entries.entry(handle).or_insert_with(|| {
             let image = handle.and_then(|handle| assets.get(handle));
-            let sharp = handle.and_then(|handle| textures.get(context, world, handle, true));
+            let sharp =
+                handle.and_then(|handle| textures.get(context, world, handle, Reading::Color));
             let sharp =
                 sharp.unwrap_or_else(|| upload(context, TextureFormat::Rgba16Float, &[gradient()]));
             let (source, width) =

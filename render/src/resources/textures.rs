@@ -3,15 +3,29 @@ use tierra_core::{
 };
 use wgpu::{TextureFormat, TextureUsages};
 
-use super::mipmaps::{Bytes, Encoding, Halves, Level};
+use super::{
+    cutouts,
+    mipmaps::{Bytes, Encoding, Halves, Level},
+};
 use crate::{
     context::{Context, texture_bytes, texture_descriptor},
     map::HashMap,
 };
 
+/// What an image's texels are taken for. Each needs a texture of its own.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Reading {
+    /// Linear values.
+    Data,
+    /// Colour, which bytes hold as sRGB.
+    Color,
+    /// Colour whose alpha is compared with a cutoff.
+    Cutout,
+}
+
 pub(crate) struct Textures {
-    /// By image and whether it is read as sRGB, with the image's revision.
-    entries: HashMap<(Handle<Image>, bool), (u64, wgpu::TextureView)>,
+    /// With the image's revision.
+    entries: HashMap<(Handle<Image>, Reading), (u64, wgpu::TextureView)>,
     samplers: HashMap<Sampler, wgpu::Sampler>,
     /// Fills bindings that the shader does not read.
     pub blank: wgpu::TextureView,
@@ -36,12 +50,15 @@ impl Textures {
         context: &Context,
         world: &World,
         handle: Handle<Image>,
-        srgb: bool,
+        reading: Reading,
     ) -> Option<wgpu::TextureView> {
         let (image, revision) = (world.assets().get(handle)?, world.assets().revision(handle)?);
-        let srgb = srgb || !matches!(image.pixels(), Pixels::Rgba8(_));
-        let (_, view) = self.entries.entry((handle, srgb)).or_insert_with(|| {
-            let view = create(context, world.pool(), image, srgb);
+        let reading = match (image.pixels(), reading) {
+            (Pixels::Rgba8(_), _) | (Pixels::Rgba32F(_), Reading::Cutout) => reading,
+            _ => Reading::Color,
+        };
+        let (_, view) = self.entries.entry((handle, reading)).or_insert_with(|| {
+            let view = create(context, world.pool(), image, reading);
             self.gpu_bytes += texture_bytes(&view);
             (revision, view)
         });
@@ -77,22 +94,19 @@ impl Textures {
     }
 }
 
-fn create(context: &Context, pool: &Pool, image: &Image, srgb: bool) -> wgpu::TextureView {
+fn create(context: &Context, pool: &Pool, image: &Image, reading: Reading) -> wgpu::TextureView {
     let size = [image.width(), image.height()];
     let limit = context.limits.max_texture_dimension_2d;
-    let fits = |size: [u32; 2]| size.iter().all(|&side| side <= limit);
     match image.pixels() {
         Pixels::Rgba8(bytes) => {
-            let (level, encoding) =
-                (Level { size, texels: bytes.as_chunks().0.into() }, Bytes::new(srgb));
-            let levels: Vec<_> = level.chain(&encoding, pool).filter(|l| fits(l.size)).collect();
+            let (level, srgb) =
+                (Level { size, texels: bytes.as_chunks().0.into() }, reading != Reading::Data);
             let format =
                 if srgb { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
-            upload(context, format, &levels)
+            upload(context, format, &levels(level, &Bytes::new(srgb), reading, limit, pool))
         }
         Pixels::Rgba32F(floats) => {
-            let levels = to_halves(size, floats).chain(&Halves, pool);
-            let levels: Vec<_> = levels.filter(|level| fits(level.size)).collect();
+            let levels = levels(to_halves(size, floats), &Halves, reading, limit, pool);
             upload(context, TextureFormat::Rgba16Float, &levels)
         }
         _ => {
@@ -104,6 +118,22 @@ fn create(context: &Context, pool: &Pool, image: &Image, srgb: bool) -> wgpu::Te
             context.device.create_texture(&descriptor).create_view(&Default::default())
         }
     }
+}
+
+/// The mipmaps with no side above `limit`.
+fn levels<'a, E: Encoding>(
+    first: Level<'a, E::Texel>,
+    encoding: &E,
+    reading: Reading,
+    limit: u32,
+    pool: &Pool,
+) -> Vec<Level<'a, E::Texel>> {
+    let mut levels = match reading {
+        Reading::Cutout => cutouts::chain(first, encoding, pool),
+        _ => first.chain(encoding, pool).collect(),
+    };
+    levels.retain(|level| level.size.iter().all(|&side| side <= limit));
+    levels
 }
 
 pub(super) fn to_halves(size: [u32; 2], floats: &[f32]) -> Level<'static, [u16; 4]> {

@@ -153,7 +153,7 @@ impl Chunk {
         self.deformations.clear();
         self.fault = None;
 
-        let mut next_block = graphics.len();
+        let (mut next_block, has_local_tints) = (graphics.len(), world.has_local_tints());
         let mut tint = (Color::WHITE, record::pack_tint(Color::WHITE));
         for (item, (entity, graphic)) in graphics.iter().enumerate() {
             let in_rig = graphic.skin.is_some() && world.rig_nodes(entity).is_some();
@@ -164,8 +164,10 @@ impl Chunk {
                 self.fault.get_or_insert(RenderError::Skin { entity, cause });
             }
             self.deformations.add(world, (item, entity), kind, &mut next_block);
-            if graphic.tint != tint.0 {
-                tint = (graphic.tint, record::pack_tint(graphic.tint));
+            let own =
+                if has_local_tints { world.drawn_tint(entity, graphic) } else { graphic.tint };
+            if own != tint.0 {
+                tint = (own, record::pack_tint(own));
             }
             items.entities.push(entity);
             items.kind_indices.push(kind_index);

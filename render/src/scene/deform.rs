@@ -162,7 +162,7 @@ impl Deformations {
             }
             item.joints_mirror = self.matrices.first().map(|m| m.matrix3.determinant() < 0.0);
             let shown =
-                world.is_visible(item.entity).then(|| world.assets().get(item.mesh)).flatten();
+                world.is_drawn(item.entity).then(|| world.assets().get(item.mesh)).flatten();
             let bounds = shown.zip(own(item.item, item.entity)).map(|(mesh, at)| {
                 Sphere::around(mesh.posed_bounds(&at, &self.weights, &self.matrices))
             });

@@ -209,6 +209,10 @@ impl Kinds {
             let skinned = (1..=joints).contains(&level.joint_count());
             self.add_level(Some(handle), key.material, skinned, assets);
         }
+        if kind.skin.is_some() || kind.morph_targets > 0 {
+            // Its sphere is then around the posed base mesh alone.
+            kind.base_radius_share = 1.0;
+        }
     }
 
     fn add_level(

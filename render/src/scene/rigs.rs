@@ -190,7 +190,7 @@ fn place(
             }
             None => {
                 let sphere = items.kind(member.item).sphere.transformed(&items.posed[member.item]);
-                let shown = world.is_visible(items.entities[member.item]);
+                let shown = world.is_drawn(items.entities[member.item]);
                 items.moved_to(member.item, if shown { sphere } else { Sphere::NOTHING });
             }
         }

@@ -46,7 +46,7 @@ fn sunlight(position: vec3f, normal: vec3f) -> f32 {
                 let offset = (vec2(f32(tap & 1u), f32(tap >> 1u)) - 0.5) * step;
                 lit += textureSampleCompareLevel(shadow_map, shadow_sampler, uv + offset, cascade, min(clip.z, 1.0));
             }
-            let depth = dot(position - view.eye, view.forward) / view.shadow_distance;
+            let depth = abs(dot(position - view.eye, view.forward)) / view.shadow_distance;
             return mix(lit * 0.25, 1.0, smoothstep(0.9, 1.0, depth));
         }
     }

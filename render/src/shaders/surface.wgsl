@@ -7,7 +7,7 @@ override ALPHA_MODE: u32;
 override UNLIT: bool;
 override TRIANGLES: bool;
 
-// Takes (u, v, 1) to a texture's coordinates. `u.w` is 1 for the second UV set.
+// Takes (u, v, 1) to a texture's coordinates. `u.w` is 1 for the second UV set, and `v.w` with mipmaps.
 struct UvMap {
     u: vec4f,
     v: vec4f,
@@ -57,6 +57,17 @@ fn mapped_uv(pixel: Pixel, slot: u32) -> vec2f {
     return vec2(dot(map.u.xyz, uv), dot(map.v.xyz, uv));
 }
 
+// The alpha that a mask compares with its cutoff. Each mipmap has the right share of solid texels
+// (`resources/cutouts.rs`), which blending texels or levels would lose again.
+fn mask_alpha(uv: vec2f) -> f32 {
+    let texels = uv * vec2f(textureDimensions(base_color_texture));
+    let footprint = max(length(dpdx(texels)), length(dpdy(texels))) * material.uv_maps[0].v.w;
+    let level = min(round(log2(max(footprint, 1.0))), f32(textureNumLevels(base_color_texture) - 1u));
+    let size = vec2f(textureDimensions(base_color_texture, u32(level)));
+    let at = select(uv, (floor(uv * size) + 0.5) / size, footprint > 1.0);
+    return textureSampleLevel(base_color_texture, base_color_sampler, at, level).a;
+}
+
 fn tilted_normal(pixel: Pixel, normal: vec3f) -> vec3f {
     let uv = mapped_uv(pixel, 2u);
     var tangent: vec3f;
@@ -98,7 +109,11 @@ fn read_surface(pixel: Pixel, counter_clockwise: bool) -> Surface {
         surface.normal = unit(cross(dpdy(pixel.offset), dpdx(pixel.offset))) * side;
     }
     if (TEXTURES & 1u) != 0u {
-        surface.color *= textureSample(base_color_texture, base_color_sampler, mapped_uv(pixel, 0u));
+        var texel = textureSample(base_color_texture, base_color_sampler, mapped_uv(pixel, 0u));
+        if ALPHA_MODE == 1u {
+            texel.a = mask_alpha(mapped_uv(pixel, 0u));
+        }
+        surface.color *= texel;
     }
     if (TEXTURES & 2u) != 0u {
         let texel = textureSample(metallic_roughness_texture, metallic_roughness_sampler, mapped_uv(pixel, 1u));

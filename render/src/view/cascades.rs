@@ -22,6 +22,25 @@ pub(crate) struct Cascade {
     pub texel: f32,
 }
 
+/// The depths that one of `count` cascades covers. A pixel uses the first cascade that holds it.
+fn slice(depths: &Range<f32>, index: usize, count: usize, perspective: bool) -> (f32, f32) {
+    let Range { start, end } = *depths;
+    // An orthographic view may also see far behind its camera. Most scenes lie ahead, so the last
+    // cascade has all that is well behind, and the first is a short one around the camera.
+    let behind = -0.1 * end;
+    if start < behind && end > 0.0 && count > 1 {
+        let split =
+            |at: usize| behind + (end - behind) * (at as f32 / (count - 1) as f32).powf(1.5);
+        return if index + 1 < count { (split(index), split(index + 1)) } else { (start, behind) };
+    }
+    let split = |at: usize| {
+        let share = at as f32 / count as f32;
+        let even = start + (end - start) * share;
+        if perspective { 0.3 * even + 0.7 * start * (end / start).powf(share) } else { even }
+    };
+    (split(index), split(index + 1))
+}
+
 pub(super) fn fit(
     world_from_view: &Affine3A,
     clip_from_view: &Mat4,
@@ -32,12 +51,6 @@ pub(super) fn fit(
     let count = settings.shadow_cascades as usize;
     let perspective = clip_from_view.w_axis.w == 0.0;
     let corner = Vec2::new(clip_from_view.x_axis.x, clip_from_view.y_axis.y).recip().length();
-    let split = |index: usize| {
-        let share = index as f32 / count as f32;
-        let even = depths.start + (depths.end - depths.start) * share;
-        let geometric = depths.start * (depths.end / depths.start).powf(share);
-        if perspective { 0.3 * even + 0.7 * geometric } else { even }
-    };
     let (right, up) = (-direction).any_orthonormal_pair();
     let light_from_world = Mat3::from_cols(right, up, -direction).transpose();
 
@@ -45,7 +58,7 @@ pub(super) fn fit(
         if index >= count || depths.is_empty() || !depths.end.is_finite() {
             return None;
         }
-        let (near, far) = (split(index), split(index + 1));
+        let (near, far) = slice(&depths, index, count, perspective);
         let (lean, far_corner) =
             if perspective { (corner * corner, corner * far) } else { (0.0, corner) };
         // As far from the slice's near corners as from its far ones, unless that is outside it.

@@ -48,7 +48,7 @@ impl Lights {
         self.local.clear();
         self.sun = None;
         for chunk in world.chunks::<Light>() {
-            for (entity, light) in chunk.iter().filter(|(entity, _)| world.is_visible(*entity)) {
+            for (entity, light) in chunk.iter().filter(|(entity, _)| world.is_drawn(*entity)) {
                 let at = world.drawn_transform(entity).unwrap_or_default();
                 let gpu = GpuLight::new(light, at.translation.into(), (-at.z_axis).into());
                 if light.kind != LightKind::Directional {

@@ -72,7 +72,8 @@ impl Shot {
             cascades: [None; MOST_CASCADES],
         };
         if let Some(direction) = sun {
-            let depths = camera.near..camera.far.min(environment.shadow_distance);
+            let reach = environment.shadow_distance;
+            let depths = camera.near.max(-reach)..camera.far.min(reach);
             shot.cascades =
                 cascades::fit(&world_from_view, &clip_from_view, depths, direction, settings);
         }

@@ -42,7 +42,7 @@ fn a_lost_device_is_noticed_and_its_replacement_draws_the_same_picture() {
     doomed.device().destroy();
     // A frame can be under way when the loss strikes, with things to upload.
     let late = studio.square([1.0; 3], 1.0, Material::default());
-    assert!(matches!(studio.render(), Ok(_) | Err(RenderError::Device(_))));
+    assert!(matches!(studio.render(), Err(RenderError::Device(_))));
     assert!(doomed.is_lost());
 
     studio.world.despawn(late).unwrap();

@@ -2,10 +2,12 @@
 
 mod animation_lod;
 mod cameras;
+mod defaults;
 mod deformation;
 mod embedding;
 mod equivalence;
 mod lights;
 mod materials;
+mod picking;
 mod scale;
 mod studio;
