@@ -7,7 +7,11 @@ mod offscreen;
 mod orbit;
 #[cfg(feature = "egui")]
 mod overlay;
+#[cfg(feature = "egui")]
+mod overlay_textures;
+mod pace;
 mod plugin;
+mod presenter;
 mod session;
 mod window;
 
@@ -24,6 +28,9 @@ use winit::event_loop::EventLoop;
 use self::session::Game;
 
 /// Runs a world in a window: input, plug-ins, [`World::frame`] and drawing, once for each frame.
+///
+/// Frames follow the screen. While the window is hidden, or the screen or the device is not ready,
+/// they go on without drawing.
 ///
 /// It runs off screen instead, and saves its last frame as a PNG, when [`App::with_screenshot`] or
 /// the environment variable `TIERRA_SCREENSHOT` names a file, or when there is no display.

@@ -8,7 +8,7 @@ use std::{
 
 use image::{ColorType, ImageFormat};
 use tierra_core::{Image, Pixels};
-use tierra_render::{Gpu, Offscreen, Target};
+use tierra_render::{FrameStats, Gpu, Offscreen, RenderError, Target};
 
 use super::{
     AppError,
@@ -17,9 +17,13 @@ use super::{
 
 const DELTA: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
+/// How many devices in a row may be lost over the last picture.
+const MOST_LOSSES: u32 = 3;
+
 pub(super) fn run(game: Game, path: &Path, size: [u32; 2], frames: u32) -> Result<(), AppError> {
     let gpu = Gpu::new()?;
-    let picture = Offscreen::new(&gpu, size[0], size[1])?;
+    // A size that is too large is refused before the game runs.
+    Offscreen::new(&gpu, size[0], size[1])?;
     let mut session = Session::new(game, &gpu, None);
     session.advance(DELTA, size)?;
     for _ in 1..frames {
@@ -28,22 +32,40 @@ pub(super) fn run(game: Game, path: &Path, size: [u32; 2], frames: u32) -> Resul
         }
         session.draw(&Target::EMPTY)?;
         session.finish(None);
+        recover(&mut session)?;
         session.advance(DELTA, size)?;
     }
 
-    let start = Instant::now();
-    let stats = session.draw(picture.target())?;
+    let (start, mut losses) = (Instant::now(), 0);
+    let (stats, image) = loop {
+        recover(&mut session)?;
+        match shoot(&mut session, size) {
+            Err(_) if losses < MOST_LOSSES && session.gpu().is_lost() => losses += 1,
+            shot => break shot?,
+        }
+    };
     session.finish(None);
-    let image = picture.read()?;
     let seconds = start.elapsed().as_secs_f32();
     save(&image, path).map_err(|cause| AppError::Screenshot { path: path.into(), cause })?;
-    let (path, gpu) = (path.display(), gpu.name());
+    let (path, gpu) = (path.display(), session.gpu().name());
     // The picture is saved, so a closed pipe is no failure.
     let _ = writeln!(
         io::stdout(),
         "{path}: {stats}\nCompiled, uploaded and drawn in {seconds:.2} s by {gpu}"
     );
     Ok(())
+}
+
+fn recover(session: &mut Session) -> Result<(), RenderError> {
+    if session.gpu().is_lost() {
+        session.set_gpu(&Gpu::new()?);
+    }
+    Ok(())
+}
+
+fn shoot(session: &mut Session, size: [u32; 2]) -> Result<(FrameStats, Image), RenderError> {
+    let picture = Offscreen::new(session.gpu(), size[0], size[1])?;
+    Ok((session.draw(picture.target())?, picture.read()?))
 }
 
 /// Without alpha, as a window shows it.

@@ -1,12 +1,15 @@
 //! egui, laid out by the plug-ins and drawn over the finished picture.
 
-use std::sync::Arc;
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::Arc,
+};
 
-use egui::{ClippedPrimitive, Order, Popup, Pos2, RawInput, Rect, TexturesDelta};
+use egui::{ClippedPrimitive, Order, Popup, Pos2, RawInput, Rect};
 use tierra_render::{Gpu, Target, wgpu};
 use winit::{event::WindowEvent, window::Window};
 
-use super::{AppContext, Plugin, PluginResult};
+use super::{AppContext, Plugin, PluginResult, overlay_textures::Textures};
 
 pub(super) struct Overlay {
     context: egui::Context,
@@ -14,8 +17,7 @@ pub(super) struct Overlay {
     /// Made when there is first something to draw, for the target's format.
     painter: Option<(wgpu::TextureFormat, egui_wgpu::Renderer)>,
     shapes: Vec<ClippedPrimitive>,
-    /// The changes that `painter` has yet to see.
-    textures: TexturesDelta,
+    textures: Textures,
     /// Where the pointer is now, and what the panels left of the screen, both in points.
     pointer: Option<Pos2>,
     uncovered: Rect,
@@ -34,15 +36,15 @@ impl Overlay {
             window,
             painter: None,
             shapes: Vec::new(),
-            textures: TexturesDelta::default(),
+            textures: Textures::default(),
             pointer: None,
             uncovered: Rect::EVERYTHING,
         }
     }
 
-    /// egui sends a texture only once, so it has to start again too.
     pub fn forget_device(&mut self) {
-        *self = Self::new(self.window.take().map(|(window, _)| window));
+        self.painter = None;
+        self.textures.forget_device();
     }
 
     /// Shows egui an event, and says whether the game should ignore it.
@@ -100,22 +102,31 @@ impl Overlay {
         if let Some((window, state)) = &mut self.window {
             state.handle_platform_output(window, output.platform_output);
         }
-        self.textures.append(output.textures_delta);
+        self.textures.follow(output.textures_delta);
         self.shapes = self.context.tessellate(output.shapes, output.pixels_per_point);
         result
     }
 
     pub fn draw(&mut self, gpu: &Gpu, target: &Target) {
         let Some(view) = target.view().filter(|_| !self.shapes.is_empty()) else { return };
+        // egui's painter panics on a lost device, and may be the first to meet the loss.
+        if !gpu.is_lost()
+            && let Err(panic) =
+                panic::catch_unwind(AssertUnwindSafe(|| self.paint(gpu, target, view)))
+            && !gpu.is_lost()
+        {
+            panic::resume_unwind(panic);
+        }
+    }
+
+    fn paint(&mut self, gpu: &Gpu, target: &Target, view: &wgpu::TextureView) {
         let (device, queue, format) = (gpu.device(), gpu.queue(), target.format());
+        if self.painter.as_ref().is_some_and(|(made_for, _)| *made_for != format) {
+            self.forget_device();
+        }
         let new_painter = || (format, egui_wgpu::Renderer::new(device, format, Default::default()));
-        let (made_for, painter) = self.painter.get_or_insert_with(new_painter);
-        if *made_for != format {
-            return self.forget_device();
-        }
-        for (id, deltas) in self.textures.set.drain() {
-            deltas.iter().for_each(|delta| painter.update_texture(device, queue, id, delta));
-        }
+        let (_, painter) = self.painter.get_or_insert_with(new_painter);
+        self.textures.upload(gpu, painter);
 
         let screen = egui_wgpu::ScreenDescriptor {
             size_in_pixels: target.size(),
@@ -137,13 +148,5 @@ impl Overlay {
             &screen,
         );
         queue.submit(callbacks.into_iter().chain([encoder.finish()]));
-        self.textures.free.drain().for_each(|id| painter.free_texture(&id));
-    }
-}
-
-impl Drop for Overlay {
-    fn drop(&mut self) {
-        // egui asserts that no change is dropped by accident.
-        self.textures.clear();
     }
 }

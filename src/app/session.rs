@@ -24,8 +24,8 @@ pub(super) struct Session {
     #[cfg(feature = "egui")]
     overlay: super::overlay::Overlay,
     started: bool,
-    /// What the last frame refused, and what it could not draw.
-    warnings: [Option<String>; 2],
+    last_refusal: Option<String>,
+    last_fault: Option<String>,
     elapsed: Duration,
     pub exiting: bool,
 }
@@ -41,10 +41,15 @@ impl Session {
             overlay: super::overlay::Overlay::new(window.clone()),
             window,
             started: false,
-            warnings: Default::default(),
+            last_refusal: None,
+            last_fault: None,
             elapsed: Duration::ZERO,
             exiting: false,
         }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
     }
 
     pub fn set_gpu(&mut self, gpu: &Gpu) {
@@ -115,18 +120,31 @@ impl Session {
         result
     }
 
+    /// The rest of a frame that may not use the GPU at all.
+    pub fn finish_undrawn(&mut self) {
+        self.renderer.debug_lines().clear();
+        self.end_frame();
+    }
+
     /// The rest of the frame. Reports `fault` and any refused commands, unless the frame before did.
     pub fn finish(&mut self, fault: Option<RenderError>) {
+        self.end_frame();
+        warn(&mut self.last_fault, fault.map(|fault| fault.to_string()));
+    }
+
+    fn end_frame(&mut self) {
         let refused = self.game.world.end_frame().refused;
         let refusal = refused.first().map(|first| match refused.len() - 1 {
             0 => first.to_string(),
             more => format!("{first} (and {more} more refusals in this frame)"),
         });
-        for (before, now) in self.warnings.iter_mut().zip([refusal, fault.map(|f| f.to_string())]) {
-            if let Some(warning) = now.as_ref().filter(|_| *before != now) {
-                eprintln!("warning: {warning}");
-            }
-            *before = now;
-        }
+        warn(&mut self.last_refusal, refusal);
     }
+}
+
+fn warn(before: &mut Option<String>, now: Option<String>) {
+    if let Some(warning) = now.as_ref().filter(|_| *before != now) {
+        eprintln!("warning: {warning}");
+    }
+    *before = now;
 }

@@ -2,6 +2,8 @@
 
 mod models;
 mod pictures;
+#[cfg(target_os = "linux")]
+mod screen;
 mod skirmish;
 mod stress;
 mod window;
