@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    animation::{Clip, JointMask},
+    animation::{Clip, JointMask, Skeleton},
     asset::{Assets, Handle},
     component::{Component, Components},
     id::Entity,
@@ -42,6 +42,7 @@ struct Parts {
     clips: Vec<Handle<Clip>>,
     assets: Assets,
     is_rig: bool,
+    skeleton: u64,
 }
 
 /// Why a [`Prefab`] refused a request. Nothing has changed.
@@ -88,6 +89,7 @@ impl Prefab {
             clips: Vec::new(),
             assets: Assets::new(),
             is_rig: false,
+            skeleton: 0,
         }))
     }
 
@@ -167,7 +169,15 @@ impl Prefab {
 
     /// Adds a clip to its assets under `asset_name`, and makes it a rig.
     pub fn add_clip(&mut self, asset_name: &str, clip: Clip) -> Handle<Clip> {
+        let bone = |node: u32| (self.0.nodes[node as usize].0, self.0.names.get(&node).cloned());
+        // Nodes keep their indices, so the first id holds for all that is added or renamed later.
+        let skeleton = match self.skeleton() {
+            0 => Skeleton::id_of((0..self.len() as u32).map(bone)),
+            known => known,
+        };
+        let clip = clip.made_for(skeleton, |node| self.parent(node).map(|_| bone(node)));
         let parts = self.edit();
+        parts.skeleton = skeleton;
         let handle = parts.assets.insert(asset_name, clip);
         if !parts.clips.contains(&handle) {
             parts.clips.push(handle);
@@ -248,6 +258,10 @@ impl Prefab {
 
     pub(crate) fn names(&self) -> impl Iterator<Item = (u32, &Arc<str>)> {
         self.0.names.iter().map(|(&node, name)| (node, name))
+    }
+
+    pub(crate) fn skeleton(&self) -> u64 {
+        self.0.skeleton
     }
 
     pub(crate) fn is_rig(&self) -> bool {

@@ -40,6 +40,9 @@ impl AnimationLod {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Rig {
     pub nodes: Arc<[Entity]>,
+    /// The [id](super::Skeleton::id_of) of its prefab's skeleton, or 0 if that is unknown.
+    #[serde(skip)]
+    pub skeleton: u64,
 }
 
 /// The part of animation's state that belongs to no entity.

@@ -5,8 +5,8 @@ use glam::{Quat, Vec2, Vec3, Vec4};
 use super::{Registry, RegistryError};
 use crate::{
     animation::{
-        AnimationState, Animator, AttachedClips, MarkerReached, MaterialValues, MorphWeights,
-        PlaybackEnded, PlaybackWrapped, Rig, RootMoved,
+        AnimationState, Animator, AttachedClips, Leftovers, MarkerReached, MaterialValues,
+        MorphWeights, PlaybackEnded, PlaybackWrapped, Returning, Rig, RootMoved,
     },
     binding::{ActionState, Bindings, Completions, Firing, KeyEvent, PointerEvent},
     describe,
@@ -85,6 +85,8 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_event(describe!(PointerEvent))?;
     registry.add_resource(describe!(Random))?;
     registry.add_resource(describe!(MaterialValues).named("tierra::MaterialValues"))?;
+    registry.add_component(describe!(Leftovers).named("tierra::Leftovers"))?;
+    registry.add_component(describe!(Returning).named("tierra::Returning"))?;
     registry.add_event(describe!(MarkerReached))?;
     registry.add_event(describe!(PlaybackWrapped))?;
     registry.add_event(describe!(PlaybackEnded))?;

@@ -188,7 +188,10 @@ impl World {
             self.scene.names.insert(nodes[node as usize].index(), Name(name.clone()));
         }
         if is_rig {
-            self.scene.animation.rigs.insert(root.index(), Rig { nodes: nodes.into() });
+            self.scene
+                .animation
+                .rigs
+                .insert(root.index(), Rig { nodes: nodes.into(), skeleton: prefab.skeleton() });
         }
     }
 }
