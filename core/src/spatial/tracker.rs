@@ -40,6 +40,8 @@ struct Tracker {
     placement: Placement,
     /// The members that were measured between two steps. They go on moving without any edit.
     gliding: IdSet,
+    /// The frame, the step and the fraction that they were drawn at then.
+    moment: (u64, u64, Option<f32>),
     /// Shared with the queries that are held, and copied if one outlives a change.
     trees: Arc<Trees>,
     upkeep: Upkeep,
@@ -88,6 +90,7 @@ impl Tracker {
         Tracker {
             placement,
             gliding: IdSet::default(),
+            moment: (0, 0, None),
             trees: Arc::default(),
             upkeep: Upkeep::default(),
             motion: Motion::new(&mut world.scene.hierarchy),
@@ -174,8 +177,13 @@ impl Tracker {
                 }
             }
         }
-        self.stale.insert_all(&self.gliding);
-        self.gliding.clear();
+        let time = &world.time;
+        let moment =
+            (time.frame(), time.step(), time.is_interpolated().then(|| time.drawn_fraction()));
+        if std::mem::replace(&mut self.moment, moment) != moment || anything {
+            self.stale.insert_all(&self.gliding);
+            self.gliding.clear();
+        }
         self.stale.restrict(|page| column.presence.mask(page));
         self.stale.insert_all(&self.written);
         if anything {
