@@ -1,6 +1,6 @@
-//! Mipmaps for alpha masks.
+//! Mipmaps for images whose alpha counts.
 //!
-//! Averaging pulls alpha towards its mean, so a distant mask gets thinner, or solid. Here each tile
+//! Averaging pulls alpha towards its mean, so a distant mask gets thinner, or solid. For a mask, each tile
 //! of a level takes its alphas from the larger level, evenly from the lowest to the highest, and hands
 //! them out in the order of its averages. The share that passes is then the same for any cutoff.
 
@@ -34,8 +34,8 @@ impl<E: Encoding> Encoding for Weighted<'_, E> {
     }
 }
 
-/// `first` and its smaller levels.
-pub(super) fn chain<'a, E: Encoding>(
+/// `first` and its smaller levels, in whose colours only what is drawn counts.
+pub(super) fn blended_chain<'a, E: Encoding>(
     first: Level<'a, E::Texel>,
     encoding: &E,
     pool: &Pool,
@@ -46,6 +46,16 @@ pub(super) fn chain<'a, E: Encoding>(
         let (larger, smaller) = levels.split_at_mut(index);
         color_holes(&mut larger[index - 1], &smaller[0], encoding, pool);
     }
+    levels
+}
+
+/// Likewise, and each level has the share of solid texels that `first` has.
+pub(super) fn masked_chain<'a, E: Encoding>(
+    first: Level<'a, E::Texel>,
+    encoding: &E,
+    pool: &Pool,
+) -> Vec<Level<'a, E::Texel>> {
+    let mut levels = blended_chain(first, encoding, pool);
     let kept = levels.partition_point(|level| level.size[0].max(level.size[1]) >= LEAST_SIDE);
     levels.truncate(kept.max(1));
     for index in 1..levels.len() {
@@ -136,7 +146,7 @@ mod tests {
                 _ => [0, 200, 0, random.range(20.0..256.0) as u8],
             };
             let first = Level { size, texels: (0..size[0] * size[1]).map(texel).collect() };
-            let levels = chain(first, &Bytes::new(true), &Pool::new(1));
+            let levels = masked_chain(first, &Bytes::new(true), &Pool::new(1));
             for (level, cutoff) in levels.iter().flat_map(|it| [1, 128, 230].map(|at| (it, at))) {
                 let share = |level: &Level<'_, [u8; 4]>| {
                     let passing = level.texels.iter().filter(|texel| texel[3] >= cutoff);

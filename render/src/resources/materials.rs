@@ -7,10 +7,10 @@ use crate::{context::Context, map::HashMap};
 const SLOTS: usize = 5;
 
 fn readings(material: &Material) -> [Reading; SLOTS] {
-    let base = if material.alpha_mode == AlphaMode::Mask && material.alpha_cutoff > 0.0 {
-        Reading::Cutout
-    } else {
-        Reading::Color
+    let base = match material.alpha_mode {
+        AlphaMode::Mask if material.alpha_cutoff > 0.0 => Reading::Cutout,
+        AlphaMode::Blend | AlphaMode::Add => Reading::Blended,
+        _ => Reading::Color,
     };
     [base, Reading::Data, Reading::Data, Reading::Data, Reading::Color]
 }

@@ -2,7 +2,7 @@
 //! goes.
 
 mod albedo;
-mod cutouts;
+mod alpha;
 mod materials;
 mod meshes;
 mod mipmaps;

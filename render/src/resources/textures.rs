@@ -4,7 +4,7 @@ use tierra_core::{
 use wgpu::{TextureFormat, TextureUsages};
 
 use super::{
-    cutouts,
+    alpha,
     mipmaps::{Bytes, Encoding, Halves, Level},
 };
 use crate::{
@@ -19,6 +19,8 @@ pub(crate) enum Reading {
     Data,
     /// Colour, which bytes hold as sRGB.
     Color,
+    /// Colour that counts by its alpha.
+    Blended,
     /// Colour whose alpha is compared with a cutoff.
     Cutout,
 }
@@ -54,7 +56,9 @@ impl Textures {
     ) -> Option<wgpu::TextureView> {
         let (image, revision) = (world.assets().get(handle)?, world.assets().revision(handle)?);
         let reading = match (image.pixels(), reading) {
-            (Pixels::Rgba8(_), _) | (Pixels::Rgba32F(_), Reading::Cutout) => reading,
+            (Pixels::Rgba8(_), _) | (Pixels::Rgba32F(_), Reading::Blended | Reading::Cutout) => {
+                reading
+            }
             _ => Reading::Color,
         };
         let (_, view) = self.entries.entry((handle, reading)).or_insert_with(|| {
@@ -129,7 +133,8 @@ fn levels<'a, E: Encoding>(
     pool: &Pool,
 ) -> Vec<Level<'a, E::Texel>> {
     let mut levels = match reading {
-        Reading::Cutout => cutouts::chain(first, encoding, pool),
+        Reading::Blended => alpha::blended_chain(first, encoding, pool),
+        Reading::Cutout => alpha::masked_chain(first, encoding, pool),
         _ => first.chain(encoding, pool).collect(),
     };
     levels.retain(|level| level.size.iter().all(|&side| side <= limit));

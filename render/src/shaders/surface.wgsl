@@ -58,7 +58,7 @@ fn mapped_uv(pixel: Pixel, slot: u32) -> vec2f {
 }
 
 // The alpha that a mask compares with its cutoff. Each mipmap has the right share of solid texels
-// (`resources/cutouts.rs`), which blending texels or levels would lose again.
+// (`resources/alpha.rs`), which blending texels or levels would lose again.
 fn mask_alpha(uv: vec2f) -> f32 {
     let texels = uv * vec2f(textureDimensions(base_color_texture));
     let footprint = max(length(dpdx(texels)), length(dpdy(texels))) * material.uv_maps[0].v.w;

@@ -48,6 +48,16 @@ fn a_masked_card_covers_the_same_share_from_any_distance() {
 }
 
 #[test]
+fn the_colour_of_clear_texels_does_not_darken_a_small_sprite() {
+    let mut studio = Studio::new();
+    let texels: Vec<_> = (0..64 * 64).map(|i| [[255; 4], [0; 4]][i % 2]).collect();
+    let atlas = studio.image(64, &texels);
+    studio.square([0.0; 3], 1.0, Material::sprite(atlas));
+    studio.square([0.0, 0.0, -1.0], 8.0, Material::unlit(Color::WHITE));
+    studio.shoot().expect(0.0, 0.0, [255; 3]);
+}
+
+#[test]
 fn frames_that_draw_nothing_keep_nothing_and_the_next_shows_their_changes() {
     let (mut studio, gpu) = (Studio::new(), Gpu::new().unwrap());
     studio.renderer.set_device(gpu.device(), gpu.queue());
