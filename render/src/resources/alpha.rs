@@ -117,8 +117,10 @@ fn share_out<E: Encoding>(
                 },
             ));
             order.sort_unstable();
+            // Rounding always one way would add up from level to level.
+            let down = (band + left / TILE + width.ilog2() as usize) % 2;
             for (rank, &(_, _, at)) in order.iter().enumerate() {
-                let alpha = alphas[(2 * rank + 1) * alphas.len() / (2 * order.len())];
+                let alpha = alphas[((2 * rank + 1) * alphas.len() - down) / (2 * order.len())];
                 texels[at] =
                     encoding.encode(encoding.decode(texels[at]).with_w(f32::from_bits(alpha)));
             }
