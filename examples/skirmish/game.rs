@@ -91,7 +91,9 @@ impl Game {
 
     /// What is amiss with the peer, if anything.
     pub fn trouble(&self) -> Option<&'static str> {
-        (0..2).find_map(|player| match self.net()?.connection(player)? {
+        let net = self.net()?;
+        (0..2).find_map(|player| match net.connection(player)? {
+            Connection::Disconnected if net.was_dropped() => Some("The match went on without you"),
             Connection::Connecting => Some("Waiting for the other player"),
             Connection::Interrupted => Some("The other player is silent"),
             Connection::Disconnected => Some("The other player has left"),

@@ -19,9 +19,31 @@ pub enum NetError {
         /// The most that is allowed.
         max: usize,
     },
-    /// Two players on one machine gave inputs that ggrs could not tell apart in a packet.
-    #[error("the inputs of players who share a machine must serialise to the same size")]
-    UnevenInputs,
+    /// An input could not be serialised, or its bytes could not be read as an input.
+    #[error(
+        "the input of player {player} cannot be sent and read back; all peers need the same type, without serde's `tag`, `untagged`, `flatten` or `skip_serializing_if`"
+    )]
+    UnreadableInput {
+        /// Whose input it is.
+        player: usize,
+    },
+    /// A peer was given another list of players.
+    #[error("the peer of player {player} lists other players, or lists them in another order")]
+    OtherPlayers {
+        /// The first player at that peer, by this list.
+        player: usize,
+    },
+    /// The simulation was changed between two steps, which no peer would know of.
+    #[error(
+        "the simulation was edited before step {step}{}; in a session only a step's systems may change it",
+        after_colon(difference)
+    )]
+    Edited {
+        /// The step that would have run next.
+        step: u64,
+        /// What was changed.
+        difference: Option<Difference>,
+    },
     /// The world was stepped, restored or loaded behind the session's back.
     #[error(
         "the world is at step {found} and the session at {expected}; only the session may step or restore it"
@@ -57,17 +79,10 @@ pub enum NetError {
     /// The world could not be captured or restored.
     #[error(transparent)]
     Snapshot(#[from] SnapshotError),
-    /// ggrs refused, for this reason.
-    #[error("{0}")]
-    Refused(String),
 }
 
 fn after_colon(difference: &Option<Difference>) -> String {
     difference.as_ref().map(|difference| format!(": {difference}")).unwrap_or_default()
-}
-
-pub(super) fn refused(error: impl ToString) -> NetError {
-    NetError::Refused(error.to_string())
 }
 
 pub(super) fn in_range(

@@ -1,12 +1,17 @@
-use std::{marker::PhantomData, net::SocketAddr, ops::Deref};
+use std::ops::Deref;
 
-use ggrs::InputStatus;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tierra_core::World;
 
+use super::{NetError, error::in_range, log::InputLog};
+
+/// The most bytes that the inputs of one peer take in a step.
+const MAX_ENTRY: usize = 1 << 15;
+
 /// What one player does in one step. Any type with these traits has it; keep it to a few bytes.
 ///
-/// Its default means doing nothing.
+/// Its default means doing nothing. A step gets it as it reads back from its serialised bytes, on
+/// every peer alike, and inputs are compared by those bytes.
 pub trait NetInput:
     Copy + PartialEq + Default + Serialize + DeserializeOwned + Send + Sync + 'static
 {
@@ -44,24 +49,71 @@ impl<I> Deref for PlayerInputs<I> {
     }
 }
 
-/// Whether an input is a guess is left out: peers differ in that, so a step must not know it.
-pub(super) fn publish<I: NetInput>(world: &mut World, given: &[(I, InputStatus)]) {
-    if world.resource::<PlayerInputs<I>>().is_none() {
-        world.insert_resource(PlayerInputs::<I>::new([]));
-    }
-    let PlayerInputs { inputs, departed } = world.resource_mut().expect("it was just inserted");
-    inputs.clear();
-    inputs.extend(given.iter().map(|(input, _)| *input));
-    departed.clear();
-    departed.extend(given.iter().map(|(_, status)| *status == InputStatus::Disconnected));
+/// Turns the local players' inputs into an entry of their log, and logs into [`PlayerInputs`].
+pub(super) struct Codec {
+    /// The players of each peer.
+    seats: Vec<Vec<usize>>,
+    /// A default input.
+    idle: Vec<u8>,
+    entry: Vec<u8>,
 }
 
-/// The types of a ggrs session. It holds no states, as they stay in our ring.
-pub(super) struct Types<I>(PhantomData<I>);
+impl Codec {
+    pub fn new<I: NetInput>(seats: Vec<Vec<usize>>) -> Self {
+        // If this fails then so does `encode`, which names the player.
+        let idle = postcard::to_stdvec(&I::default()).unwrap_or_default();
+        Codec { seats, idle, entry: Vec::new() }
+    }
 
-impl<I: NetInput> ggrs::Config for Types<I> {
-    type Input = I;
-    type InputPredictor = ggrs::PredictRepeatLast;
-    type State = ();
-    type Address = SocketAddr;
+    /// The entry is empty if all of the peer's players do nothing.
+    pub fn encode<I: NetInput>(
+        &mut self,
+        peer: usize,
+        mut input: impl FnMut(usize) -> I,
+    ) -> Result<&[u8], NetError> {
+        self.entry.clear();
+        let mut all_idle = true;
+        for &player in &self.seats[peer] {
+            let start = self.entry.len();
+            let written = postcard::to_io(&input(player), &mut self.entry).is_ok();
+            let bytes = &self.entry[start..];
+            if !written || !matches!(postcard::take_from_bytes::<I>(bytes), Ok((_, []))) {
+                return Err(NetError::UnreadableInput { player });
+            }
+            all_idle &= bytes == self.idle;
+        }
+        in_range("size in bytes of a step's local inputs", self.entry.len(), [0, MAX_ENTRY])?;
+        Ok(if all_idle { &[] } else { &self.entry })
+    }
+
+    /// Whether an input is a guess is left out: peers differ in that, so a step must not know it.
+    pub fn publish<I: NetInput>(
+        &self,
+        world: &mut World,
+        logs: &[InputLog],
+        turn: u64,
+    ) -> Result<(), NetError> {
+        if world.resource::<PlayerInputs<I>>().is_none() {
+            world.insert_resource(PlayerInputs::<I>::new([]));
+        }
+        let PlayerInputs::<I> { inputs, departed } =
+            world.resource_mut().expect("it was just inserted");
+        let count = self.seats.iter().map(Vec::len).sum();
+        inputs.clear();
+        inputs.resize(count, I::default());
+        departed.resize(count, false);
+        for (players, log) in self.seats.iter().zip(logs) {
+            let entry = log.entry_or_guess(turn);
+            players.iter().for_each(|&player| departed[player] = entry.is_none());
+            let Some(mut bytes) = entry.filter(|bytes| !bytes.is_empty()) else { continue };
+            for &player in players {
+                (inputs[player], bytes) = postcard::take_from_bytes(bytes)
+                    .map_err(|_| NetError::UnreadableInput { player })?;
+            }
+            if !bytes.is_empty() {
+                return Err(NetError::UnreadableInput { player: players[0] });
+            }
+        }
+        Ok(())
+    }
 }

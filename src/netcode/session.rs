@@ -1,57 +1,20 @@
-use std::{fmt, net::SocketAddr, time::Duration};
+use std::{fmt, marker::PhantomData, time::Duration};
 
-use ggrs::{
-    DesyncDetection, Frame, GgrsError, GgrsEvent, GgrsRequest, InputStatus, P2PSession, PlayerType,
-    SessionBuilder, SessionState, SyncTestSession,
-};
-use tierra_core::{Difference, World};
+use tierra_core::World;
 
 use super::{
-    NetError, NetInput, NetSettings, Transport,
-    error::{in_range, refused},
-    inputs::{self, Types},
-    ring::Ring,
-    transport::Socket,
+    Connection, NetError, NetInput, NetSettings, Player, Transport, error::in_range,
+    exchange::Exchange, inputs::Codec, pacing::Pacing, ring::Ring, roster::Roster,
+    transport::Offline,
 };
 
 const PLAYERS: [usize; 2] = [1, 64];
-/// ggrs queues 128 inputs, which must hold the delay and the rollback of two peers.
+/// The longest input delay, and the longest rollback.
 const MAX_STEPS: usize = 30;
-/// Peers compare checksums every so many steps.
-const CHECK_INTERVAL: u32 = 10;
-/// A peer that is ahead sits out one step in so many, which is easier on the eye than a freeze.
-const WAIT_SPACING: u32 = 4;
+/// The most steps that one call runs to catch up after a long pause.
+const CATCH_UP: usize = 8;
 
-/// Where a player's input comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Player {
-    /// This process.
-    Local,
-    /// The peer at this address.
-    Remote(SocketAddr),
-}
-
-/// How things stand with a player.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Connection {
-    /// Their peer has not answered yet.
-    Connecting,
-    /// They are local, or their packets arrive.
-    Connected,
-    /// Their peer has been silent for half a second.
-    Interrupted,
-    /// Their peer was silent until the timeout, and the game goes on without it.
-    Disconnected,
-}
-
-enum Driver<I: NetInput> {
-    Peers(Box<P2PSession<Types<I>>>),
-    SyncTest(Box<SyncTestSession<Types<I>>>),
-}
-
-/// Runs a world's steps in agreement with other machines, through ggrs. It guesses the inputs that
+/// Runs a world's steps in agreement with other machines. It guesses the inputs that
 /// have not arrived, and rolls the world back when a guess was wrong.
 ///
 /// Call [`NetSession::step`] wherever [`World::step`] would be called. Systems find the inputs in
@@ -76,19 +39,12 @@ enum Driver<I: NetInput> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct NetSession<I: NetInput> {
-    driver: Driver<I>,
-    players: Vec<(Player, Connection)>,
+    exchange: Exchange,
+    codec: Codec,
     ring: Ring,
-    /// The world's step at ggrs's frame 0.
-    origin: u64,
-    confirmed: u64,
-    /// The frame that local inputs were last asked for.
-    asked: Option<Frame>,
-    /// Steps over which to let a slower peer catch up.
-    waiting: u32,
-    /// In a sync test, the first replayed state that differed.
-    difference: Option<Difference>,
-    failure: Option<NetError>,
+    pacing: Pacing,
+    is_sync_test: bool,
+    input: PhantomData<I>,
 }
 
 impl<I: NetInput> NetSession<I> {
@@ -100,252 +56,227 @@ impl<I: NetInput> NetSession<I> {
         players: &[Player],
         settings: NetSettings,
     ) -> Result<Self, NetError> {
+        in_range("number of players", players.len(), PLAYERS)?;
         let locals = players.iter().filter(|&&player| player == Player::Local).count();
         in_range("number of local players", locals, PLAYERS)?;
+        in_range("input delay", settings.input_delay, [0, MAX_STEPS])?;
         let depth = in_range("longest rollback", settings.max_rollback, [2, MAX_STEPS])?;
-        let mut builder = Self::builder(world, players.len())?
-            .with_input_delay(in_range("input delay", settings.input_delay, [0, MAX_STEPS])?)
-            .with_max_prediction_window(depth)
-            .with_disconnect_timeout(settings.timeout)
-            .with_desync_detection_mode(DesyncDetection::On { interval: CHECK_INTERVAL });
-        for (number, player) in players.iter().enumerate() {
-            let kind = match *player {
-                Player::Local => PlayerType::Local,
-                Player::Remote(address) => PlayerType::Remote(address),
-            };
-            builder = builder.add_player(kind, number).map_err(refused)?;
+        if !world.time().is_lockstep() {
+            return Err(NetError::NotLockstep);
         }
-        let session = builder.start_p2p_session(Socket::new(transport)).map_err(refused)?;
-        Ok(Self::new(world, Driver::Peers(Box::new(session)), players, depth))
+        world.checksum()?;
+
+        let (roster, origin) = (Roster::new(players, settings), world.time().step());
+        let codec = Codec::new::<I>(roster.peers.iter().map(|p| p.players.clone()).collect());
+        let exchange = Exchange::new(roster, transport, origin);
+        world.stop_confirming();
+        world.confirm(origin);
+        codec.publish::<I>(world, &exchange.logs, 0)?;
+        let (ring, pacing) = (Ring::new(depth), Pacing::default());
+        Ok(Self { exchange, codec, ring, pacing, is_sync_test: false, input: PhantomData })
     }
 
-    /// Starts ggrs's sync test, with no network and all players local: before each step it goes
-    /// back `rollback` steps, from 2 to 30, and checks that they replay alike.
+    /// Starts a sync test, with no network and all players local: before each step it goes back
+    /// `rollback` steps, from 2 to 30, and checks that they replay alike.
     pub fn sync_test(world: &mut World, players: usize, rollback: usize) -> Result<Self, NetError> {
-        let depth = in_range("rollback of a sync test", rollback, [2, MAX_STEPS])?;
-        let builder = Self::builder(world, players)?.with_max_prediction_window(depth + 1);
-        let session = builder.with_check_distance(depth).start_synctest_session();
-        let driver = Driver::SyncTest(Box::new(session.map_err(refused)?));
-        Ok(Self::new(world, driver, &vec![Player::Local; players], depth))
+        in_range("rollback of a sync test", rollback, [2, MAX_STEPS])?;
+        let players = vec![Player::Local; in_range("number of players", players, PLAYERS)?];
+        let settings = NetSettings::default().with_input_delay(0).with_max_rollback(rollback);
+        Ok(Self { is_sync_test: true, ..Self::connect(world, Offline, &players, settings)? })
     }
 
     /// Does the network's work, replays the steps that were guessed wrongly, and runs the next.
     /// Returns `false` if that has to wait for a peer.
     ///
-    /// `input` is asked for each local player by number. All that it returns is used, once; it is
-    /// not asked while the session waits. After an error, every later call returns that error.
+    /// `input` is asked for each local player by number. All that it returns is used, once. It is
+    /// not asked while the session waits, nor while it catches up, at several steps a call, after a
+    /// [long pause](NetSettings::with_pause_timeout).
+    ///
+    /// After an error this peer has left the match, and every later call returns that error.
     pub fn step(
         &mut self,
         world: &mut World,
         input: impl FnMut(usize) -> I,
     ) -> Result<bool, NetError> {
-        self.poll();
-        let before = self.step_at(self.frame());
-        if self.failure.is_none() {
-            self.failure = self.advance(world, input).err();
+        self.exchange.receive(true);
+        let result = match self.exchange.failure.clone() {
+            Some(failure) => Err(failure),
+            None => self.advance(world, input),
+        };
+        if let Err(failure) = &result {
+            self.exchange.failure = Some(failure.clone());
+            self.exchange.leave();
         }
-        self.failure.clone().map_or(Ok(world.time().step() > before), Err)
+        result
     }
 
     /// Does only the network's work, to stay connected while no steps run.
     pub fn poll(&mut self) {
-        let Driver::Peers(session) = &mut self.driver else { return };
-        session.poll_remote_clients();
-        for event in session.events() {
-            let (address, now) = match event {
-                GgrsEvent::Synchronizing { .. } => continue,
-                GgrsEvent::Synchronized { addr } | GgrsEvent::NetworkResumed { addr } => {
-                    (addr, Connection::Connected)
-                }
-                GgrsEvent::NetworkInterrupted { addr, .. } => (addr, Connection::Interrupted),
-                GgrsEvent::Disconnected { addr } => (addr, Connection::Disconnected),
-                GgrsEvent::WaitRecommendation { skip_frames } => {
-                    self.waiting = skip_frames * WAIT_SPACING;
-                    continue;
-                }
-                GgrsEvent::DesyncDetected { frame, local_checksum, remote_checksum, addr } => {
-                    let player = self.players.iter().position(|p| p.0 == Player::Remote(addr));
-                    self.failure.get_or_insert(NetError::Desync {
-                        step: self.origin + frame as u64,
-                        player: player.expect("ggrs hears only from players"),
-                        ours: local_checksum as u64,
-                        theirs: remote_checksum as u64,
-                    });
-                    continue;
-                }
-            };
-            let there = self.players.iter_mut().filter(|p| p.0 == Player::Remote(address));
-            there.for_each(|(_, connection)| *connection = now);
-        }
+        self.exchange.receive(false);
+        self.exchange.send();
     }
 
     /// How things stand with a player, if there is one of that number.
     pub fn connection(&self, player: usize) -> Option<Connection> {
-        Some(self.players.get(player)?.1)
+        self.exchange.roster.connection(player, self.exchange.now)
     }
 
-    /// The time of a round trip to a remote player, once it has been measured for a second.
+    /// Whether a player's peer has only [polled](NetSession::poll) for half a second, or is still
+    /// catching up after a long pause.
+    pub fn is_paused(&self, player: usize) -> bool {
+        self.exchange.roster.peer_of(player).is_some_and(|peer| match peer.address {
+            Some(_) => !peer.is_dropped && peer.report.is_some_and(|report| report.is_paused),
+            None => self.exchange.is_paused(),
+        })
+    }
+
+    /// Whether this peer is alone because the others, by their own word, went on without it. What
+    /// happens here is then no longer their match.
+    pub fn was_dropped(&self) -> bool {
+        let roster = &self.exchange.roster;
+        roster.members().next().is_none()
+            && roster.peers.iter().any(|peer| peer.has_dropped(roster.own))
+    }
+
+    /// The time of the last round trip to a remote player.
     pub fn ping(&self, player: usize) -> Option<Duration> {
-        let Driver::Peers(session) = &self.driver else { return None };
-        Some(Duration::from_millis(session.network_stats(player).ok()?.ping as u64))
+        self.exchange.roster.peer_of(player).filter(|peer| !peer.is_dropped)?.ping
     }
 
     /// No step before this one will turn out differently.
     pub fn confirmed_step(&self) -> u64 {
-        self.confirmed
+        self.exchange.origin + self.confirmed_turn()
     }
 
-    /// The checksum of the state before `step`, which all peers share. It is known from when that
-    /// state is confirmed until it is further back than the longest rollback.
+    /// The checksum of the state before `step`, which all peers share. It is known for the last
+    /// 256 states that were confirmed.
     pub fn confirmed_checksum(&self, step: u64) -> Option<u64> {
-        self.ring.checksum(step).filter(|_| step <= self.confirmed)
+        self.exchange.checksums.get(step.checked_sub(self.exchange.origin)?)
     }
 
-    /// Leaves the game. The world keeps its state, guesses included, and can run by itself again.
+    /// Leaves the game, and tells the peers so. The world keeps its state, guesses included, and
+    /// can run by itself again.
     pub fn end(self, world: &mut World) {
         world.stop_confirming();
-    }
-
-    fn builder(world: &mut World, players: usize) -> Result<SessionBuilder<Types<I>>, NetError> {
-        if !world.time().is_lockstep() {
-            return Err(NetError::NotLockstep);
-        }
-        world.checksum()?;
-        let players = in_range("number of players", players, PLAYERS)?;
-        let rate = (60.0 / world.time().animation_ratio()).round().clamp(1.0, 1000.0) as usize;
-        SessionBuilder::new()
-            .with_num_players(players)
-            .and_then(|b| b.with_fps(rate))
-            .map_err(refused)
-    }
-
-    fn new(world: &mut World, driver: Driver<I>, players: &[Player], depth: usize) -> Self {
-        let origin = world.time().step();
-        world.stop_confirming();
-        world.confirm(origin);
-        inputs::publish(world, &vec![(I::default(), InputStatus::Confirmed); players.len()]);
-        let first = |&player| match player {
-            Player::Local => (player, Connection::Connected),
-            Player::Remote(_) => (player, Connection::Connecting),
-        };
-        Self {
-            driver,
-            players: players.iter().map(first).collect(),
-            ring: Ring::new(depth),
-            origin,
-            confirmed: origin,
-            asked: None,
-            waiting: 0,
-            difference: None,
-            failure: None,
-        }
     }
 
     fn advance(
         &mut self,
         world: &mut World,
         input: impl FnMut(usize) -> I,
-    ) -> Result<(), NetError> {
-        let (expected, found) = (self.step_at(self.frame()), world.time().step());
-        if expected != found {
-            return Err(NetError::OutOfStep { expected, found });
-        } else if self.sits_out() {
-            return Ok(());
+    ) -> Result<bool, NetError> {
+        self.check_untouched(world)?;
+        let (turn, steps) = (self.exchange.turn, self.steps_to_run());
+        let own = self.exchange.roster.own;
+        let delayed = turn + self.exchange.roster.settings.input_delay as u64;
+        let log = &mut self.exchange.logs[own];
+        if steps > 0 && log.end() <= delayed {
+            // Catching up can use all the entries, and the input delay then begins again.
+            log.idle_until(delayed);
+            log.offer(delayed, self.codec.encode(own, input)?);
         }
-        self.ask(input)?;
-        let (requests, first_unsure) = match &mut self.driver {
-            Driver::Peers(session) => (session.advance_frame(), session.confirmed_frame() + 1),
-            Driver::SyncTest(session) => {
-                (session.advance_frame(), session.current_frame() - session.check_distance() as i32)
+        self.exchange.send();
+
+        if steps > 0 && turn == 0 {
+            let checksum = world.checksum()?;
+            self.ring.save(world, 0, checksum)?;
+            self.exchange.checksums.push(checksum);
+        }
+        self.replay(world)?;
+        for turn in turn..turn + steps {
+            let checksum = self.run(world, turn)?;
+            self.exchange.turn += 1;
+            // Saving takes the place of the oldest state, whose checksum may yet be needed.
+            self.confirm(world, turn);
+            self.ring.save(world, turn + 1, checksum)?;
+        }
+        self.confirm(world, self.exchange.turn);
+        self.exchange.compare_checksums();
+        self.exchange.failure.clone().map_or(Ok(steps > 0), Err)
+    }
+
+    /// The first step starts from the world as it is then, so edits before it last.
+    fn check_untouched(&self, world: &mut World) -> Result<(), NetError> {
+        let turn = self.exchange.turn;
+        self.check_step(world, turn)?;
+        if !world.time().is_lockstep() {
+            return Err(NetError::NotLockstep);
+        } else if turn > 0 && world.checksum()? != self.ring.checksum(turn) {
+            let step = self.exchange.origin + turn;
+            return Err(NetError::Edited { step, difference: self.ring.difference(world, turn) });
+        }
+        Ok(())
+    }
+
+    fn check_step(&self, world: &World, turn: u64) -> Result<(), NetError> {
+        let (expected, found) = (self.exchange.origin + turn, world.time().step());
+        (expected == found).then_some(()).ok_or(NetError::OutOfStep { expected, found })
+    }
+
+    fn steps_to_run(&mut self) -> u64 {
+        let exchange = &mut self.exchange;
+        let (turn, unknown) = (exchange.turn, exchange.first_unknown());
+        if exchange.is_away {
+            let behind = unknown.saturating_sub(turn);
+            exchange.is_away = behind > CATCH_UP as u64;
+            if behind > 0 {
+                return behind.min(CATCH_UP as u64);
             }
+        }
+        let has_room = turn < unknown + exchange.roster.settings.max_rollback as u64;
+        u64::from(exchange.has_started && has_room && !self.pacing.sits_out(exchange.lead()))
+    }
+
+    /// Runs the turns again from the first that was guessed wrongly; a sync test, from the first
+    /// that is not confirmed.
+    fn replay(&mut self, world: &mut World) -> Result<(), NetError> {
+        let surprise = self.exchange.logs.iter_mut().filter_map(|log| log.take_surprise()).min();
+        let first = if self.is_sync_test { Some(self.confirmed_turn()) } else { surprise };
+        let Some(first) = first.filter(|&first| first < self.exchange.turn) else { return Ok(()) };
+        self.ring.restore(world, first)?;
+        for turn in first..self.exchange.turn {
+            let checksum = self.run(world, turn)?;
+            if self.is_sync_test && checksum != self.ring.checksum(turn + 1) {
+                let difference = self.ring.difference(world, turn + 1);
+                return Err(NetError::Diverged { step: self.exchange.origin + turn, difference });
+            }
+            self.ring.save(world, turn + 1, checksum)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the checksum after the turn.
+    fn run(&self, world: &mut World, turn: u64) -> Result<u64, NetError> {
+        self.codec.publish::<I>(world, &self.exchange.logs, turn)?;
+        world.step();
+        self.check_step(world, turn + 1)?;
+        Ok(world.checksum()?)
+    }
+
+    /// Confirms the states that no input can change, up to that before the turn `saved`.
+    fn confirm(&mut self, world: &mut World, saved: u64) {
+        let exchange = &mut self.exchange;
+        let last = match self.is_sync_test {
+            true => exchange.turn.saturating_sub(exchange.roster.settings.max_rollback as u64),
+            false => exchange.first_unknown(),
         };
-        for request in requests.map_err(|error| self.explain(error))? {
-            self.fulfil(world, request)?;
+        for turn in exchange.checksums.end().max(1)..=last.min(saved) {
+            exchange.checksums.push(self.ring.checksum(turn));
         }
-        self.confirmed = self.confirmed.max(self.step_at(first_unsure.clamp(0, self.frame())));
-        world.confirm(self.confirmed);
-        Ok(())
+        world.confirm(self.confirmed_step());
     }
 
-    fn sits_out(&mut self) -> bool {
-        let Driver::Peers(session) = &self.driver else { return false };
-        self.waiting = self.waiting.saturating_sub(1);
-        session.current_state() != SessionState::Running || self.waiting % WAIT_SPACING == 1
-    }
-
-    /// While it waits for a peer, ggrs keeps the first input for a frame and drops later ones.
-    fn ask(&mut self, mut input: impl FnMut(usize) -> I) -> Result<(), NetError> {
-        let (frame, mut size) = (self.frame(), None);
-        if self.asked.replace(frame) == Some(frame) {
-            return Ok(());
-        }
-        for player in (0..self.players.len()).filter(|&p| self.players[p].0 == Player::Local) {
-            let input = input(player);
-            let bytes = bincode::serialized_size(&input).map_err(refused)?;
-            if *size.get_or_insert(bytes) != bytes && matches!(self.driver, Driver::Peers(_)) {
-                return Err(NetError::UnevenInputs);
-            }
-            let added = match &mut self.driver {
-                Driver::Peers(session) => session.add_local_input(player, input),
-                Driver::SyncTest(session) => session.add_local_input(player, input),
-            };
-            added.map_err(refused)?;
-        }
-        Ok(())
-    }
-
-    fn fulfil(
-        &mut self,
-        world: &mut World,
-        request: GgrsRequest<Types<I>>,
-    ) -> Result<(), NetError> {
-        match request {
-            GgrsRequest::SaveGameState { cell, frame } => {
-                let checksum = world.checksum()?;
-                if matches!(self.driver, Driver::SyncTest(_)) && self.difference.is_none() {
-                    self.difference = self.ring.difference(world, checksum);
-                }
-                self.ring.save(world, checksum)?;
-                cell.save(frame, None, Some(checksum.into()));
-            }
-            GgrsRequest::LoadGameState { frame, .. } => {
-                self.ring.restore(world, self.step_at(frame))?;
-            }
-            GgrsRequest::AdvanceFrame { inputs } => {
-                inputs::publish(world, &inputs);
-                world.step();
-            }
-        }
-        Ok(())
-    }
-
-    fn explain(&mut self, error: GgrsError) -> NetError {
-        match error {
-            GgrsError::MismatchedChecksum { mismatched_frames, .. } => NetError::Diverged {
-                step: self.step_at(mismatched_frames[0] - 1),
-                difference: self.difference.take(),
-            },
-            other => refused(other),
-        }
-    }
-
-    fn frame(&self) -> Frame {
-        match &self.driver {
-            Driver::Peers(session) => session.current_frame(),
-            Driver::SyncTest(session) => session.current_frame(),
-        }
-    }
-
-    fn step_at(&self, frame: Frame) -> u64 {
-        self.origin + frame as u64
+    fn confirmed_turn(&self) -> u64 {
+        self.exchange.checksums.end().saturating_sub(1)
     }
 }
 
 impl<I: NetInput> fmt::Debug for NetSession<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let players: Vec<_> = (0..).map_while(|player| self.connection(player)).collect();
         f.debug_struct("NetSession")
-            .field("players", &self.players)
-            .field("confirmed", &self.confirmed)
+            .field("players", &players)
+            .field("confirmed", &self.confirmed_step())
             .finish_non_exhaustive()
     }
 }

@@ -7,6 +7,8 @@ pub struct NetSettings {
     pub(super) input_delay: usize,
     pub(super) max_rollback: usize,
     pub(super) timeout: Duration,
+    start_timeout: Option<Duration>,
+    pause_timeout: Option<Duration>,
 }
 
 impl NetSettings {
@@ -27,10 +29,37 @@ impl NetSettings {
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout: timeout.min(Duration::from_hours(24)), ..self }
     }
+
+    /// Once two peers have met, the match starts without one that has not answered, or has not
+    /// begun to step, after this long. The default is six times the timeout.
+    pub fn with_start_timeout(self, timeout: Duration) -> Self {
+        Self { start_timeout: Some(timeout), ..self }
+    }
+
+    /// When this peer has kept the others waiting for this long by only
+    /// [polling](super::NetSession::poll), it lets them play on, and its players do nothing until
+    /// it has caught up. The default is the timeout; with [`Duration::MAX`] they wait.
+    pub fn with_pause_timeout(self, timeout: Duration) -> Self {
+        Self { pause_timeout: Some(timeout), ..self }
+    }
+
+    pub(super) fn start_timeout(&self) -> Duration {
+        self.start_timeout.unwrap_or(self.timeout * 6)
+    }
+
+    pub(super) fn pause_timeout(&self) -> Duration {
+        self.pause_timeout.unwrap_or(self.timeout)
+    }
 }
 
 impl Default for NetSettings {
     fn default() -> Self {
-        Self { input_delay: 2, max_rollback: 8, timeout: Duration::from_secs(5) }
+        Self {
+            input_delay: 2,
+            max_rollback: 8,
+            timeout: Duration::from_secs(5),
+            start_timeout: None,
+            pause_timeout: None,
+        }
     }
 }

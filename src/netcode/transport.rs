@@ -1,20 +1,32 @@
 use std::{
     io,
     net::{SocketAddr, ToSocketAddrs, UdpSocket},
+    time::Instant,
 };
 
-use ggrs::{Message, NonBlockingSocket};
-
-/// The most that one datagram holds.
-const MAX_PACKET: usize = 1 << 16;
-
-/// Carries a session's packets. It may lose, repeat and reorder them, and must never block.
+/// Carries a session's packets. It may lose, repeat, reorder and damage them, and must never block.
 pub trait Transport: 'static {
     /// Sends a packet, or loses it.
     fn send(&mut self, packet: &[u8], to: SocketAddr);
 
     /// Puts a packet that has arrived into `buffer`, and returns its length and its sender.
     fn receive(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)>;
+
+    /// The time by which the session resends and times out. A simulated network gives its own.
+    fn now(&self) -> Instant {
+        Instant::now()
+    }
+}
+
+/// The transport of a session that has no peers.
+pub(super) struct Offline;
+
+impl Transport for Offline {
+    fn send(&mut self, _: &[u8], _: SocketAddr) {}
+
+    fn receive(&mut self, _: &mut [u8]) -> Option<(usize, SocketAddr)> {
+        None
+    }
 }
 
 /// A [`Transport`] over a UDP socket.
@@ -52,36 +64,5 @@ impl Transport for UdpTransport {
                 result => return result.ok(),
             }
         }
-    }
-}
-
-/// A transport as ggrs sees it, with the encoding of ggrs's own socket.
-pub(super) struct Socket<T> {
-    transport: T,
-    buffer: Vec<u8>,
-}
-
-impl<T> Socket<T> {
-    pub fn new(transport: T) -> Self {
-        Self { transport, buffer: vec![0; MAX_PACKET] }
-    }
-}
-
-impl<T: Transport> NonBlockingSocket<SocketAddr> for Socket<T> {
-    fn send_to(&mut self, message: &Message, to: &SocketAddr) {
-        let mut free = &mut self.buffer[..];
-        if bincode::serialize_into(&mut free, message).is_ok() {
-            let length = MAX_PACKET - free.len();
-            self.transport.send(&self.buffer[..length], *to);
-        }
-    }
-
-    fn receive_all_messages(&mut self) -> Vec<(SocketAddr, Message)> {
-        let mut messages = Vec::new();
-        while let Some((length, from)) = self.transport.receive(&mut self.buffer) {
-            let message = bincode::deserialize(&self.buffer[..length]);
-            messages.extend(message.map(|message| (from, message)));
-        }
-        messages
     }
 }

@@ -1,5 +1,8 @@
+mod agreement;
 mod game;
+mod network;
 mod peer;
+mod survival;
 
 use std::{
     env,
@@ -176,8 +179,6 @@ fn mistakes_in_using_a_session_are_named() {
     let error = connect(&[Player::Local], NetSettings::default().with_input_delay(31)).unwrap_err();
     assert_eq!(error.to_string(), "the input delay must be from 0 to 30, but is 31");
     assert!(matches!(connect(&[], NetSettings::default()), Err(NetError::OutOfRange { .. })));
-    let mut shared = connect(&[Player::Local; 2], NetSettings::default()).unwrap();
-    assert_eq!(shared.step(&mut world, |p| [None, Some(1)][p]), Err(NetError::UnevenInputs));
 
     let mut net = start(&mut world).unwrap();
     world.step();

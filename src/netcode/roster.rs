@@ -1,0 +1,224 @@
+//! Who is in the match, and where the inputs of those who leave it end.
+//!
+//! A peer *suspects* another when no news of it has come by any path for the timeout, or when that
+//! one has dropped it. It *drops* a suspect once all the peers that it still hears suspect it too,
+//! so one bad connection throws nobody out. It also drops whoever says goodbye, and whoever a
+//! fellow member has dropped. Dropping is for good, and the dropped peer's packets are ignored.
+//!
+//! The members then pass each other the dropped peer's entries. A member closes that log when every
+//! other reports the same length for it, having dropped all that this member has. From then on they
+//! hear only each other and none holds more, so all close it at that length. No member loses an
+//! entry that it had, so no step that it confirmed can change.
+
+use std::{net::SocketAddr, time::Duration};
+
+use super::{
+    NetSettings,
+    log::InputLog,
+    packet::{self, PeerSet, Report},
+};
+
+/// Silence after which a connection counts as interrupted, and a peer that only polls as paused.
+pub(super) const INTERRUPTION: Duration = Duration::from_millis(500);
+/// Silence after which others are asked to pass on a peer's news.
+const RELAY_AFTER: Duration = Duration::from_millis(100);
+
+/// Where a player's input comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Player {
+    /// This process.
+    Local,
+    /// The peer at this address.
+    Remote(SocketAddr),
+}
+
+/// How things stand with a player.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Connection {
+    /// Their peer has not answered yet.
+    Connecting,
+    /// They are local, or their packets arrive, if only by way of another peer.
+    Connected,
+    /// Their peer has been silent for half a second.
+    Interrupted,
+    /// Their peer has left, or was silent until the timeout, and the game goes on without it.
+    Disconnected,
+}
+
+/// What is known of one machine in the match. Times are by the session's clock.
+#[derive(Default)]
+pub(super) struct Peer {
+    /// `None` for this one.
+    pub address: Option<SocketAddr>,
+    pub players: Vec<usize>,
+    /// The session that last called from its address, until a report says which one plays.
+    pub caller: Option<u64>,
+    pub report: Option<Report>,
+    /// Where its copy of each log ends, as of that report.
+    pub held: Vec<u64>,
+    /// The same as it was sent, to pass on.
+    pub held_bytes: Vec<u8>,
+    /// When a newer report last came, by any path.
+    pub reported_at: Duration,
+    /// When its newest packet came, and that packet's clock.
+    pub heard: Option<(Duration, u64)>,
+    pub ping: Option<Duration>,
+    /// A checksum of its own that has yet to be compared, with the turn.
+    pub claim: Option<(u64, u64)>,
+    pub is_dropped: bool,
+    /// Until when it is told that it has been dropped.
+    pub told_until: Duration,
+}
+
+impl Peer {
+    pub fn session(&self) -> Option<u64> {
+        self.report.map(|report| report.session).or(self.caller)
+    }
+
+    pub fn has_dropped(&self, peer: usize) -> bool {
+        self.report.is_some_and(|report| report.dropped.has(peer))
+    }
+
+    pub fn is_stepping(&self, now: Duration) -> bool {
+        now - self.reported_at < INTERRUPTION && self.report.is_some_and(|report| !report.is_paused)
+    }
+}
+
+pub(super) struct Roster {
+    /// In the order of their first players, so every peer numbers them alike.
+    pub peers: Vec<Peer>,
+    pub own: usize,
+    pub settings: NetSettings,
+    /// When a peer last answered for the first time.
+    last_arrival: Option<Duration>,
+}
+
+impl Roster {
+    /// At least one of the players is local.
+    pub fn new(players: &[Player], settings: NetSettings) -> Self {
+        let mut peers: Vec<Peer> = Vec::new();
+        for (number, player) in players.iter().enumerate() {
+            let address = match *player {
+                Player::Local => None,
+                Player::Remote(address) => Some(address),
+            };
+            match peers.iter_mut().find(|peer| peer.address == address) {
+                Some(peer) => peer.players.push(number),
+                None => peers.push(Peer { address, players: vec![number], ..Peer::default() }),
+            }
+        }
+        let count = peers.len();
+        peers.iter_mut().for_each(|peer| peer.held = vec![0; count]);
+        let own = peers.iter().position(|peer| peer.address.is_none());
+        Roster { peers, own: own.expect("a player is local"), settings, last_arrival: None }
+    }
+
+    pub fn peer_of(&self, player: usize) -> Option<&Peer> {
+        self.peers.iter().find(|peer| peer.players.contains(&player))
+    }
+
+    /// The other peers that have not been dropped, with their numbers.
+    pub fn members(&self) -> impl Iterator<Item = (usize, &Peer)> {
+        self.peers.iter().enumerate().filter(|(_, peer)| peer.address.is_some() && !peer.is_dropped)
+    }
+
+    pub fn connection(&self, player: usize, now: Duration) -> Option<Connection> {
+        Some(match self.peer_of(player)? {
+            Peer { address: None, .. } => Connection::Connected,
+            Peer { is_dropped: true, .. } => Connection::Disconnected,
+            Peer { report: None, .. } => Connection::Connecting,
+            peer if now - peer.reported_at >= INTERRUPTION => Connection::Interrupted,
+            _ => Connection::Connected,
+        })
+    }
+
+    /// For [`Header::seating`](packet::Header::seating).
+    pub fn seating(&self, from: usize, to: usize) -> u64 {
+        let seats = self.peers.iter().flat_map(|peer| peer.players.iter().chain(&[usize::MAX]));
+        packet::hash(seats.chain(&[from, to]).map(|&number| number as u8))
+    }
+
+    /// Takes in what a peer said of itself, and returns whether that was news.
+    pub fn learn(&mut self, number: usize, report: Report, held: &[u8], now: Duration) -> bool {
+        let (count, own) = (self.peers.len(), self.own);
+        let is_member = |peer: &&mut Peer| number != own && !peer.is_dropped;
+        let Some(peer) = self.peers.get_mut(number).filter(is_member) else { return false };
+        match peer.report {
+            // It was restarted while connecting, and the members know it as two sessions.
+            Some(known) if known.session != report.session => {
+                self.drop_peer(number, now);
+                return false;
+            }
+            Some(known) if known.serial >= report.serial => return false,
+            Some(_) => {}
+            None => self.last_arrival = Some(now),
+        }
+        (peer.report, peer.reported_at) = (Some(report), now);
+        peer.held.iter_mut().zip(packet::values(held)).for_each(|(end, new)| *end = new);
+        held.clone_into(&mut peer.held_bytes);
+        if !report.dropped.has(own) {
+            (0..count).filter(|&n| report.dropped.has(n)).for_each(|n| self.drop_peer(n, now));
+        }
+        true
+    }
+
+    pub fn drop_peer(&mut self, number: usize, now: Duration) {
+        let peer = &mut self.peers[number];
+        if !std::mem::replace(&mut peer.is_dropped, true) {
+            peer.told_until = now + self.settings.timeout;
+        }
+    }
+
+    /// Drops those whom all suspect, and closes the logs that all agree on.
+    pub fn settle(&mut self, logs: &mut [InputLog], now: Duration) {
+        let suspected = self.suspected(now);
+        for number in (0..self.peers.len()).filter(|&number| suspected.has(number)) {
+            let voters = self.members().filter(|&(voter, _)| !suspected.has(voter));
+            if voters.filter_map(|(_, voter)| voter.report).all(|vote| vote.suspected.has(number)) {
+                self.drop_peer(number, now);
+            }
+        }
+        let dropped = self.dropped();
+        for (number, log) in logs.iter_mut().enumerate().filter(|&(n, _)| dropped.has(n)) {
+            let agrees = |peer: &Peer| {
+                peer.report.is_some_and(|report| report.dropped.covers(dropped))
+                    && peer.held[number] == log.end()
+            };
+            if self.members().all(|(_, peer)| agrees(peer)) {
+                log.close();
+            }
+        }
+    }
+
+    /// Whether every member has answered, and knows the same sessions as this peer.
+    pub fn is_complete(&self, session: u64) -> bool {
+        let sum = self.sum_of_sessions(session);
+        self.members().all(|(_, peer)| peer.report.is_some_and(|report| report.members == sum))
+    }
+
+    pub fn sum_of_sessions(&self, own: u64) -> u64 {
+        let reports = self.members().filter_map(|(_, peer)| peer.report);
+        reports.fold(own, |sum, report| sum.wrapping_add(report.session))
+    }
+
+    pub fn unheard(&self, now: Duration) -> PeerSet {
+        self.members_that(|peer| peer.heard.is_none_or(|(at, _)| now - at >= RELAY_AFTER))
+    }
+
+    pub fn suspected(&self, now: Duration) -> PeerSet {
+        self.members_that(|peer| match peer.report {
+            Some(_) => peer.has_dropped(self.own) || now - peer.reported_at > self.settings.timeout,
+            None => self.last_arrival.is_some_and(|at| now - at > self.settings.start_timeout()),
+        })
+    }
+
+    pub fn dropped(&self) -> PeerSet {
+        (0..self.peers.len()).filter(|&number| self.peers[number].is_dropped).collect()
+    }
+
+    fn members_that(&self, test: impl Fn(&Peer) -> bool) -> PeerSet {
+        self.members().filter(|(_, peer)| test(peer)).map(|(number, _)| number).collect()
+    }
+}
