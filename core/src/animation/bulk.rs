@@ -227,7 +227,7 @@ fn apply_rules(seats: &[Seats], animator: &Animator, page: &mut PagePose<'_, '_>
     for rule in &animator.rules {
         let (block, lane) = (rule.node / LANES as u32, rule.node as usize % LANES);
         if let Some(seats) = seats.iter().find(|s| s.block == block && s.lanes >> lane & 1 == 1) {
-            page.edit(seats.slots[lane].into(), |local| rule.apply(local));
+            page.edit(seats.slots[lane].into(), |local, authored| rule.apply(local, authored));
         }
     }
 }

@@ -7,6 +7,7 @@ use super::{
     ClipError, Part, Skeleton, Track,
     error::Fault,
     group::Group,
+    jumps::Jumps,
     keys::Curve,
     playhead::{nanoseconds, seconds},
     reach::{self, JointReach},
@@ -43,6 +44,7 @@ pub struct Clip {
     /// Whether some track is not part of a pose.
     pub(crate) has_properties: bool,
     pub(super) reach: Vec<(u32, JointReach)>,
+    pub(super) jumps: Jumps,
     /// Known once it has been added to a prefab.
     pub(crate) skeleton: Option<Arc<Skeleton>>,
 }
@@ -119,6 +121,7 @@ impl Clip {
             length: nanoseconds(duration),
             has_properties: !kept.iter().all(Track::is_pose),
             reach: reach::of_tracks(&kept),
+            jumps: Jumps::of(&kept, duration),
             tracks: kept,
             markers: Vec::new(),
             ranges: BTreeMap::new(),

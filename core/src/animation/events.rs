@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{PlaybackId, RootMoved};
 
-/// The event sent when a playback reaches or passes a [marker](crate::Clip::with_marker).
+/// The event sent when a playback reaches or passes a [marker](crate::Clip::with_marker). A
+/// playback at weight 0 sends none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MarkerReached {
@@ -14,6 +15,17 @@ pub struct MarkerReached {
     pub name: Arc<str>,
     /// 1, unless a single pass covered more than 64 whole laps, which are then reported together.
     pub count: u64,
+    /// The playback's weight after this pass, or 1 if it has none.
+    #[serde(skip, default = "full_weight")]
+    pub weight: f32,
+    /// Whether the playback is being faded to weight 0, as by another's cross-fade. The blow of an
+    /// attack that was cut short in this way is stale.
+    #[serde(skip)]
+    pub fading_out: bool,
+}
+
+fn full_weight() -> f32 {
+    1.0
 }
 
 /// The event sent when a looping playback passes from one lap to another.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Owner, Place, Sample};
-use crate::component::Component;
+use crate::component::{Component, Components};
 
 /// On the entity that the clips played on, in the order of [`Leftover::key`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -99,21 +99,25 @@ impl Leftover {
 }
 
 impl Leftovers {
-    /// A clip that started from what an earlier one left has that one's rest.
-    pub fn add(&mut self, mut new: Leftover) {
-        match self.0.binary_search_by(|old| old.key().cmp(&new.key())) {
+    /// Adds one to those of the entity `index`. A clip that started from what an earlier one left has
+    /// that one's rest.
+    pub fn add(components: &mut Components, index: u32, mut new: Leftover) {
+        if new.rest == new.left {
+            return;
+        }
+        let column = components.column_mut::<Leftovers>();
+        let Some(Leftovers(list)) = column.get_mut(index) else {
+            column.insert(index, Leftovers(vec![new]));
+            return;
+        };
+        match list.binary_search_by(|old| old.key().cmp(&new.key())) {
             Ok(at) => {
-                let old = &self.0[at];
-                if (old.kind, old.left) == (new.kind, new.rest) {
-                    new.rest = old.rest;
+                if (list[at].kind, list[at].left) == (new.kind, new.rest) {
+                    new.rest = list[at].rest;
                 }
-                match new.rest == new.left {
-                    true => drop(self.0.remove(at)),
-                    false => self.0[at] = new,
-                }
+                list[at] = new;
             }
-            Err(at) if new.rest != new.left => self.0.insert(at, new),
-            Err(_) => {}
+            Err(at) => list.insert(at, new),
         }
     }
 }

@@ -13,6 +13,7 @@ mod error;
 mod events;
 mod group;
 mod interpolate;
+mod jumps;
 mod kernels;
 mod keys;
 mod leftover;

@@ -105,6 +105,11 @@ impl Extraction {
         self.motion.takes(property)
     }
 
+    pub(super) fn takes_from(&self, track: &Track) -> bool {
+        matches!(track.place, Place::Transform(property) if self.takes(property))
+            && track.node == self.motion.node
+    }
+
     /// What stays of the node's `value`, given that at the start of the range.
     pub(super) fn remainder(&self, value: &Sample, start: &Sample) -> Sample {
         if value.kind == Kind::Rotation {

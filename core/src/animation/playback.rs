@@ -72,6 +72,7 @@ impl Playback {
     }
 
     /// Plays from one time of the clip to another, both clamped to it; backwards if `to` is earlier.
+    /// A range that lies wholly outside the clip is an error.
     pub fn range(self, from: f32, to: f32) -> Self {
         Playback { range: Range::Seconds([from, to]), ..self }
     }
@@ -120,6 +121,8 @@ impl Playback {
     /// Takes over from the other playbacks of its layer, which play on, fade out over this time and
     /// then stop. Another cross-fade may interrupt it with no jump. Additive playbacks are left
     /// alone, and an additive one just fades in.
+    ///
+    /// What clips that have ended left behind, and this one does not drive, goes back to rest meanwhile.
     pub fn cross_fade(self, seconds: f32) -> Self {
         Playback { cross_fade: Some(seconds), ..self }
     }
@@ -195,6 +198,8 @@ pub struct PlaybackStatus {
     pub lap: i64,
     /// Its weight as far as it has faded, if it has one.
     pub weight: Option<f32>,
+    /// Whether it is being faded to weight 0, as by another's cross-fade.
+    pub fading_out: bool,
     /// Whether it is paused.
     pub paused: bool,
 }

@@ -137,7 +137,7 @@ impl JointPoser for Poses<'_> {
             return;
         }
         let Some(animator) = self.animator_of(entity, joint) else { return };
-        let (mut layers, node) = (Layers::new(), joint.node as usize);
+        let (mut layers, node, authored) = (Layers::new(), joint.node as usize, *local);
         self.collect_layers((joint.rig, animator), |_| true, &mut layers);
         part::<3>(&layers, node, 0, &mut local[TRANSLATION..]);
         part::<4>(&layers, node, 1, &mut local[ROTATION..]);
@@ -146,6 +146,6 @@ impl JointPoser for Poses<'_> {
             .rules
             .iter()
             .filter(|rule| rule.node == joint.node)
-            .for_each(|rule| rule.apply(local));
+            .for_each(|rule| rule.apply(local, &authored));
     }
 }

@@ -154,10 +154,18 @@ pub(crate) enum Action {
     /// Does nothing to the pose itself: each pass solves it, and keeps the rotations as rules.
     Ik(Ik),
     Solved(Quat),
+    /// The joint has left this parent and kept its world transform, so clips leave it alone.
+    Unlinked {
+        from: Option<Entity>,
+    },
 }
 
 impl Rule {
-    pub fn apply(&self, local: &mut Trs<f32>) {
+    pub fn unlinks(&self, node: u32) -> bool {
+        self.node == node && matches!(self.action, Action::Unlinked { .. })
+    }
+
+    pub fn apply(&self, local: &mut Trs<f32>, authored: &Trs<f32>) {
         match self.action {
             Action::Override(with) => {
                 for (at, value) in with.parts() {
@@ -172,6 +180,7 @@ impl Rule {
                 }
             }
             Action::Ik(_) => {}
+            Action::Unlinked { .. } => *local = *authored,
             Action::Solved(rotation) => rotation.write_to_slice(&mut local[ROTATION..]),
         }
     }

@@ -88,6 +88,12 @@ pub(crate) struct Fade {
     pub then_stop: bool,
 }
 
+impl Fade {
+    pub fn end(&self) -> i64 {
+        self.start.saturating_add(self.length)
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Extras {
     pub mask: Option<JointMask>,
@@ -170,7 +176,7 @@ impl Source {
     }
 
     /// The part of the playback's weight that goes to one clip.
-    fn share(&self, index: usize) -> f32 {
+    pub(super) fn share(&self, index: usize) -> f32 {
         let Source::Space(points, position) = self else { return 1.0 };
         let passed = points.partition_point(|point| point.0 <= *position);
         let (before, after) = (passed.saturating_sub(1), passed.min(points.len() - 1));
@@ -304,7 +310,22 @@ impl Running {
             time: seconds(course.time(lap, along)),
             lap,
             weight: self.weight_at(clock),
+            fading_out: self.is_fading_out(),
             paused: self.head.is_paused(),
+        }
+    }
+
+    fn is_fading_out(&self) -> bool {
+        self.fade.is_some_and(|fade| fade.to == Some(0.0))
+    }
+
+    /// The last reading of the clock at which it has any weight; `None` if it has none as it is.
+    fn shown_until(&self) -> Option<i64> {
+        match self.fade {
+            Some(_) if !self.is_fading_out() => Some(i64::MAX),
+            _ if self.weight == Some(0.0) => None,
+            Some(fade) => (fade.length > 0).then(|| fade.end()),
+            None => Some(i64::MAX),
         }
     }
 
@@ -320,15 +341,14 @@ impl Running {
         let playback = PlaybackId { root, serial: self.serial };
         let earlier =
             self.extras.as_ref().and_then(|extras| extras.fired.as_deref()).unwrap_or_default();
-        let (mut fired, progress) =
-            (SmallVec::new(), clocks.map(|clock| self.head.progress_at(clock)));
-        self.course(assets).travel(progress, self.head.fresh, |stretch, count| {
+        let (mut fired, course) = (SmallVec::new(), self.course(assets));
+        let mut visit = |stretch, count, is_shown: bool| {
             let Stretch::Run { from, to, includes_from } = stretch else {
                 return report(Notification::Wrapped(PlaybackWrapped { playback, count }));
             };
             let mut met = SmallVec::<[_; 8]>::new();
             for (index, clip) in
-                self.source.clips(assets).filter(|clip| self.source.is_leading(clip.0))
+                self.source.clips(assets).filter(|clip| is_shown && self.source.is_leading(clip.0))
             {
                 for (position, marker) in (0..).zip(&clip.markers) {
                     let time = match self.source {
@@ -349,10 +369,25 @@ impl Running {
                 if !earlier.contains(&key) && !fired.contains(&key) {
                     fired.extend(marker.once.then_some(key));
                     let (name, count) = (marker.name.clone(), if marker.once { 1 } else { count });
-                    report(Notification::Marker(MarkerReached { playback, name, count }));
+                    let (weight, fading_out) =
+                        (self.weight_at(clocks[1]).unwrap_or(1.0), self.is_fading_out());
+                    let reached = MarkerReached { playback, name, count, weight, fading_out };
+                    report(Notification::Marker(reached));
                 }
             }
-        });
+        };
+        let mut travel = |clocks: [i64; 2], is_shown| {
+            let progress = clocks.map(|clock| self.head.progress_at(clock));
+            course.travel(progress, self.head.fresh, |it, count| visit(it, count, is_shown));
+        };
+        match self.shown_until() {
+            Some(end) if end >= clocks[1] => travel(clocks, true),
+            Some(end) if end > clocks[0] => {
+                travel([clocks[0], end], true);
+                travel([end, clocks[1]], false);
+            }
+            _ => travel(clocks, false),
+        }
         fired
     }
 }

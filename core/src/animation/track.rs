@@ -48,6 +48,22 @@ impl<C: Component + Clone, T: Animatable> Accessor for fn(&mut C) -> &mut T {
     }
 }
 
+impl Place {
+    /// Whether it is, or is part of, the translation (0), rotation (1) or scale (2).
+    pub fn transform_part(&self) -> Option<usize> {
+        match self {
+            Place::Transform(part) => Some(*part),
+            Place::Path(path) => TRANSFORM_PATHS.iter().position(|whole| path.starts_with(whole)),
+            _ => None,
+        }
+    }
+
+    /// On the entity that a clip plays on, this is where it stands in the world and not its pose.
+    pub fn is_placement(&self) -> bool {
+        matches!(self.transform_part(), Some(0 | 1))
+    }
+}
+
 impl fmt::Debug for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -87,10 +87,19 @@ impl World {
         (node, owner): (Entity, Owner),
         track: &Track,
     ) -> Result<Sample, PropertyError> {
-        let kind = track.curve.kind;
+        self.read_place(resolved, (node, owner), &track.place, track.curve.kind)
+    }
+
+    pub(super) fn read_place(
+        &self,
+        resolved: &mut Resolved,
+        (node, owner): (Entity, Owner),
+        place: &Place,
+        kind: Kind,
+    ) -> Result<Sample, PropertyError> {
         let missing = |path| PropertyError::Missing { path, entity: node };
         let wrong = |path, actual| PropertyError::WrongType { path, actual, asked: kind.name() };
-        match (&track.place, owner) {
+        match (place, owner) {
             (Place::Transform(property), _) => {
                 let local = self.transform(node)?.to_trs();
                 Ok(Sample::new(kind, &local[Part::CHANNELS[*property]..][..kind.width()]))

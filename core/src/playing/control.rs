@@ -61,8 +61,16 @@ impl World {
     /// Freezes a playback, which writes nothing until it is resumed. Its values stay where nothing
     /// else drives them. To hold its part in a blend instead, set its speed to 0.
     pub fn pause_playback(&mut self, id: PlaybackId) -> Result<(), PlayError> {
-        self.running(id)?;
-        self.bake(id.root.index(), &|running| running.serial == id.serial);
+        self.steer_playback(id, |world| world.apply_pause(id))
+    }
+
+    fn apply_pause(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+        let (index, pauses) = (id.root.index(), &|running: &Running| running.serial == id.serial);
+        if self.is_drawn_between_steps(index) {
+            self.expect_uncovered(index, pauses);
+        }
+        self.note_leftovers(index, pauses);
+        self.bake(index, pauses);
         self.edit_playback(id, |running, clock| running.head.set_paused(true, clock))?;
         self.playbacks_changed(id.root.index());
         Ok(())
@@ -70,8 +78,15 @@ impl World {
 
     /// Has a paused playback go on.
     pub fn resume_playback(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+        self.steer_playback(id, |world| world.apply_resume(id))
+    }
+
+    fn apply_resume(&mut self, id: PlaybackId) -> Result<(), PlayError> {
         let running = self.running(id)?.clone();
         if running.head.is_paused() {
+            if self.is_drawn_between_steps(id.root.index()) {
+                self.expect_resumed(&running);
+            }
             // Pausing left its result in the rest pose that it blends with.
             if running.weight.is_some() || running.additive {
                 self.restore_found_pose(id.root.index(), &running);
@@ -85,20 +100,29 @@ impl World {
     /// Goes to a time of the clip, clamped to the range and in the same lap, skipping the markers
     /// on the way. The values there are written at once, even if the playback is paused.
     pub fn seek_playback(&mut self, id: PlaybackId, seconds: f32) -> Result<(), PlayError> {
-        let (time, running) = (nanoseconds(finite("time", seconds)?), self.running(id)?);
+        let time = nanoseconds(finite("time", seconds)?);
+        self.steer_playback(id, |world| world.apply_seek(id, time))
+    }
+
+    fn apply_seek(&mut self, id: PlaybackId, time: i64) -> Result<(), PlayError> {
+        let running = self.running(id)?;
         let (course, paused) = (running.course(self.assets()), running.head.is_paused());
-        self.resume_playback(id)?;
+        self.apply_resume(id)?;
         self.edit_playback(id, |running, clock| {
             running.head.seek(time, course, clock);
             running.withheld = false;
         })?;
         self.playbacks_changed(id.root.index());
         self.write_now(id.root.index(), id.serial);
-        if paused { self.pause_playback(id) } else { Ok(()) }
+        if paused { self.apply_pause(id) } else { Ok(()) }
     }
 
     /// Puts back the values that a playback found, and has its next pass start from the beginning.
     pub fn reset_playback(&mut self, id: PlaybackId) -> Result<(), PlayError> {
+        self.steer_playback(id, |world| world.apply_reset(id))
+    }
+
+    fn apply_reset(&mut self, id: PlaybackId) -> Result<(), PlayError> {
         let running = self.running(id)?.clone();
         self.restore_found_pose(id.root.index(), &running);
         self.with_resolved(|world, resolved| {
@@ -161,6 +185,16 @@ impl World {
         self.send_notifications();
     }
 
+    /// Makes a change that may show at once.
+    fn steer_playback(
+        &mut self,
+        id: PlaybackId,
+        change: impl FnOnce(&mut World) -> Result<(), PlayError>,
+    ) -> Result<(), PlayError> {
+        self.running(id)?;
+        self.marking_jumps(id.root.index(), change)
+    }
+
     fn stop_where(
         &mut self,
         entity: Entity,
@@ -183,25 +217,31 @@ impl World {
         if serials.is_empty() {
             return;
         }
-        if animator.playbacks.len() == serials.len() {
-            self.bake_pose(index, ends, &|_| true);
+        let is_last = animator.playbacks.len() == serials.len();
+        let clock = self.scene.animation.clock(index);
+        let shows = |running: &Running| ends(running) && running.weight_at(clock) != Some(0.0);
+        let uncovers = !is_last && animator.playbacks.iter().any(shows);
+        let remove = |world: &mut World| {
+            world.note_leftovers(index, ends);
+            if is_last {
+                world.bake_pose(index, ends, &|_| true)
+            } else {
+                world.bake(index, ends)
+            }
+            let animator = world.scene.animation.animators.get_mut(index).expect("checked above");
+            animator.playbacks.retain(|running| !serials.contains(&running.serial));
+        };
+        if uncovers && self.is_drawn_between_steps(index) {
+            self.expect_uncovered(index, ends);
+            self.marking_jumps(index, remove);
         } else {
-            self.bake(index, ends);
+            remove(self);
         }
-        let animator = self.scene.animation.animators.get_mut(index).expect("checked above");
-        animator.playbacks.retain(|running| !serials.contains(&running.serial));
         self.drop_idle_animator(index);
         self.repose(index);
         let root = self.scene.hierarchy.ids.entity(index);
         for playback in serials.into_iter().map(|serial| PlaybackId { root, serial }) {
             self.notify_later(Notification::Ended(PlaybackEnded { playback, finished }));
-        }
-    }
-
-    pub(super) fn drop_idle_animator(&mut self, index: u32) {
-        let animators = &mut self.scene.animation.animators;
-        if animators.get(index).is_some_and(|a| a.playbacks.is_empty() && a.rules.is_empty()) {
-            animators.remove(index);
         }
     }
 

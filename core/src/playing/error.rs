@@ -39,6 +39,28 @@ pub enum PlayError {
         /// The index in the track.
         node: u32,
     },
+    /// The clip belongs to a prefab with other nodes: see [`Prefab::retarget`](crate::Prefab::retarget).
+    #[error("clip `{clip}` was made for another skeleton, so retarget it: its node {node} is {}, but this rig's is {}", joint(.wanted), joint(.found))]
+    OtherSkeleton {
+        /// The clip's name.
+        clip: String,
+        /// The first node that differs.
+        node: u32,
+        /// Its name in the clip's prefab.
+        wanted: Option<String>,
+        /// Its name in this rig.
+        found: Option<String>,
+    },
+    /// No part of the range lies in the clip, as when it is given in frames.
+    #[error("the range from {from} s to {to} s lies outside the clip, which lasts {duration} s")]
+    RangeOutside {
+        /// Where it starts.
+        from: f32,
+        /// Where it ends.
+        to: f32,
+        /// The clip's duration.
+        duration: f32,
+    },
     /// No range has this name.
     #[error("there is no range `{name}`; the ranges are {known:?}")]
     MissingRange {
@@ -75,6 +97,10 @@ pub enum PlayError {
     /// The playback has ended or was stopped.
     #[error("that playback of {} is no longer running", .0.root)]
     Ended(PlaybackId),
+}
+
+fn joint(name: &Option<String>) -> String {
+    name.as_ref().map_or("unnamed".into(), |name| format!("`{name}`"))
 }
 
 pub(super) fn finite(setting: &'static str, value: f32) -> Result<f32, PlayError> {

@@ -65,7 +65,8 @@ impl World {
         Ok(())
     }
 
-    /// Removes a joint's override and IK.
+    /// Removes a joint's override and IK, and gives it back to its clips if it was moved with
+    /// [`Keep::World`](crate::Keep::World).
     pub fn release_joint(&mut self, joint: Entity) -> Result<(), PlayError> {
         let Joint { rig, node } = self.joint(joint)?;
         if let Some(animator) = self.scene.animation.animators.get_mut(rig) {

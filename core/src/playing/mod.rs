@@ -6,8 +6,10 @@ mod cross_fade;
 mod error;
 mod ik;
 mod joints;
+mod jumps;
 mod material;
 mod pass;
+mod returning;
 mod start;
 
 pub use error::PlayError;

@@ -78,10 +78,11 @@ impl World {
     }
 
     fn advance(&mut self, kind: id::Kind, delta: Duration) {
-        let animation = &mut self.scene.animation;
+        let (any_returning, animation) = (self.any_returning(), &mut self.scene.animation);
         let delta = i64::try_from(delta.as_nanos()).unwrap_or(i64::MAX);
         animation.solved[kind as usize].clear();
-        if kind == id::Kind::Cosmetic && animation.animated(kind).next().is_none() {
+        if kind == id::Kind::Cosmetic && !any_returning && animation.animated(kind).next().is_none()
+        {
             // With its clock left alone, nothing that caches poses sees a change.
             return animation.watched[kind as usize].clear();
         }
@@ -90,8 +91,14 @@ impl World {
         if kind == id::Kind::Simulated {
             animation.last_delta = delta;
         }
-        if animation.animators.is_empty() {
-            return animation.watched[kind as usize].clear();
+        if any_returning {
+            self.advance_leftovers(kind);
+        }
+        if self.scene.animation.animators.is_empty() {
+            return self.scene.animation.watched[kind as usize].clear();
+        }
+        if kind == id::Kind::Simulated && self.scene.hierarchy.store.keeps_previous() {
+            self.mark_jumps_since(before);
         }
         self.with_attachment(|world, lists: &mut Lists| {
             if delta > 0 {
@@ -253,10 +260,20 @@ impl World {
             {
                 self.find_values_again(index, &mut running);
             }
+            if !running.head.has_begun() && self.is_drawn_between_steps(index) {
+                self.mark_first_writes(&running);
+            }
             running.head.begin(clock);
             let was_withheld = std::mem::take(&mut running.withheld);
-            self.scene.animation.animators.get_mut(index).expect("read above").playbacks[at] =
-                running;
+            let put_back = |world: &mut World| {
+                let animator = world.scene.animation.animators.get_mut(index);
+                animator.expect("read above").playbacks[at] = running;
+            };
+            if was_withheld {
+                self.marking_jumps(index, put_back)
+            } else {
+                put_back(self)
+            }
             self.scene.animation.moved |= was_withheld;
         }
     }
@@ -371,7 +388,16 @@ impl World {
         };
         let any_over = animator.playbacks.iter().any(|running| over(running).is_some());
         if !finished.is_empty() {
+            let with_time_left = |running: &Running| {
+                let fade = running.fade.filter(|fade| fade.then_stop)?;
+                Some((running.clone(), fade.end().saturating_sub(clock)))
+            };
+            let fading: SmallVec<[_; 1]> =
+                animator.playbacks.iter().filter(has_finished).filter_map(with_time_left).collect();
             self.end_playbacks(index, true, &|running| finished.contains(&running.serial));
+            for (running, left) in fading {
+                self.return_leftovers_of(index, &running, left);
+            }
         }
         if any_over {
             self.end_playbacks(index, false, &|running| {

@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     animation::{
-        Animator, AttachedClips, Binding, Extraction, Fade, Kind, LoopMode, Owner, Playback,
-        PlaybackId, Playhead, Range, RootMotion, Running, Sample, Source, Subject, Tween,
-        TweenClip, nanoseconds,
+        Animator, AttachedClips, Binding, Clip, Extraction, Fade, JointMask, Kind, LoopMode, Owner,
+        Playback, PlaybackId, Playhead, Range, Rig, RootMotion, Running, Sample, Source, Subject,
+        Tween, TweenClip, nanoseconds,
     },
     id::{self, Entity},
     math::Transform,
@@ -223,8 +223,17 @@ impl World {
                 all.iter().find(|range| range.0 == name).ok_or_else(missing)?.1
             }
         };
-        let valid = !from.is_nan() && !to.is_nan();
-        valid.then(|| [from, to].map(nanoseconds)).ok_or(PlayError::NotFinite("range"))
+        let duration = match source {
+            Source::Space(..) => 1.0,
+            _ => source.clips(self.assets()).fold(0.0, |most, (_, clip)| clip.duration().max(most)),
+        };
+        if from.is_nan() || to.is_nan() {
+            Err(PlayError::NotFinite("range"))
+        } else if from.min(to) > duration || from.max(to) < 0.0 {
+            Err(PlayError::RangeOutside { from, to, duration })
+        } else {
+            Ok([from, to].map(nanoseconds))
+        }
     }
 
     /// Checks the nodes of every track, and binds those that each pass must write.
@@ -244,7 +253,11 @@ impl World {
             {
                 let missing = |_| PlayError::MissingNode { clip: clip.name().into(), node };
                 return Err(rig.map_or(PlayError::NotARig(entity), missing));
-            } else if running.poses && !clip.has_properties {
+            }
+            if let Some(rig) = rig {
+                self.check_skeleton(rig, clip, playback.mask.as_ref())?;
+            }
+            if running.poses && !clip.has_properties {
                 continue;
             }
             for (position, track) in (0..).zip(clip.tracks()) {
@@ -279,6 +292,35 @@ impl World {
             }
         }
         Ok(bindings)
+    }
+
+    /// Each node that a clip drives must have the name that it had in the clip's own prefab, or with
+    /// no name the same parent.
+    fn check_skeleton(
+        &self,
+        rig: &Rig,
+        clip: &Clip,
+        mask: Option<&JointMask>,
+    ) -> Result<(), PlayError> {
+        let Some(skeleton) = clip.skeleton.as_ref().filter(|own| own.id != rig.skeleton) else {
+            return Ok(());
+        };
+        for &(node, (parent, ref name)) in &skeleton.driven {
+            let entity = rig.nodes[node as usize];
+            let fits = match name {
+                Some(name) => self.name(entity) == Some(name),
+                // A joint that the game has taken out of the rig says nothing about it.
+                None => self.parent(entity).is_none_or(|above| {
+                    rig.nodes[parent as usize] == above || !rig.nodes.contains(&above)
+                }),
+            };
+            if !fits && self.contains(entity) && mask.is_none_or(|mask| mask.contains(node)) {
+                let (clip, wanted) = (clip.name().into(), name.as_deref().map(String::from));
+                let found = self.name(entity).map(String::from);
+                return Err(PlayError::OtherSkeleton { clip, node, wanted, found });
+            }
+        }
+        Ok(())
     }
 
     /// The rest value of a playback that this one will blend with.
@@ -329,7 +371,19 @@ impl World {
         frame.inverse().is_finite().then_some(extraction).ok_or(PlayError::NotFinite("root motion"))
     }
 
-    fn launch(&mut self, entity: Entity, playback: &Playback, mut running: Running) -> PlaybackId {
+    fn launch(&mut self, entity: Entity, playback: &Playback, running: Running) -> PlaybackId {
+        let add = |world: &mut World| world.add_playback(entity, playback, running);
+        let is_gradual = playback.cross_fade.is_some_and(|seconds| seconds > 0.0)
+            && playback.stop_others != Some(true);
+        if is_gradual { add(self) } else { self.marking_jumps(entity.index(), add) }
+    }
+
+    fn add_playback(
+        &mut self,
+        entity: Entity,
+        playback: &Playback,
+        mut running: Running,
+    ) -> PlaybackId {
         let (index, animation) = (entity.index(), &mut self.scene.animation);
         let started = &mut animation.state_mut(id::Kind::of(index)).started;
         running.serial = *started;
@@ -374,6 +428,9 @@ impl World {
                     &running,
                     Fade { start, length, to: Some(0.0), then_stop: true },
                 );
+                if !matches!(running.source, Source::Tween(_)) {
+                    self.return_leftovers_under(index, &running, length);
+                }
             }
         }
 

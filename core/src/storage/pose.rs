@@ -148,17 +148,19 @@ impl PagePose<'_, '_> {
         bits(seats.lanes.into()).for_each(|lane| self.dirty[usize::from(seats.slots[lane])] = 1);
     }
 
-    /// Changes the transform in `slot`, as it has been sampled so far.
-    pub fn edit(&mut self, slot: usize, edit: impl FnOnce(&mut Trs<f32>)) {
+    /// Changes the transform in `slot`, as it has been sampled so far. `edit` is also given the
+    /// authored one.
+    pub fn edit(&mut self, slot: usize, edit: impl FnOnce(&mut Trs<f32>, &Trs<f32>)) {
         let (Posed { samples, driven }, lane) = (&mut *self.posed, slot % LANES);
-        let mut local = read_lane(&self.authored[slot / LANES], lane);
+        let authored = read_lane(&self.authored[slot / LANES], lane);
+        let mut local = authored;
         for (floats, driven) in PROPERTIES.into_iter().zip(&mut driven[slot / LANES]) {
             if *driven >> lane & 1 == 1 {
                 floats.for_each(|i| local[i] = samples.channels[i][MARGIN + slot]);
             }
             *driven |= 1 << lane;
         }
-        edit(&mut local);
+        edit(&mut local, &authored);
         for (channel, float) in samples.channels.iter_mut().zip(local) {
             channel[MARGIN + slot] = float;
         }

@@ -73,10 +73,9 @@ impl World {
                     continue;
                 }
                 let mut local = std::array::from_fn(|i| parts[PLACES[i].0][PLACES[i].1].0[lane]);
-                rules
-                    .iter()
-                    .filter(|rule| rule.node as usize == position)
-                    .for_each(|rule| rule.apply(&mut local));
+                for rule in rules.iter().filter(|rule| rule.node as usize == position) {
+                    rule.apply(&mut local, &hierarchy.local(node.index()).read(0));
+                }
                 out.push(
                     match self.parent_in_rig(root, node).and_then(|parent| *out.get(parent)?) {
                         Some(parent) => {
@@ -184,7 +183,7 @@ impl World {
             return self.poses();
         }
         let behind =
-            self.scene.animation.last_delta as f64 * f64::from(1.0 - self.time.step_fraction());
+            self.scene.animation.last_delta as f64 * f64::from(1.0 - self.time.drawn_fraction());
         self.poses().earlier_by(behind as i64)
     }
 

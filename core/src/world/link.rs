@@ -1,3 +1,5 @@
+mod animated;
+
 use serde::{Deserialize, Serialize};
 
 use super::World;
@@ -9,6 +11,10 @@ pub enum Keep {
     /// Its local transform, so it moves with the change.
     Local,
     /// Its world transform, so it stays where it is. That is refused if it would take shear.
+    ///
+    /// What is playing no longer drives the parts of the transform that this changes. A rig's joint
+    /// is left alone by all clips, until it is [released](World::release_joint) or put back under
+    /// its parent with [`Keep::Local`].
     World,
 }
 
@@ -75,6 +81,14 @@ impl World {
         self.strict_linking = strict;
     }
 
+    /// Whether `child` would be elsewhere with the same local transform under `parent`.
+    fn is_moved_by(&self, child: Entity, parent: Option<Entity>) -> bool {
+        let place = |parent: Option<Entity>| {
+            parent.and_then(|parent| self.world_transform(parent).ok()).unwrap_or_default()
+        };
+        place(self.parent(child)) != place(parent)
+    }
+
     fn relink(
         &mut self,
         child: Entity,
@@ -87,7 +101,14 @@ impl World {
         }
         if keep == Keep::World {
             let local = self.local_for(child, self.matrix(child)?, parent)?;
+            let before = self.transform(child)?;
             self.set_transform(child, local)?;
+            self.hold_against_playbacks(child, before, local);
+        } else {
+            self.rejoin_clips(child, parent);
+            if self.scene.hierarchy.store.keeps_previous() && self.is_moved_by(child, parent) {
+                self.scene.hierarchy.mark_jump(child.index());
+            }
         }
         self.scene.hierarchy.relink(child.index(), new_parent);
         Ok(())

@@ -6,7 +6,10 @@ use smallvec::SmallVec;
 
 use super::World;
 use crate::{
-    animation::{Animator, Layers, MorphWeights, Part, Running, Source, blend_part},
+    animation::{
+        Animator, Layer, Layers, Leftover, Leftovers, MorphWeights, Owner, Part, Place, Running,
+        Sample, Source, blend_part,
+    },
     component::Components,
     id::{Entity, bits},
     math::lanes::{LANES, Row},
@@ -48,8 +51,12 @@ impl Authored<'_> {
         rows
     }
 
-    fn write(&mut self, part: Part, lanes: u16, rows: &[Row]) {
-        let hierarchy = &self.scene.hierarchy;
+    /// `layers` are those that the values come from, by which they are remembered as leftovers.
+    fn write(&mut self, part: Part, lanes: u16, rows: &[Row; 4], layers: &[Layer<'_>]) {
+        let (hierarchy, rig, before) =
+            (&self.scene.hierarchy, self.nodes[0].index(), self.read(part));
+        let animator = self.scene.animation.animators.get(rig);
+        let rules = animator.map_or(&[][..], |animator| &animator.rules);
         for lane in bits(lanes.into()) {
             let node = match part {
                 Part::Transform { block, .. } => block * LANES + lane,
@@ -60,17 +67,36 @@ impl Authored<'_> {
             if !floats.clone().all(f32::is_finite) {
                 continue;
             }
-            match part {
+            let place = match part {
+                Part::Transform { .. } if rules.iter().any(|rule| rule.unlinks(node as u32)) => {
+                    continue;
+                }
                 Part::Transform { property, .. } => {
                     for (channel, float) in (Part::CHANNELS[property]..).zip(floats) {
                         hierarchy.write(index, hierarchy.local(index), channel, [float]);
                     }
+                    Place::Transform(property)
                 }
                 Part::Morph { block, .. } => {
                     let weights = self.components.column_mut::<MorphWeights>().get_mut(index);
                     if let Some(weight) = weights.and_then(|w| w.0.get_mut(block * LANES + lane)) {
                         *weight = rows[0].0[lane];
                     }
+                    Place::MorphWeight((block * LANES + lane) as u32)
+                }
+            };
+            let drives =
+                |layer: &&Layer<'_>| layer.group(part).is_some_and(|(_, own)| own >> lane & 1 == 1);
+            let is_kept = (self.wanted)(rig) && !(node == 0 && place.is_placement());
+            if let Some(layer) = layers.iter().find(drives).filter(|_| is_kept) {
+                let value = |rows: &[Row; 4]| {
+                    let floats: [f32; 4] = std::array::from_fn(|i| rows[i].0[lane]);
+                    Sample::new(part.kind(), &floats[..part.kind().width()])
+                };
+                let (owner, values) =
+                    (Owner::Entity(self.nodes[node]), [&value(&before), &value(rows)]);
+                if let Some(new) = Leftover::new(owner, &place, layer.running.layer, values) {
+                    Leftovers::add(self.components, rig, new);
                 }
             }
         }
@@ -122,6 +148,27 @@ impl World {
         found
     }
 
+    /// Replaces `out` with the translations, rotations and scales of each block of an entity's nodes,
+    /// as its clips pose them.
+    pub(crate) fn posed_locals(&mut self, index: u32, out: &mut Vec<[Row; 4]>) {
+        let (scene, level, mut layers) = (&self.scene, self.simd.1, Layers::new());
+        let alone = [scene.hierarchy.ids.entity(index)];
+        let nodes = scene.animation.rigs.get(index).map_or(&alone[..], |rig| &rig.nodes);
+        if let Some(animator) = scene.animation.animators.get(index) {
+            scene.poses().collect_layers((index, animator), |_| true, &mut layers);
+        }
+        let authored =
+            Authored { scene, components: &mut self.components, nodes, wanted: &|_| true };
+        out.clear();
+        for block in 0..nodes.len().div_ceil(LANES) {
+            for part in [0, 1, 2].map(|property| Part::Transform { block, property }) {
+                let mut rows = authored.read(part);
+                blend_part(level, &layers, part, &mut rows);
+                out.push(rows);
+            }
+        }
+    }
+
     /// Makes what the `leaving` playbacks of `rig` show its authored pose, where no other takes over
     /// and for the entity indices that are `wanted`.
     pub(crate) fn bake_pose(
@@ -154,7 +201,7 @@ impl World {
             if open != 0 {
                 let mut rows = authored.read(part);
                 blend_part(level, &going, part, &mut rows);
-                authored.write(part, open, &rows);
+                authored.write(part, open, &rows, &going);
             }
         }
     }
@@ -187,7 +234,7 @@ impl World {
             let saved = found.as_chunks().0.iter().skip(layer.first_row as usize + group.first_row);
             let mut rows = authored.read(part);
             rows.iter_mut().zip(saved).for_each(|(row, saved)| row.0 = *saved);
-            authored.write(part, lanes & !lanes_of(&others, part), &rows);
+            authored.write(part, lanes & !lanes_of(&others, part), &rows, &own);
         }
     }
 
@@ -208,6 +255,13 @@ impl World {
     pub(crate) fn playbacks_changed(&mut self, index: u32) {
         self.scene.animation.set_watched(index, true);
         self.repose(index);
+    }
+
+    pub(crate) fn drop_idle_animator(&mut self, index: u32) {
+        let animators = &mut self.scene.animation.animators;
+        if animators.get(index).is_some_and(|a| a.playbacks.is_empty() && a.rules.is_empty()) {
+            animators.remove(index);
+        }
     }
 
     pub(crate) fn clips_may_change(&mut self) {

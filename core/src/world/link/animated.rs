@@ -1,0 +1,116 @@
+//! Keys are relative to the parent that a node had. One that keeps its world transform under another
+//! parent is therefore taken out of the tracks that would move it away again.
+
+use crate::{
+    animation::{Action, Animator, JointMask, Owner, Part, Rule, Running},
+    hierarchy::Joint,
+    id::Entity,
+    math::Transform,
+    world::World,
+};
+
+/// Whether the translation, the rotation and the scale differ by more than rounding.
+fn differences(first: Transform, second: Transform) -> [bool; 3] {
+    let differ =
+        |a: glam::Vec3, b: glam::Vec3| !a.abs_diff_eq(b, 1e-5 * a.abs().max_element().max(1.0));
+    let is_near = |turn: glam::Quat| first.rotation.abs_diff_eq(turn, 1e-5);
+    [
+        differ(first.translation, second.translation),
+        !is_near(second.rotation) && !is_near(-second.rotation),
+        differ(first.scale, second.scale),
+    ]
+}
+
+impl World {
+    /// Has `entity`, which was at `before` and is about to leave its parent, stay at `local`.
+    pub(super) fn hold_against_playbacks(
+        &mut self,
+        entity: Entity,
+        before: Transform,
+        local: Transform,
+    ) {
+        let changed = differences(before, local);
+        self.stop_writing(entity.index(), entity, changed);
+        let Some(Joint { rig, node }) = self.joint_of(entity) else { return };
+        if node != 0 {
+            self.stop_writing(rig, entity, changed);
+            self.unlink_joint(Joint { rig, node }, self.parent(entity));
+        } else if self.transform(entity).is_ok_and(|now| differences(now, local) != [false; 3]) {
+            self.stop_posing_root(rig);
+        }
+    }
+
+    /// Gives a joint back to its clips if `parent` is the one that it was taken from.
+    pub(super) fn rejoin_clips(&mut self, entity: Entity, parent: Option<Entity>) {
+        let Some(Joint { rig, node }) = self.joint_of(entity) else { return };
+        let is_over = |rule: &Rule| {
+            rule.node == node && matches!(rule.action, Action::Unlinked { from } if from == parent)
+        };
+        let animators = &mut self.scene.animation.animators;
+        if animators.get(rig).is_some_and(|animator| animator.rules.iter().any(is_over)) {
+            animators.get_mut(rig).expect("read above").rules.retain(|rule| !is_over(rule));
+            self.drop_idle_animator(rig);
+            self.playbacks_changed(rig);
+        }
+    }
+
+    fn joint_of(&self, entity: Entity) -> Option<Joint> {
+        self.rig_nodes(entity).map(|_| self.scene.hierarchy.joints[entity.index()])
+    }
+
+    /// Has the playbacks on `host` no longer write the `parts` of `entity`'s transform.
+    fn stop_writing(&mut self, host: u32, entity: Entity, parts: [bool; 3]) {
+        let (animators, assets) = (&mut self.scene.animation.animators, &self.scene.assets);
+        for at in 0..animators.get(host).map_or(0, |animator| animator.playbacks.len()) {
+            for position in
+                (0..animators.get(host).expect("counted above").playbacks[at].bindings().len())
+                    .rev()
+            {
+                let running = &animators.get(host).expect("counted above").playbacks[at];
+                let binding = &running.bindings()[position];
+                let part = running.track(binding, assets).and_then(|it| it.place.transform_part());
+                if binding.owner == Owner::Entity(entity) && part.is_some_and(|part| parts[part]) {
+                    let running =
+                        &mut animators.get_mut(host).expect("counted above").playbacks[at];
+                    running.extras_mut().bindings.remove(position);
+                }
+            }
+        }
+    }
+
+    /// Its overrides and IK go, and those that it is given later apply on top.
+    fn unlink_joint(&mut self, Joint { rig, node }: Joint, from: Option<Entity>) {
+        let animators = &mut self.scene.animation.animators;
+        if animators.get(rig).is_none() {
+            animators.insert(rig, Animator::default());
+        }
+        let rules = &mut animators.get_mut(rig).expect("just added").rules;
+        let earlier = rules.iter().copied().find(|rule| rule.unlinks(node));
+        rules.retain(|rule| rule.node != node);
+        rules.push(earlier.unwrap_or(Rule { node, action: Action::Unlinked { from } }));
+        self.playbacks_changed(rig);
+    }
+
+    /// Only for what plays now: a root has no parent that later clips would be made for.
+    fn stop_posing_root(&mut self, rig: u32) {
+        let (animation, assets) = (&mut self.scene.animation, &self.scene.assets);
+        let count = animation.rigs.get(rig).map_or(0, |rig| rig.nodes.len() as u32);
+        let Some(animator) = animation.animators.get_mut(rig) else { return };
+        let poses_root = |running: &Running| {
+            let mut lanes = 0;
+            running.layers(assets, 0, |layer| {
+                let group = |property| layer.group(Part::Transform { block: 0, property });
+                (0..3).filter_map(group).for_each(|(_, driven)| lanes |= driven);
+            });
+            running.poses && lanes & 1 == 1
+        };
+        for running in animator.playbacks.iter_mut().filter(|running| poses_root(running)) {
+            let mask = &mut running.extras_mut().mask;
+            let all = mask.take().unwrap_or_else(|| JointMask::new(0..count));
+            *mask = Some(all.without(&JointMask::new([0])));
+        }
+        animator.rules.retain(|rule| rule.node != 0);
+        self.drop_idle_animator(rig);
+        self.playbacks_changed(rig);
+    }
+}
