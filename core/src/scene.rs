@@ -9,7 +9,7 @@ use crate::{
     asset::Assets,
     component::Column,
     hierarchy::Hierarchy,
-    id::Entity,
+    id::{Entity, Kind},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,19 +18,23 @@ pub(crate) struct Name(pub Arc<str>);
 /// The entities of a [`World`](crate::World), with their links, names, rigs and assets.
 ///
 /// A world dereferences to its scene. A system asks for `&Scene`, which conflicts with nothing.
-/// Questions about a despawned entity get `None`, `false` or an empty list.
+/// Questions about a despawned entity get `None`, `false` or an empty list. Within a step of
+/// lockstep, counts and walks of the simulated entities leave out the cosmetic ones.
 #[derive(Default)]
 pub struct Scene {
     pub(crate) hierarchy: Hierarchy,
     pub(crate) names: Column<Name>,
     pub(crate) animation: Animation,
     pub(crate) assets: Assets,
+    /// A step of lockstep is running, which must not depend on cosmetic entities.
+    pub(crate) omits_cosmetic: bool,
 }
 
 impl Scene {
     /// How many entities are alive.
     pub fn len(&self) -> usize {
-        self.hierarchy.ids.len()
+        let ids = &self.hierarchy.ids;
+        if self.omits_cosmetic { ids.len_of(Kind::Simulated) } else { ids.len() }
     }
 
     /// Whether no entity is alive.
@@ -50,11 +54,13 @@ impl Scene {
         self.ancestors(entity).next()
     }
 
-    /// Its children, in the order added. Cosmetic children of a simulated entity come last; a step
-    /// must not let them matter, and can use [`Parent`](crate::Parent), which omits them there.
+    /// Its children, in the order added. Cosmetic children of a simulated entity come last.
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         let links = &self.hierarchy.links;
-        self.entities(self.index(entity).into_iter().flat_map(|index| links.children(index)))
+        self.seen_from(
+            entity,
+            self.index(entity).into_iter().flat_map(|index| links.children(index)),
+        )
     }
 
     /// Its parent, its parent's parent, and so on.
@@ -67,7 +73,8 @@ impl Scene {
     /// Everything beneath it, depth first, parents before their children.
     pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         let links = &self.hierarchy.links;
-        self.entities(self.index(entity).into_iter().flat_map(|index| links.subtree(index).skip(1)))
+        let beneath = self.index(entity).into_iter().flat_map(|index| links.subtree(index).skip(1));
+        self.seen_from(entity, beneath)
     }
 
     /// The entity's name, if it has one.
@@ -135,6 +142,16 @@ impl Scene {
     #[inline(always)]
     pub(crate) fn index(&self, entity: Entity) -> Option<u32> {
         self.hierarchy.index(entity).ok()
+    }
+
+    #[inline(always)]
+    fn seen_from(
+        &self,
+        top: Entity,
+        beneath: impl Iterator<Item = u32>,
+    ) -> impl Iterator<Item = Entity> {
+        let sees_all = !self.omits_cosmetic || top.is_cosmetic();
+        self.entities(beneath.filter(move |&index| sees_all || Kind::of(index) == Kind::Simulated))
     }
 
     #[inline(always)]

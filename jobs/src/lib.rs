@@ -19,11 +19,13 @@
 //! ```
 
 mod arena;
+mod float_mode;
 mod graph;
 mod pool;
 mod queue;
 
 pub use arena::{Arena, FrameArenas};
+pub use float_mode::with_standard_floats;
 pub use graph::{Access, Cycle, JobGraph};
 pub use pool::Pool;
 pub use queue::{OrderedQueue, QueueWriter};

@@ -9,6 +9,8 @@ use std::{
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::with_standard_floats;
+
 /// The threads that parallel work runs on: Tierra's own or the host's. Clones share them.
 #[derive(Clone)]
 pub struct Pool(Arc<Shared>);
@@ -71,6 +73,7 @@ impl Pool {
     /// Parallel calls made inside it find the threads awake, which saves some tens of
     /// microseconds each. A headless game can run its whole loop this way.
     pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        let work = || with_standard_floats(work);
         match self.workers() {
             Some(workers) => workers.install(work),
             None => work(),
@@ -119,7 +122,7 @@ impl Pool {
     fn fan_out(&self, tasks: usize, task: &(dyn Fn() + Sync)) {
         fn split(tasks: usize, task: &(dyn Fn() + Sync)) {
             if tasks == 1 {
-                return task();
+                return with_standard_floats(task);
             }
             rayon::join(|| split(tasks / 2, task), || split(tasks - tasks / 2, task));
         }
@@ -131,7 +134,7 @@ impl Pool {
                 let _section = is_outermost.then(|| Section(&self.0, Instant::now()));
                 workers.install(|| split(tasks, task));
             }
-            None => task(),
+            None => with_standard_floats(task),
         }
     }
 

@@ -83,6 +83,10 @@ impl World {
         &mut self,
         work: impl FnOnce(&mut World, &mut Lookups) -> R,
     ) -> R {
+        let work = |world: &mut World, lookups: &mut Lookups| {
+            lookups.refresh(world);
+            work(world, lookups)
+        };
         self.with_attachment(work).expect("no user code runs meanwhile")
     }
 }

@@ -8,7 +8,11 @@ use super::{
     value::{Kind, Use},
 };
 use crate::{
-    binding::{Action, ActionState, Condition, Effect, Firing, Function, Subject, Test, Verdicts},
+    asset::Handle,
+    binding::{
+        Action, ActionState, Condition, Constant, Effect, Firing, Function, Subject, Test, Verdicts,
+    },
+    graphics::{Material, Shape},
     id::Entity,
     registry::Property,
     sound::SoundRequest,
@@ -70,7 +74,11 @@ impl World {
                 self.write(entity, &property, !self.read::<bool>(entity, &property)?)?;
             }
             Effect::Set(path, to) => {
-                self.alter(found, path, Use::Set(to), |kind, value| kind.set(value, to))?
+                let shape = self.find_asset(path, to)?;
+                self.alter(found, path, Use::Set(to), |kind, value| match shape {
+                    Some(shape) => *value.downcast_mut().expect("found for a shape") = shape,
+                    None => kind.set(value, to),
+                })?
             }
             Effect::Increment(path, by) => {
                 self.alter(found, path, Use::Add(*by), |kind, value| kind.add(value, *by))?
@@ -108,15 +116,17 @@ impl World {
             }
         }
         let about = self.find_subject(subject, firing)?;
-        if let Some(answer) =
-            self.attachment::<Verdicts>().and_then(|known| known.get(about, condition))
-        {
+        let is_shared = condition.is_labelled();
+        let known = self.attachment::<Verdicts>().filter(|_| is_shared);
+        if let Some(answer) = known.and_then(|known| known.get(about, condition)) {
             return Ok(answer);
         }
 
         let equals = |world: &mut World, path, constant| {
-            world.look(about, path, Use::Equate(constant), |kind, value| {
-                kind.equals(value, constant)
+            let shape = world.find_asset(path, constant)?;
+            world.look(about, path, Use::Equate(constant), |kind, value| match shape {
+                Some(shape) => value.downcast_ref() == Some(&shape),
+                None => kind.equals(value, constant),
             })
         };
         let order = |world: &mut World, path, with| {
@@ -134,7 +144,9 @@ impl World {
             Test::Call(Function::Closure(ask)) => ask(self, about),
             Test::Of(..) | Test::Labelled(..) => unreachable!("these wrap another"),
         };
-        self.with_attachment(|_, known: &mut Verdicts| known.insert(about, condition, answer));
+        if is_shared {
+            self.with_attachment(|_, known: &mut Verdicts| known.insert(about, condition, answer));
+        }
         Ok(answer)
     }
 
@@ -155,6 +167,28 @@ impl World {
         let property =
             self.with_lookups(|world, lookups| lookups.property(world, path).cloned())?;
         Ok((entity.unwrap_or(Entity::new(0, u32::MAX)), property))
+    }
+
+    /// Checks that a `value` which names an asset for the property at `path` names one that is
+    /// loaded. For a shape it says which: a mesh, or else a sprite.
+    fn find_asset(
+        &mut self,
+        path: &Arc<str>,
+        value: &Constant,
+    ) -> Result<Option<Shape>, ActionError> {
+        let Constant::Text(name) = value else { return Ok(None) };
+        let (_, property) = self.find_property(None, path)?;
+        let missing = |kind| ActionError::MissingAsset { kind, name: name.clone() };
+        if property.is::<Shape>() {
+            let mesh = self.assets().find(name).map(Shape::Mesh);
+            let shape = mesh.or_else(|| self.assets().find(name).map(Shape::Sprite));
+            return shape.map(Some).ok_or_else(|| missing("mesh or sprite"));
+        }
+        let names_material = property.is::<Option<Handle<Material>>>() && !name.is_empty();
+        match names_material && self.assets().find::<Material>(name).is_none() {
+            true => Err(missing("material")),
+            false => Ok(None),
+        }
     }
 
     fn look<R>(

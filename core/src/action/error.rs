@@ -55,6 +55,14 @@ pub enum ActionError {
     /// No clip has this name among the assets.
     #[error("there is no clip `{0}` among the assets")]
     MissingClip(Arc<str>),
+    /// A value names a mesh, sprite or material that is not among the assets.
+    #[error("there is no {kind} `{name}` among the assets")]
+    MissingAsset {
+        /// What was looked for.
+        kind: &'static str,
+        /// The name.
+        name: Arc<str>,
+    },
     /// The subject is no entity: the name or path leads nowhere, the binding is the scene's, or the
     /// trigger concerns no other entity.
     #[error("{0:?} is no entity here")]

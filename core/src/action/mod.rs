@@ -6,6 +6,7 @@ mod effect;
 mod error;
 mod fire;
 mod listeners;
+mod names;
 mod overlaps;
 mod subjects;
 mod text;

@@ -2,24 +2,27 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::ActionError;
+use super::{ActionError, names::NameIndex};
 use crate::{
     binding::{Firing, Subject},
-    id::Entity,
+    id::{Entity, Kind},
     registry::{Property, Registry},
     world::World,
 };
 
 #[derive(Default)]
 pub(super) struct Lookups {
-    /// The first two simulated and cosmetic entities of each name, as of this revision of names.
-    named: HashMap<Arc<str>, [[Option<Entity>; 2]; 2]>,
-    names: u64,
+    names: NameIndex,
     properties: HashMap<Arc<str>, Property>,
     registry: Option<Arc<Registry>>,
 }
 
 impl Lookups {
+    /// Catches up with the names that were given or lost.
+    pub fn refresh(&mut self, world: &mut World) {
+        self.names.refresh(&mut world.scene.names);
+    }
+
     pub fn property(&mut self, world: &World, path: &Arc<str>) -> Result<&Property, ActionError> {
         if !self.registry.as_ref().is_some_and(|seen| Arc::ptr_eq(seen, world.registry())) {
             self.registry = Some(world.registry().clone());
@@ -72,21 +75,12 @@ impl Lookups {
         name: &Arc<str>,
         sees_cosmetic: bool,
     ) -> Result<Option<Entity>, ActionError> {
-        let names = &world.scene.names;
-        if std::mem::replace(&mut self.names, names.values.revision) != self.names {
-            self.named.clear();
-        }
-        let found = self.named.entry(name.clone()).or_insert_with(|| {
-            let mut found = [[None; 2]; 2];
-            for (index, _) in names.iter().filter(|(_, other)| other.0 == *name) {
-                let entity = world.scene.hierarchy.ids.entity(index);
-                let pair = &mut found[usize::from(entity.is_cosmetic())];
-                pair[usize::from(pair[0].is_some())] = Some(entity);
-            }
-            found
-        });
-        match found[usize::from(sees_cosmetic && found[0][0].is_none())] {
-            [only, None] => Ok(only),
+        let [simulated, cosmetic] = [Kind::Simulated, Kind::Cosmetic]
+            .map(|kind| self.names.holders(&world.scene.names, name, kind));
+        let holders = if sees_cosmetic && simulated.count == 0 { cosmetic } else { simulated };
+        match holders.count {
+            0 => Ok(None),
+            1 => Ok(Some(world.scene.hierarchy.ids.entity(holders.indices))),
             _ => Err(ActionError::AmbiguousName(name.clone())),
         }
     }

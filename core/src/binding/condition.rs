@@ -14,8 +14,7 @@ impl Component for ActionState {}
 
 /// A question about the owner of a binding, or [another entity](Condition::of).
 ///
-/// It is answered at most once in a frame, or in a step of lockstep, when it is first asked. Equal
-/// conditions about one entity share that answer, even if the data then changes.
+/// It is answered afresh whenever it is asked, unless it is [labelled](Condition::labelled).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 #[must_use]
@@ -81,7 +80,9 @@ impl Condition {
         Self::new(Test::Of(subject.into(), self))
     }
 
-    /// The same question, whose answer is shared only with those that have this label.
+    /// The same question, answered at most once in a frame, or in a step of lockstep, when it is first
+    /// asked. Equal conditions about one entity with this label share that answer, even if the data
+    /// then changes.
     pub fn labelled(self, label: &str) -> Self {
         Self::new(Test::Labelled(label.into(), self))
     }
@@ -94,6 +95,10 @@ impl Condition {
         })
     }
 
+    pub(crate) fn is_labelled(&self) -> bool {
+        self.layers().any(|test| matches!(test, Test::Labelled(..)))
+    }
+
     /// What is left when the subject, which has been resolved by then, is put aside.
     fn question(&self) -> impl Iterator<Item = Result<&str, &Test>> {
         self.layers().filter_map(|test| match test {
@@ -104,7 +109,7 @@ impl Condition {
     }
 }
 
-/// The answers given so far. They are not state, as none lasts into or out of a step of lockstep.
+/// The answers to labelled conditions. They are not state, as none lasts into or out of a step of lockstep.
 #[derive(Default)]
 pub(crate) struct Verdicts {
     /// By a hash of the entity and the question; a taken key passes on to the next.

@@ -11,7 +11,7 @@ use crate::graphics::Color;
 /// | --- | --- | --- |
 /// | `bool` | `true` | a `bool` |
 /// | a number | `2.5` | a float, or an integer that can hold it |
-/// | `&str` | `"red"` | a `String`, or a mesh's or a material's handle, by the asset's name |
+/// | `&str` | `"red"` | a `String`, or a graphic's shape or material, by the asset's name |
 /// | a vector, `Quat`, `Mat4` or `Color` | `[1, 0, 0]` | one of these with as many floats; a colour may leave out alpha |
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

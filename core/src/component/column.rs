@@ -6,7 +6,7 @@ use std::any::Any;
 use tierra_jobs::Pool;
 
 use super::Presence;
-use crate::id::{Audience, ID_PAGE, IdSet, Journal, Mask, split};
+use crate::id::{Audience, Entity, ID_PAGE, IdSet, Journal, Mask, split};
 
 /// Pages that are worth waking the pool to remove values from.
 const PAGES_PER_WAKE: usize = 64;
@@ -19,6 +19,16 @@ pub(crate) struct Column<T> {
     journal: Journal,
     /// The revision up to which the journal has heard of writes.
     journaled: u64,
+    /// Values that were [set aside](AnyColumn::set_aside), each with its key and its index.
+    aside: Vec<(Entity, u32, T)>,
+}
+
+/// What is to become of something that was set aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Wait,
+    Return,
+    Drop,
 }
 
 /// The part of a column that a query borrows exclusively.
@@ -42,6 +52,7 @@ impl<T> Default for Column<T> {
             values: Values { pages: Vec::new(), revision: 0 },
             journal: Journal::default(),
             journaled: 0,
+            aside: Vec::new(),
         }
     }
 }
@@ -158,6 +169,10 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn add_reader(&mut self, audience: Audience) -> usize;
     /// Drops the values of `dead`, which is sorted.
     fn remove_all(&mut self, dead: &IdSet, pool: &Pool);
+    /// Removes the values of `leaving`, and keeps each under the key of its index.
+    fn set_aside(&mut self, leaving: &IdSet, key_of: &dyn Fn(u32) -> Entity);
+    /// Deals with the values that were set aside. One that returns does not replace a newer one.
+    fn settle(&mut self, fate_of: &dyn Fn(Entity) -> Fate);
 }
 
 impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
@@ -208,7 +223,7 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
             let Some(places) = presence.page(number) else { return };
             let lost = places.mask.and(dead);
             if !lost.is_empty() {
-                remove_positions(&mut page.values, lost.places().map(|at| places.rank(at)));
+                take_positions(&mut page.values, lost.places().map(|at| places.rank(at)), drop);
                 page.revision = *revision;
             }
         };
@@ -227,10 +242,43 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
             }
         }
     }
+
+    fn set_aside(&mut self, leaving: &IdSet, key_of: &dyn Fn(u32) -> Entity) {
+        for (number, leaving) in leaving.pages() {
+            let Some(places) = self.presence.page(number) else { continue };
+            let (held, lost) = (places.mask, places.mask.and(leaving));
+            if lost.is_empty() {
+                continue;
+            }
+            let (mut indices, values) =
+                (lost.indices(number), &mut self.values.pages[number].values);
+            take_positions(values, lost.places().map(|at| places.rank(at)), |value| {
+                let index = indices.next().expect("one for each position");
+                self.aside.push((key_of(index), index, value));
+            });
+            self.edit_page(number);
+            self.presence.set_mask(number, held.without(&lost));
+            self.journal.record_page(number, &lost);
+        }
+    }
+
+    fn settle(&mut self, fate_of: &dyn Fn(Entity) -> Fate) {
+        let mut aside = std::mem::take(&mut self.aside);
+        for (key, index, value) in aside.extract_if(.., |(key, ..)| fate_of(*key) != Fate::Wait) {
+            if fate_of(key) == Fate::Return && self.get(index).is_none() {
+                self.insert(index, value);
+            }
+        }
+        self.aside = aside;
+    }
 }
 
-/// Removes the values at `positions`, which ascend.
-fn remove_positions<T>(values: &mut Vec<T>, positions: impl Iterator<Item = usize>) {
+/// Removes the values at `positions`, which ascend, and hands them to `take`.
+fn take_positions<T>(
+    values: &mut Vec<T>,
+    positions: impl Iterator<Item = usize>,
+    take: impl FnMut(T),
+) {
     let mut positions = positions.peekable();
     let Some(&first) = positions.peek() else { return };
     let mut next = first..;
@@ -238,5 +286,5 @@ fn remove_positions<T>(values: &mut Vec<T>, positions: impl Iterator<Item = usiz
         let position = next.next();
         positions.next_if(|&listed| Some(listed) == position).is_some()
     };
-    values.extract_if(first.., is_listed).for_each(drop);
+    values.extract_if(first.., is_listed).for_each(take);
 }

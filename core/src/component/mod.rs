@@ -4,7 +4,7 @@ mod column;
 mod presence;
 mod table;
 
-pub(crate) use column::{AnyColumn, Column, ValuePage, Values};
+pub(crate) use column::{AnyColumn, Column, Fate, ValuePage, Values};
 pub(crate) use presence::{Presence, PresencePage};
 pub(crate) use table::{Components, TypeTable, short_name};
 

@@ -3,6 +3,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use tierra_jobs::with_standard_floats;
+
 use crate::{
     action::Watchers,
     binding::Trigger,
@@ -102,8 +104,9 @@ impl World {
                 world.scene.hierarchy.begin_interpolation(&world.pool);
             }
             world.time.begin_step();
+            world.scene.omits_cosmetic = world.time.is_lockstep();
             let stepped = panic::catch_unwind(AssertUnwindSafe(|| world.simulate(schedule)));
-            world.time.in_step = false;
+            (world.time.in_step, world.scene.omits_cosmetic) = (false, false);
             stepped.unwrap_or_else(|panic| panic::resume_unwind(panic));
             world.time.end_step();
             world.end_finished_replay();
@@ -120,6 +123,7 @@ impl World {
             world.follow_ik_targets(Kind::Cosmetic);
             let start = world.counters.start();
             world.propagate();
+            world.scene.hierarchy.interpolate_all(world.time.drawn_fraction(), &world.pool);
             world.counters.stop(Counter::PROPAGATION, start);
             let now = world.counters.start();
             world.edit_frame(|frame| frame.handed_off = now);
@@ -197,7 +201,7 @@ impl World {
 
     /// Refuses `work` if it is asked for from inside a phase.
     fn with_schedule<R>(&mut self, work: impl FnOnce(&mut World, &mut Schedule) -> R) -> Option<R> {
-        let done = self.with_attachment(work);
+        let done = with_standard_floats(|| self.with_attachment(work));
         if done.is_none() {
             self.refusals.add("a frame within a frame", SystemError::Running.into());
         }

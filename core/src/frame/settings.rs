@@ -8,7 +8,7 @@ impl World {
     pub fn set_timing(&mut self, timing: Timing) -> Result<(), TimeError> {
         self.time.set_timing(timing)?;
         if !self.time.is_interpolated() {
-            self.scene.hierarchy.store.forget_previous();
+            self.scene.hierarchy.end_interpolation();
         }
         Ok(())
     }

@@ -1,33 +1,82 @@
 //! Where nodes are drawn between two steps. Nothing here feeds back into the simulation.
 
-use glam::{Affine3A, Vec3A};
+use glam::Affine3A;
+use smallvec::SmallVec;
 use tierra_jobs::Pool;
 
 use super::{Hierarchy, JointPoser};
 use crate::{
-    id::{Entity, Kind, split},
-    math::{lanes::LANES, trs},
-    storage::Address,
+    id::{Entity, IdSet, Kind, split},
+    math::{between::Span, lanes::LANES, trs},
+    storage::{Address, DrawnPages, Start},
 };
+
+/// What has happened since the step before the last.
+#[derive(Default)]
+pub(super) struct Interpolation {
+    /// The nodes that have no previous matrix.
+    pub new: IdSet,
+    /// The nodes whose local transform has jumped.
+    jumped: IdSet,
+    drawn: DrawnPages,
+}
+
+impl Interpolation {
+    fn start_of(&self, index: u32) -> Start {
+        // Cosmetic entities move by frames and not by steps, so they only ride on their parents.
+        if Kind::of(index) == Kind::Cosmetic || self.new.contains(index) {
+            Start::New
+        } else if self.jumped.contains(index) {
+            Start::Jump
+        } else {
+            Start::Previous
+        }
+    }
+}
 
 impl Hierarchy {
     /// Makes the matrices of a clean hierarchy the start of the interpolation.
     pub fn begin_interpolation(&mut self, pool: &Pool) {
         self.store.keep_previous(pool);
-        self.snapped.clear();
+        self.interpolation.new.clear();
+        self.interpolation.jumped.clear();
     }
 
-    /// Has the subtree of `top` drawn where it is, until the next step.
+    /// Frees all that interpolation keeps.
+    pub fn end_interpolation(&mut self) {
+        self.store.forget_previous();
+        self.interpolation = Interpolation::default();
+    }
+
+    /// Works out where all of a clean hierarchy is drawn, which makes reading that a look-up.
+    pub fn interpolate_all(&mut self, fraction: f32, pool: &Pool) {
+        if self.store.keeps_previous() && fraction < 1.0 {
+            let mut drawn = std::mem::take(&mut self.interpolation.drawn);
+            drawn.update(&self.store, fraction, &|index| self.interpolation.start_of(index), pool);
+            self.interpolation.drawn = drawn;
+        }
+    }
+
+    /// [`Hierarchy::mark_jump`] for the subtree of `top`.
     pub fn snap(&mut self, top: u32) {
         if self.store.keeps_previous() {
-            self.links.subtree(top).for_each(|node| self.snapped.insert(node));
+            self.links.subtree(top).for_each(|node| self.interpolation.jumped.insert(node));
+            self.interpolation.drawn.invalidate();
         }
     }
 
     /// Has one node's local transform drawn as it is, and not on its way there, until the next step.
     pub fn mark_jump(&mut self, index: u32) {
         if self.store.keeps_previous() {
-            self.snapped.insert(index);
+            self.interpolation.jumped.insert(index);
+            self.interpolation.drawn.invalidate();
+        }
+    }
+
+    /// No previous matrix was kept for dormant nodes, which may wake under another parent.
+    pub(super) fn mark_dormant_as_new(&mut self, top: u32) {
+        if !self.is_staged(top) && self.store.is_dormant(self.ids.value(top)) {
+            self.links.subtree(top).for_each(|node| self.interpolation.new.insert(node));
         }
     }
 
@@ -56,14 +105,14 @@ impl Hierarchy {
         }
     }
 
-    /// The matrix of a node, a fraction `alpha` of the way from the previous step to the last.
-    pub fn interpolated(&self, index: u32, alpha: f32, poser: &impl JointPoser) -> Affine3A {
-        // Cosmetic entities move by frames and not by steps: they ride on their simulated ancestor.
-        // So do dormant ones, which have no earlier matrix.
+    /// The matrix of a node, a `fraction` of the way from the previous step to the last.
+    #[inline]
+    pub fn interpolated(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
+        // Dormant nodes have no previous matrix: `poser` poses them at the drawn time.
         let mut riding = None;
         for node in self.links.lineage(index) {
-            if Kind::of(node) == Kind::Simulated && !self.store.is_dormant(self.ids.value(node)) {
-                let drawn = self.interpolated_alone(node, alpha, poser);
+            if !self.store.is_dormant(self.ids.value(node)) {
+                let drawn = self.interpolated_awake(node, fraction, poser);
                 return riding.map_or(drawn, |riding| drawn * riding);
             }
             let local = Affine3A::from_cols_array(&trs::to_matrix(&self.posed_local(node, poser)));
@@ -72,26 +121,28 @@ impl Hierarchy {
         riding.unwrap_or_default()
     }
 
-    fn interpolated_alone(&self, index: u32, alpha: f32, poser: &impl JointPoser) -> Affine3A {
+    #[inline]
+    fn interpolated_awake(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
         let address = self.ids.value(index);
-        let to = Affine3A::from_cols_array(&self.world(index, address, poser));
-        let moving = self.store.in_motion(address) && !self.snapped.contains(index);
-        let Some(from) = moving.then(|| self.store.previous(address)).flatten() else { return to };
-        let from = Affine3A::from_cols_array(&from);
-        if from == to {
-            return to;
+        if fraction >= 1.0 {
+            return Affine3A::from_cols_array(&self.world(index, address, poser));
         }
-        // A plain lerp would shrink a turning axis, so its length is interpolated apart.
-        let axis = |from: Vec3A, to: Vec3A| {
-            let length = from.length() + (to.length() - from.length()) * alpha;
-            from.lerp(to, alpha).try_normalize().map_or(to, |direction| direction * length)
-        };
-        let (a, b) = (from.matrix3, to.matrix3);
-        Affine3A::from_cols(
-            axis(a.x_axis, b.x_axis),
-            axis(a.y_axis, b.y_axis),
-            axis(a.z_axis, b.z_axis),
-            from.translation.lerp(to.translation, alpha),
-        )
+        let is_clean = !self.store.is_dirty() && !poser.has_moved();
+        let known = is_clean.then(|| self.interpolation.drawn.get(&self.store, address, fraction));
+        known.flatten().unwrap_or_else(|| self.interpolate_lineage(index, fraction, poser))
+    }
+
+    #[inline(never)]
+    fn interpolate_lineage(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
+        let lineage: SmallVec<[u32; 64]> = self.links.lineage(index).collect();
+        let span = lineage.iter().rfold(Span::ORIGIN, |parent, &node| {
+            let to = trs::compose(&parent.to.to_cols_array(), &self.posed_local(node, poser));
+            let start = self.interpolation.start_of(node);
+            let from = self.store.previous(self.ids.value(node)).filter(|_| start != Start::New);
+            let [from, to] = [from.unwrap_or(to), to].map(|m| Affine3A::from_cols_array(&m));
+            let drawn = parent.child((start == Start::Previous).then_some(from), to, fraction);
+            Span { from, to, drawn }
+        });
+        span.drawn
     }
 }

@@ -1,4 +1,6 @@
-use crate::id::Entity;
+use glam::Quat;
+
+use crate::{id::Entity, math::Transform};
 
 /// Why a request about an entity was refused. Nothing has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,10 +42,32 @@ pub enum EntityError {
     /// A prefab has an asset with the name of another prefab's, but other contents.
     #[error("another prefab has brought a different {0}; give each its own name")]
     AssetClash(&'static str),
-    /// A rotation is all zeros, or too near that to have a direction.
+    /// A rotation is all zeros.
     #[error("a rotation{} has no length", .0.map_or(String::new(), |e| format!(" for {e}")))]
     ZeroRotation(Option<Entity>),
     /// Strict linking is on, and this entity has no graphic.
     #[error("{0} has no graphic, and strict linking is on")]
     NoGraphic(Entity),
+}
+
+impl EntityError {
+    /// For a transform with this rotation that cannot be stored.
+    #[cold]
+    pub(crate) fn of_bad_transform(entity: Option<Entity>, rotation: Quat) -> Self {
+        match rotation.to_array() == [0.0; 4] {
+            true => EntityError::ZeroRotation(entity),
+            false => EntityError::NotFinite(entity),
+        }
+    }
+}
+
+impl Transform {
+    /// Whether it can be stored, for `entity` if that exists yet.
+    #[inline]
+    pub(crate) fn check(&self, entity: Option<Entity>) -> Result<(), EntityError> {
+        match self.is_finite() && self.rotation.to_array() != [0.0; 4] {
+            true => Ok(()),
+            false => Err(EntityError::of_bad_transform(entity, self.rotation)),
+        }
+    }
 }

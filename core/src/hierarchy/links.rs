@@ -88,6 +88,16 @@ impl LinkTable {
         std::iter::successors(self.first_child(index), |&child| self.next_sibling(child))
     }
 
+    /// The cosmetic children of a simulated node.
+    pub fn cosmetic_children(&self, index: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(some(self.guests[index]), |&child| self.next_sibling(child))
+    }
+
+    /// Whether a simulated node has ever had a cosmetic child.
+    pub fn has_had_cosmetic_children(&self) -> bool {
+        !self.guests.is_unused()
+    }
+
     /// `index`, its parent, and so on to the root.
     #[inline]
     pub fn lineage(&self, index: u32) -> impl Iterator<Item = u32> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hierarchy, Joint, Links, NONE};
+use super::{Hierarchy, Joint, Links};
 use crate::{
     id::{Entity, ID_PAGE, IdSet, Mask, Paged, bits},
     math::{hash::StableHasher, shared::prefetch, trs::Trs},
@@ -110,24 +110,6 @@ impl Hierarchy {
             };
             visit((page * ID_PAGE + at) as u32, state, &mut table[at]);
         }
-    }
-
-    /// The cosmetic children of the entities that restoring `saved` would remove.
-    pub fn orphaned_guests(
-        &self,
-        saved: &Paged<NodeState>,
-        changed: &IdSet,
-    ) -> impl Iterator<Item = Entity> {
-        let hosts =
-            changed.iter().take_while(|_| !self.links.guests.is_unused()).filter(|&index| {
-                let generation = self.ids.generation(index);
-                generation % 2 == 1 && generation != saved[index].generation
-            });
-        let guests = |host: u32| {
-            let first = Some(self.links.guests[host]).filter(|&guest| guest != NONE);
-            std::iter::successors(first, |&guest| self.links.next_sibling(guest))
-        };
-        hosts.flat_map(guests).map(|guest| self.ids.entity(guest))
     }
 
     /// Makes the nodes in `changed` as they are in `saved`, which the others are already.

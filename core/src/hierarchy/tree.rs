@@ -4,12 +4,13 @@ use super::{
     EntityError,
     cascade::Cascade,
     compact::Compactor,
+    drawn::Interpolation,
     links::{LinkTable, Links, NONE},
     place::Placer,
     visibility::Visibility,
 };
 use crate::{
-    id::{Audience, Entity, IdSet, Ids, Journal, Kind, Marks, Paged, split},
+    id::{Audience, Entity, Ids, Journal, Kind, Marks, Paged, split},
     math::{shared::prefetch, trs::Trs},
     storage::{Address, Local, Store, Sweeper},
 };
@@ -43,8 +44,7 @@ pub(crate) struct Hierarchy {
     pub(super) visibility: Visibility,
     /// What is hidden from this machine's player alone. It is not simulation state.
     pub(super) local_visibility: Visibility,
-    /// Spawned or teleported since the last step, and so not to be interpolated.
-    pub(super) snapped: IdSet,
+    pub(super) interpolation: Interpolation,
     /// Local transforms written since the journal last heard; covers nothing while it has no readers.
     pub written: Marks,
     /// Changes to local transforms.
@@ -134,7 +134,7 @@ impl Hierarchy {
         }
         self.edits.record(index);
         if self.store.keeps_previous() {
-            self.snapped.insert(index);
+            self.interpolation.new.insert(index);
         }
     }
 
@@ -180,6 +180,9 @@ impl Hierarchy {
 
     /// Makes `child` the last child of `parent`, which has been checked, or a root.
     pub fn relink(&mut self, child: u32, parent: Option<u32>) {
+        if self.store.keeps_previous() {
+            self.mark_dormant_as_new(child);
+        }
         self.lift(child);
         self.links.unlink(child, |index| self.edits.record(index));
         if let Some(parent) = parent {

@@ -66,6 +66,10 @@ impl Hierarchy {
         self.local_visibility.hidden.contains(index)
     }
 
+    pub fn has_hidden_locally(&self) -> bool {
+        !self.local_visibility.hidden.is_untouched()
+    }
+
     pub fn set_hidden(&mut self, index: u32, hidden: bool) {
         if self.is_hidden(index) != hidden {
             self.visibility.hidden.set(index, hidden);
@@ -87,7 +91,7 @@ impl Hierarchy {
         // The next sweep stamps the node, which is how renderers hear.
         let changed = |node| self.store.local(self.ids.value(node)).mark_dirty();
         self.visibility.inherit(top, &self.links, changed);
-        if !self.local_visibility.hidden.is_untouched() {
+        if self.has_hidden_locally() {
             self.local_visibility.inherit(top, &self.links, changed);
         }
     }

@@ -24,7 +24,8 @@ pub(crate) struct Ids<T> {
     taken_counts: Vec<u16>,
     /// For each kind, an index below which none is free.
     search_from: [u32; 2],
-    alive: usize,
+    /// How many of each kind live.
+    alive: [usize; 2],
 }
 
 struct Page<T> {
@@ -42,14 +43,18 @@ impl<T> Default for Ids<T> {
             slabs: Slabs::default(),
             taken_counts: Vec::new(),
             search_from,
-            alive: 0,
+            alive: [0; 2],
         }
     }
 }
 
 impl<T: Copy + Default + Send> Ids<T> {
     pub fn len(&self) -> usize {
-        self.alive
+        self.alive[0] + self.alive[1]
+    }
+
+    pub fn len_of(&self, kind: Kind) -> usize {
+        self.alive[kind as usize]
     }
 
     /// One more than the last page that has ever been used.
@@ -139,7 +144,8 @@ impl<T: Copy + Default + Send> Ids<T> {
         let alive = generation % 2 == 1;
         self.set_taken(index, alive || generation == RETIRED);
         let page = self.pages[number].as_mut().expect("just taken");
-        self.alive = self.alive + usize::from(alive) - usize::from(page.alive.has(at));
+        let count = &mut self.alive[number % 2];
+        *count = *count + usize::from(alive) - usize::from(page.alive.has(at));
         page.alive.set(at, alive);
         page.records[at].0 = generation;
     }
@@ -164,7 +170,7 @@ impl<T: Copy + Default + Send> Ids<T> {
             pool.for_each(pages, free);
         }
         for (number, dead) in dead.pages() {
-            self.alive -= dead.count();
+            self.alive[number % 2] -= dead.count();
             self.taken_counts[number] =
                 self.page(number).map_or(0, |page| page.taken.count()) as u16;
             let from = &mut self.search_from[number % 2];

@@ -1,5 +1,6 @@
 //! Transforms, and the exact arithmetic and bit handling that the kernels share.
 
+pub(crate) mod between;
 mod flags;
 pub(crate) mod hash;
 pub(crate) mod lanes;

@@ -8,7 +8,7 @@ use super::trs::{self, Matrix, Trs};
 pub struct Transform {
     /// The position of the node's origin.
     pub translation: Vec3,
-    /// A unit quaternion.
+    /// A unit quaternion. A world brings any other to unit length, and refuses one of no length.
     pub rotation: Quat,
     /// The factor along each of the node's own axes. Negative values mirror.
     pub scale: Vec3,
@@ -111,10 +111,12 @@ impl Transform {
         (!sheared && transform.is_finite()).then_some(transform)
     }
 
+    /// The rotation is of unit length, or else NaN.
     #[inline]
     pub(crate) fn to_trs(self) -> Trs<f32> {
-        let (t, r, s) = (self.translation, self.rotation, self.scale);
-        [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z]
+        let (t, s) = (self.translation, self.scale);
+        let [x, y, z, w] = trs::to_unit(self.rotation.to_array()).unwrap_or([f32::NAN; 4]);
+        [t.x, t.y, t.z, x, y, z, w, s.x, s.y, s.z]
     }
 
     #[inline]

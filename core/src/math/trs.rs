@@ -91,3 +91,21 @@ pub(crate) fn unit_product([ax, ay, az, aw]: [f32; 4], [bx, by, bz, bw]: [f32; 4
     let shrink = 1.0 / (x * x + y * y + z * z + w * w).sqrt();
     [x * shrink, y * shrink, z * shrink, w * shrink]
 }
+
+/// Whether the rotation's length is 1 but for rounding, which a NaN's is not.
+#[inline(always)]
+fn is_unit([x, y, z, w]: [f32; 4]) -> bool {
+    (x * x + y * y + z * z + w * w - 1.0).abs() <= 1e-4
+}
+
+/// The rotation at unit length, with the same bits if it has that; `None` if it has no direction.
+#[inline(always)]
+pub(crate) fn to_unit(rotation: [f32; 4]) -> Option<[f32; 4]> {
+    #[cold]
+    fn rescale(rotation: [f32; 4]) -> Option<[f32; 4]> {
+        let length =
+            rotation.iter().map(|&part| f64::from(part) * f64::from(part)).sum::<f64>().sqrt();
+        length.is_normal().then(|| rotation.map(|part| (f64::from(part) / length) as f32))
+    }
+    if is_unit(rotation) { Some(rotation) } else { rescale(rotation) }
+}

@@ -7,6 +7,7 @@ use super::{
     data::{NodePage, copied_borrow, read_only},
 };
 use crate::{
+    hierarchy::EntityError,
     id::PageMarks,
     math::{
         Transform,
@@ -91,8 +92,8 @@ read_only!(impl ReadOnly for &WorldTransform);
 /// An entity's authored local transform, which a query may write.
 ///
 /// Transforms are stored a float at a time, so this has methods in place of fields, and touching
-/// only the part that changes is quickest. A value that is not finite is not written, and is
-/// reported as a [`Refusal`](crate::Refusal).
+/// only the part that changes is quickest. A rotation is brought to unit length. One of no
+/// length, or a value that is not finite, is not written, and is reported as a [`Refusal`](crate::Refusal).
 pub struct TransformMut<'a> {
     scene: &'a Scene,
     refusals: &'a Refusals,
@@ -129,25 +130,26 @@ impl TransformMut<'_> {
     /// Replaces all of it.
     #[inline(always)]
     pub fn set(&mut self, transform: Transform) {
-        self.write(0, transform.to_trs());
+        self.write(0, transform.to_trs(), transform.rotation);
     }
 
     /// Replaces its translation.
     #[inline(always)]
     pub fn set_translation(&mut self, translation: Vec3) {
-        self.write(TRANSLATION, translation.to_array());
+        self.write(TRANSLATION, translation.to_array(), Quat::IDENTITY);
     }
 
     /// Replaces its rotation.
     #[inline(always)]
     pub fn set_rotation(&mut self, rotation: Quat) {
-        self.write(ROTATION, rotation.to_array());
+        let unit = trs::to_unit(rotation.to_array()).unwrap_or([f32::NAN; 4]);
+        self.write(ROTATION, unit, rotation);
     }
 
     /// Replaces its scale.
     #[inline(always)]
     pub fn set_scale(&mut self, scale: Vec3) {
-        self.write(SCALE, scale.to_array());
+        self.write(SCALE, scale.to_array(), Quat::IDENTITY);
     }
 
     /// Moves it by `offset`, in its parent's space.
@@ -160,14 +162,21 @@ impl TransformMut<'_> {
     /// on every platform, and the rotation stays of unit length.
     #[inline(always)]
     pub fn rotate(&mut self, turn: Quat) {
-        self.write(ROTATION, trs::unit_product(turn.to_array(), self.local.read_on(ROTATION)));
+        self.write(
+            ROTATION,
+            trs::unit_product(turn.to_array(), self.local.read_on(ROTATION)),
+            turn,
+        );
     }
 
+    /// `given` is the caller's rotation, if any, to explain a refusal by.
     #[inline(always)]
-    fn write<const N: usize>(&mut self, first: usize, values: [f32; N]) {
+    fn write<const N: usize>(&mut self, first: usize, values: [f32; N], given: Quat) {
         if !trs::all_finite(values) {
             std::hint::cold_path();
-            return self.refusals.add_bad_write(self.scene.hierarchy.ids.entity(self.index));
+            let entity = self.scene.hierarchy.ids.entity(self.index);
+            let cause = EntityError::of_bad_transform(Some(entity), given);
+            return self.refusals.add_bad_write(entity, cause);
         }
         self.local.write(first, values);
         if let Some(written) = self.written {

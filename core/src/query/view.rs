@@ -181,7 +181,7 @@ impl World {
         let (frozen, audience) =
             (D::WRITES_TRANSFORMS && D::READS_WORLD_TRANSFORMS, self.audience());
         if frozen {
-            self.propagate();
+            self.propagate_fully();
         }
         Loans::of(self, |loans| {
             let mut lender = Lender::new(loans, audience);

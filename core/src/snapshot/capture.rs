@@ -10,7 +10,7 @@ use crate::{
     registry::{Entry, Registry, Role, Stored},
     scene::Scene,
     time::TimeState,
-    world::World,
+    world::{Roster, World},
 };
 
 /// Nodes that are worth waking the pool to copy or hash.
@@ -33,6 +33,7 @@ pub struct Snapshot {
     pub(super) backlogs: Vec<IdSet>,
     /// One for each entry of the registry.
     pub(super) parts: Vec<Part>,
+    pub(super) roster: Roster,
 }
 
 pub(super) struct Part {
@@ -125,18 +126,22 @@ impl World {
         let registry = self.checked_registry()?;
         self.with_tracker(|world, Tracker { history, changed, .. }| {
             let now = history.advance(world, &registry);
-            world.capture(snapshot, registry, history.since(snapshot.version.as_ref()), changed);
+            let since = history.since(snapshot.version.as_ref());
+            world.update_roster(snapshot, since, changed);
+            world.capture(snapshot, registry, since, changed);
             snapshot.version = Some(now);
         });
+        self.drop_expired_aside();
         Ok(())
     }
 
     /// Makes the simulation what it was in `snapshot`, which may come from another world.
     ///
     /// Old ids work again, and new spawns get the ids that they got the first time. Cosmetic
-    /// entities stay, unless their simulated parent goes. No despawn is announced. Assets that were
+    /// entities stay; those whose simulated parent goes are back when it is. No despawn is announced. Assets that were
     /// removed since come back. Steps that have run before count as
-    /// [replayed](crate::Time::is_replaying).
+    /// [replayed](crate::Time::is_replaying), unless a frame is shown more than 32 steps before the
+    /// last of them: then the restore is a new start, as of a level.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), SnapshotError> {
         profiling::scope!("restore");
         snapshot.registry.as_ref().ok_or(SnapshotError::Empty)?;
@@ -159,6 +164,7 @@ impl World {
         self.scene.animation.state = snapshot.animation;
         self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
         self.restore_materials();
+        self.reunite_after_restore(&snapshot.roster);
         Ok(())
     }
 
@@ -172,6 +178,9 @@ impl World {
     /// The registry, if it covers all that is state.
     pub(super) fn checked_registry(&mut self) -> Result<Arc<Registry>, SnapshotError> {
         let registry = self.registry().clone();
+        let is_saved = |key: &TypeId| registry.position(*key, Role::Component).is_some();
+        self.absences.unsaved.clear();
+        self.absences.unsaved.extend(registry.unsaved.iter().filter(|key| !is_saved(key)));
         let is_missing =
             |key, role| registry.position(key, role).is_none() && !registry.unsaved.contains(&key);
         let columns = self.components.iter().filter(|&(key, column)| {
@@ -199,6 +208,25 @@ impl World {
 
     fn with_tracker(&mut self, work: impl FnOnce(&mut World, &mut Tracker)) {
         self.with_attachment(work).expect("capturing and restoring do not nest");
+    }
+
+    fn update_roster(
+        &mut self,
+        snapshot: &mut Snapshot,
+        since: Option<Since<'_>>,
+        changed: &mut IdSet,
+    ) {
+        let (ids, rosters) = (&self.scene.hierarchy.ids, &mut self.absences.rosters);
+        changed.clear();
+        match since {
+            Some(since) => since.add_edits(changed),
+            None => {
+                snapshot.roster = rosters.add();
+                let pages = ids.alive_pages().filter(|&(page, _)| is_simulated(page));
+                pages.for_each(|(page, alive)| changed.insert_page(page, &alive));
+            }
+        }
+        rosters.update(&snapshot.roster, self.time.step(), changed, |index| ids.generation(index));
     }
 
     fn capture(
@@ -246,9 +274,16 @@ impl World {
         lost: &mut IdSet,
     ) {
         self.changed_nodes(&snapshot.nodes, since, changed);
-        let orphans: Vec<_> =
-            self.scene.hierarchy.orphaned_guests(&snapshot.nodes, changed).collect();
-        self.remove_subtrees(&orphans);
+        if self.tracks_absences() || self.scene.hierarchy.links.has_had_cosmetic_children() {
+            let ids = &self.scene.hierarchy.ids;
+            let goes = |&index: &u32| {
+                let generation = ids.generation(index);
+                generation % 2 == 1 && generation != snapshot.nodes[index].generation
+            };
+            lost.clear();
+            changed.iter().filter(goes).for_each(|index| lost.insert(index));
+            self.empty_before_restore(lost);
+        }
         self.scene.hierarchy.restore(&snapshot.nodes, changed, lost);
         restore_backlogs(self.scene.hierarchy.moves(), &snapshot.backlogs);
     }

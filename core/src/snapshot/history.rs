@@ -100,6 +100,11 @@ impl Since<'_> {
         both.for_each(|(_, intervals)| intervals.add_since(self.version, out));
     }
 
+    /// The nodes that were spawned, despawned, linked or hidden.
+    pub fn add_edits(self, out: &mut IdSet) {
+        self.history.edits.iter().for_each(|(_, intervals)| intervals.add_since(self.version, out));
+    }
+
     /// For the entry at `position` in the registry.
     pub fn add_values(self, position: usize, out: &mut IdSet) {
         if let Some((_, intervals)) = &self.history.columns[position] {

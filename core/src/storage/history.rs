@@ -73,6 +73,12 @@ impl Store {
         self.history.kept.is_some()
     }
 
+    /// Differs whenever a previous or a present matrix does.
+    #[inline]
+    pub(super) fn motion_revision(&self) -> [u64; 2] {
+        [self.history.kept.unwrap_or(0), self.history.swept]
+    }
+
     /// Whether anything has moved since [`Store::keep_previous`].
     pub fn any_in_motion(&self) -> bool {
         self.history.kept.is_some_and(|kept| self.history.swept > kept)

@@ -8,6 +8,7 @@
 
 mod address;
 mod dormant;
+mod drawn;
 mod history;
 mod kernel;
 mod page;
@@ -20,6 +21,7 @@ mod store;
 
 pub(crate) use address::{Address, SLOTS};
 pub(crate) use dormant::Dormancy;
+pub(crate) use drawn::{DrawnPages, Start};
 pub(crate) use page::{FILL, STAGED};
 pub(crate) use pose::{PagePose, Poser};
 pub(crate) use propagate::Sweeper;

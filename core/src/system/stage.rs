@@ -26,8 +26,11 @@ const WORTH_A_WAKE: Duration = Duration::from_micros(50);
 #[derive(Default)]
 pub(super) struct Stage {
     entries: Vec<Entry>,
-    orderings: Vec<(usize, usize)>,
     graph: JobGraph,
+    /// The graph's waves, each in ascending order.
+    waves: Vec<Vec<usize>>,
+    /// The graph is made anew by the first run after a change.
+    is_planned: bool,
     spare: IdSet,
 }
 
@@ -37,7 +40,8 @@ struct Entry {
     watched: Vec<Watched>,
     buffer: CommandBuffer,
     stream: Stream,
-    wave: usize,
+    /// The systems that have been ordered after this one.
+    followers: Vec<usize>,
     outcome: Outcome,
     took: Duration,
 }
@@ -74,26 +78,46 @@ impl Stage {
             watched,
             buffer,
             stream,
-            wave: 0,
+            followers: Vec::new(),
             outcome,
             took,
         });
-        self.plan().expect("a new system is in no ordering");
+        self.is_planned = false;
         self.entries.len() - 1
     }
 
     pub fn order(&mut self, earlier: usize, later: usize) -> Result<(), Cycle> {
-        self.orderings.push((earlier, later));
-        self.plan().inspect_err(|_| _ = self.orderings.pop())
+        let makes_cycle = self.leads_to(later, earlier);
+        self.entries[earlier].followers.push(later);
+        self.is_planned = false;
+        if makes_cycle {
+            // Planning finds the systems that it goes through.
+            return self.plan().inspect_err(|_| _ = self.entries[earlier].followers.pop());
+        }
+        Ok(())
+    }
+
+    /// Whether `last` is `first`, or has been ordered after it, directly or not.
+    fn leads_to(&self, first: usize, last: usize) -> bool {
+        let (mut reached, mut pending) = (vec![false; self.entries.len()], vec![first]);
+        while let Some(position) = pending.pop() {
+            if !std::mem::replace(&mut reached[position], true) {
+                pending.extend(&self.entries[position].followers);
+            }
+        }
+        reached[last]
     }
 
     fn plan(&mut self) -> Result<(), Cycle> {
         let accesses: Vec<_> =
             self.entries.iter().map(|e| e.system.needs.data.access.clone()).collect();
-        self.graph = JobGraph::new(&accesses, &self.orderings)?;
-        for (wave, positions) in self.graph.waves().iter().enumerate() {
-            positions.iter().for_each(|&position| self.entries[position].wave = wave);
-        }
+        let orderings = self.entries.iter().enumerate();
+        let orderings =
+            orderings.flat_map(|(at, entry)| entry.followers.iter().map(move |&f| (at, f)));
+        self.graph = JobGraph::new(&accesses, &orderings.collect::<Vec<_>>())?;
+        self.is_planned = true;
+        self.waves = self.graph.waves().to_vec();
+        self.waves.iter_mut().for_each(|wave| wave.sort_unstable());
         let spawns = |entry: &&mut Entry| entry.system.needs.commands > 0;
         let systems = self.entries.iter_mut().filter(spawns).count();
         for (system, entry) in self.entries.iter_mut().filter(spawns).enumerate() {
@@ -105,6 +129,9 @@ impl Stage {
     /// # Panics
     /// If a system does. The commands that were not applied yet are dropped.
     pub fn run(&mut self, world: &mut World) {
+        if !self.is_planned {
+            self.plan().expect("cycles were refused");
+        }
         let run = AssertUnwindSafe(|| {
             for wave in 0..self.graph.waves().len() {
                 self.run_wave(wave, world);
@@ -131,15 +158,19 @@ impl Stage {
         }
 
         let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
-        for entry in self.entries.iter_mut().filter(|entry| entry.wave == wave) {
+        let (members, entries) = (&self.waves[wave], &mut self.entries);
+        for &position in members {
+            let entry = &mut entries[position];
             entry.prepare(world);
             (total, longest) = (total + entry.took, longest.max(entry.took));
         }
         let pool = world.pool.clone();
-        let entries = self.entries.iter_mut().filter(|entry| entry.wave == wave);
-        Loans::of(world, |loans| match total - longest < WORTH_A_WAKE {
-            true => entries.for_each(|entry| entry.run(loans)),
-            false => pool.for_each(entries, |entry| entry.run(loans)),
+        Loans::of(world, |loans| {
+            let entries = members_of(entries, members);
+            match total - longest < WORTH_A_WAKE {
+                true => entries.for_each(|entry| entry.run(loans)),
+                false => pool.for_each(entries, |entry| entry.run(loans)),
+            }
         });
         for &position in &self.graph.waves()[wave] {
             self.entries[position].finish(world, &mut self.spare);
@@ -205,6 +236,18 @@ impl Entry {
             journal(world, watched.data).take(watched.reader, spare);
         }
     }
+}
+
+/// The entries at `positions`, which ascend.
+fn members_of<'a>(
+    entries: &'a mut [Entry],
+    positions: &[usize],
+) -> impl Iterator<Item = &'a mut Entry> {
+    let (mut entries, mut passed) = (entries.iter_mut(), 0);
+    positions.iter().map(move |&position| {
+        let skipped = position - std::mem::replace(&mut passed, position + 1);
+        entries.nth(skipped).expect("it is among the entries")
+    })
 }
 
 fn column(world: &mut World, key: TypeId) -> &mut dyn AnyColumn {

@@ -79,7 +79,7 @@ impl Timing {
     }
 
     /// In lockstep, draws entities between where the last two steps left them, so that motion is
-    /// smooth at any frame rate. It costs 48 bytes an entity and shows them one step late.
+    /// smooth at any frame rate. It costs 96 bytes an entity and shows them one step late.
     pub const fn interpolated(self) -> Self {
         Timing { interpolated: true, ..self }
     }

@@ -1,6 +1,9 @@
 //! Components and resources.
 
-use std::any::{Any, TypeId, type_name};
+use std::{
+    any::{Any, TypeId, type_name},
+    panic::{self, AssertUnwindSafe},
+};
 
 use super::World;
 use crate::{component::Component, hierarchy::EntityError, id::Entity};
@@ -8,7 +11,7 @@ use crate::{component::Component, hierarchy::EntityError, id::Entity};
 pub(crate) struct Resource {
     pub type_name: &'static str,
     pub value: Option<Box<dyn Any + Send + Sync>>,
-    /// Some system of the step writes it, which makes it simulation state.
+    /// A step writes it, which makes it simulation state.
     pub written_in_step: bool,
 }
 
@@ -46,7 +49,8 @@ impl World {
 
     /// Stores the world's one value of a type, replacing any earlier one.
     pub fn insert_resource<T: Send + Sync + 'static>(&mut self, value: T) {
-        self.resource_slot::<T>().value = Some(Box::new(value));
+        self.resource_slot::<T>();
+        self.resource_to_write(TypeId::of::<T>()).expect("just made").value = Some(Box::new(value));
     }
 
     pub(crate) fn resource_slot<T: 'static>(&mut self) -> &mut Resource {
@@ -55,9 +59,17 @@ impl World {
         self.resources.get_or_insert(TypeId::of::<T>(), empty)
     }
 
+    /// Notes that a step has written the resource, if one is running.
+    #[inline]
+    pub(crate) fn resource_to_write(&mut self, key: TypeId) -> Option<&mut Resource> {
+        let resource = self.resources.get_mut(key)?;
+        resource.written_in_step |= self.time.in_step;
+        Some(resource)
+    }
+
     /// Takes a resource out.
     pub fn remove_resource<T: 'static>(&mut self) -> Option<T> {
-        Some(*self.resources.get_mut(TypeId::of::<T>())?.value.take()?.downcast().ok()?)
+        Some(*self.resource_to_write(TypeId::of::<T>())?.value.take()?.downcast().ok()?)
     }
 
     /// The resource of this type.
@@ -69,18 +81,19 @@ impl World {
     /// The resource of this type, to be changed.
     #[inline]
     pub fn resource_mut<T: 'static>(&mut self) -> Option<&mut T> {
-        self.resources.get_mut(TypeId::of::<T>())?.value.as_mut()?.downcast_mut()
+        self.resource_to_write(TypeId::of::<T>())?.value.as_mut()?.downcast_mut()
     }
 
-    /// Lends `work` a resource beside the rest of the world, which lacks it meanwhile. `None` if
-    /// there is no such resource.
+    /// Lends `work` a resource beside the rest of the world, which lacks it meanwhile, and has it
+    /// back even if `work` panics. `None` if there is no such resource.
     pub fn with_resource<T: 'static, R>(
         &mut self,
         work: impl FnOnce(&mut World, &mut T) -> R,
     ) -> Option<R> {
-        let mut value = self.resources.get_mut(TypeId::of::<T>())?.value.take()?;
-        let result = work(self, value.downcast_mut()?);
-        self.resources.get_mut(TypeId::of::<T>())?.value = Some(value);
-        Some(result)
+        let mut value = self.resource_to_write(TypeId::of::<T>())?.value.take()?;
+        let lent = value.downcast_mut()?;
+        let result = panic::catch_unwind(AssertUnwindSafe(|| work(self, lent)));
+        self.resource_slot::<T>().value = Some(value);
+        Some(result.unwrap_or_else(|panic| panic::resume_unwind(panic)))
     }
 }

@@ -16,6 +16,9 @@ impl Event for WillDespawn {}
 
 impl World {
     /// Removes an entity and everything beneath it, with their components and playbacks.
+    ///
+    /// Cosmetic children come back if a restore revives their parent. In a game that
+    /// [confirms](World::confirm) its steps they live on, undrawn, until the despawn is final.
     pub fn despawn(&mut self, entity: Entity) -> Result<(), EntityError> {
         self.despawn_all(&[entity])
     }
@@ -24,8 +27,15 @@ impl World {
     /// but if one was despawned earlier, none is touched.
     pub fn despawn_all(&mut self, entities: &[Entity]) -> Result<(), EntityError> {
         entities.iter().try_for_each(|&entity| self.scene.hierarchy.index(entity).map(drop))?;
+        let may_be_undone = self.tracks_absences();
+        if may_be_undone {
+            self.begin_despawn(entities);
+        }
         if self.is_heard::<WillDespawn>() {
             self.announce_despawn(entities);
+        }
+        if may_be_undone {
+            self.finish_despawn(entities);
         }
         self.remove_subtrees(entities);
         self.run_followups();
@@ -64,8 +74,10 @@ impl World {
         tops.iter().for_each(|top| self.scene.hierarchy.doom(top.index()));
         self.scene.hierarchy.collect_doomed(&mut dead, &pool);
         self.freeze_stray_joints(&dead);
+        self.set_values_aside();
         self.columns_mut().for_each(|column| column.remove_all(&dead, &pool));
         self.scene.hierarchy.bury(&dead, &pool);
+        self.reserve_ids_set_aside();
         self.dead = dead;
     }
 

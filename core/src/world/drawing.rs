@@ -130,9 +130,7 @@ impl World {
         (out.changed, out.visible) = (0, 0);
         if wanted == u16::MAX
             && self.is_propagated()
-// A cosmetic entity may ride on something that is between two steps.
-&& !(hierarchy.store.keeps_previous() && entities.first().is_some_and(|first| first.is_cosmetic()))
-&& let Some(entities) = entities.first_chunk()
+            && let Some(entities) = entities.first_chunk()
             && let Some(first) = hierarchy.ids.get(entities[0])
             && hierarchy.are_in_a_row(entities, first)
             && let Some(stamp) = hierarchy.store.plain_run(first)
@@ -182,6 +180,7 @@ impl World {
     }
 
     /// Has an entity and all beneath it drawn where this step leaves them, not on the way there.
+    /// They still ride on a parent that moves.
     pub fn teleport(&mut self, entity: Entity) -> Result<(), EntityError> {
         let index = self.scene.hierarchy.index(entity)?;
         self.scene.hierarchy.snap(index);

@@ -1,5 +1,6 @@
 //! The world, and every way of editing it: at once, by commands, or in answer to events.
 
+mod absence;
 mod buffer;
 mod commands;
 mod data;
@@ -25,6 +26,7 @@ use std::{
 use fearless_simd::Level;
 use tierra_jobs::{FrameArenas, Pool};
 
+pub(crate) use absence::Roster;
 pub(crate) use buffer::{CommandBuffer, LANES_PER_SYSTEM, Stream};
 pub use commands::Commands;
 pub(crate) use data::Resource;
@@ -78,6 +80,7 @@ pub struct World {
     attachments: TypeTable<Option<Box<dyn Any + Send + Sync>>>,
     simd: (SimdLevel, Level),
     followups: observers::Followups,
+    pub(crate) absences: absence::Absences,
     strict_linking: bool,
     id: WorldId,
     /// Scratch lists, kept for their memory.
@@ -107,6 +110,7 @@ impl World {
             attachments: TypeTable::default(),
             simd: (best, best.checked().expect("the best level is available")),
             followups: observers::Followups::default(),
+            absences: absence::Absences::default(),
             strict_linking: false,
             id: WorldId::new(),
             spawned: Vec::new(),

@@ -7,6 +7,9 @@ use std::{
 use super::World;
 use crate::{hierarchy::EntityError, id::Entity};
 
+/// A host that runs only steps may never take them.
+const MOST_KEPT: usize = 1 << 16;
+
 /// A request that had no caller to return its error to: a command, a write in a query, or a system
 /// that could not run. It changed nothing.
 #[derive(Clone, Debug)]
@@ -38,26 +41,28 @@ impl Error for Refusal {}
 #[derive(Default)]
 pub struct Refusals {
     list: Vec<Refusal>,
-    /// Entities to which a query tried to write a transform that is not finite.
-    bad_writes: Mutex<Vec<Entity>>,
+    /// Entities to which a query tried to write a transform that cannot be stored.
+    bad_writes: Mutex<Vec<(Entity, EntityError)>>,
 }
 
 impl Refusals {
     pub(crate) fn add(&mut self, source: &'static str, cause: Box<dyn Error + Send + Sync>) {
-        self.list.push(Refusal { source, cause: cause.into() });
+        if self.list.len() < MOST_KEPT {
+            self.list.push(Refusal { source, cause: cause.into() });
+        }
     }
 
     #[cold]
-    pub(crate) fn add_bad_write(&self, entity: Entity) {
-        self.bad_writes.lock().unwrap_or_else(PoisonError::into_inner).push(entity);
+    pub(crate) fn add_bad_write(&self, entity: Entity, cause: EntityError) {
+        self.bad_writes.lock().unwrap_or_else(PoisonError::into_inner).push((entity, cause));
     }
 
     /// Lists the bad writes so far under `source`, in an order that timing has no part in.
     pub(crate) fn blame_bad_writes(&mut self, source: &'static str) {
         let entities = self.bad_writes.get_mut().unwrap_or_else(PoisonError::into_inner);
-        entities.sort_unstable();
-        for entity in std::mem::take(entities) {
-            self.add(source, EntityError::NotFinite(Some(entity)).into());
+        entities.sort_by_key(|&(entity, _)| entity);
+        for (_, cause) in std::mem::take(entities) {
+            self.add(source, cause.into());
         }
     }
 }
@@ -69,7 +74,7 @@ impl World {
         self.refusals.add(asker, Box::new(cause));
     }
 
-    /// What has been refused since the last call, in order. A frame puts them in its report.
+    /// What has been refused since the last call, in order, up to 65,536. A frame puts them in its report.
     pub fn take_refusals(&mut self) -> Vec<Refusal> {
         self.refusals.blame_bad_writes("a query");
         std::mem::take(&mut self.refusals.list)

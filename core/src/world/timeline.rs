@@ -6,7 +6,7 @@
 use super::World;
 
 /// A restore that leaves the player further back than this many steps is a new start.
-const LONGEST_ROLLBACK: u64 = 32;
+pub(super) const LONGEST_ROLLBACK: u64 = 32;
 
 impl World {
     /// Promises that no step before `step` will turn out differently. That releases their events to
@@ -28,6 +28,8 @@ impl World {
     pub(crate) fn end_finished_replay(&mut self) {
         if self.time.state.step == self.time.steps_seen {
             self.channels.entries.iter_mut().for_each(|channel| channel.end_replay(false));
+            self.reunite_after_steps();
+            self.drop_expired_aside();
         }
     }
 
@@ -36,6 +38,8 @@ impl World {
         if self.time.steps_seen.saturating_sub(self.time.step()) > LONGEST_ROLLBACK {
             self.channels.entries.iter_mut().for_each(|channel| channel.end_replay(true));
             self.start_anew();
+        } else if self.time.is_replaying() {
+            self.reunite_after_steps();
         }
         self.time.replays_are_due = self.time.is_replaying();
     }
@@ -45,9 +49,11 @@ impl World {
         let step = self.time.step();
         self.time.steps_seen = step;
         self.time.confirmed = self.time.confirmed.map(|confirmed| confirmed.min(step));
+        self.stop_expecting_respawns();
     }
 
     fn release_before(&mut self, step: u64) {
         self.channels.entries.iter_mut().for_each(|channel| channel.confirm(step));
+        self.remove_stand_ins(step);
     }
 }

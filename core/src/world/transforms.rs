@@ -1,4 +1,5 @@
 use glam::{Affine3A, Quat, Vec3};
+use tierra_jobs::with_standard_floats;
 
 use super::World;
 use crate::{
@@ -47,7 +48,8 @@ impl World {
         entity: Entity,
         transform: Transform,
     ) -> Result<(), EntityError> {
-        self.write_local(entity, 0, transform.to_trs())
+        let written = self.write_local(entity, 0, transform.to_trs());
+        written.map_err(|error| explain(error, transform.rotation))
     }
 
     /// Sets only the translation.
@@ -60,10 +62,11 @@ impl World {
         self.write_local(entity, TRANSLATION, translation.to_array())
     }
 
-    /// Sets only the rotation.
+    /// Sets only the rotation, at unit length.
     #[inline]
     pub fn set_rotation(&mut self, entity: Entity, rotation: Quat) -> Result<(), EntityError> {
-        self.write_local(entity, ROTATION, rotation.to_array())
+        let unit = trs::to_unit(rotation.to_array()).unwrap_or([f32::NAN; 4]);
+        self.write_local(entity, ROTATION, unit).map_err(|error| explain(error, rotation))
     }
 
     /// Sets only the scale.
@@ -102,12 +105,10 @@ impl World {
         let Scene { hierarchy, animation, assets, .. } = &mut self.scene;
         let level = self.simd.1;
         hierarchy.prepare_sweep(&self.pool);
-        hierarchy.sweep(
-            |ids, joints| animation.poses(assets).in_bulk(ids, joints, level),
-            &self.pool,
-            &self.arenas,
-            level,
-        );
+        with_standard_floats(|| {
+            let poser = |ids, joints| animation.poses(assets).in_bulk(ids, joints, level);
+            hierarchy.sweep(poser, &self.pool, &self.arenas, level);
+        });
         (animation.moved, animation.clips_changed) = (false, false);
         self.conclude_detail();
     }
@@ -149,5 +150,14 @@ impl World {
         }
         hierarchy.write(entity.index(), local, first, values);
         Ok(())
+    }
+}
+
+/// A rotation of no length has become NaN by the time that it is written.
+#[cold]
+fn explain(error: EntityError, rotation: Quat) -> EntityError {
+    match error {
+        EntityError::NotFinite(entity) => EntityError::of_bad_transform(entity, rotation),
+        other => other,
     }
 }

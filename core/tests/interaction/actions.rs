@@ -121,6 +121,7 @@ fn a_constant_takes_the_type_of_its_property() {
         Action::set_visible(false),
     ]);
     world.bind(door, on_pick(all)).unwrap();
+    world.assets_mut().insert("fancy", Mesh::cube());
     pick(&mut world, door, 1);
     assert_eq!(
         world.get(door),
@@ -202,16 +203,15 @@ fn set_parent_keeps_the_whole_world_transform_and_is_deferred() {
 }
 
 #[test]
-fn a_condition_is_asked_once_a_frame_for_each_entity_and_label() {
+fn a_labelled_condition_is_asked_once_a_frame_for_each_entity_and_label() {
     let (mut world, door) = world_with_door();
     world.register_function("ask", |world, _: Option<Entity>| {
         note(world, "?".into());
         true
     });
     let (other, ask) = (world.spawn(Transform::IDENTITY).unwrap(), Condition::call("ask"));
-    for condition in
-        [ask.clone(), ask.clone().of(door), ask.clone().of(other), ask.clone().labelled("own"), ask]
-    {
+    let (own, ask) = (ask.clone().labelled("own"), ask.labelled("shared"));
+    for condition in [ask.clone(), ask.clone().of(door), ask.clone().of(other), own, ask] {
         world.bind(door, on_pick(log("!").when(condition))).unwrap();
     }
     assert_eq!(pick(&mut world, door, 2), "? ! ! ? ! ? ! ! ! ! ! ! !");

@@ -6,6 +6,7 @@ use tierra_core::{Action, Binding, Entity, Firing, Transform, Trigger, World};
 struct Log(Vec<String>);
 
 pub fn note(world: &mut World, text: String) {
+    world.register_unsaved::<Log>();
     let mut log = world.remove_resource::<Log>().unwrap_or_default();
     log.0.push(text);
     world.insert_resource(log);

@@ -6,6 +6,7 @@ mod actions;
 mod common;
 mod crowding;
 mod log;
+mod mistakes;
 mod overlaps;
 mod picking;
 mod pointer;

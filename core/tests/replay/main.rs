@@ -3,8 +3,11 @@
 #[path = "../world/common.rs"]
 #[allow(dead_code, reason = "the world's tests use the rest")]
 mod common;
+mod cosmetic_children;
 mod files;
 mod game;
+mod guards;
 mod pinned;
+mod presentation;
 mod rollback;
 mod snapshots;

@@ -1,12 +1,14 @@
 //! The world, through its public API.
 
 mod animation;
+mod between_steps;
 mod characters;
 mod common;
 mod events;
 mod frame;
 mod hierarchy;
 mod mirror;
+mod mistakes;
 mod playing;
 mod queries;
 mod random_edits;
