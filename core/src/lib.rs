@@ -53,7 +53,7 @@ pub use frame::*;
 pub use gamepad::*;
 pub use graphics::{Joint, Layers, *};
 pub use hierarchy::*;
-pub use id::*;
+pub use id::Entity;
 pub use input::*;
 pub use math::*;
 pub use mirror::*;

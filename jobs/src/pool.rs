@@ -36,6 +36,9 @@ impl Drop for Section<'_> {
 }
 
 impl Pool {
+    /// The least work, in nanoseconds on one thread, that ends sooner for waking the other threads.
+    pub const WORTH_SHARING_NANOS: usize = 50_000;
+
     /// A pool of `threads` threads, which start when first needed. With one (or zero), everything
     /// runs on the calling thread.
     pub fn new(threads: usize) -> Self {
@@ -96,6 +99,25 @@ impl Pool {
         I: IntoIterator<IntoIter: Send>,
     {
         self.for_each_with(items, || (), |(), item| job(item));
+    }
+
+    /// [`Pool::for_each`], unless the work is so little that the calling thread finishes it before
+    /// the others could wake. `nanos` estimates how long all of it takes on one thread.
+    ///
+    /// ```
+    /// let (pool, mut values) = (tierra_jobs::Pool::new(2), vec![1; 10_000]);
+    /// pool.for_each_if_worth(values.len(), values.chunks_mut(1024), |chunk| chunk.fill(7));
+    /// assert_eq!(pool.wakes(), 0);
+    /// ```
+    #[inline]
+    pub fn for_each_if_worth<I>(&self, nanos: usize, items: I, job: impl Fn(I::Item) + Sync)
+    where
+        I: IntoIterator<IntoIter: Send>,
+    {
+        match nanos < Pool::WORTH_SHARING_NANOS {
+            true => items.into_iter().for_each(job),
+            false => self.for_each(items, job),
+        }
     }
 
     /// [`Pool::for_each`] with scratch state, which `init` makes once for each thread that joins in.
@@ -190,6 +212,16 @@ mod tests {
         let (pool, caller) = (Pool::new(4), thread::current().id());
         pool.for_each(0..1, |_| assert_eq!(thread::current().id(), caller));
         assert_eq!(pool.wakes(), 0);
+    }
+
+    #[test]
+    fn only_enough_work_wakes_the_threads() {
+        let pool = Pool::new(2);
+        for (nanos, wakes) in [(Pool::WORTH_SHARING_NANOS - 1, 0), (Pool::WORTH_SHARING_NANOS, 1)] {
+            let mut done = [false; 8];
+            pool.for_each_if_worth(nanos, &mut done, |done| *done = true);
+            assert_eq!((done, pool.wakes()), ([true; 8], wakes));
+        }
     }
 
     #[test]

@@ -8,8 +8,8 @@ use tierra_jobs::Pool;
 use super::Presence;
 use crate::id::{Audience, Entity, ID_PAGE, IdSet, Journal, Mask, split};
 
-/// Pages that are worth waking the pool to remove values from.
-const PAGES_PER_WAKE: usize = 64;
+/// About how long it takes to remove values from a full page.
+const NANOS_PER_PAGE: usize = 790;
 /// With more insertions and removals than this in a page, copying all of it is quicker.
 const EDITS_PER_COPY: usize = 16;
 
@@ -227,11 +227,8 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
                 page.revision = *revision;
             }
         };
-        if dead.pages().len() < PAGES_PER_WAKE || presence.len() < PAGES_PER_WAKE * ID_PAGE {
-            dead.zip_pages(pages).for_each(remove);
-        } else {
-            pool.for_each(dead.zip_pages(pages), remove);
-        }
+        let nanos = dead.pages().len().min(presence.len() / ID_PAGE) * NANOS_PER_PAGE;
+        pool.for_each_if_worth(nanos, dead.zip_pages(pages), remove);
 
         for (number, dead) in dead.pages() {
             let held = *self.presence.mask(number);

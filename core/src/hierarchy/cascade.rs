@@ -5,8 +5,10 @@ use tierra_jobs::{OrderedQueue, Pool};
 use super::Hierarchy;
 use crate::id::{IdSet, Marks};
 
-/// The nodes removed on the calling thread before the rest is thought worth waking the pool for.
-const SERIAL_NODES: usize = 2048;
+/// About how long it takes to remove a node.
+const NANOS_PER_NODE: usize = 24;
+/// A subtree's size is not known beforehand, so the calling thread starts alone, with this many.
+const SERIAL_NODES: usize = Pool::WORTH_SHARING_NANOS / NANOS_PER_NODE;
 /// The nodes that a job removes before it hands back what it has not reached.
 const NODES_PER_JOB: usize = 16_384;
 const MAX_JOBS: usize = 128;

@@ -3,7 +3,7 @@
 
 use tierra_jobs::Pool;
 
-use super::{Entity, ID_PAGE, IdSet, Kind, Mask, split};
+use super::{Entity, ID_PAGE, IdSet, Kind, PageMask, split};
 use crate::math::slab::{SlabBox, Slabs};
 
 /// Generations count up on spawn and on despawn, so they are odd while an entity lives. An index
@@ -13,8 +13,8 @@ const RETIRED: u32 = u32::MAX - 1;
 /// Pages of ids; the last index of the last one would collide with "no entity".
 const MAX_PAGES: usize = (u32::MAX as usize) / ID_PAGE;
 
-/// Pages of ids that are worth a parallel job when entities die.
-const PAGES_PER_WAKE: usize = 256;
+/// About how long it takes to free the dead of one page of ids.
+const NANOS_PER_PAGE: usize = 200;
 
 /// All ids, each with a value that shares a cache line with its generation.
 pub(crate) struct Ids<T> {
@@ -29,9 +29,9 @@ pub(crate) struct Ids<T> {
 }
 
 struct Page<T> {
-    alive: Mask,
+    alive: PageMask,
     /// Alive, retired, or promised to a command that has not been applied yet.
-    taken: Mask,
+    taken: PageMask,
     records: [(u32, T); ID_PAGE],
 }
 
@@ -105,8 +105,8 @@ impl<T: Copy + Default + Send> Ids<T> {
     }
 
     #[inline(always)]
-    pub fn alive_in(&self, page: usize) -> &Mask {
-        self.page(page).map_or(&Mask::EMPTY, |page| &page.alive)
+    pub fn alive_in(&self, page: usize) -> &PageMask {
+        self.page(page).map_or(&PageMask::EMPTY, |page| &page.alive)
     }
 
     #[inline(always)]
@@ -114,7 +114,7 @@ impl<T: Copy + Default + Send> Ids<T> {
         self.taken_counts[page] > 0
     }
 
-    pub fn alive_pages(&self) -> impl Iterator<Item = (usize, Mask)> {
+    pub fn alive_pages(&self) -> impl Iterator<Item = (usize, PageMask)> {
         (0..self.pages.len()).filter_map(|page| Some((page, self.page(page)?.alive)))
     }
 
@@ -125,8 +125,8 @@ impl<T: Copy + Default + Send> Ids<T> {
         while self.taken_counts.get(page) == Some(&(ID_PAGE as u16)) {
             (page, at) = (page + 2, 0);
         }
-        let taken = self.page(page).map_or(&Mask::EMPTY, |page| &page.taken);
-        let word = (at / 64..Mask::WORDS).find(|&word| taken.0[word] != !0).expect("not full");
+        let taken = self.page(page).map_or(&PageMask::EMPTY, |page| &page.taken);
+        let word = (at / 64..PageMask::WORDS).find(|&word| taken.0[word] != !0).expect("not full");
         let index = (page * ID_PAGE + word * 64) as u32 + taken.0[word].trailing_ones();
         self.search_from[kind as usize] = index;
         Entity::new(index, self.generation(index) + 1)
@@ -152,7 +152,7 @@ impl<T: Copy + Default + Send> Ids<T> {
 
     /// Ends the lives of `dead`, which is sorted.
     pub fn free_all(&mut self, dead: &IdSet, pool: &Pool) {
-        let free = |(_, dead, page): (usize, &Mask, &mut Option<SlabBox<Page<T>>>)| {
+        let free = |(_, dead, page): (usize, &PageMask, &mut Option<SlabBox<Page<T>>>)| {
             let page = page.as_mut().expect("a living entity has a page");
             page.alive = page.alive.without(dead);
             page.taken = page.taken.without(dead);
@@ -164,11 +164,7 @@ impl<T: Copy + Default + Send> Ids<T> {
             });
         };
         let pages = dead.zip_pages(&mut self.pages);
-        if dead.pages().len() < PAGES_PER_WAKE {
-            pages.for_each(free);
-        } else {
-            pool.for_each(pages, free);
-        }
+        pool.for_each_if_worth(dead.pages().len() * NANOS_PER_PAGE, pages, free);
         for (number, dead) in dead.pages() {
             self.alive[number % 2] -= dead.count();
             self.taken_counts[number] =
@@ -204,8 +200,11 @@ impl<T: Copy + Default + Send> Ids<T> {
         self.pages.resize_with(len, || None);
         self.taken_counts.resize(len, 0);
         let records = [(0, T::default()); ID_PAGE];
-        self.pages[number] =
-            Some(self.slabs.boxed(|| Page { alive: Mask::EMPTY, taken: Mask::EMPTY, records }));
+        self.pages[number] = Some(self.slabs.boxed(|| Page {
+            alive: PageMask::EMPTY,
+            taken: PageMask::EMPTY,
+            records,
+        }));
     }
 }
 
@@ -234,7 +233,7 @@ impl FreeIds {
             (self.page, self.passed) = (self.page + 2, self.passed + free);
             assert!(self.page < MAX_PAGES, "one phase spawned more entities than there are ids");
         }
-        let taken = ids.page(self.page).map_or(&Mask::EMPTY, |page| &page.taken);
+        let taken = ids.page(self.page).map_or(&PageMask::EMPTY, |page| &page.taken);
         let (mut word, mut left) = (0, (n - self.passed) as u32);
         while left >= taken.0[word].count_zeros() {
             left -= taken.0[word].count_zeros();

@@ -2,8 +2,8 @@ use std::{fmt, num::NonZeroU32};
 
 use serde::{Deserialize, Serialize};
 
-/// The indices in one page of ids.
-pub(crate) const ID_PAGE: usize = 1024;
+/// How many entity indices make a page. Sets and tables of indices work a page at a time.
+pub const ID_PAGE: usize = 1024;
 
 /// The page that an index is in, and its place there.
 #[inline(always)]

@@ -1,6 +1,6 @@
 use std::sync::{Arc, Weak};
 
-use super::{IdSet, Kind, Mask};
+use super::{IdSet, Kind, PageMask};
 
 /// Tells each of its readers which entities changed since that reader last looked.
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Journal {
     pub fn add_reader(
         &mut self,
         audience: Audience,
-        existing: impl Iterator<Item = (usize, Mask)>,
+        existing: impl Iterator<Item = (usize, PageMask)>,
     ) -> usize {
         self.drop_abandoned_readers();
         let (number, changed) = (self.added, IdSet::default());
@@ -78,7 +78,7 @@ impl Journal {
         self.tell_readers(Kind::of(index), |changed| changed.insert(index));
     }
 
-    pub fn record_page(&mut self, page: usize, mask: &Mask) {
+    pub fn record_page(&mut self, page: usize, mask: &PageMask) {
         self.tell_readers(Kind::of_page(page), |changed| changed.insert_page(page, mask));
     }
 
@@ -129,7 +129,7 @@ impl Reader {
         self.owner.as_ref().is_some_and(|owner| owner.strong_count() == 0)
     }
 
-    fn record_page(&mut self, page: usize, mask: &Mask) {
+    fn record_page(&mut self, page: usize, mask: &PageMask) {
         if self.audience.sees(Kind::of_page(page)) {
             self.changed.insert_page(page, mask);
         }

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::{ID_PAGE, Mask, split};
+use super::{ID_PAGE, PageMask, split};
 use crate::math::shared::{SharedBit, SharedBits, plain_bytes};
 
 /// A set of entity indices that parallel jobs add to. A byte each, so that adding needs no lock.
@@ -35,10 +35,10 @@ impl Marks {
     }
 
     /// Empties the set into `visit`, in ascending order of pages.
-    pub fn drain(&mut self, mut visit: impl FnMut(usize, &Mask)) {
+    pub fn drain(&mut self, mut visit: impl FnMut(usize, &PageMask)) {
         self.touched.drain(|page| {
             let bytes = self.pages[page].as_mut().expect("only covered pages are touched");
-            visit(page, &Mask::take_bytes(plain_bytes(bytes)));
+            visit(page, &PageMask::take_bytes(plain_bytes(bytes)));
         });
     }
 }

@@ -1,45 +1,58 @@
-use super::{Mask, split};
+use super::{PageMask, split};
 
-/// A set of entity indices. Clearing and walking it cost the pages it has touched, and it keeps its
-/// memory. Pages come in the order first touched, so no result may depend on that order.
+/// A set of [entity indices](super::Entity::index), as a [`PageMask`] for each page of ids.
+///
+/// Clearing and walking it cost only the pages that it has touched, and it keeps its memory. Pages
+/// come in the order in which they were first touched: [sort](IdSet::sort) it if a result depends
+/// on the order.
 #[derive(Debug, Default)]
-pub(crate) struct IdSet {
+pub struct IdSet {
     /// For each page, one more than its position in `masks`, or 0.
     positions: Vec<u32>,
-    masks: Vec<(usize, Mask)>,
+    masks: Vec<(usize, PageMask)>,
 }
 
 impl IdSet {
-    /// Whether nothing was inserted since the set was last cleared.
+    /// Whether nothing was inserted since the set was last cleared. It takes constant time.
     #[inline(always)]
     pub fn is_untouched(&self) -> bool {
         self.masks.is_empty()
     }
 
+    /// Whether it has no members.
+    pub fn is_empty(&self) -> bool {
+        self.masks.iter().all(|(_, mask)| mask.is_empty())
+    }
+
+    /// How many members it has. They are counted page by page.
     pub fn len(&self) -> usize {
         self.masks.iter().map(|(_, mask)| mask.count()).sum()
     }
 
+    /// The members in the page with this number.
     #[inline(always)]
-    pub fn page(&self, page: usize) -> &Mask {
+    pub fn page(&self, page: usize) -> &PageMask {
         match self.positions.get(page) {
             Some(&position @ 1..) => &self.masks[position as usize - 1].1,
-            _ => &Mask::EMPTY,
+            _ => &PageMask::EMPTY,
         }
     }
 
+    /// Whether `index` is a member.
     #[inline(always)]
     pub fn contains(&self, index: u32) -> bool {
         let (page, at) = split(index);
         self.page(page).has(at)
     }
 
+    /// Adds `index`.
     #[inline]
     pub fn insert(&mut self, index: u32) {
         let (page, at) = split(index);
         self.page_mut(page).set(at, true);
     }
 
+    /// Adds or removes `index`.
     #[inline]
     pub fn set(&mut self, index: u32, member: bool) {
         let (page, at) = split(index);
@@ -48,18 +61,21 @@ impl IdSet {
         }
     }
 
+    /// Adds the members of `added` to the page with this number.
     #[inline]
-    pub fn insert_page(&mut self, page: usize, added: &Mask) {
+    pub fn insert_page(&mut self, page: usize, added: &PageMask) {
         if !added.is_empty() {
             let mask = self.page_mut(page);
             *mask = mask.or(added);
         }
     }
 
+    /// Adds all members of `other`.
     pub fn insert_all(&mut self, other: &IdSet) {
         other.pages().for_each(|(page, mask)| self.insert_page(page, mask));
     }
 
+    /// Removes all members of `other`.
     pub fn remove_all(&mut self, other: &IdSet) {
         for (page, removed) in other.pages() {
             if let Some(&position @ 1..) = self.positions.get(page) {
@@ -70,25 +86,29 @@ impl IdSet {
     }
 
     /// Keeps of each page only what `allowed` gives for it.
-    pub fn restrict<'a>(&mut self, allowed: impl Fn(usize) -> &'a Mask) {
+    pub(crate) fn restrict<'a>(&mut self, allowed: impl Fn(usize) -> &'a PageMask) {
         self.masks.iter_mut().for_each(|(page, mask)| *mask = mask.and(allowed(*page)));
     }
 
+    /// Makes the set equal to `other`, reusing its memory.
     pub fn copy_from(&mut self, other: &IdSet) {
         self.clear();
         self.insert_all(other);
     }
 
+    /// Removes all members, and keeps the memory.
     pub fn clear(&mut self) {
         for (page, _) in self.masks.drain(..) {
             self.positions[page] = 0;
         }
     }
 
-    pub fn pages(&self) -> impl ExactSizeIterator<Item = (usize, &Mask)> {
+    /// The number and the members of each page that was touched. Some may be empty.
+    pub fn pages(&self) -> impl ExactSizeIterator<Item = (usize, &PageMask)> {
         self.masks.iter().map(|(page, mask)| (*page, mask))
     }
 
+    /// All members, page by page.
     pub fn iter(&self) -> impl Iterator<Item = u32> {
         self.pages().flat_map(|(page, mask)| mask.indices(page))
     }
@@ -102,10 +122,10 @@ impl IdSet {
     }
 
     /// Pairs the masks of a sorted set with their entries in `table`, which is indexed by page.
-    pub fn zip_pages<'a, P>(
+    pub(crate) fn zip_pages<'a, P>(
         &'a self,
         table: &'a mut [P],
-    ) -> impl Iterator<Item = (usize, &'a Mask, &'a mut P)> {
+    ) -> impl Iterator<Item = (usize, &'a PageMask, &'a mut P)> {
         let (mut entries, mut passed) = (table.iter_mut(), 0);
         self.pages().map_while(move |(page, mask)| {
             let entry = entries.nth(page - passed)?;
@@ -115,12 +135,12 @@ impl IdSet {
     }
 
     #[inline]
-    fn page_mut(&mut self, page: usize) -> &mut Mask {
+    fn page_mut(&mut self, page: usize) -> &mut PageMask {
         if self.positions.len() <= page {
             self.positions.resize(page + 1, 0);
         }
         if self.positions[page] == 0 {
-            self.masks.push((page, Mask::EMPTY));
+            self.masks.push((page, PageMask::EMPTY));
             self.positions[page] = self.masks.len() as u32;
         }
         &mut self.masks[self.positions[page] as usize - 1].1

@@ -44,9 +44,11 @@ pub(crate) fn plain_bytes<const N: usize>(bytes: &mut [AtomicU8; N]) -> &mut [u8
     unsafe { &mut *std::ptr::from_mut(bytes).cast() }
 }
 
-/// Asks the processor to start loading the cache line of `value`.
+/// Asks the processor to start loading the cache line of `value`, which is needed soon.
+///
+/// It changes no result, and does nothing on processors other than x86-64.
 #[inline(always)]
-pub(crate) fn prefetch<T>(value: &T) {
+pub fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of every x86-64 processor, and a prefetch reads and writes nothing.
     unsafe {

@@ -12,8 +12,8 @@ use super::{
 };
 use crate::math::{lanes::LANES, trs::Matrix};
 
-/// Pages that are worth waking the pool to copy.
-const PAGES_PER_WAKE: usize = 16;
+/// About how long it takes to copy the matrices of a page.
+const NANOS_PER_PAGE: usize = 3200;
 
 #[derive(Default)]
 pub(super) struct History {
@@ -114,11 +114,8 @@ impl Store {
                 }
             }
         };
-        if self.pages.len() < PAGES_PER_WAKE {
-            self.pages.iter_mut().flatten().for_each(keep);
-        } else {
-            pool.for_each(self.pages.iter_mut().flatten(), keep);
-        }
+        let nanos = self.pages.len() * NANOS_PER_PAGE;
+        pool.for_each_if_worth(nanos, self.pages.iter_mut().flatten(), keep);
     }
 
     pub fn forget_previous(&mut self) {

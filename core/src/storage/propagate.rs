@@ -23,8 +23,8 @@ use crate::{
     },
 };
 
-/// Fewer plain nodes than this are swept sooner than a sleeping thread wakes.
-const NODES_PER_WAKE: usize = 16_384;
+/// About how long it takes to sweep a node that is not animated.
+const NANOS_PER_NODE: usize = 3;
 /// The transforms and matrices of this many pages are 44 MiB, which few caches hold.
 const PAGES_IN_CACHE: usize = 256;
 /// What an animated node costs, in plain nodes.
@@ -137,12 +137,10 @@ impl Sweeper {
             jobs.iter_mut().for_each(|job| job.run(shared, samples.as_deref_mut()));
             arena.clear();
         };
-        if self.jobs.iter().map(cost).sum::<usize>() < NODES_PER_WAKE {
-            run(&mut self.jobs);
-        } else {
-            let share = self.jobs.len() / (pool.threads() * TURNS_PER_THREAD);
-            pool.for_each(self.jobs.chunks_mut(share.clamp(1, MOST_PAGES_PER_TURN)), run);
-        }
+        let nanos = self.jobs.iter().map(cost).sum::<usize>() * NANOS_PER_NODE;
+        let share = self.jobs.len() / (pool.threads() * TURNS_PER_THREAD);
+        let turns = self.jobs.chunks_mut(share.clamp(1, MOST_PAGES_PER_TURN));
+        pool.for_each_if_worth(nanos, turns, run);
     }
 }
 

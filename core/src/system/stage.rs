@@ -20,9 +20,6 @@ use crate::{
     world::{CommandBuffer, Stream, World},
 };
 
-/// A wave runs side by side only if that would have saved this much the last time.
-const WORTH_A_WAKE: Duration = Duration::from_micros(50);
-
 #[derive(Default)]
 pub(super) struct Stage {
     entries: Vec<Entry>,
@@ -167,10 +164,9 @@ impl Stage {
         let pool = world.pool.clone();
         Loans::of(world, |loans| {
             let entries = members_of(entries, members);
-            match total - longest < WORTH_A_WAKE {
-                true => entries.for_each(|entry| entry.run(loans)),
-                false => pool.for_each(entries, |entry| entry.run(loans)),
-            }
+            // What running side by side would have saved the last time.
+            let saving = (total - longest).as_nanos().try_into().unwrap_or(usize::MAX);
+            pool.for_each_if_worth(saving, entries, |entry| entry.run(loans));
         });
         for &position in &self.graph.waves()[wave] {
             self.entries[position].finish(world, &mut self.spare);

@@ -17,8 +17,8 @@ const PARCEL_BYTES: u64 = (size_of::<Row>() + 4 * size_of::<Block>()) as u64;
 const PARCELS_PER_WORKGROUP: u64 = 16;
 /// Keeps staging buffers small enough to be worth reusing.
 const PIECE_PARCELS: u64 = (16 << 20) / PARCEL_BYTES;
-/// Fewer bytes than this are copied faster than the pool wakes.
-const PARALLEL_BYTES: u64 = 1 << 20;
+/// About how fast one thread fills a staging buffer.
+const BYTES_PER_NANO: u64 = 21;
 
 pub(super) struct Scatter {
     pipeline: wgpu::ComputePipeline,
@@ -99,11 +99,7 @@ impl Scatter {
             Ok(view) => write_parcels(mirror, view),
             Err(error) => drop(failure.set(RenderError::Device(error.to_string()))),
         };
-        if size < PARALLEL_BYTES {
-            jobs.for_each(job)
-        } else {
-            pool.for_each(jobs, job)
-        }
+        pool.for_each_if_worth((size / BYTES_PER_NANO) as usize, jobs, job);
         failure.into_inner().map_or(Ok(()), Err)?;
         staged.unmap();
 

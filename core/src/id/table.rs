@@ -1,41 +1,46 @@
 use std::ops::{Index, IndexMut};
 
-use super::{ID_PAGE, IdSet, Mask, split};
+use super::{ID_PAGE, IdSet, PageMask, split};
 use crate::math::slab::{SlabBox, Slabs};
 
-/// A value for each entity index. Pages appear when first written; the rest hold the default.
-pub(crate) struct Paged<T> {
+/// A value for each [entity index](super::Entity::index), read and written as `table[index]`.
+///
+/// Memory is taken a page of ids at a time, when one is first written. Every other index holds the
+/// default. The table knows nothing of despawns: [reset](IdTable::reset) an index when its entity dies.
+pub struct IdTable<T> {
     pages: Vec<Option<SlabBox<[T; ID_PAGE]>>>,
     slabs: Slabs<[T; ID_PAGE]>,
     default: T,
 }
 
-impl<T: Copy> Paged<T> {
+impl<T: Copy> IdTable<T> {
+    /// A table in which every index holds `default`.
     pub fn new(default: T) -> Self {
-        Paged { pages: Vec::new(), slabs: Slabs::default(), default }
+        IdTable { pages: Vec::new(), slabs: Slabs::default(), default }
     }
 
     /// Whether nothing was ever written.
     #[inline(always)]
-    pub fn is_unused(&self) -> bool {
+    pub(crate) fn is_unused(&self) -> bool {
         self.pages.is_empty()
     }
 
+    /// The values of the page with this number, if any of them was ever written.
     #[inline(always)]
     pub fn page(&self, page: usize) -> Option<&[T; ID_PAGE]> {
         self.pages.get(page)?.as_deref()
     }
 
     /// The numbers of the pages that exist.
-    pub fn page_numbers(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn page_numbers(&self) -> impl Iterator<Item = usize> {
         (0..self.pages.len()).filter(|&page| self.pages[page].is_some())
     }
 
     /// The pages that the sorted `set` touches, each with its number and its mask.
-    pub fn pages_of<'a>(
+    pub(crate) fn pages_of<'a>(
         &'a mut self,
         set: &'a IdSet,
-    ) -> impl Iterator<Item = (usize, &'a Mask, &'a mut [T; ID_PAGE])> {
+    ) -> impl Iterator<Item = (usize, &'a PageMask, &'a mut [T; ID_PAGE])> {
         for (page, _) in set.pages() {
             if self.page(page).is_none() {
                 self.add_page(page);
@@ -61,13 +66,13 @@ impl<T: Copy> Paged<T> {
     }
 }
 
-impl<T: Copy + Default> Default for Paged<T> {
+impl<T: Copy + Default> Default for IdTable<T> {
     fn default() -> Self {
-        Paged::new(T::default())
+        IdTable::new(T::default())
     }
 }
 
-impl<T: Copy> Index<u32> for Paged<T> {
+impl<T: Copy> Index<u32> for IdTable<T> {
     type Output = T;
 
     #[inline(always)]
@@ -77,7 +82,7 @@ impl<T: Copy> Index<u32> for Paged<T> {
     }
 }
 
-impl<T: Copy> IndexMut<u32> for Paged<T> {
+impl<T: Copy> IndexMut<u32> for IdTable<T> {
     #[inline(always)]
     fn index_mut(&mut self, index: u32) -> &mut T {
         let (page, at) = split(index);
