@@ -66,7 +66,7 @@ pub use scene::*;
 pub use snapshot::*;
 pub use sound::*;
 pub use spatial::*;
-pub use system::*;
+pub use system::{Place, *};
 pub use time::*;
 pub use world::*;
 pub use {glam, tierra_jobs as jobs};

@@ -3,6 +3,7 @@
 //! The index is derived data. Its shape depends on its history, so every result is put in an order
 //! that depends on the entities alone.
 
+mod argument;
 mod build;
 mod index;
 mod matches;

@@ -119,7 +119,7 @@ macro_rules! implement {
             }
 
             fn run<'w>(&'w mut self, supply: &mut Supply<'_, 'w>) -> Outcome {
-                let state = self.state.as_ref().expect("added to a world");
+                let state = self.state.as_mut().expect("added to a world");
                 let _items = <($($name,)*)>::fetch(state, supply)?;
                 (self.function)($(_items.$index),*).finish()
             }

@@ -3,22 +3,20 @@
 use std::{
     any::{TypeId, type_name},
     ops::{Deref, DerefMut},
-    sync::{Mutex, PoisonError},
 };
 
-use super::SystemError;
+use super::{Phase, SystemError};
 use crate::{
     component::short_name,
     query::{Data, Declared, Lender, Loans, Query, QueryData, QueryFilter, for_tuples},
     scene::Scene,
-    spatial::{Spatial, Volume},
     time::{Counters, Time},
     world::{CommandBuffer, Commands, Delivery, Event, Sent, Stream, Subscription, World},
 };
 
-/// An argument of a system. It cannot be implemented outside Tierra.
+/// An argument of a system. For one of your own, implement [`CustomParam`](super::CustomParam).
 ///
-/// These are [`Query`], [`Res`], [`ResMut`], [`Commands`], [`Events`], [`Confirmed`], [`Spatial`], `&`[`Scene`],
+/// These are [`Query`], [`Res`], [`ResMut`], [`Commands`], [`Events`], [`Confirmed`], `&`[`Scene`],
 /// `&`[`Time`], `&`[`Counters`], and tuples of them. A function of `&mut World` alone is a system
 /// too: it runs by itself, after a sync point.
 pub trait SystemParam {
@@ -36,7 +34,7 @@ pub trait SystemParam {
     fn prepare(_: &mut Self::State, _: &mut World) {}
     #[doc(hidden)]
     fn fetch<'w>(
-        state: &'w Self::State,
+        state: &'w mut Self::State,
         supply: &mut Supply<'_, 'w>,
     ) -> Result<Self::Item<'w>, SystemError>;
 }
@@ -53,7 +51,7 @@ pub struct Needs {
 #[derive(Clone, Copy)]
 pub struct Origin {
     pub(super) name: &'static str,
-    pub(super) in_step: bool,
+    pub(super) phase: Phase,
 }
 
 /// What one run of a system draws its arguments from.
@@ -92,7 +90,10 @@ impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for Query<'_,
         F::declare(&mut needs.data);
     }
 
-    fn fetch<'w>((): &'w (), supply: &mut Supply<'_, 'w>) -> Result<Self::Item<'w>, SystemError> {
+    fn fetch<'w>(
+        (): &'w mut (),
+        supply: &mut Supply<'_, 'w>,
+    ) -> Result<Self::Item<'w>, SystemError> {
         Query::new(&supply.lender).map_err(|_| supply.aliased(type_name::<D>()))
     }
 }
@@ -118,7 +119,7 @@ impl<T: Send + Sync + 'static> SystemParam for Res<'_, T> {
         needs.data.borrow::<T>(Data::Resource(TypeId::of::<T>()), false);
     }
 
-    fn fetch<'w>((): &'w (), supply: &mut Supply<'_, 'w>) -> Result<Res<'w, T>, SystemError> {
+    fn fetch<'w>((): &'w mut (), supply: &mut Supply<'_, 'w>) -> Result<Res<'w, T>, SystemError> {
         supply.loans.resource().map(Res).ok_or_else(|| supply.missing::<T>())
     }
 }
@@ -146,14 +147,17 @@ impl<T: Send + Sync + 'static> SystemParam for ResMut<'_, T> {
     type Item<'w> = ResMut<'w, T>;
 
     fn init(world: &mut World, origin: Origin) {
-        world.resource_slot::<T>().written_in_step |= origin.in_step;
+        world.resource_slot::<T>().written_in_step |= origin.phase.is_in_step();
     }
 
     fn declare(needs: &mut Needs) {
         needs.data.borrow::<T>(Data::Resource(TypeId::of::<T>()), true);
     }
 
-    fn fetch<'w>((): &'w (), supply: &mut Supply<'_, 'w>) -> Result<ResMut<'w, T>, SystemError> {
+    fn fetch<'w>(
+        (): &'w mut (),
+        supply: &mut Supply<'_, 'w>,
+    ) -> Result<ResMut<'w, T>, SystemError> {
         supply.loans.resource_mut().map(ResMut).ok_or_else(|| supply.missing::<T>())
     }
 }
@@ -173,7 +177,7 @@ macro_rules! optional {
                 $wrapper::<T>::declare(needs);
             }
 
-            fn fetch<'w>(state: &'w (), supply: &mut Supply<'_, 'w>) -> Result<Self::Item<'w>, SystemError> {
+            fn fetch<'w>(state: &'w mut (), supply: &mut Supply<'_, 'w>) -> Result<Self::Item<'w>, SystemError> {
                 Ok($wrapper::<T>::fetch(state, supply).ok())
             }
         }
@@ -190,35 +194,9 @@ impl SystemParam for Commands<'_> {
         needs.commands += 1;
     }
 
-    fn fetch<'w>((): &'w (), supply: &mut Supply<'_, 'w>) -> Result<Commands<'w>, SystemError> {
+    fn fetch<'w>((): &'w mut (), supply: &mut Supply<'_, 'w>) -> Result<Commands<'w>, SystemError> {
         let (buffer, stream) = supply.commands.take().ok_or_else(|| supply.aliased("Commands"))?;
         Ok(Commands::new(buffer, &supply.lender.scene.hierarchy.ids, stream))
-    }
-}
-
-impl<V: Volume> SystemParam for Spatial<V> {
-    /// Emptied by the run, so that the next update finds the index unshared.
-    type State = Mutex<Option<Spatial<V>>>;
-    type Item<'w> = Spatial<V>;
-
-    fn declare(needs: &mut Needs) {
-        let morphs = TypeId::of::<crate::animation::MorphWeights>();
-        for data in [Data::Transforms, Data::Component(TypeId::of::<V>()), Data::Component(morphs)]
-        {
-            needs.data.access.read(data);
-        }
-    }
-
-    fn init(_: &mut World, _: Origin) -> Self::State {
-        Mutex::new(None)
-    }
-
-    fn prepare(state: &mut Self::State, world: &mut World) {
-        *state = Mutex::new(Some(world.spatial()));
-    }
-
-    fn fetch(state: &Self::State, _: &mut Supply<'_, '_>) -> Result<Spatial<V>, SystemError> {
-        Ok(state.lock().unwrap_or_else(PoisonError::into_inner).take().expect("prepared"))
     }
 }
 
@@ -230,7 +208,7 @@ macro_rules! shared {
 
             stateless!();
 
-            fn fetch<'w>((): &'w (), supply: &mut Supply<'_, 'w>) -> Result<&'w $name, SystemError> {
+            fn fetch<'w>((): &'w mut (), supply: &mut Supply<'_, 'w>) -> Result<&'w $name, SystemError> {
                 Ok(supply.$($field).+)
             }
         }
@@ -267,7 +245,7 @@ macro_rules! inbox {
             }
 
             fn init(world: &mut World, origin: Origin) -> Self::State {
-                let delivery = match ($confirmed, origin.in_step) {
+                let delivery = match ($confirmed, origin.phase.is_in_step()) {
                     (true, _) => Delivery::Confirmed,
                     (false, true) => Delivery::Step,
                     (false, false) => Delivery::Immediate,
@@ -280,7 +258,7 @@ macro_rules! inbox {
                 events.extend(world.receive(subscription));
             }
 
-            fn fetch<'w>(state: &'w Self::State, _: &mut Supply<'_, 'w>) -> Result<Self::Item<'w>, SystemError> {
+            fn fetch<'w>(state: &'w mut Self::State, _: &mut Supply<'_, 'w>) -> Result<Self::Item<'w>, SystemError> {
                 Ok($name(&state.1))
             }
         }
@@ -307,8 +285,8 @@ macro_rules! implement {
                 $($name::prepare(&mut state.$index, world);)*
             }
 
-            fn fetch<'w>(state: &'w Self::State, supply: &mut Supply<'_, 'w>) -> Result<Self::Item<'w>, SystemError> {
-                Ok(($($name::fetch(&state.$index, supply)?,)*))
+            fn fetch<'w>(state: &'w mut Self::State, supply: &mut Supply<'_, 'w>) -> Result<Self::Item<'w>, SystemError> {
+                Ok(($($name::fetch(&mut state.$index, supply)?,)*))
             }
         }
     };

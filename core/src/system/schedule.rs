@@ -1,6 +1,6 @@
 use std::sync::{Mutex, PoisonError};
 
-use super::{IntoSystem, Phase, stage::Stage};
+use super::{IntoSystem, Phase, Place, stage::Stage};
 use crate::world::World;
 
 /// Names a system of a world.
@@ -42,23 +42,72 @@ pub enum SystemError {
     /// Systems cannot be changed or run from inside one.
     #[error("the systems are running; this must be done between phases")]
     Running,
+    /// The phase was added to another world.
+    #[error("{0:?} is not a phase of this world")]
+    UnknownPhase(Phase),
+    /// A phase of this name was added before.
+    #[error("the world has a phase named `{0}` already")]
+    PhaseNameTaken(&'static str),
 }
 
 /// A world's systems, by phase.
-#[derive(Default)]
 pub(crate) struct Schedule {
-    // The mutex is never locked; it lets a world be shared whatever its systems hold.
-    stages: Mutex<[Stage; Phase::COUNT]>,
+    /// By [`Phase::position`]. The mutex is never locked; it lets a world be shared whatever its
+    /// systems hold.
+    slots: Mutex<Vec<Slot>>,
+}
+
+/// One phase: its systems, and the phases that were placed around it.
+#[derive(Default)]
+struct Slot {
+    /// `None` for a built-in phase.
+    custom: Option<(Phase, &'static str)>,
+    stage: Stage,
+    before: Vec<Phase>,
+    after: Vec<Phase>,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Schedule { slots: Mutex::new((0..Phase::BUILT_IN).map(|_| Slot::default()).collect()) }
+    }
 }
 
 impl Schedule {
-    fn stage(&mut self, phase: Phase) -> &mut Stage {
-        &mut self.stages.get_mut().unwrap_or_else(PoisonError::into_inner)[phase as usize]
+    fn slots(&mut self) -> &mut Vec<Slot> {
+        self.slots.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Tells the phase's observers, runs its systems and applies their commands.
+    fn slot(&mut self, phase: Phase) -> Result<&mut Slot, SystemError> {
+        let slot = self.slots().get_mut(phase.position());
+        slot.filter(|slot| slot.custom.is_none_or(|(added, _)| added == phase))
+            .ok_or(SystemError::UnknownPhase(phase))
+    }
+
+    fn add_phase(&mut self, name: &'static str, place: Place) -> Result<Phase, SystemError> {
+        if self.slots().iter().any(|slot| slot.custom.is_some_and(|(_, taken)| taken == name)) {
+            return Err(SystemError::PhaseNameTaken(name));
+        }
+        let (Place::Before(anchor) | Place::After(anchor)) = place;
+        let phase = anchor.beside(self.slots().len());
+        match place {
+            Place::Before(_) => self.slot(anchor)?.before.push(phase),
+            Place::After(_) => self.slot(anchor)?.after.push(phase),
+        }
+        self.slots().push(Slot { custom: Some((phase, name)), ..Slot::default() });
+        Ok(phase)
+    }
+
+    /// Runs a phase, and those that were placed before and after it. To run one is to tell its
+    /// observers, run its systems and apply their commands.
     pub fn run(&mut self, phase: Phase, world: &mut World) {
-        let (stage, is_observed) = (self.stage(phase), world.is_heard::<Phase>());
+        let at = phase.position();
+        for number in 0..self.slots()[at].before.len() {
+            let earlier = self.slots()[at].before[number];
+            self.run(earlier, world);
+        }
+        let Slot { custom, stage, .. } = &mut self.slots()[at];
+        let is_observed = custom.is_none() && world.is_heard::<Phase>();
         if is_observed || !stage.is_empty() {
             profiling::scope!("phase");
             let start = world.counters.start();
@@ -68,10 +117,31 @@ impl Schedule {
             stage.run(world);
             world.counters.stop(phase.counter(), start);
         }
+        for number in 0..self.slots()[at].after.len() {
+            let later = self.slots()[at].after[number];
+            self.run(later, world);
+        }
     }
 }
 
 impl World {
+    /// Adds a phase of your own, with a sync point at its end. It is part of the step if the phase
+    /// beside which it is placed is.
+    ///
+    /// ```
+    /// use tierra_core::{Phase, Place, World};
+    ///
+    /// let mut world = World::new();
+    /// let planning = world.add_phase("planning", Place::Before(Phase::Update))?;
+    /// world.add_system(planning, || println!("before every system of `Update`"))?;
+    /// assert!(planning.is_in_step());
+    /// # Ok::<(), tierra_core::SystemError>(())
+    /// ```
+    pub fn add_phase(&mut self, name: &'static str, place: Place) -> Result<Phase, SystemError> {
+        let add = |_: &mut World, schedule: &mut Schedule| schedule.add_phase(name, place);
+        self.with_attachment(add).unwrap_or(Err(SystemError::Running))
+    }
+
     /// Adds a system to a phase.
     ///
     /// The result is always that of running the phase's systems in the order added, though those
@@ -103,17 +173,16 @@ impl World {
         } else if system.needs.confirmed_events && phase.is_in_step() {
             return Err(SystemError::ConfirmedInStep(system.name));
         }
-        let add = |world: &mut World, schedule: &mut Schedule| SystemId {
-            phase,
-            position: schedule.stage(phase).add(system, world, phase.is_in_step()),
+        let add = |world: &mut World, schedule: &mut Schedule| {
+            Ok(SystemId { phase, position: schedule.slot(phase)?.stage.add(system, world, phase) })
         };
-        self.with_attachment(add).ok_or(SystemError::Running)
+        self.with_attachment(add).unwrap_or(Err(SystemError::Running))
     }
 
     /// Has `earlier` run before `later`, whichever was added first.
     pub fn order_systems(&mut self, earlier: SystemId, later: SystemId) -> Result<(), SystemError> {
         let order = |_: &mut World, schedule: &mut Schedule| {
-            let stage = schedule.stage(earlier.phase);
+            let stage = &mut schedule.slot(earlier.phase)?.stage;
             if earlier.phase != later.phase
                 || stage.name(earlier.position.max(later.position)).is_none()
             {

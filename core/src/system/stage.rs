@@ -9,7 +9,7 @@ use std::{
 use tierra_jobs::{Cycle, JobGraph};
 
 use super::{
-    System,
+    Phase, System,
     function::{Body, Outcome},
     param::{Origin, Supply},
 };
@@ -53,10 +53,10 @@ impl Stage {
     }
 
     /// Returns the system's position.
-    pub fn add(&mut self, mut system: System, world: &mut World, in_step: bool) -> usize {
-        let audience = if in_step { Audience::Step } else { Audience::Frame };
+    pub fn add(&mut self, mut system: System, world: &mut World, phase: Phase) -> usize {
+        let audience = if phase.is_in_step() { Audience::Step } else { Audience::Frame };
         if let Body::Shared(body) = &mut system.body {
-            body.init(world, Origin { name: system.name, in_step });
+            body.init(world, Origin { name: system.name, phase });
         }
         let watched = system.needs.data.watched.iter().map(|watch| {
             (watch.prepare)(&mut world.components);

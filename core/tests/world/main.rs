@@ -9,6 +9,7 @@ mod frame;
 mod hierarchy;
 mod mirror;
 mod mistakes;
+mod phases;
 mod playing;
 mod queries;
 mod random_edits;
