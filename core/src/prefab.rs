@@ -1,11 +1,15 @@
 //! Trees to be spawned many times.
 
+mod tree;
+
 use std::{
     any::{Any, TypeId},
     collections::{BTreeMap, VecDeque},
     fmt,
     sync::Arc,
 };
+
+pub(crate) use tree::Tree;
 
 use crate::{
     animation::{Clip, JointMask, Skeleton},
@@ -35,10 +39,7 @@ pub struct Prefab(Arc<Parts>);
 
 #[derive(Clone)]
 struct Parts {
-    /// Each node's parent and transform. The root is its own parent.
-    nodes: Vec<(u32, Transform)>,
-    names: BTreeMap<u32, Arc<str>>,
-    components: Vec<(TypeId, Box<dyn Template>)>,
+    tree: Arc<Tree>,
     clips: Vec<Handle<Clip>>,
     assets: Assets,
     is_rig: bool,
@@ -82,15 +83,11 @@ impl Prefab {
 
     /// A prefab of one node.
     pub fn new(root: Transform) -> Self {
-        Prefab(Arc::new(Parts {
-            nodes: vec![(Self::ROOT, root)],
-            names: BTreeMap::new(),
-            components: Vec::new(),
-            clips: Vec::new(),
-            assets: Assets::new(),
-            is_rig: false,
-            skeleton: 0,
-        }))
+        let (names, components) = Default::default();
+        let tree = Arc::new(Tree { nodes: vec![(Self::ROOT, root)], names, components });
+        let mut assets = Assets::new();
+        assets.prefab = Some(tree.clone());
+        Prefab(Arc::new(Parts { tree, clips: Vec::new(), assets, is_rig: false, skeleton: 0 }))
     }
 
     /// Adds a node as the last child of `parent`, and returns its index. Indices count up.
@@ -100,59 +97,61 @@ impl Prefab {
         if !transform.is_finite() {
             return Err(PrefabError::NotFinite(node));
         }
-        self.edit().nodes.push((parent, transform));
+        self.edit_tree(|tree| tree.nodes.push((parent, transform)));
         Ok(node)
     }
 
     /// Names a node.
     pub fn set_name(&mut self, node: u32, name: &str) -> Result<(), PrefabError> {
         self.check(node)?;
-        self.edit().names.insert(node, name.into());
+        self.edit_tree(|tree| tree.names.insert(node, name.into()));
         Ok(())
     }
 
     /// Gives a node a component, which each instance gets a clone of.
     pub fn insert<T: Component + Clone>(&mut self, node: u32, value: T) -> Result<(), PrefabError> {
         self.check(node)?;
-        let components = &mut self.edit().components;
-        let position = components.iter().position(|(key, _)| *key == TypeId::of::<T>());
-        let position = position.unwrap_or_else(|| {
-            components.push((TypeId::of::<T>(), Box::new(BTreeMap::<u32, T>::new())));
-            components.len() - 1
+        self.edit_tree(|Tree { components, .. }| {
+            let position = components.iter().position(|(key, _)| *key == TypeId::of::<T>());
+            let position = position.unwrap_or_else(|| {
+                components.push((TypeId::of::<T>(), Box::new(BTreeMap::<u32, T>::new())));
+                components.len() - 1
+            });
+            let values: &mut dyn Any = &mut *components[position].1;
+            values.downcast_mut::<BTreeMap<u32, T>>().expect("filed by type").insert(node, value);
         });
-        let values: &mut dyn Any = &mut *components[position].1;
-        values.downcast_mut::<BTreeMap<u32, T>>().expect("filed by type").insert(node, value);
         Ok(())
     }
 
     /// A node's component.
     pub fn get<T: Component>(&self, node: u32) -> Option<&T> {
-        let mut all = self.0.components.iter().map(|(_, values)| &**values as &dyn Any);
+        let mut all = self.0.tree.components.iter().map(|(_, values)| &**values as &dyn Any);
         all.find_map(|values| values.downcast_ref::<BTreeMap<u32, T>>())?.get(&node)
     }
 
     /// How many nodes it has.
     #[expect(clippy::len_without_is_empty, reason = "there is always a root")]
     pub fn len(&self) -> usize {
-        self.0.nodes.len()
+        self.0.tree.nodes.len()
     }
 
     /// A node's parent; `None` for the root and for a node that does not exist.
     pub fn parent(&self, node: u32) -> Option<u32> {
-        Some(self.0.nodes.get(node as usize)?.0).filter(|_| node != Self::ROOT)
+        Some(self.0.tree.nodes.get(node as usize)?.0).filter(|_| node != Self::ROOT)
     }
 
     /// A node's local transform.
     pub fn transform(&self, node: u32) -> Option<Transform> {
-        Some(self.0.nodes.get(node as usize)?.1)
+        Some(self.0.tree.nodes.get(node as usize)?.1)
     }
 
     /// A node's name.
     pub fn name(&self, node: u32) -> Option<&str> {
-        self.0.names.get(&node).map(|name| &**name)
+        self.0.tree.names.get(&node).map(|name| &**name)
     }
 
-    /// The assets that it brings along. Spawning adds those that the world lacks.
+    /// The assets that it brings along. [`World::add_prefab`](crate::World::add_prefab) and
+    /// spawning add those that the world lacks.
     pub fn assets(&self) -> &Assets {
         &self.0.assets
     }
@@ -169,7 +168,8 @@ impl Prefab {
 
     /// Adds a clip to its assets under `asset_name`, and makes it a rig.
     pub fn add_clip(&mut self, asset_name: &str, clip: Clip) -> Handle<Clip> {
-        let bone = |node: u32| (self.0.nodes[node as usize].0, self.0.names.get(&node).cloned());
+        let bone =
+            |node: u32| (self.0.tree.nodes[node as usize].0, self.0.tree.names.get(&node).cloned());
         // Nodes keep their indices, so the first id holds for all that is added or renamed later.
         let skeleton = match self.skeleton() {
             0 => Skeleton::id_of((0..self.len() as u32).map(bone)),
@@ -253,11 +253,11 @@ impl Prefab {
     }
 
     pub(crate) fn nodes(&self) -> &[(u32, Transform)] {
-        &self.0.nodes
+        &self.0.tree.nodes
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = (u32, &Arc<str>)> {
-        self.0.names.iter().map(|(&node, name)| (node, name))
+        self.0.tree.names.iter().map(|(&node, name)| (node, name))
     }
 
     pub(crate) fn skeleton(&self) -> u64 {
@@ -270,13 +270,22 @@ impl Prefab {
 
     /// Gives its components to `entities`, which are whole instances, one after another.
     pub(crate) fn insert_components(&self, entities: &[Entity], into: &mut Components) {
-        for (_, values) in &self.0.components {
+        for (_, values) in &self.0.tree.components {
             values.insert_into(entities, self.len(), into);
         }
     }
 
     fn check(&self, node: u32) -> Result<(), PrefabError> {
         self.transform(node).map(drop).ok_or(PrefabError::MissingNode(node))
+    }
+
+    fn edit_tree<R>(&mut self, edit: impl FnOnce(&mut Tree) -> R) -> R {
+        let Parts { tree, assets, .. } = self.edit();
+        // Otherwise the tree would be shared, and be copied for every edit.
+        assets.prefab = None;
+        let result = edit(Arc::make_mut(tree));
+        assets.prefab = Some(tree.clone());
+        result
     }
 
     fn edit(&mut self) -> &mut Parts {
@@ -291,32 +300,5 @@ impl fmt::Debug for Prefab {
             .field("nodes", &nodes)
             .field("clips", &clips)
             .finish_non_exhaustive()
-    }
-}
-
-/// The values of one component type, by node.
-trait Template: Any + Send + Sync {
-    fn insert_into(&self, entities: &[Entity], per_instance: usize, components: &mut Components);
-    fn boxed_clone(&self) -> Box<dyn Template>;
-}
-
-impl<T: Component + Clone> Template for BTreeMap<u32, T> {
-    fn insert_into(&self, entities: &[Entity], per_instance: usize, components: &mut Components) {
-        let column = components.column_mut::<T>();
-        for instance in entities.chunks(per_instance) {
-            for (&node, value) in self {
-                column.insert(instance[node as usize].index(), value.clone());
-            }
-        }
-    }
-
-    fn boxed_clone(&self) -> Box<dyn Template> {
-        Box::new(self.clone())
-    }
-}
-
-impl Clone for Box<dyn Template> {
-    fn clone(&self) -> Self {
-        self.boxed_clone()
     }
 }

@@ -16,11 +16,11 @@ pub struct MarkerReached {
     /// 1, unless a single pass covered more than 64 whole laps, which are then reported together.
     pub count: u64,
     /// The playback's weight after this pass, or 1 if it has none.
-    #[serde(skip, default = "full_weight")]
+    #[serde(default = "full_weight")]
     pub weight: f32,
     /// Whether the playback is being faded to weight 0, as by another's cross-fade. The blow of an
     /// attack that was cut short in this way is stale.
-    #[serde(skip)]
+    #[serde(default)]
     pub fading_out: bool,
 }
 

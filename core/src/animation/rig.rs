@@ -41,7 +41,7 @@ impl AnimationLod {
 pub(crate) struct Rig {
     pub nodes: Arc<[Entity]>,
     /// The [id](super::Skeleton::id_of) of its prefab's skeleton, or 0 if that is unknown.
-    #[serde(skip)]
+    #[serde(default)]
     pub skeleton: u64,
 }
 

@@ -1,9 +1,15 @@
 use std::{
-    any::Any, cell::RefCell, cmp::Ordering, collections::BTreeSet, fmt, hash::Hash,
+    any::Any,
+    cell::RefCell,
+    cmp::Ordering,
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    hash::Hash,
     marker::PhantomData,
+    thread::LocalKey,
 };
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::math::hash::StableHasher;
 
@@ -22,20 +28,20 @@ pub trait Asset: Any + Clone + Send + Sync {
 
 /// Names an asset. It is a hash of the asset's kind and name, so it means the same in every world,
 /// process and save file.
-#[derive(Deserialize)]
-#[serde(transparent, bound = "")]
 pub struct Handle<T> {
     key: u64,
-    #[serde(skip)]
     kind: PhantomData<fn() -> T>,
 }
 
 impl<T: Asset> Handle<T> {
     /// The handle that an asset with this name has, whether or not it is loaded.
     pub fn named(name: &str) -> Self {
-        let key = StableHasher::new(0).bytes(T::KIND.as_bytes()).bytes(name.as_bytes()).finish();
-        Self::from_key(key)
+        Self::from_key(key_of(T::KIND, name))
     }
+}
+
+pub(crate) fn key_of(kind: &str, name: &str) -> u64 {
+    StableHasher::new(0).bytes(kind.as_bytes()).bytes(name.as_bytes()).finish()
 }
 
 impl<T> Handle<T> {
@@ -51,12 +57,42 @@ impl<T> Handle<T> {
 thread_local! {
     // serde passes no context down, and this is how a save finds the handles in games' own types.
     static SERIALISED: RefCell<Option<BTreeSet<u64>>> = const { RefCell::new(None) };
+    static REPLACEMENTS: RefCell<BTreeMap<u64, u64>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+/// Runs `work` with `value` in a thread-local, which gets back what it had even after a panic.
+fn with_local<T: Default, R>(
+    local: &'static LocalKey<RefCell<T>>,
+    value: T,
+    work: impl FnOnce() -> R,
+) -> (R, T) {
+    struct Restore<T: Default + 'static>(&'static LocalKey<RefCell<T>>, T);
+    impl<T: Default> Drop for Restore<T> {
+        fn drop(&mut self) {
+            self.0.set(std::mem::take(&mut self.1));
+        }
+    }
+
+    let _restore = Restore(local, local.replace(value));
+    (work(), local.take())
 }
 
 /// Runs `work`, and returns with its result the keys of the handles that it serialised.
 pub(crate) fn handles_serialised_by<R>(work: impl FnOnce() -> R) -> (R, BTreeSet<u64>) {
-    SERIALISED.set(Some(BTreeSet::new()));
-    (work(), SERIALISED.take().unwrap_or_default())
+    let (result, keys) = with_local(&SERIALISED, Some(BTreeSet::new()), work);
+    (result, keys.unwrap_or_default())
+}
+
+/// Runs `work`, in which a handle that is deserialised with one of these keys gets the other.
+pub(crate) fn replacing_handles<R>(keys: &BTreeMap<u64, u64>, work: impl FnOnce() -> R) -> R {
+    with_local(&REPLACEMENTS, keys.clone(), work).0
+}
+
+impl<'de, T> Deserialize<'de> for Handle<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let key = u64::deserialize(deserializer)?;
+        Ok(Self::from_key(REPLACEMENTS.with_borrow(|keys| *keys.get(&key).unwrap_or(&key))))
+    }
 }
 
 impl<T> Serialize for Handle<T> {

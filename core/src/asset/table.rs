@@ -7,7 +7,11 @@ use std::{
     },
 };
 
-use super::{Asset, Handle, trie::Trie};
+use super::{
+    Asset, Handle,
+    origin::{Origin, Twin},
+    trie::Trie,
+};
 
 /// Assets by name. Clones are cheap and share the values until one of them is changed.
 ///
@@ -27,19 +31,27 @@ use super::{Asset, Handle, trie::Trie};
 /// ```
 #[derive(Clone, Default)]
 pub struct Assets {
-    entries: Trie<Entry>,
+    pub(super) entries: Trie<Entry>,
+    /// The tree of the prefab whose table this is.
+    pub(crate) prefab: Option<Shared>,
     /// The revision of the last edit of each kind.
     kinds: Arc<Vec<(TypeId, u64)>>,
     revision: u64,
 }
 
+pub(super) type Shared = Arc<dyn Any + Send + Sync>;
+
 #[derive(Clone)]
-struct Entry {
-    kind: &'static str,
-    name: Arc<str>,
-    label: Option<Arc<str>>,
-    value: Arc<dyn Any + Send + Sync>,
-    revision: u64,
+pub(crate) struct Entry {
+    pub kind: &'static str,
+    pub name: Arc<str>,
+    pub label: Option<Arc<str>>,
+    pub(super) value: Shared,
+    pub(super) revision: u64,
+    pub(super) same_as: fn(&dyn Any, &dyn Any) -> bool,
+    /// `None` unless it was merged in from another table.
+    pub(super) origin: Option<Arc<Origin>>,
+    pub(super) twin: Twin,
 }
 
 /// Unique across tables, because values move between them. It never reaches the simulation.
@@ -63,6 +75,11 @@ impl Assets {
             label: None,
             value: Arc::new(value),
             revision: new_revision(),
+            same_as: |a, b| {
+                a.downcast_ref().zip(b.downcast_ref()).is_some_and(|(a, b)| T::same_as(a, b))
+            },
+            origin: None,
+            twin: Twin::default(),
         };
         self.edit(TypeId::of::<T>()).insert(handle.key(), Arc::new(entry));
         handle
@@ -96,7 +113,7 @@ impl Assets {
     pub fn get_mut<T: Asset>(&mut self, handle: Handle<T>) -> Option<&mut T> {
         self.get(handle)?;
         let entry = Arc::make_mut(self.edit(TypeId::of::<T>()).get_mut(handle.key())?);
-        entry.revision = new_revision();
+        (entry.revision, entry.twin) = (new_revision(), Twin::default());
         if Arc::get_mut(&mut entry.value).is_none() {
             entry.value = Arc::new(entry.value.downcast_ref::<T>()?.clone());
         }
@@ -125,12 +142,21 @@ impl Assets {
 
     /// Adds the assets of `other` that this table lacks.
     pub fn merge(&mut self, other: &Assets) {
+        self.add_missing(other, |entry| entry.brought_from(other));
+    }
+
+    /// [`Assets::merge`] from an earlier clone of this table, whose entries come back as they were.
+    pub(crate) fn bring_back(&mut self, earlier: &Assets) {
+        self.add_missing(earlier, Arc::clone);
+    }
+
+    fn add_missing(&mut self, other: &Assets, copy: impl Fn(&Arc<Entry>) -> Arc<Entry>) {
         let mut missing = Vec::new();
         other.entries.for_each_unshared(&self.entries, |key, entry| {
             missing.extend(self.entries.get(key).is_none().then_some((key, entry)));
         });
         for (key, entry) in missing {
-            self.edit((*entry.value).type_id()).insert(key, entry.clone());
+            self.edit((*entry.value).type_id()).insert(key, copy(entry));
         }
     }
 
@@ -149,9 +175,13 @@ impl Assets {
         self.revision
     }
 
-    /// The kind and name of the asset with this key.
-    pub(crate) fn identify(&self, key: u64) -> Option<(&'static str, &str)> {
-        self.entries.get(key).map(|entry| (entry.kind, &*entry.name))
+    pub(crate) fn entry(&self, key: u64) -> Option<&Entry> {
+        self.entries.get(key)
+    }
+
+    /// Visits every asset, in an order that depends only on their keys.
+    pub(crate) fn for_each_entry<'a>(&'a self, mut visit: impl FnMut(u64, &'a Entry)) {
+        self.entries.for_each(|key, entry| visit(key, entry));
     }
 
     fn edit(&mut self, kind: TypeId) -> &mut Trie<Entry> {

@@ -6,11 +6,10 @@ use std::{
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use super::encoding::hash;
 use crate::component::short_name;
 
 /// What snapshots and save files need of a type. Any type with these traits has it.
-///
-/// It must serialise alike wherever it is equal, so use `BTreeMap` and not `HashMap`.
 pub trait Saved: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {}
 
 impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Saved for T {}
@@ -51,6 +50,7 @@ pub struct Description<T> {
 #[derive(Clone)]
 pub(crate) struct Shape {
     pub name: &'static str,
+    pub version: u32,
     pub fields: Vec<Field>,
 }
 
@@ -66,7 +66,7 @@ pub(crate) struct Field {
 pub(crate) trait FieldAccess: Send + Sync {
     fn get<'a>(&self, owner: &'a dyn Any) -> &'a dyn Any;
     fn get_mut<'a>(&self, owner: &'a mut dyn Any) -> &'a mut dyn Any;
-    /// Compares bits, so that NaN equals itself and 0 differs from −0, as in checksums.
+    /// Compares as checksums do, so that NaN equals itself and 0 differs from −0.
     fn differs(&self, first: &dyn Any, second: &dyn Any) -> bool;
 }
 
@@ -86,23 +86,30 @@ impl<T: Any, F: Any + Serialize> FieldAccess for Accessors<T, F> {
     fn differs(&self, first: &dyn Any, second: &dyn Any) -> bool {
         let [first, second] =
             [first, second].map(|owner| self.0(owner.downcast_ref().expect(OWNER)));
-        bytes_differ(first, second)
+        values_differ(first, second)
     }
 }
 
-pub(super) fn bytes_differ<T: Serialize>(first: &T, second: &T) -> bool {
-    postcard::to_stdvec(first) != postcard::to_stdvec(second)
+pub(super) fn values_differ<T: Serialize>(first: &T, second: &T) -> bool {
+    hash(0, first).ok() != hash(0, second).ok()
 }
 
 impl<T: Any> Description<T> {
     /// A description with no fields. Save files and paths know the type by `name`.
     pub fn new(name: &'static str) -> Self {
-        Description { shape: Shape { name, fields: Vec::new() }, kind: PhantomData }
+        Description { shape: Shape { name, version: 0, fields: Vec::new() }, kind: PhantomData }
     }
 
     /// Gives it another name, such as the one that older save files know it by.
     pub fn named(mut self, name: &'static str) -> Self {
         self.shape.name = name;
+        self
+    }
+
+    /// Marks a change that a load cannot match by name. Values that were saved with another version
+    /// go through a [conversion](crate::World::register_conversion). The default is 0.
+    pub fn version(mut self, version: u32) -> Self {
+        self.shape.version = version;
         self
     }
 

@@ -2,41 +2,25 @@
 
 use std::any::Any;
 
-use serde::{Serialize, de::DeserializeOwned};
-
-use super::{Registry, Saved, describe::bytes_differ};
+use super::{
+    Registry, Saved,
+    describe::values_differ,
+    encoding::{Blob, Decoded, Mismatch, Sampler, Values, fingerprint, hash},
+};
 use crate::{
     component::{AnyColumn, Column},
     id::{ID_PAGE, IdSet, Paged},
-    math::hash::StableHasher,
     world::{Event, Sent, World},
 };
 
-/// Hashes values by their serialised bytes, in a buffer that it keeps.
-#[derive(Default)]
-pub(crate) struct Encoder(Vec<u8>);
-
-impl Encoder {
-    #[inline]
-    pub fn hash<T: Serialize + ?Sized>(&mut self, seed: u64, value: &T) -> postcard::Result<u64> {
-        self.0.clear();
-        postcard::to_io(value, &mut self.0)?;
-        Ok(StableHasher::new(seed).bytes(&self.0).finish())
-    }
+/// Where a value is kept.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    /// The index of a component's entity, or the position of an event's inbox.
+    pub key: u32,
+    /// The step that sent an event.
+    pub step: u64,
 }
-
-/// Bytes that are not what their type, as it is now, would have written.
-pub(crate) struct Undecodable;
-
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Undecodable> {
-    match postcard::take_from_bytes(bytes) {
-        Ok((value, [])) => Ok(value),
-        _ => Err(Undecodable),
-    }
-}
-
-/// Values with their keys: an entity's index for a component, else a count from 0.
-pub(crate) type Encoded = Vec<(u32, Vec<u8>)>;
 
 /// The methods with `changed` look only at those entities, if the type is a component.
 pub(crate) trait Stored: Any + Send + Sync {
@@ -56,26 +40,43 @@ pub(crate) trait Stored: Any + Send + Sync {
         world: &mut World,
         changed: &IdSet,
         sums: &mut Paged<u64>,
-        encoder: &mut Encoder,
-    ) -> postcard::Result<u64>;
-    fn encode(&self) -> postcard::Result<Encoded>;
-    /// `values` have ascending keys.
-    fn decode(&mut self, values: &Encoded) -> Result<(), Undecodable>;
+    ) -> Result<u64, Mismatch>;
+    /// Offers `sampler` the world's values.
+    fn sample(
+        &self,
+        world: &mut World,
+        changed: &IdSet,
+        sampler: &mut Sampler,
+    ) -> Result<(), Mismatch>;
+    fn encode(&self) -> Result<Vec<(Place, Blob)>, Mismatch>;
+    fn decode(&self, values: &Values<'_>) -> Result<Decoded, Mismatch>;
+    /// The fingerprint of each of some [decoded](Stored::decode) values.
+    fn fingerprints(&self, decoded: &Decoded) -> Result<Vec<u64>, Mismatch>;
+    /// Puts [decoded](Stored::decode) values, each given by its position, in their places.
+    fn fill(&mut self, decoded: &Decoded, places: &[(Place, usize)]);
     /// The key of the first value that differs from `other`'s, and the path of the field if both
     /// have one.
     fn difference(&self, other: &dyn Any, registry: &Registry) -> Option<(u32, Option<String>)>;
 }
 
-/// Reads each value back, since some of serde's attributes write what postcard cannot read.
-fn encode_all<'a, T: Serialize + DeserializeOwned + 'a>(
-    values: impl Iterator<Item = (u32, &'a T)>,
-) -> postcard::Result<Encoded> {
-    let encode = |(key, value)| {
-        let bytes = postcard::to_stdvec(value)?;
-        decode::<T>(&bytes).map_err(|Undecodable| postcard::Error::SerdeDeCustom)?;
-        Ok((key, bytes))
+/// The methods that are the same for every way of keeping a `$type`.
+macro_rules! decoding {
+    ($type:ty) => {
+        fn decode(&self, values: &Values<'_>) -> Result<Decoded, Mismatch> {
+            let (values, steps) = values.read::<$type>()?;
+            Ok(Decoded { values: Box::new(values), steps })
+        }
+
+        fn fingerprints(&self, decoded: &Decoded) -> Result<Vec<u64>, Mismatch> {
+            decoded.as_slice::<$type>().iter().map(fingerprint).collect()
+        }
     };
-    values.map(encode).collect()
+}
+
+fn encode_all<'a, T: Saved>(
+    values: impl Iterator<Item = (u32, &'a T)>,
+) -> Result<Vec<(Place, Blob)>, Mismatch> {
+    values.map(|(key, value)| Ok((Place { key, step: 0 }, Blob::of(value)?))).collect()
 }
 
 fn first_difference<'a, T: Saved>(
@@ -86,7 +87,7 @@ fn first_difference<'a, T: Saved>(
     loop {
         match (first.next(), second.next()) {
             (Some((key, a)), Some((other, b))) if key == other => {
-                if bytes_differ(a, b) {
+                if values_differ(a, b) {
                     return Some((key, Some(registry.differing_field(a, b))));
                 }
             }
@@ -100,8 +101,8 @@ fn replace_sum(sums: &mut Paged<u64>, hash: u64) -> u64 {
     hash.wrapping_sub(std::mem::replace(&mut sums[0], hash))
 }
 
-pub(super) struct StoredColumn<T> {
-    values: Column<T>,
+pub(crate) struct StoredColumn<T> {
+    pub values: Column<T>,
     live: fn(&mut World) -> &mut Column<T>,
 }
 
@@ -137,8 +138,7 @@ impl<T: Saved> Stored for StoredColumn<T> {
         world: &mut World,
         changed: &IdSet,
         sums: &mut Paged<u64>,
-        encoder: &mut Encoder,
-    ) -> postcard::Result<u64> {
+    ) -> Result<u64, Mismatch> {
         let (column, mut shift) = ((self.live)(world), 0u64);
         for (page, changed) in changed.pages() {
             let Some(places) = column.presence.page(page) else { continue };
@@ -146,7 +146,7 @@ impl<T: Saved> Stored for StoredColumn<T> {
             for at in changed.places() {
                 let index = (page * ID_PAGE + at) as u32;
                 let value = places.mask.has(at).then(|| &values[places.rank(at)]);
-                let hash = value.map_or(Ok(0), |value| encoder.hash(index.into(), value))?;
+                let hash = value.map_or(Ok(0), |value| hash(index.into(), value))?;
                 shift = shift
                     .wrapping_add(hash.wrapping_sub(std::mem::replace(&mut sums[index], hash)));
             }
@@ -154,14 +154,27 @@ impl<T: Saved> Stored for StoredColumn<T> {
         Ok(shift)
     }
 
-    fn encode(&self) -> postcard::Result<Encoded> {
+    fn sample(
+        &self,
+        world: &mut World,
+        changed: &IdSet,
+        sampler: &mut Sampler,
+    ) -> Result<(), Mismatch> {
+        let column = (self.live)(world);
+        changed.iter().filter_map(|index| column.get(index)).try_for_each(|v| sampler.offer(v))
+    }
+
+    fn encode(&self) -> Result<Vec<(Place, Blob)>, Mismatch> {
         encode_all(self.values.iter())
     }
 
-    fn decode(&mut self, values: &Encoded) -> Result<(), Undecodable> {
-        values
+    decoding!(T);
+
+    fn fill(&mut self, decoded: &Decoded, places: &[(Place, usize)]) {
+        let values = decoded.as_slice::<T>();
+        places
             .iter()
-            .try_for_each(|(index, bytes)| decode(bytes).map(|v| _ = self.values.insert(*index, v)))
+            .for_each(|&(place, at)| _ = self.values.insert(place.key, values[at].clone()));
     }
 
     fn difference(&self, other: &dyn Any, registry: &Registry) -> Option<(u32, Option<String>)> {
@@ -169,7 +182,7 @@ impl<T: Saved> Stored for StoredColumn<T> {
     }
 }
 
-pub(super) struct StoredResource<T>(pub Option<T>);
+pub(crate) struct StoredResource<T>(pub Option<T>);
 
 impl<T> StoredResource<T> {
     fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
@@ -197,23 +210,22 @@ impl<T: Saved> Stored for StoredResource<T> {
         }
     }
 
-    fn rehash(
-        &self,
-        world: &mut World,
-        _: &IdSet,
-        sums: &mut Paged<u64>,
-        encoder: &mut Encoder,
-    ) -> postcard::Result<u64> {
-        Ok(replace_sum(sums, world.resource::<T>().map_or(Ok(0), |value| encoder.hash(0, value))?))
+    fn rehash(&self, world: &mut World, _: &IdSet, sums: &mut Paged<u64>) -> Result<u64, Mismatch> {
+        Ok(replace_sum(sums, world.resource::<T>().map_or(Ok(0), |value| hash(0, value))?))
     }
 
-    fn encode(&self) -> postcard::Result<Encoded> {
+    fn sample(&self, world: &mut World, _: &IdSet, sampler: &mut Sampler) -> Result<(), Mismatch> {
+        world.resource::<T>().map_or(Ok(()), |value| sampler.offer(value))
+    }
+
+    fn encode(&self) -> Result<Vec<(Place, Blob)>, Mismatch> {
         encode_all(self.iter())
     }
 
-    fn decode(&mut self, values: &Encoded) -> Result<(), Undecodable> {
-        self.0 = values.first().map(|(_, bytes)| decode(bytes)).transpose()?;
-        Ok(())
+    decoding!(T);
+
+    fn fill(&mut self, decoded: &Decoded, places: &[(Place, usize)]) {
+        places.iter().for_each(|&(_, at)| self.0 = Some(decoded.as_slice::<T>()[at].clone()));
     }
 
     fn difference(&self, other: &dyn Any, registry: &Registry) -> Option<(u32, Option<String>)> {
@@ -253,29 +265,28 @@ impl<E: Saved + Event> Stored for StoredEvents<E> {
         }
     }
 
-    fn rehash(
-        &self,
-        world: &mut World,
-        _: &IdSet,
-        sums: &mut Paged<u64>,
-        encoder: &mut Encoder,
-    ) -> postcard::Result<u64> {
-        Ok(replace_sum(
-            sums,
-            unread::<E>(world).try_fold(0, |hash, unread| encoder.hash(hash, &unread))?,
-        ))
+    fn rehash(&self, world: &mut World, _: &IdSet, sums: &mut Paged<u64>) -> Result<u64, Mismatch> {
+        Ok(replace_sum(sums, unread::<E>(world).try_fold(0, |sum, unread| hash(sum, &unread))?))
     }
 
-    fn encode(&self) -> postcard::Result<Encoded> {
-        encode_all((0..).zip(&self.0))
+    fn sample(&self, world: &mut World, _: &IdSet, sampler: &mut Sampler) -> Result<(), Mismatch> {
+        unread::<E>(world).try_for_each(|(_, event, _)| sampler.offer(event))
     }
 
-    fn decode(&mut self, values: &Encoded) -> Result<(), Undecodable> {
-        self.0 = values.iter().map(|(_, bytes)| decode(bytes)).collect::<Result<_, _>>()?;
-        Ok(())
+    fn encode(&self) -> Result<Vec<(Place, Blob)>, Mismatch> {
+        let encode = |&(key, ref event, step)| Ok((Place { key, step }, Blob::of(event)?));
+        self.0.iter().map(encode).collect()
+    }
+
+    decoding!(E);
+
+    fn fill(&mut self, decoded: &Decoded, places: &[(Place, usize)]) {
+        let events = decoded.as_slice::<E>();
+        self.0
+            .extend(places.iter().map(|&(place, at)| (place.key, events[at].clone(), place.step)));
     }
 
     fn difference(&self, other: &dyn Any, _: &Registry) -> Option<(u32, Option<String>)> {
-        bytes_differ(&self.0, &other.downcast_ref::<Self>()?.0).then_some((0, None))
+        values_differ(&self.0, &other.downcast_ref::<Self>()?.0).then_some((0, None))
     }
 }

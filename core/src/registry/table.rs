@@ -6,6 +6,7 @@ use std::{
 
 use super::{
     Description, Saved,
+    conversion::Conversion,
     describe::Shape,
     stored::{Stored, StoredColumn, StoredEvents, StoredResource},
 };
@@ -25,6 +26,9 @@ pub enum RegistryError {
     /// The type was registered before under another name.
     #[error("`{0}` is registered already, as `{1}`")]
     Renamed(&'static str, &'static str),
+    /// A conversion is from the very name and version that a type is saved under.
+    #[error("`{0}` has a conversion from its own version, {1}; give it a higher `version`")]
+    SameVersion(&'static str, u32),
     /// No function has this name.
     #[error("no function is registered as `{0}`")]
     MissingFunction(String),
@@ -59,19 +63,21 @@ pub(crate) struct Entry {
 
 type Function<A, R> = Arc<dyn Fn(&mut World, A) -> R + Send + Sync>;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Registry {
     pub shapes: PrehashedMap<TypeId, Shape>,
     /// It only grows, so positions last.
     pub entries: Vec<Entry>,
     pub unsaved: Vec<TypeId>,
+    pub conversions: Vec<Conversion>,
+    /// The types and fields that files may hold and the game no longer has.
+    pub removed: Vec<&'static str>,
     functions: BTreeMap<String, (Arc<dyn Any + Send + Sync>, &'static str)>,
 }
 
 /// What every world starts with.
 static BUILTIN: LazyLock<Arc<Registry>> = LazyLock::new(|| {
-    let (shapes, functions) = Default::default();
-    let mut registry = Registry { shapes, entries: Vec::new(), unsaved: Vec::new(), functions };
+    let mut registry = Registry::default();
     super::builtin::register(&mut registry).expect("the built-in names differ");
     Arc::new(registry)
 });
@@ -91,6 +97,10 @@ impl Registry {
             return Err(RegistryError::NameTaken(name));
         } else if let Some(old) = self.shapes.get(&key).filter(|old| old.name != name) {
             return Err(RegistryError::Renamed(short_name(type_name::<T>()), old.name));
+        }
+        let version = description.shape.version;
+        if self.conversion(name, version).is_some() {
+            return Err(RegistryError::SameVersion(name, version));
         }
         self.shapes.insert(key, description.shape);
         Ok(())
@@ -247,7 +257,7 @@ impl World {
         self.attachment::<Attached>().map_or_else(|| &*BUILTIN, |attached| &attached.0)
     }
 
-    fn edit_registry<R>(&mut self, edit: impl FnOnce(&mut Registry) -> R) -> R {
+    pub(super) fn edit_registry<R>(&mut self, edit: impl FnOnce(&mut Registry) -> R) -> R {
         let edit = |_: &mut World, attached: &mut Attached| edit(Arc::make_mut(&mut attached.0));
         self.with_attachment(edit).expect("edits do not nest")
     }

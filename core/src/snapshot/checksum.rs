@@ -10,9 +10,18 @@ use super::{
 use crate::{
     id::{Audience, ID_PAGE, IdSet, Journal, Mask, Paged},
     math::hash::StableHasher,
-    registry::{Encoder, Entry},
+    registry::{Entry, encoding::hash},
     world::World,
 };
+
+/// Something that has a sum of its own.
+#[derive(Clone, Copy)]
+pub(super) enum Summand<'a> {
+    Clocks,
+    Nodes,
+    /// With the entities whose values have changed since the last checksum.
+    Values(&'a Entry, &'a IdSet),
+}
 
 #[derive(Default)]
 struct Checksums {
@@ -23,7 +32,6 @@ struct Checksums {
     /// For each entry of the registry.
     parts: Vec<PartSums>,
     changed: [IdSet; 2],
-    encoder: Encoder,
 }
 
 #[derive(Default)]
@@ -37,14 +45,26 @@ impl World {
     /// A hash of all that a [snapshot](World::snapshot) holds. It costs what changed since the last
     /// call, and is the same on every platform, thread count and SIMD level.
     pub fn checksum(&mut self) -> Result<u64, SnapshotError> {
+        self.checksum_in_parts(|_, _, _| ())
+    }
+
+    /// [`World::checksum`], which also tells `report` each sum, without that of its change marks.
+    pub(super) fn checksum_in_parts(
+        &mut self,
+        mut report: impl FnMut(&mut World, Summand<'_>, u64),
+    ) -> Result<u64, SnapshotError> {
         profiling::scope!("checksum");
         let registry = self.checked_registry()?;
         let sum = |world: &mut World, sums: &mut Checksums| {
-            let clocks = sums.encoder.hash(0, &(world.time.state, world.scene.animation.state));
-            let mut total = clocks.expect("plain numbers").wrapping_add(sums.of_nodes(world));
+            let clocks = hash(0, &(world.time.state, world.scene.animation.state));
+            let clocks = clocks.expect("plain numbers");
+            let mut total = clocks.wrapping_add(sums.of_nodes(world));
+            report(world, Summand::Clocks, clocks);
+            report(world, Summand::Nodes, sums.node_total);
             sums.parts.resize_with(registry.entries.len(), PartSums::default);
             for (position, entry) in registry.entries.iter().enumerate() {
                 total = total.wrapping_add(sums.of_part(world, position, entry)?);
+                report(world, Summand::Values(entry, &sums.changed[0]), sums.parts[position].total);
             }
             Ok(total)
         };
@@ -100,8 +120,7 @@ impl Checksums {
             }
             backlogs = hash_backlogs(column.journal());
         }
-        let Ok(shift) = entry.empty.rehash(world, changed, &mut part.sums, &mut self.encoder)
-        else {
+        let Ok(shift) = entry.empty.rehash(world, changed, &mut part.sums) else {
             // The sums are half updated, so the next call starts afresh.
             (part.sums, part.total) = (Paged::default(), 0);
             return Err(SnapshotError::Unserialisable(entry.name));

@@ -2,65 +2,24 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
-    path::{Path, PathBuf},
+    io::Write,
+    path::Path,
 };
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::SnapshotError;
-use crate::math::hash::StableHasher;
+use super::{
+    SaveError,
+    error::{UNDECODABLE, require},
+};
+use crate::{
+    math::hash::StableHasher,
+    registry::encoding::{decode, encode},
+};
 
-const VERSION: u32 = 1;
-
-/// Why a save file or a recording could not be written, read or replayed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum SaveError {
-    /// The file could not be read or written. An earlier file of that name is intact.
-    #[error("{path}: {source}")]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        source: io::Error,
-    },
-    /// The world's state could not be captured.
-    #[error(transparent)]
-    Snapshot(#[from] SnapshotError),
-    /// An action or a condition is a closure, which no file can hold.
-    #[error("a binding holds a closure; register it as a function, and `call` that")]
-    Closure,
-    /// The file is of another kind.
-    #[error("this is not a Tierra {0}")]
-    WrongKind(&'static str),
-    /// The file ends early.
-    #[error("the file is truncated")]
-    Truncated,
-    /// The file was written by a later version of Tierra.
-    #[error("the file has format version {0}, but this program reads only up to {VERSION}")]
-    Newer(u32),
-    /// The file's bytes have been altered.
-    #[error("the file is corrupt: {0}")]
-    Corrupt(&'static str),
-    /// The file has values of a type that this world has not registered.
-    #[error("the file has values of `{0}`, which is not registered")]
-    UnknownType(String),
-    /// The named type is no longer what it was when the file was written.
-    #[error("the fields of `{0}` have changed since the file was written")]
-    ChangedType(String),
-    /// The file refers to an asset that the world lacks.
-    #[error("the file needs the {kind} `{name}`; add it to the world's assets first")]
-    MissingAsset {
-        /// Its [kind](crate::Asset::KIND).
-        kind: String,
-        /// Its name.
-        name: String,
-    },
-    /// A replay's checksum was not the recorded one after this step.
-    #[error("the replay differs from the recording after step {0}")]
-    Diverged(u64),
-}
+pub(super) const VERSION: u32 = 2;
+/// No byte of LZ4 stands for more than this many.
+const MAX_COMPRESSION: usize = 255;
 
 /// A kind of file: its first eight bytes, and what to call it.
 pub(super) struct Container(pub &'static [u8; 8], pub &'static str);
@@ -70,9 +29,10 @@ fn checksum(version: u32, payload: &[u8]) -> u64 {
 }
 
 impl Container {
-    pub fn pack(&self, contents: &impl Serialize) -> Result<Vec<u8>, SnapshotError> {
-        let payload =
-            postcard::to_stdvec(contents).map_err(|_| SnapshotError::Unserialisable(self.1))?;
+    pub fn pack(&self, contents: &impl Serialize) -> Result<Vec<u8>, SaveError> {
+        let cbor = encode(contents).map_err(|fault| SaveError::unsavable(self.1, fault))?;
+        u32::try_from(cbor.len()).map_err(|_| SaveError::TooLarge)?;
+        let payload = lz4_flex::block::compress_prepend_size(&cbor);
         let (length, checksum) = (payload.len() as u64, checksum(VERSION, &payload));
         Ok([
             &self.0[..],
@@ -84,7 +44,12 @@ impl Container {
         .concat())
     }
 
-    pub fn unpack<T: DeserializeOwned>(&self, mut bytes: &[u8]) -> Result<T, SaveError> {
+    /// `version_1` reads the payload of a file of that version.
+    pub fn unpack<T: DeserializeOwned>(
+        &self,
+        mut bytes: &[u8],
+        version_1: impl FnOnce(&[u8]) -> Result<T, SaveError>,
+    ) -> Result<T, SaveError> {
         fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], SaveError> {
             let (taken, rest) = bytes.split_first_chunk().ok_or(SaveError::Truncated)?;
             *bytes = rest;
@@ -106,10 +71,13 @@ impl Container {
         } else if bytes.len() as u64 != length || checksum(version, bytes) != expected {
             return Err(SaveError::Corrupt("its checksum does not match"));
         }
-        match postcard::take_from_bytes(bytes) {
-            Ok((contents, [])) => Ok(contents),
-            _ => Err(SaveError::Corrupt("its contents cannot be decoded")),
+        if version == 1 {
+            return version_1(bytes);
         }
+        let (size, block) = lz4_flex::block::uncompressed_size(bytes).map_err(|_| UNDECODABLE)?;
+        require(size / MAX_COMPRESSION <= block.len(), "it claims to hold more than it can")?;
+        let cbor = lz4_flex::block::decompress(block, size).map_err(|_| UNDECODABLE)?;
+        decode(&cbor).map_err(|_| UNDECODABLE)
     }
 }
 

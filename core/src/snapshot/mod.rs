@@ -1,16 +1,26 @@
 //! All simulation state as a value: to roll back to, to hash, to compare and to save.
 
+mod asset_names;
 mod attachments;
 mod capture;
 mod checksum;
 mod container;
 mod diff;
+mod error;
 mod format;
 mod history;
+mod loading;
+mod models;
+mod node_matching;
+mod nodes;
+mod readers;
+mod recorded_sums;
 mod recording;
+mod renumbering;
 mod save;
+mod version_1;
 
 pub use capture::{Snapshot, SnapshotError};
-pub use container::SaveError;
 pub use diff::Difference;
+pub use error::SaveError;
 pub use recording::Recording;

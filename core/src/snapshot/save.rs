@@ -4,6 +4,7 @@ use super::{
     SaveError,
     container::{self, Container},
     format::Contents,
+    version_1,
 };
 use crate::world::World;
 
@@ -28,14 +29,20 @@ impl World {
     }
 
     /// Replaces the simulation's state with that of a save file. The world must have the types
-    /// and the assets that the file names. On any error it is untouched.
+    /// and the assets that the file names: see [`World::add_prefab`]. On any error it is untouched.
+    ///
+    /// The file may be from an earlier build. Fields, variants, systems, assets and the nodes of
+    /// rigs are matched by name, and a resource that the game has gained keeps its value. Other
+    /// changes need a [conversion](World::register_conversion).
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         self.load_from_bytes(&container::read(path.as_ref())?)
     }
 
     /// [`World::load`] from memory.
     pub fn load_from_bytes(&mut self, bytes: &[u8]) -> Result<(), SaveError> {
-        let snapshot = SAVE_FILE.unpack::<Contents>(bytes)?.into_snapshot(self)?;
-        Ok(self.restore_loaded(&snapshot, bytes)?)
+        let loaded = SAVE_FILE.unpack(bytes, version_1::read_save)?.load(self)?;
+        self.restore_loaded(&loaded.snapshot, bytes)?;
+        loaded.gained.iter().for_each(|node| node.add_components(self));
+        Ok(())
     }
 }

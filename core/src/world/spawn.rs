@@ -85,7 +85,7 @@ impl World {
         if count > MOST_ENTITIES.saturating_sub(self.len()) / prefab.len() {
             return Err(EntityError::TooMany(count));
         }
-        self.add_assets(prefab.assets());
+        self.add_prefab(prefab)?;
         let per_settle = NODES_PER_SETTLE.div_ceil(prefab.len());
         for done in (0..count).step_by(per_settle) {
             if self.scene.hierarchy.store.staged_count() >= NODES_PER_SETTLE {
@@ -99,6 +99,15 @@ impl World {
             prefab.insert_components(&out[start..], &mut self.components);
         }
         Ok(())
+    }
+
+    /// Adds the assets of `prefab` that the world lacks, as spawning it does. A game that
+    /// [loads](World::load) before it has spawned anything calls this for each of its prefabs.
+    ///
+    /// It is refused if another prefab has brought a [different](crate::Asset::same_as) asset under
+    /// one of the same names. An asset that the game inserted itself takes the place of any prefab's.
+    pub fn add_prefab(&mut self, prefab: &Prefab) -> Result<(), EntityError> {
+        self.edit_assets(|own| own.merge_checked(prefab.assets())).map_err(EntityError::AssetClash)
     }
 
     /// Names an entity, for [`Scene::find`](crate::Scene::find). Names need not be unique.
@@ -145,7 +154,7 @@ impl World {
         transform: Transform,
     ) -> Result<(), EntityError> {
         check_finite(&transform, None)?;
-        self.add_assets(prefab.assets());
+        self.add_prefab(prefab)?;
         let mut nodes = std::mem::take(&mut self.spawned);
         nodes.clear();
         self.spawn_instance(root, prefab, transform, &mut nodes);
@@ -154,13 +163,18 @@ impl World {
         Ok(())
     }
 
-    /// Adds those of `assets` that the world lacks.
+    /// Adds those of a snapshot's `assets` that the world lacks.
     pub(crate) fn add_assets(&mut self, assets: &Assets) {
+        self.edit_assets(|own| own.bring_back(assets));
+    }
+
+    fn edit_assets<R>(&mut self, edit: impl FnOnce(&mut Assets) -> R) -> R {
         let before = self.scene.assets.table_revision();
-        self.scene.assets.merge(assets);
+        let result = edit(&mut self.scene.assets);
         if self.scene.assets.table_revision() != before {
             self.clips_may_change();
         }
+        result
     }
 
     /// Spawns all of an instance but its components, and appends its entities to `out`.

@@ -110,17 +110,3 @@ fn recorded_inputs_replay_to_the_same_checksum_and_a_changed_game_is_caught() {
     ));
     assert!(matches!(world.load(&path), Err(SaveError::WrongKind("save file"))));
 }
-
-#[test]
-fn a_type_that_could_not_be_loaded_again_is_refused_when_it_is_saved() {
-    #[derive(Clone, serde::Serialize, serde::Deserialize)]
-    #[serde(tag = "kind")]
-    enum Mood {
-        Calm,
-    }
-    let mut world = tierra_core::World::new();
-    world.register_resource(tierra_core::describe!(Mood)).unwrap();
-    world.insert_resource(Mood::Calm);
-    let error = world.save_to_bytes().unwrap_err().to_string();
-    assert!(error.contains("`Mood`") && error.contains("`tag`"), "{error}");
-}

@@ -1,0 +1,152 @@
+//! Reads files of version 1, which are postcard: values in order, with no names or types.
+//!
+//! The structs in this folder are the engine's as they were in that version. They are frozen, and
+//! use nothing from the rest of the engine. Each value is read as one of them and written again by
+//! name, which is how it reaches the live type.
+
+mod animation;
+mod binding;
+mod common;
+mod file;
+mod graphics;
+mod input;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{
+    SaveError,
+    asset_names::{self, AssetRecord},
+    error::{UNDECODABLE, require},
+    format::{Contents, Type},
+    nodes::Node,
+    readers::Reader,
+};
+use crate::registry::{
+    Role,
+    encoding::{Blob, decode, encode, from_postcard},
+};
+
+const MAX_INBOXES: u32 = 1024;
+
+/// The bytes of the starting save and the inputs. `None` if they are not of this type.
+pub(super) fn read_recording<I: Serialize + DeserializeOwned>(
+    payload: &[u8],
+) -> Option<(Vec<u8>, Vec<I>)> {
+    let (recording, rest) = from_postcard::<(Vec<u8>, Vec<(I, u64)>)>(payload)?;
+    let is_exact = rest.is_empty() && postcard::to_stdvec(&recording).ok()?.len() == payload.len();
+    is_exact.then(|| (recording.0, recording.1.into_iter().map(|(input, _)| input).collect()))
+}
+
+pub(super) fn read_save(payload: &[u8]) -> Result<Contents, SaveError> {
+    let Some((file, [])) = from_postcard::<file::Contents>(payload) else {
+        return Err(UNDECODABLE);
+    };
+    let types = file.types.into_iter().map(read_type).collect::<Option<Vec<_>>>();
+    let types = types.ok_or(UNDECODABLE)?;
+    let mut assets = Vec::new();
+    for (key, kind, name) in file.assets {
+        let record = AssetRecord { kind, name, label: None, needed: true };
+        require(record.key() == key, "an asset's key is not that of its name")?;
+        assets.push(record);
+    }
+    assets.extend(asset_names::named_by_bindings(&types));
+    let node = |file::Node { index, generation, parent, joint, hidden, local }| Node {
+        index,
+        generation,
+        parent,
+        joint,
+        hidden,
+        local,
+    };
+    Ok(Contents {
+        time: by_name(&file.time).ok_or(UNDECODABLE)?,
+        animation: by_name(&file.animation).ok_or(UNDECODABLE)?,
+        assets,
+        models: Vec::new(),
+        nodes: file.nodes.into_iter().map(node).collect(),
+        dead: file.dead,
+        readers: unnamed(file.backlogs),
+        types,
+    })
+}
+
+fn by_name<Live: DeserializeOwned>(frozen: &impl Serialize) -> Option<Live> {
+    decode(&encode(frozen).ok()?).ok()
+}
+
+fn unnamed(unseen: Vec<Vec<u32>>) -> Vec<Reader> {
+    Reader::list(vec![""; unseen.len()], unseen)
+}
+
+fn read_type(saved: file::Type) -> Option<Type> {
+    let role = match saved.role {
+        file::Role::Component => Role::Component,
+        file::Role::Resource => Role::Resource,
+        file::Role::Event => Role::Event,
+    };
+    let (rewrite, mut unseen) = (rewriter(&saved.name), saved.backlogs);
+    let (mut values, mut entities, mut steps) = (Vec::new(), Vec::new(), Vec::new());
+    for (position, (key, bytes)) in (0..).zip(&saved.values) {
+        let mut bytes = &bytes[..];
+        // An event lies between the position of its inbox and its step.
+        if role == Role::Event {
+            let (inbox, rest) = from_postcard::<u32>(bytes).filter(|read| read.0 < MAX_INBOXES)?;
+            unseen.resize(unseen.len().max(inbox as usize + 1), Vec::new());
+            unseen[inbox as usize].push(position);
+            bytes = rest;
+        }
+        entities.extend((role == Role::Component).then_some(*key));
+        let Some(rewrite) = rewrite else {
+            values.push(Blob(bytes.into()));
+            continue;
+        };
+        let (value, mut rest) = rewrite(bytes)?;
+        if role == Role::Event {
+            let step;
+            (step, rest) = from_postcard(rest)?;
+            steps.push(step);
+        }
+        values.push(rest.is_empty().then_some(value)?);
+    }
+    let (readers, listed) = (unnamed(unseen), rewrite.is_none().then_some(saved.fields));
+    Some(Type { role, name: saved.name, version: 0, values, entities, steps, readers, listed })
+}
+
+/// Gives a value by name, and the bytes that follow it.
+type Rewrite = fn(&[u8]) -> Option<(Blob, &[u8])>;
+
+fn rewrite<Frozen: Serialize + DeserializeOwned>(bytes: &[u8]) -> Option<(Blob, &[u8])> {
+    let (value, rest) = from_postcard::<Frozen>(bytes)?;
+    Some((Blob(encode(&value).ok()?), rest))
+}
+
+/// `None` for a type that a game or a plug-in registered.
+fn rewriter(name: &str) -> Option<Rewrite> {
+    Some(match name {
+        "Graphic" => rewrite::<graphics::Graphic>,
+        "Light" => rewrite::<graphics::Light>,
+        "Camera" => rewrite::<graphics::Camera>,
+        "Environment" => rewrite::<graphics::Environment>,
+        "Bounds" => rewrite::<graphics::Bounds>,
+        "Unpickable" => rewrite::<()>,
+        "MorphWeights" => rewrite::<Vec<f32>>,
+        "AttachedClips" => rewrite::<animation::AttachedClips>,
+        "MarkerReached" => rewrite::<animation::MarkerReached>,
+        "PlaybackWrapped" => rewrite::<animation::PlaybackWrapped>,
+        "PlaybackEnded" => rewrite::<animation::PlaybackEnded>,
+        "RootMoved" => rewrite::<animation::RootMoved>,
+        "tierra::MaterialValues" => rewrite::<animation::MaterialValues>,
+        "tierra::Rig" => rewrite::<animation::Rig>,
+        "tierra::Animator" => rewrite::<animation::Animator>,
+        "ActionState" | "tierra::Name" => rewrite::<String>,
+        "tierra::Completions" => rewrite::<binding::Completions>,
+        "tierra::Bindings" => rewrite::<binding::Bindings>,
+        "Firing" => rewrite::<binding::Firing>,
+        "KeyEvent" => rewrite::<input::KeyEvent>,
+        "PointerEvent" => rewrite::<input::PointerEvent>,
+        "tierra::GamepadEvent" => rewrite::<input::GamepadEvent>,
+        "Random" => rewrite::<common::Random>,
+        "WillDespawn" => rewrite::<common::Entity>,
+        _ => return None,
+    })
+}
