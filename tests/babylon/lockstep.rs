@@ -33,6 +33,8 @@ fn watched_world(clock: &Value, calls: &Arc<Mutex<Calls>>) -> World {
         let hook = match notice.event.event {
             Phase::BeforeAnimations => "before_animations",
             Phase::EveryFrame => "every_frame",
+            // Babylon has these hooks only in lockstep, and we have them under any timing.
+            Phase::BeforeStep | Phase::AfterStep if !notice.world.time().is_lockstep() => return,
             Phase::BeforeStep => {
                 calls.step_ids[0].push(step);
                 "before_step"

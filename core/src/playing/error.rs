@@ -32,7 +32,9 @@ pub enum PlayError {
     #[error("there are no clips to play on {0}")]
     NoClips(Entity),
     /// The clip was made for a larger rig.
-    #[error("clip `{clip}` drives node {node}, which this rig does not have")]
+    #[error(
+        "clip `{clip}` drives node {node}, which this rig does not have; a clip of another model must be retargeted"
+    )]
     MissingNode {
         /// The clip's name.
         clip: String,

@@ -7,10 +7,12 @@ mod error;
 mod ik;
 mod joints;
 mod jumps;
+mod launch;
 mod material;
 mod pass;
 mod returning;
 mod start;
+mod writes;
 
 pub use error::PlayError;
 pub use start::Reach;

@@ -5,11 +5,11 @@ use std::time::Duration;
 use glam::{DQuat, Quat, Vec3};
 use smallvec::SmallVec;
 
-use super::bind::Resolved;
+use super::{bind::Resolved, writes::Writes};
 use crate::{
     animation::{
-        Floats, MarkerReached, Notification, Owner, Place, PlaybackEnded, PlaybackWrapped,
-        RootMoved, Running, Sample, Share, combine,
+        Floats, MarkerReached, Notification, Owner, PlaybackEnded, PlaybackWrapped, RootMoved,
+        Running, Share, combine,
     },
     id::{self, Entity},
     math::Transform,
@@ -21,24 +21,9 @@ impl Event for PlaybackWrapped {}
 impl Event for PlaybackEnded {}
 impl Event for RootMoved {}
 
-/// What one playback has for one property in this pass.
-struct Write {
-    target: (Owner, u64),
-    /// The playback's serial, and the clip's place in it.
-    order: (u64, u32),
-    place: Place,
-    share: Share,
-    rest: Sample,
-}
-
-/// The lists that a pass works through, kept for their memory.
+/// The entities that a pass visits, kept for their memory.
 #[derive(Default)]
-struct Lists {
-    visits: Vec<u32>,
-    writes: Vec<Write>,
-    /// For each property, when its latest playback started, where its writes begin, and the result.
-    results: Vec<((u64, u32), usize, Sample)>,
-}
+struct Visits(Vec<u32>);
 
 #[derive(Default)]
 struct Outbox(Vec<Notification>);
@@ -100,11 +85,11 @@ impl World {
         if kind == id::Kind::Simulated && self.scene.hierarchy.store.keeps_previous() {
             self.mark_jumps_since(before);
         }
-        self.with_attachment(|world, lists: &mut Lists| {
+        self.with_attachment(|world, Visits(visits)| {
             if delta > 0 {
-                world.outdate_poses(kind, &mut lists.visits);
+                world.outdate_poses(kind, visits);
             }
-            world.pass(kind, lists, before);
+            world.with_attachment(|world, writes| world.pass(kind, visits, writes, before));
         });
     }
 
@@ -127,19 +112,18 @@ impl World {
         }
     }
 
-    fn pass(&mut self, kind: id::Kind, lists: &mut Lists, before: i64) {
+    fn pass(&mut self, kind: id::Kind, visits: &mut Vec<u32>, writes: &mut Writes, before: i64) {
         let is_heard = self.is_heard::<MarkerReached>() || self.is_heard::<PlaybackWrapped>();
         let animation = &mut self.scene.animation;
-        lists.visits.clear();
+        visits.clear();
         if is_heard {
-            lists.visits.extend(animation.animated(kind));
+            visits.extend(animation.animated(kind));
         } else {
             animation.watched[kind as usize].sort();
-            lists.visits.extend(animation.watched[kind as usize].iter());
+            visits.extend(animation.watched[kind as usize].iter());
         }
         animation.watched[kind as usize].clear();
 
-        let mut visits = std::mem::take(&mut lists.visits);
         self.with_attachment(|world, Outbox(outbox)| {
             visits.retain(|&index| {
                 let Some(animator) = world.scene.animation.animators.get(index) else {
@@ -150,20 +134,19 @@ impl World {
                 if is_busy {
                     world.move_root(index, before, outbox);
                     world.begin(index);
-                    world.gather_writes(index, |_| true, &mut lists.writes);
+                    world.gather_writes(index, |_| true, writes);
                 }
                 is_busy
             });
         });
-        self.apply_writes(kind, lists);
+        self.apply_writes(kind, writes);
         visits.iter().for_each(|&index| self.conclude(index));
-        for &index in &visits {
+        for &index in &*visits {
             self.solve_ik(index);
             let animation = &mut self.scene.animation;
             let is_busy = animation.animators.get(index).is_some_and(|a| a.needs_passes());
             animation.set_watched(index, is_busy);
         }
-        lists.visits = visits;
     }
 
     fn cross(&mut self, index: u32, before: i64, is_heard: bool, outbox: &mut Vec<Notification>) {
@@ -298,78 +281,6 @@ impl World {
         {
             running.extras_mut().found = Some(self.capture_pose(index, &running.source, false));
         }
-    }
-
-    fn gather_writes(
-        &self,
-        index: u32,
-        wanted: impl Fn(&Running) -> bool,
-        writes: &mut Vec<Write>,
-    ) {
-        let animation = &self.scene.animation;
-        let playbacks =
-            animation.animators.get(index).into_iter().flat_map(|animator| &animator.playbacks);
-        for running in playbacks.filter(|running| {
-            running.is_active() && !running.bindings().is_empty() && wanted(running)
-        }) {
-            running.layers(self.assets(), animation.clock(index), |layer| {
-                for binding in
-                    running.bindings().iter().filter(|binding| binding.clip == layer.index)
-                {
-                    let Some(track) = binding.track_in(layer.clip) else { continue };
-                    let sample = |time| track.curve.sample(time);
-                    writes.push(Write {
-                        target: (binding.owner, binding.identity),
-                        order: (running.serial, layer.index),
-                        place: track.place.clone(),
-                        share: layer.share(layer.value(
-                            sample(layer.time),
-                            sample,
-                            Some(binding.found),
-                        )),
-                        rest: binding.rest,
-                    });
-                }
-            });
-        }
-    }
-
-    fn apply_writes(&mut self, kind: id::Kind, Lists { writes, results, .. }: &mut Lists) {
-        writes.sort_unstable_by_key(|write| (write.target, write.share.layer, write.order));
-        let mut start = 0;
-        for same in writes.chunk_by(|a, b| a.target == b.target) {
-            let weighted = same.iter().find(|write| write.share.weight.is_some());
-            let value = combine(weighted.unwrap_or(&same[0]).rest, same, |write| &write.share);
-            results.push((same[same.len() - 1].order, start, value));
-            start += same.len();
-        }
-        // A part of a property and the whole of it do not blend: the later playback wins.
-        results.sort_unstable_by_key(|&(order, start, _)| (order, start));
-        self.with_resolved(|world, resolved| {
-            for (_, start, value) in results.drain(..) {
-                let Write { target: (owner, _), place, .. } = &writes[start];
-                world.write_place(resolved, (*owner, place), &value, kind);
-            }
-        });
-        writes.clear();
-    }
-
-    /// Writes the properties of one playback without waiting for a pass.
-    pub(super) fn write_now(&mut self, index: u32, serial: u64) {
-        self.with_attachment(|world, lists: &mut Lists| {
-            let playbacks =
-                world.scene.animation.animators.get(index).map_or(&[][..], |a| &a.playbacks);
-            let blends = |running: &Running| {
-                running.weight.is_some() || running.additive || running.layer > 0
-            };
-            let with_others = playbacks.iter().any(blends);
-            world.gather_writes(
-                index,
-                |running| with_others || running.serial == serial,
-                &mut lists.writes,
-            );
-            world.apply_writes(id::Kind::of(index), lists);
-        });
     }
 
     /// Ends the playbacks and fades that are over.

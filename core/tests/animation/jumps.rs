@@ -182,3 +182,25 @@ fn a_cross_fade_is_drawn_halfway() {
             .for_each(|(x, step)| assert_close(x, step as f32 + 0.5));
     }
 }
+
+#[test]
+fn a_joint_that_jumps_rides_on_its_moving_rig() {
+    let mut stage = Stage::all().nth(1).unwrap();
+    stage.play(&[0.0, 10.0], cycle);
+    stage.world.play(stage.root, Tween::new("Transform.translation.z", 40.0, 2.0)).unwrap();
+    stage.halfway(21);
+    let drawn = stage.world.drawn_transform(stage.node).unwrap().translation;
+    assert_near(drawn.into(), [0.0, 0.0, 19.5]);
+}
+
+#[test]
+fn what_is_picked_up_is_drawn_in_the_hand_or_where_it_lay() {
+    for (keep, x) in [(Keep::Local, 50.0), (Keep::World, 0.0)] {
+        let mut stage = Stage::all().next().unwrap();
+        let (sword, hand) = (stage.node, stage.world.spawn(at(50.0, 0.0, 0.0)).unwrap());
+        stage.halfway(1);
+        let pick_up = move |world: &mut World| world.reparent(sword, hand, keep).unwrap();
+        stage.world.add_system(Phase::Update, pick_up).unwrap();
+        assert_eq!(stage.halfway(2), [x; 2]);
+    }
+}
