@@ -2,8 +2,10 @@
 //!
 //! It needs no GPU, window or C library, so a server can depend on it alone. Start with [`World`].
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
 // Each module uses only those listed before it.
-mod math;
+pub mod math;
 
 mod id;
 
@@ -55,7 +57,7 @@ pub use graphics::{Joint, Layers, *};
 pub use hierarchy::*;
 pub use id::Entity;
 pub use input::*;
-pub use math::*;
+pub use math::{SimdError, SimdLevel, Transform};
 pub use mirror::*;
 pub use outline::*;
 pub use playing::*;

@@ -1,5 +1,6 @@
 //! Where a node is drawn between two steps. Its transform relative to its parent is blended, so
 //! shapes stay rigid. This never reaches the simulation, and so may use all of glam.
+#![expect(clippy::disallowed_methods, reason = "only drawing depends on these results")]
 
 use glam::{Affine3A, Mat3A, Quat};
 

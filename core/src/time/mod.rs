@@ -2,13 +2,11 @@
 
 mod clock;
 mod counters;
-mod per_frame;
 mod random;
 mod timing;
 
 pub use clock::Time;
 pub(crate) use clock::{TimeState, scaled};
 pub use counters::{Counter, Counters, Reading, Stopwatch};
-pub use per_frame::{EntityList, FrameCache};
 pub use random::Random;
 pub use timing::{TimeError, Timing};

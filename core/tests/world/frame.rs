@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use tierra_core::{
-    Clip, Commands, Counter, EntityList, FrameCache, Keep, Keys, Observer, Phase, Playback, Query,
-    Reading, Time, TimeError, Timing, Track, Transform, With, World,
+    Clip, Commands, Counter, Keep, Keys, Observer, Phase, Playback, Query, Reading, Time,
+    TimeError, Timing, Track, Transform, With, World,
     glam::{Quat, Vec3},
 };
 
@@ -214,22 +214,4 @@ fn each_phase_is_timed_and_games_can_time_their_own_work() {
         [Phase::Input, Phase::Cameras, Phase::AfterRender].map(|p| name(p.counter())),
         ["input", "cameras", "after render"]
     );
-}
-
-#[test]
-fn per_frame_lists_keep_order_without_duplicates_and_caches_miss_when_cleared() {
-    let mut world = World::new();
-    let [a, b] = [0; 2].map(|_| world.spawn(Transform::IDENTITY).unwrap());
-    let (mut first, mut second) = (EntityList::new(), EntityList::new());
-    assert_eq!([b, a, b].map(|entity| first.insert(entity)), [true, true, false]);
-    assert!(second.insert(a) && *first == [b, a]);
-    first.clear();
-    assert_eq!([a, b, a].map(|entity| first.insert(entity)), [true, true, false]);
-
-    let mut cache = FrameCache::default();
-    assert_eq!([1, 2].map(|value| *cache.get_or(world.time(), || value)), [1, 1]);
-    cache.clear();
-    assert_eq!(*cache.get_or(world.time(), || 3), 3);
-    world.frame(FRAME).check().unwrap();
-    assert_eq!(*cache.get_or(world.time(), || 4), 4);
 }

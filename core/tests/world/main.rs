@@ -7,6 +7,7 @@ mod common;
 mod events;
 mod frame;
 mod hierarchy;
+mod math;
 mod mirror;
 mod mistakes;
 mod phases;

@@ -33,6 +33,7 @@ impl World {
             let absent = Absent { entity: parent, likeness: Likeness::of(self, parent), cause };
             let matrix = self.world_transform(parent).expect("it lives");
             let place = Transform::from_affine(matrix).unwrap_or_else(|| {
+                #[expect(clippy::disallowed_methods, reason = "it places a cosmetic entity")]
                 let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
                 let unsheared = Transform { translation, rotation, scale };
                 unsheared.check(None).map_or(Transform::IDENTITY, |()| unsheared)
