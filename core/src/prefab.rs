@@ -43,7 +43,6 @@ struct Parts {
     clips: Vec<Handle<Clip>>,
     assets: Assets,
     is_rig: bool,
-    skeleton: u64,
 }
 
 /// Why a [`Prefab`] refused a request. Nothing has changed.
@@ -56,6 +55,9 @@ pub enum PrefabError {
     /// Part of a new node's transform is infinite or NaN.
     #[error("the transform of prefab node {0} is infinite or NaN")]
     NotFinite(u32),
+    /// A new node's rotation is all zeros.
+    #[error("the rotation of prefab node {0} has no length")]
+    ZeroRotation(u32),
     /// No node has this name.
     #[error("the prefab has no node named `{name}`; its names begin {known:?}")]
     MissingName {
@@ -84,10 +86,11 @@ impl Prefab {
     /// A prefab of one node.
     pub fn new(root: Transform) -> Self {
         let (names, components) = Default::default();
-        let tree = Arc::new(Tree { nodes: vec![(Self::ROOT, root)], names, components });
+        let tree =
+            Arc::new(Tree { nodes: vec![(Self::ROOT, root)], names, components, skeleton: 0 });
         let mut assets = Assets::new();
         assets.prefab = Some(tree.clone());
-        Prefab(Arc::new(Parts { tree, clips: Vec::new(), assets, is_rig: false, skeleton: 0 }))
+        Prefab(Arc::new(Parts { tree, clips: Vec::new(), assets, is_rig: false }))
     }
 
     /// Adds a node as the last child of `parent`, and returns its index. Indices count up.
@@ -96,6 +99,8 @@ impl Prefab {
         self.check(parent)?;
         if !transform.is_finite() {
             return Err(PrefabError::NotFinite(node));
+        } else if transform.check(None).is_err() {
+            return Err(PrefabError::ZeroRotation(node));
         }
         self.edit_tree(|tree| tree.nodes.push((parent, transform)));
         Ok(node)
@@ -176,8 +181,10 @@ impl Prefab {
             known => known,
         };
         let clip = clip.made_for(skeleton, |node| self.parent(node).map(|_| bone(node)));
+        if self.skeleton() != skeleton {
+            self.edit_tree(|tree| tree.skeleton = skeleton);
+        }
         let parts = self.edit();
-        parts.skeleton = skeleton;
         let handle = parts.assets.insert(asset_name, clip);
         if !parts.clips.contains(&handle) {
             parts.clips.push(handle);
@@ -261,7 +268,7 @@ impl Prefab {
     }
 
     pub(crate) fn skeleton(&self) -> u64 {
-        self.0.skeleton
+        self.0.tree.skeleton
     }
 
     pub(crate) fn is_rig(&self) -> bool {

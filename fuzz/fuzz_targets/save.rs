@@ -1,9 +1,15 @@
 //! A save file is either refused and leaves the world untouched, or gives a world that works.
 //!
-//! The input is a list of edits to a real save, whose checksum is then put right. Random bytes
-//! would never get past it, and this needs no seeds that a change of format would spoil.
+//! The input is a list of edits to a real save of either version, whose checksum is then put right.
+//! Random bytes would never get past it, and this needs no seeds that a change of format would spoil.
 
 #![no_main]
+
+#[path = "../../core/tests/saves/edits.rs"]
+mod edits;
+#[path = "../../core/tests/saves/village.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod village;
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -15,22 +21,33 @@ use tierra_core::{
     Track, Transform, World,
 };
 
-const HEADER_BYTES: usize = 28;
+use crate::edits::{HEADER_BYTES, edited};
+
 const FRAME: Duration = Duration::from_millis(300);
 
 static PREFAB: LazyLock<Prefab> = LazyLock::new(prefab);
 static SAVE: LazyLock<Vec<u8>> = LazyLock::new(|| world(3).save_to_bytes().unwrap());
+const VILLAGES: [&[u8]; 2] = [
+    include_bytes!("../../core/tests/saves/version-1/village.save"),
+    include_bytes!("../../core/tests/saves/version-2/village.save"),
+];
 
 libfuzzer_sys::fuzz_target!(|edits: &[u8]| {
     let mut world = world(1);
     let before = world.checksum().unwrap();
     assert!(world.load_from_bytes(&[&SAVE[..edits.len() % HEADER_BYTES], edits].concat()).is_err());
-    match world.load_from_bytes(&edited(edits)) {
+    match world.load_from_bytes(&edited(&SAVE, edits)) {
         Ok(()) => exercise(&mut world),
         Err(error) => {
             assert!(edits.len() >= 4, "the unedited file was refused: {error}");
             assert_eq!(world.checksum().unwrap(), before, "a refused file changed the world");
         }
+    }
+
+    let mut village = village::empty();
+    if village.load_from_bytes(&edited(VILLAGES[edits.len() % 2], edits)).is_ok() {
+        // An edited binding may be refused when it runs.
+        (0..3).for_each(|_| _ = village.frame(village::STEP));
     }
 });
 
@@ -97,43 +114,4 @@ fn exercise(world: &mut World) {
     world.frame(FRAME).check().unwrap();
     world.load_from_bytes(&again).expect("what was saved loads");
     assert_eq!(world.checksum().unwrap(), checksum, "saving and loading gave another state");
-}
-
-fn edited(edits: &[u8]) -> Vec<u8> {
-    let (header, payload) = SAVE.split_at(HEADER_BYTES);
-    let mut payload = payload.to_vec();
-    for &[kind, low, high, value] in edits.as_chunks().0 {
-        let at = usize::from(u16::from_le_bytes([low, high])) % payload.len().max(1);
-        let extreme = [f32::NAN, f32::INFINITY, f32::MAX, -1.0, 0.0][usize::from(value) % 5];
-        let (old, new) = match kind % 5 {
-            0 => (1, vec![value]),
-            1 => (0, vec![value]),
-            2 => (usize::from(value % 16), Vec::new()),
-            // Makes the variable-length integer that follows a large one.
-            3 => (0, vec![0xff; usize::from(value % 10)]),
-            _ => (4, extreme.to_le_bytes().to_vec()),
-        };
-        payload.splice(at..payload.len().min(at + old), new);
-    }
-    let version = u32::from_le_bytes(header[8..12].try_into().unwrap());
-    let (length, checksum) = (payload.len() as u64, checksum(version, &payload));
-    [&header[..12], &length.to_le_bytes(), &checksum.to_le_bytes(), &payload].concat()
-}
-
-/// The save format's checksum. If this is wrong, the unedited file is refused.
-fn checksum(version: u32, payload: &[u8]) -> u64 {
-    const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mix = |mut x: u64| {
-        x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        x ^ x >> 31
-    };
-    let (words, rest) = payload.as_chunks();
-    let mut last = [0; 8];
-    last[..rest.len()].copy_from_slice(rest);
-    last[7] = rest.len() as u8 + 1;
-    mix(words.iter().chain([&last]).fold(mix(u64::from(version) ^ GOLDEN), |hash, &word| {
-        let hash = (hash ^ u64::from_le_bytes(word)).wrapping_mul(GOLDEN);
-        hash ^ hash >> 32
-    }))
 }

@@ -16,6 +16,8 @@ pub(crate) struct Tree {
     /// Each node's parent and transform. The root is its own parent.
     pub nodes: Vec<(u32, Transform)>,
     pub names: BTreeMap<u32, Arc<str>>,
+    /// The id that its clips know it by, or 0 if it has none.
+    pub skeleton: u64,
     pub(super) components: Vec<(TypeId, Box<dyn Template>)>,
 }
 

@@ -227,7 +227,7 @@ impl World {
                 self.components.get_mut(key).and_then(|column| column.get_any_mut(index))
             }
             Root::Resource(key) => {
-                self.resources.get_mut(key).and_then(|r| Some(r.value.as_deref_mut()? as _))
+                self.resource_to_write(key).and_then(|r| Some(r.value.as_deref_mut()? as _))
             }
         };
         Ok(edit(property.follow_mut(root.ok_or_else(|| property.missing(entity))?)))

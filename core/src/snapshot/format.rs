@@ -36,6 +36,9 @@ pub(super) struct Contents {
     pub readers: Vec<Reader>,
     /// By role and name. A resource that was registered is listed even if it was absent.
     pub types: Vec<Type>,
+    /// The rigs of version 1 do not say which skeleton they have.
+    #[serde(skip)]
+    pub lacks_skeletons: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,6 +86,7 @@ impl Contents {
             dead,
             readers: Reader::list(systems, snapshot.backlogs.iter().map(ascending)),
             types,
+            lacks_skeletons: false,
         })
     }
 }

@@ -75,7 +75,7 @@ impl Contents {
             ..Snapshot::new()
         };
         let gained =
-            renumbering::apply(&mut snapshot, &mut forest, &self.models, &renames, world.assets())?;
+            renumbering::apply(&mut snapshot, &mut forest, &self, &renames, world.assets())?;
         snapshot.nodes = forest.into_states();
         Ok(Loaded { snapshot, gained })
     }

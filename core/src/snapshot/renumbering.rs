@@ -10,7 +10,8 @@ use std::{
 use super::{
     SaveError, Snapshot,
     asset_names::{Renames, is_hashed},
-    models::{Model, ModelNode, RigPrefab, RigPrefabs},
+    format::Contents,
+    models::{ModelNode, RigPrefab, RigPrefabs},
     node_matching,
     nodes::Forest,
 };
@@ -45,7 +46,7 @@ impl GainedNode {
 pub(super) fn apply(
     snapshot: &mut Snapshot,
     forest: &mut Forest,
-    models: &[Model],
+    file: &Contents,
     renames: &Renames,
     assets: &Assets,
 ) -> Result<Vec<GainedNode>, SaveError> {
@@ -54,7 +55,7 @@ pub(super) fn apply(
         let prefabs = RigPrefabs::of(assets);
         let mut roots: BTreeMap<u32, _> =
             snapshot.column::<Rig>().iter().map(|(root, rig)| (root, rig.nodes.clone())).collect();
-        for model in models {
+        for model in &file.models {
             let found = model.assets.iter().find_map(|&key| prefabs.with_asset(renames.key(key)));
             let Some(prefab) = found.map(|position| &prefabs.all[position]) else { continue };
             let change = Change::between(&model.nodes, prefab, renames);
@@ -76,6 +77,8 @@ pub(super) fn apply(
                 && let Some(change) = Change::between(&old, prefab, renames)
             {
                 change.apply(root, &nodes, snapshot, forest, &mut gained)?;
+            } else if file.lacks_skeletons {
+                snapshot.column_mut().insert(root, Rig { nodes, skeleton: prefab.tree.skeleton });
             }
         }
     }
@@ -195,7 +198,9 @@ impl<'a> Change<'a> {
             }
             nodes.push(entity);
         }
-        snapshot.column_mut::<Rig>().get_mut(root).expect("it was listed").nodes = nodes.into();
+        snapshot
+            .column_mut()
+            .insert(root, Rig { nodes: nodes.into(), skeleton: self.tree.skeleton });
         if let Some(animator) = snapshot.column_mut().get_mut(root) {
             self.renumber(animator);
         }

@@ -15,7 +15,7 @@ pub(crate) struct TimeState {
     /// Time that has not made a whole sub-step of physics yet.
     pub physics_remainder: Duration,
     /// What the length of each step is multiplied by.
-    #[serde(skip, default = "full_speed")]
+    #[serde(default = "full_speed")]
     pub speed: f32,
 }
 

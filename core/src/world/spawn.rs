@@ -14,14 +14,6 @@ const NODES_PER_SETTLE: usize = 8000;
 /// As many as a save file can hold.
 const MOST_ENTITIES: usize = 1 << 30;
 
-#[inline]
-pub(super) fn check_finite(
-    transform: &Transform,
-    entity: Option<Entity>,
-) -> Result<(), EntityError> {
-    transform.is_finite().then_some(()).ok_or(EntityError::NotFinite(entity))
-}
-
 impl World {
     /// Adds an entity with no parent.
     #[inline]
@@ -81,7 +73,7 @@ impl World {
         out: &mut Vec<Entity>,
     ) -> Result<(), EntityError> {
         let transform = prefab.nodes()[0].1;
-        check_finite(&transform, None)?;
+        transform.check(None)?;
         if count > MOST_ENTITIES.saturating_sub(self.len()) / prefab.len() {
             return Err(EntityError::TooMany(count));
         }
@@ -136,7 +128,7 @@ impl World {
         parent: Option<Entity>,
         transform: Transform,
     ) -> Result<(), EntityError> {
-        check_finite(&transform, None)?;
+        transform.check(None)?;
         let hierarchy = &mut self.scene.hierarchy;
         let kind = Kind::of(entity.index());
         let parent = parent.map(|parent| hierarchy.check_parent(parent, kind)).transpose()?;
@@ -153,7 +145,7 @@ impl World {
         prefab: &Prefab,
         transform: Transform,
     ) -> Result<(), EntityError> {
-        check_finite(&transform, None)?;
+        transform.check(None)?;
         self.add_prefab(prefab)?;
         let mut nodes = std::mem::take(&mut self.spawned);
         nodes.clear();

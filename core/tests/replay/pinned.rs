@@ -16,7 +16,7 @@ fn a_rich_scene_has_the_pinned_hashes_at_every_simd_level() {
         world.set_simd(level).unwrap();
         assert_eq!(
             hashes_after(&mut world, 30),
-            ["becb5e260861b0cc", "8b1d9381c19d605d"],
+            ["fae62f0e8ddba7c3", "8b1d9381c19d605d"],
             "{level}"
         );
     }
@@ -30,5 +30,5 @@ fn a_save_file_of_version_1_loads_whole_and_plays_on() {
     let studio = world.query::<(&Light, &Camera), ()>().unwrap();
     assert!(studio.iter().eq([(&Light::spot(3.0, 9.0), &Camera::orthographic(4.0))]));
     assert_eq!(world.time().step(), 12);
-    assert_eq!(hashes_after(&mut world, 10), ["ba355015b2a7e7b1", "89645262d611affd"]);
+    assert_eq!(hashes_after(&mut world, 10), ["58fac057cb7ddaa1", "89645262d611affd"]);
 }

@@ -67,6 +67,7 @@ pub(super) fn read_save(payload: &[u8]) -> Result<Contents, SaveError> {
         dead: file.dead,
         readers: unnamed(file.backlogs),
         types,
+        lacks_skeletons: true,
     })
 }
 
