@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{PlaybackId, RootMoved};
 
@@ -17,15 +17,40 @@ pub struct MarkerReached {
     pub count: u64,
     /// The playback's weight after this pass, or 1 if it has none.
     #[serde(default = "full_weight")]
+    #[serde(serialize_with = "write_if_named", deserialize_with = "read_weight")]
     pub weight: f32,
     /// Whether the playback is being faded to weight 0, as by another's cross-fade. The blow of an
     /// attack that was cut short in this way is stale.
-    #[serde(default)]
+    #[serde(default, serialize_with = "write_if_named", deserialize_with = "read_flag")]
     pub fading_out: bool,
 }
 
 fn full_weight() -> f32 {
     1.0
+}
+
+/// For a field that save files of version 1 lack. They hold a game's types, and any events in those,
+/// by position, so it takes no room in a format that has no names.
+fn write_if_named<S: Serializer>(value: &impl Serialize, to: S) -> Result<S::Ok, S::Error> {
+    if to.is_human_readable() { value.serialize(to) } else { to.serialize_unit() }
+}
+
+fn read_if_named<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+    otherwise: T,
+) -> Result<T, D::Error> {
+    match from.is_human_readable() {
+        true => T::deserialize(from),
+        false => <()>::deserialize(from).map(|()| otherwise),
+    }
+}
+
+fn read_weight<'de, D: Deserializer<'de>>(from: D) -> Result<f32, D::Error> {
+    read_if_named(from, full_weight())
+}
+
+fn read_flag<'de, D: Deserializer<'de>>(from: D) -> Result<bool, D::Error> {
+    read_if_named(from, false)
 }
 
 /// The event sent when a looping playback passes from one lap to another.

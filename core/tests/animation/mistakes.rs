@@ -11,6 +11,8 @@ fn a_clip_plays_on_its_own_skeleton_and_is_refused_on_another() {
     let mut world = world_with(1);
     let own = spawn(&mut world, &fox);
     world.set_name(own[2], "brush").unwrap();
+    let file = world.save_to_bytes().unwrap();
+    world.load_from_bytes(&file).unwrap();
     world.play(own[0], run.clone()).unwrap();
     let exported_again = spawn(&mut world, &chain(&["hips", "tail", "tip"]));
     world.play(exported_again[0], run.clone()).unwrap();
@@ -155,6 +157,29 @@ fn a_marker_says_when_its_playback_is_fading_out_and_none_comes_after_the_fade()
         let stale: Vec<_> = world.receive(&markers).map(|marker| marker.fading_out).collect();
         assert_eq!(stale, [false, true][..if fade > 0.5 { 2 } else { 1 }], "{fade} in {steps}");
     }
+}
+
+#[test]
+fn a_marker_is_saved_whole_and_has_its_first_layout_by_position() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Last(MarkerReached);
+
+    let (mut world, root, swing, _) = fighter();
+    let markers = world.subscribe::<MarkerReached>();
+    let id = world.play(root, swing.weight(0.5)).unwrap();
+    world.fade_out_playback(id, 1.0).unwrap();
+    pass(&mut world, 0.0);
+    let sent = world.receive(&markers).next().unwrap().event;
+    world.register_resource(describe!(Last)).unwrap();
+    world.insert_resource(Last(sent));
+    let file = world.save_to_bytes().unwrap();
+    world.load_from_bytes(&file).unwrap();
+    let Last(loaded) = world.resource().unwrap();
+    assert_eq!((loaded.weight, loaded.fading_out), (0.5, true));
+
+    let first_layout = postcard::to_allocvec(&(id, "start", 1u64)).unwrap();
+    let old: MarkerReached = postcard::from_bytes(&first_layout).unwrap();
+    assert_eq!((&*old.name, old.weight, old.fading_out), ("start", 1.0, false));
 }
 
 #[test]
