@@ -13,9 +13,9 @@ use parry3d::{
     bounding_volume::Aabb as ParryAabb,
     partitioning::{Bvh, BvhBuildStrategy, BvhLeafUpdateStatus, BvhNode, BvhWorkspace},
 };
+use tierra_addons::spatial::{Bounds, Ray, WorldSpatial};
 use tierra_core::{
-    Aabb, Bounds, Entity, Graphic, Mesh, Random, Ray, Transform, World, WorldTransform, glam::Vec3,
-    jobs::Pool,
+    Aabb, Entity, Graphic, Mesh, Random, Transform, World, WorldTransform, glam::Vec3, jobs::Pool,
 };
 
 /// Objects are cubes of this half size, one for every `SPACING` cubed.

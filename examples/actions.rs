@@ -6,7 +6,7 @@ use std::{env, error::Error, fs, process::ExitCode};
 
 use tierra::{
     Action, ActionState, App, Binding, Camera, Color, Firing, Graphic, Light, Mesh, Owner,
-    Transform, Trigger, World, glam::Vec3,
+    Transform, Trigger, World, WorldActions, glam::Vec3,
 };
 
 /// The function that the file calls by name.

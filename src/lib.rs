@@ -15,9 +15,7 @@ mod netcode;
 #[cfg(feature = "physics")]
 mod physics;
 
-pub use app::{
-    App, AppContext, AppError, Button, Input, InputEvent, Key, OrbitCamera, Plugin, PluginResult,
-};
+pub use app::{App, AppContext, AppError, OrbitCamera, Plugin, PluginResult};
 #[cfg(feature = "audio")]
 pub use audio::*;
 #[cfg(feature = "egui")]
@@ -30,6 +28,15 @@ pub use inspector::Inspector;
 pub use netcode::*;
 #[cfg(feature = "physics")]
 pub use physics::*;
+#[cfg(feature = "actions")]
+pub use tierra_addons::actions::{self, *};
+#[cfg(feature = "gamepad-state")]
+pub use tierra_addons::gamepads::{self, *};
+pub use tierra_addons::input::{self, *};
+#[cfg(feature = "sound")]
+pub use tierra_addons::sound::{self, *};
+#[cfg(feature = "spatial")]
+pub use tierra_addons::spatial::{self, *};
 pub use tierra_assets as assets;
 pub use tierra_core::*;
 pub use tierra_render::*;
@@ -45,6 +52,8 @@ mod manual {
     struct GettingStarted;
     #[doc = include_str!("../docs/determinism.md")]
     struct Determinism;
+    #[doc = include_str!("../docs/saves.md")]
+    struct Saves;
     #[doc = include_str!("../docs/hierarchy.md")]
     struct Hierarchy;
     #[doc = include_str!("../docs/systems.md")]

@@ -24,12 +24,6 @@ mod scene;
 
 mod world;
 
-mod gamepad;
-mod sound;
-mod spatial;
-
-mod binding;
-
 mod mirror;
 mod outline;
 mod query;
@@ -40,23 +34,18 @@ mod playing;
 mod snapshot;
 mod system;
 
-mod action;
-
-mod input;
-
 mod frame;
 
-pub use action::*;
+pub mod addon;
+
+pub use addon::{Addon, AddonError};
 pub use animation::*;
 pub use asset::*;
-pub use binding::{Action, Binding, Owner, Subject, *};
 pub use component::*;
 pub use frame::*;
-pub use gamepad::*;
 pub use graphics::{Joint, Layers, *};
 pub use hierarchy::*;
 pub use id::Entity;
-pub use input::*;
 pub use math::{SimdError, SimdLevel, Transform};
 pub use mirror::*;
 pub use outline::*;
@@ -66,8 +55,6 @@ pub use query::*;
 pub use registry::*;
 pub use scene::*;
 pub use snapshot::*;
-pub use sound::*;
-pub use spatial::*;
 pub use system::{Place, *};
 pub use time::*;
 pub use world::*;

@@ -8,7 +8,7 @@ use crate::{
     animation::{Animation, PlaybackId, PlaybackStatus, Poses},
     asset::Assets,
     component::Column,
-    hierarchy::Hierarchy,
+    hierarchy::{EntityError, Hierarchy},
     id::{Entity, Kind},
 };
 
@@ -46,6 +46,19 @@ impl Scene {
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
         self.index(entity).is_some()
+    }
+
+    /// [`Scene::contains`] as a `Result`.
+    #[inline]
+    pub fn check_alive(&self, entity: Entity) -> Result<(), EntityError> {
+        self.hierarchy.index(entity).map(drop)
+    }
+
+    /// The living entity with this [index](Entity::index).
+    #[inline]
+    pub fn entity_at(&self, index: u32) -> Option<Entity> {
+        let generation = self.hierarchy.ids.generation(index);
+        (generation % 2 == 1).then(|| Entity::new(index, generation))
     }
 
     /// The entity's parent, if it has one.

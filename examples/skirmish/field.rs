@@ -2,7 +2,7 @@
 
 use tierra::{
     AppContext, Camera, CameraView, Color, Entity, Environment, Graphic, Image, Key, Light,
-    Material, Mesh, Pixels, Random, Texture, Timing, Transform, World,
+    Material, Mesh, Pixels, Random, Texture, Timing, Transform, World, WorldSpatial,
     assets::Simplification,
     glam::{Quat, Vec2, Vec3},
 };

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, path::PathBuf};
 
 use tierra::{
-    AppContext, Button, Color, Entity, Key, Plugin, egui,
+    AppContext, Color, Entity, Key, Plugin, PointerButton, egui,
     glam::{Vec2, Vec3},
 };
 
@@ -46,13 +46,15 @@ impl Player {
         let Some((view, pointer)) = self.view.on_screen(app).zip(app.input.pointer()) else {
             return;
         };
-        let began = app.input.pressed_at(Button::Left);
+        let began = app.input.pressed_at(PointerButton::Left);
         self.lasso = began.map(|corner| [corner, pointer]);
-        if let Some([from, to]) = self.lasso.take_if(|_| app.input.button_released(Button::Left)) {
+        if let Some([from, to]) =
+            self.lasso.take_if(|_| app.input.button_released(PointerButton::Left))
+        {
             let frustum = view.frustum(from.min(to) - SLOP, from.max(to) + SLOP);
             self.orders.push_back(Order::Select(frustum));
         }
-        if app.input.button_pressed(Button::Right) {
+        if app.input.button_pressed(PointerButton::Right) {
             self.orders.extend(view.ray(pointer).meet_plane(Vec3::ZERO, Vec3::Y).map(Order::March));
         }
     }

@@ -1,8 +1,6 @@
 //! A ready-made window and loop, for games that do not bring their own.
 
 mod error;
-mod forward;
-mod input;
 mod offscreen;
 mod orbit;
 #[cfg(feature = "egui")]
@@ -18,7 +16,6 @@ mod window;
 use std::{env, path::PathBuf};
 
 pub use error::AppError;
-pub use input::{Button, Input, InputEvent, Key};
 pub use orbit::OrbitCamera;
 pub use plugin::{AppContext, Plugin, PluginResult};
 use tierra_core::World;

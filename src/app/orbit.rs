@@ -5,7 +5,9 @@ use tierra_core::{
     glam::{Vec2, Vec3},
 };
 
-use super::{AppContext, Button, Key, Plugin, PluginResult};
+use tierra_addons::input::{Key, PointerButton};
+
+use super::{AppContext, Plugin, PluginResult};
 
 /// Just short of straight up or down, where "up" has no meaning.
 const STEEPEST: f32 = FRAC_PI_2 - 0.01;
@@ -42,9 +44,9 @@ impl Plugin for OrbitCamera {
             input.axis(Key::ArrowRight, Key::ArrowLeft),
             input.axis(Key::ArrowDown, Key::ArrowUp),
         );
-        let turn = input.drag(Button::Left) / height * DRAG_TURN
+        let turn = input.drag(PointerButton::Left) / height * DRAG_TURN
             + keys * KEY_TURN * app.delta.as_secs_f32();
-        let (slide, zoom) = (input.drag(Button::Right) / height, input.scroll().y);
+        let (slide, zoom) = (input.drag(PointerButton::Right) / height, input.scroll().y);
         if turn == Vec2::ZERO && slide == Vec2::ZERO && zoom == 0.0 {
             return Ok(());
         }

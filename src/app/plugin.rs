@@ -1,9 +1,8 @@
 use std::{error::Error, time::Duration};
 
+use tierra_addons::input::Input;
 use tierra_core::World;
 use tierra_render::{Gpu, Renderer};
-
-use super::Input;
 
 /// An error stops the app, and is what [`App::run`](super::App::run) returns.
 pub type PluginResult = Result<(), Box<dyn Error>>;

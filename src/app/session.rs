@@ -2,11 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tierra_core::{PointerChange, World};
+use tierra_addons::input::{Input, PointerChange, WorldInput};
+use tierra_core::World;
 use tierra_render::{FrameStats, Gpu, RenderError, RenderSettings, Renderer, Target};
 use winit::{event::WindowEvent, window::Window};
 
-use super::{AppContext, AppError, Input, Plugin, PluginResult};
+use super::{AppContext, AppError, Plugin, PluginResult};
 
 /// What the app was given to run.
 pub(super) struct Game {
@@ -98,10 +99,12 @@ impl Session {
         #[cfg(feature = "egui")]
         self.overlay.lay_out(app, plugins)?;
         plugins.iter_mut().try_for_each(|plugin| plugin.update(app))?;
-        if let Some(shared) = app.world.resource_mut::<Input>() {
-            shared.copy_from(app.input);
+        #[cfg(feature = "actions")]
+        {
+            use tierra_addons::actions::WorldActions;
+            app.world.pointer_settings_mut().screen = size.map(|pixels| pixels as f32).into();
         }
-        app.input.forward(app.world, size);
+        app.world.feed_input(app.input);
         for _ in 0..app.world.begin_frame(delta) {
             if !plugins.iter_mut().try_fold(false, |done, p| p.step(app).map(|did| done | did))? {
                 app.world.step();

@@ -4,9 +4,9 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use tierra_addons::sound::SoundRequest;
 use tierra_core::{
-    Camera, Entity, Observer, ObserverId, Sent, SoundRequest, Subscription, Transform, World,
-    glam::Vec3,
+    Camera, Entity, Observer, ObserverId, Sent, Subscription, Transform, World, glam::Vec3,
 };
 
 use super::{

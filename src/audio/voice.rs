@@ -7,8 +7,9 @@ use kira::{
     sound::{PlaybackState, static_sound::StaticSoundHandle},
     track::{SpatialTrackBuilder, SpatialTrackHandle},
 };
+use tierra_addons::sound::SoundRequest;
 use tierra_core::{
-    Entity, SoundRequest, World,
+    Entity, World,
     glam::{Quat, Vec3},
 };
 

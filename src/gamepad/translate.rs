@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use gilrs::{Axis, Button, EventType, ev::Code};
-use tierra_core::{GamepadChange, Gamepads, PadButton, Side, glam::Vec2};
+use tierra_addons::gamepads::{GamepadChange, Gamepads, PadButton, Side, WorldGamepads};
+use tierra_core::glam::Vec2;
 
 /// gilrs's names for the buttons, in order of index.
 const LAYOUT: [Button; 19] = {

@@ -16,7 +16,7 @@ use tierra_core::{Entity, World};
 use tierra_render::FrameStats;
 
 use self::{graph::Graph, marker::Marker, picker::Picker, selection::Selection, tree::Tree};
-use crate::{AppContext, Key, Plugin, PluginResult};
+use crate::{AppContext, Key, Plugin, PluginResult, WorldSpatial};
 
 /// A plug-in that shows a world's frame times, counters and hierarchy, edits the entity that is
 /// selected, and pauses and steps. F1 opens and closes it.

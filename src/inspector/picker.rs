@@ -2,7 +2,7 @@
 
 use tierra_core::glam::Vec2;
 
-use crate::{Button, Input, InputEvent};
+use crate::{Input, InputEvent, PointerButton, PointerChange};
 
 /// How many pixels the pointer may stray during a click.
 const SLACK: f32 = 4.0;
@@ -20,13 +20,17 @@ impl Picker {
         let mut click = None;
         for &event in input.events() {
             match event {
-                InputEvent::PointerMoved(to) => {
+                InputEvent::Pointer(PointerChange::Moved(to)) => {
                     self.pointer = Some(to);
                     self.pressed = self.pressed.filter(|at| at.distance(to) <= SLACK);
                 }
-                InputEvent::PointerLeft => *self = Self::default(),
-                InputEvent::ButtonDown(Button::Left) => self.pressed = self.pointer,
-                InputEvent::ButtonUp(Button::Left) => click = self.pressed.take().or(click),
+                InputEvent::Pointer(PointerChange::Left) => *self = Self::default(),
+                InputEvent::Pointer(PointerChange::Pressed(PointerButton::Left)) => {
+                    self.pressed = self.pointer
+                }
+                InputEvent::Pointer(PointerChange::Released(PointerButton::Left)) => {
+                    click = self.pressed.take().or(click)
+                }
                 _ => {}
             }
         }
@@ -41,9 +45,13 @@ mod tests {
     #[test]
     fn a_drag_is_no_click_even_if_it_comes_back() {
         let click = |xs: &[f32]| {
-            let (mut input, at) = (Input::default(), |x| PointerMoved(Vec2::new(x, 0.0)));
-            let events = [at(10.0), ButtonDown(Button::Left)].into_iter();
-            let events = events.chain(xs.iter().copied().map(at)).chain([ButtonUp(Button::Left)]);
+            let (mut input, at) =
+                (Input::default(), |x| Pointer(PointerChange::Moved(Vec2::new(x, 0.0))));
+            let events =
+                [at(10.0), Pointer(PointerChange::Pressed(PointerButton::Left))].into_iter();
+            let events = events
+                .chain(xs.iter().copied().map(at))
+                .chain([Pointer(PointerChange::Released(PointerButton::Left))]);
             events.for_each(|event| input.feed(event));
             Picker::default().click(&input)
         };

@@ -1,6 +1,6 @@
 use tierra::{
     Events, GamepadChange, GamepadChange::*, GamepadEvent, Gamepads, PadButton, Phase, Res, ResMut,
-    Side, Timing, World, glam::Vec2,
+    Side, Timing, World, WorldGamepads, glam::Vec2,
 };
 
 fn with_pads(indices: &[usize]) -> World {

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tierra::{
     Action, ActionState, Binding, Bounds, Camera, Component, Condition, Constant, Entity, Graphic,
     Interpolate, Mesh, Overlap, Owner, Phase, PointerButton, PointerChange, Timing, Transform,
-    Trigger, World, describe,
+    Trigger, World, WorldActions, WorldInput, describe,
     glam::{Vec2, Vec3},
     jobs::Pool,
 };

@@ -166,7 +166,7 @@ impl Assets {
     }
 
     /// A number that is different whenever any asset of this kind is.
-    pub(crate) fn kind_revision<T: Asset>(&self) -> u64 {
+    pub fn kind_revision<T: Asset>(&self) -> u64 {
         self.kinds.iter().find(|kind| kind.0 == TypeId::of::<T>()).map_or(0, |kind| kind.1)
     }
 

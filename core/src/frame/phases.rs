@@ -6,12 +6,10 @@ use std::{
 use tierra_jobs::with_standard_floats;
 
 use crate::{
-    action::Watchers,
-    binding::Trigger,
     id::Kind,
     system::{Phase, Schedule, SystemError},
     time::{Counter, scaled},
-    world::{Refusal, World},
+    world::{Hook, Refusal, World},
 };
 
 /// What happened in a frame.
@@ -81,12 +79,8 @@ impl World {
             let cosmetic_delta = world.time.cosmetic_delta();
             let open = OpenFrame { report, delta, cosmetic_delta, began, handed_off: None };
             world.edit_frame(|frame| *frame = open);
-            world.poll_gamepads();
-            world.forget_verdicts();
-            world.read_input(delta);
             schedule.run(Phase::Input, world);
             schedule.run(Phase::BeforeAnimations, world);
-            world.raise_if_bound(Trigger::EveryFrame);
             schedule.run(Phase::EveryFrame, world);
             world.time.update_drawn_fraction();
             world.time.steps_due
@@ -136,10 +130,7 @@ impl World {
             world.present();
             let frame = world.edit_frame(std::mem::take);
             world.counters.stop(Counter::RENDER, frame.handed_off);
-            let lockstep = world.time.is_lockstep();
-            world.test_overlaps(if lockstep { Watchers::Cosmetic } else { Watchers::All });
             schedule.run(Phase::AfterRender, world);
-            world.forget_verdicts();
             world.counters.stop(Counter::FRAME, frame.began);
             world.counters.end_frame(frame.delta);
             profiling::finish_frame!();
@@ -160,18 +151,16 @@ impl World {
     fn run_animation(&mut self, delta: Duration, animate: fn(&mut World, Duration)) {
         if self.time.state.animations_enabled {
             let (start, delta) = (self.counters.start(), scaled(delta, self.time.state.scale));
-            self.reporting_completions(|world| animate(world, delta));
+            self.run_hooks(Hook::BeforeAnimation);
+            animate(self, delta);
+            self.run_hooks(Hook::AfterAnimation);
             self.counters.stop(Counter::ANIMATIONS, start);
         }
     }
 
     fn simulate(&mut self, schedule: &mut Schedule) {
-        let (delta, lockstep) = (self.time.delta(), self.time.is_lockstep());
-        if lockstep {
-            self.forget_verdicts();
-        }
+        let delta = self.time.delta();
         schedule.run(Phase::BeforeStep, self);
-        self.raise_if_bound(Trigger::EveryStep);
         schedule.run(Phase::Update, self);
         // Where no frame advances the cosmetic playbacks, new steps do.
         let is_frameless = self.time.frame() == 0 || self.time.paused;
@@ -187,15 +176,9 @@ impl World {
         if animates {
             self.follow_ik_targets(Kind::Simulated);
         }
-        if lockstep {
-            self.test_overlaps(Watchers::Simulated);
-        }
         schedule.run(Phase::AfterStep, self);
         if animates {
             self.follow_ik_targets(Kind::Simulated);
-        }
-        if lockstep {
-            self.forget_verdicts();
         }
     }
 

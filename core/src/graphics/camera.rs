@@ -32,7 +32,6 @@ impl Rect {
 
 /// How a [`Camera`] flattens the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Projection {
     /// Far things look smaller. Uses [`Camera::vertical_fov`].
     Perspective,

@@ -28,7 +28,6 @@ impl Component for Graphic {}
 
 /// What a [`Graphic`] draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Shape {
     /// A mesh.
     Mesh(Handle<Mesh>),
@@ -144,6 +143,13 @@ impl Sprite {
     /// A sprite centred on its entity.
     pub fn new(material: Handle<Material>, region: Rect, size: Vec2) -> Self {
         Self { material, region, size, pivot: Vec2::splat(0.5) }
+    }
+
+    /// Its box in its own space.
+    pub fn bounds(&self) -> super::Aabb {
+        let top_left = Vec2::new(-self.pivot.x, self.pivot.y) * self.size;
+        let bottom_right = top_left + Vec2::new(self.size.x, -self.size.y);
+        super::Aabb::from_points([top_left.extend(0.0), bottom_right.extend(0.0)])
     }
 
     /// Sets [`Sprite::pivot`].

@@ -4,7 +4,6 @@ use crate::Asset;
 
 /// The contents of an [`Image`], in rows from the top.
 #[derive(Clone, PartialEq)]
-#[non_exhaustive]
 pub enum Pixels {
     /// Four bytes a pixel, with straight alpha. The use decides the encoding: sRGB for base
     /// colour, emission and skies, and linear for everything else.

@@ -141,7 +141,6 @@ impl Material {
 
 /// What a material's alpha means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum AlphaMode {
     /// Nothing.
     Opaque,
@@ -225,7 +224,6 @@ pub enum Filter {
 
 /// What lies beyond a texture's edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Wrap {
     /// The image again.
     Repeat,

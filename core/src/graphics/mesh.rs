@@ -65,7 +65,6 @@ impl Primitive {
 
 /// How the thresholds of a mesh's levels of detail are read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum LodMetric {
     /// The distance from the camera to the centre of the world bounding sphere. The level with
     /// the greatest threshold strictly below it is drawn.
@@ -200,7 +199,7 @@ impl Mesh {
     }
 
     /// This mesh, and those of its levels of detail that are loaded.
-    pub(crate) fn levels<'a>(&'a self, assets: &'a Assets) -> impl Iterator<Item = &'a Mesh> {
+    pub fn levels<'a>(&'a self, assets: &'a Assets) -> impl Iterator<Item = &'a Mesh> {
         std::iter::once(self).chain(self.lods.iter().filter_map(|lod| assets.get(lod.mesh?)))
     }
 

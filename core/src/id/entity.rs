@@ -38,6 +38,9 @@ pub struct Entity {
 }
 
 impl Entity {
+    /// An id that no entity ever has.
+    pub const NONE: Entity = Entity { index: 0, generation: NonZeroU32::MAX };
+
     /// `generation` is odd, as that of every living entity is.
     #[inline(always)]
     pub(crate) fn new(index: u32, generation: u32) -> Self {
@@ -60,6 +63,12 @@ impl Entity {
     #[inline]
     pub fn is_cosmetic(self) -> bool {
         Kind::of(self.index) == Kind::Cosmetic
+    }
+
+    /// Whether the entities that have this [index](Entity::index) are cosmetic.
+    #[inline(always)]
+    pub fn is_cosmetic_index(index: u32) -> bool {
+        Kind::of(index) == Kind::Cosmetic
     }
 
     /// The id as one number, for scripts and other engines' user data.

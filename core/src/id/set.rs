@@ -86,7 +86,7 @@ impl IdSet {
     }
 
     /// Keeps of each page only what `allowed` gives for it.
-    pub(crate) fn restrict<'a>(&mut self, allowed: impl Fn(usize) -> &'a PageMask) {
+    pub fn restrict<'a>(&mut self, allowed: impl Fn(usize) -> &'a PageMask) {
         self.masks.iter_mut().for_each(|(page, mask)| *mask = mask.and(allowed(*page)));
     }
 

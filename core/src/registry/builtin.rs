@@ -8,14 +8,11 @@ use crate::{
         AnimationState, Animator, AttachedClips, Leftovers, MarkerReached, MaterialValues,
         MorphWeights, PlaybackEnded, PlaybackWrapped, Returning, Rig, RootMoved,
     },
-    binding::{ActionState, Bindings, Completions, Firing, KeyEvent, PointerEvent},
     describe,
-    gamepad::GamepadEvent,
     graphics::{Aabb, Camera, Color, Environment, Graphic, Light, Rect},
     hierarchy::{Links, NodeState},
     math::Transform,
     scene::Name,
-    spatial::{Bounds, Unpickable},
     time::{Random, TimeState},
     world::{LocalTint, WillDespawn},
 };
@@ -72,17 +69,7 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.unsaved.push(std::any::TypeId::of::<LocalTint>());
     registry.add_component(describe!(MorphWeights))?;
     registry.add_type(describe!(Aabb { min, max }).named("tierra::Aabb"))?;
-    registry.add_component(describe!(Bounds { local, layers, pickable }))?;
-    registry.add_component(describe!(Unpickable))?;
     registry.add_component(describe!(AttachedClips))?;
-    registry.add_component(describe!(ActionState { 0 }))?;
-    registry.add_component(describe!(Completions).named("tierra::Completions"))?;
-    let bindings = || describe!(Bindings { list, overlaps }).named("tierra::Bindings");
-    registry.add_component(bindings())?;
-    registry.add_resource(bindings())?;
-    registry.add_event(describe!(Firing))?;
-    registry.add_event(describe!(KeyEvent))?;
-    registry.add_event(describe!(PointerEvent))?;
     registry.add_resource(describe!(Random))?;
     registry.add_resource(describe!(MaterialValues).named("tierra::MaterialValues"))?;
     registry.add_component(describe!(Leftovers).named("tierra::Leftovers"))?;
@@ -92,7 +79,6 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_event(describe!(PlaybackEnded))?;
     registry.add_event(describe!(RootMoved))?;
     registry.add_event(describe!(WillDespawn))?;
-    registry.add_event(describe!(GamepadEvent).named("tierra::GamepadEvent"))?;
 
     // Private types get a prefix, which leaves the plain names to games.
     registry.add_column(describe!(Name).named("tierra::Name"), |world| &mut world.scene.names)?;

@@ -81,11 +81,13 @@ impl Property {
         self.value_type.1
     }
 
-    pub(crate) fn is_of_resource(&self) -> bool {
+    /// Whether it is part of a resource, and so of no entity.
+    pub fn is_of_resource(&self) -> bool {
         matches!(self.root, Root::Resource(_))
     }
 
-    pub(crate) fn expect<V: Any>(&self) -> Result<(), PropertyError> {
+    /// [`Property::is`] as a `Result`.
+    pub fn check_type<V: Any>(&self) -> Result<(), PropertyError> {
         let (actual, asked) = (self.type_name(), short_name(type_name::<V>()));
         let wrong = || PropertyError::WrongType { path: self.path().into(), actual, asked };
         self.is::<V>().then_some(()).ok_or_else(wrong)
@@ -174,7 +176,7 @@ impl World {
         entity: Entity,
         property: &Property,
     ) -> Result<V, PropertyError> {
-        property.expect::<V>()?;
+        property.check_type::<V>()?;
         self.inspect(entity, property, |value| value.downcast_ref::<V>().expect("checked").clone())
     }
 
@@ -185,11 +187,12 @@ impl World {
         property: &Property,
         value: V,
     ) -> Result<(), PropertyError> {
-        property.expect::<V>()?;
+        property.check_type::<V>()?;
         self.modify(entity, property, |old| *old.downcast_mut().expect("checked") = value)
     }
 
-    pub(crate) fn inspect<R>(
+    /// [`World::read`] for a value whose type is known only at run time.
+    pub fn inspect<R>(
         &self,
         entity: Entity,
         property: &Property,
@@ -208,7 +211,8 @@ impl World {
         Ok(look(property.follow(root.ok_or_else(|| property.missing(entity))?)))
     }
 
-    pub(crate) fn modify<R>(
+    /// [`World::write`] for a value whose type is known only at run time.
+    pub fn modify<R>(
         &mut self,
         entity: Entity,
         property: &Property,

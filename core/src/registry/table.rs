@@ -242,7 +242,12 @@ impl World {
         Ok(self.function::<A, R>(name)?(self, argument))
     }
 
-    pub(crate) fn function<A: 'static, R: 'static>(
+    /// Whether [`World::call`] would find the function.
+    pub fn check_function<A: 'static, R: 'static>(&self, name: &str) -> Result<(), RegistryError> {
+        self.function::<A, R>(name).map(drop)
+    }
+
+    fn function<A: 'static, R: 'static>(
         &self,
         name: &str,
     ) -> Result<Function<A, R>, RegistryError> {

@@ -10,7 +10,7 @@ use crate::{
     registry::{Entry, Registry, Role, Stored},
     scene::Scene,
     time::TimeState,
-    world::{Roster, World},
+    world::{Hook, Roster, World},
 };
 
 /// Nodes that are worth waking the pool to copy or hash.
@@ -123,6 +123,7 @@ impl World {
     /// ```
     pub fn snapshot(&mut self, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
         profiling::scope!("snapshot");
+        self.run_hooks(Hook::BeforeSnapshot);
         let registry = self.checked_registry()?;
         self.with_tracker(|world, Tracker { history, changed, .. }| {
             let now = history.advance(world, &registry);
@@ -159,12 +160,12 @@ impl World {
             world.restore_values(snapshot, &registry, since, changed, lost);
         });
         self.add_assets(&snapshot.assets);
-        self.forget_verdicts();
         self.time.restore(snapshot.time);
         self.scene.animation.state = snapshot.animation;
         self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
         self.restore_materials();
         self.reunite_after_restore(&snapshot.roster);
+        self.run_hooks(Hook::AfterRestore);
         Ok(())
     }
 

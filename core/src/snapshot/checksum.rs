@@ -11,7 +11,7 @@ use crate::{
     id::{Audience, ID_PAGE, IdSet, Journal, Mask, Paged},
     math::hash::StableHasher,
     registry::{Entry, encoding::hash},
-    world::World,
+    world::{Hook, World},
 };
 
 /// Something that has a sum of its own.
@@ -54,6 +54,7 @@ impl World {
         mut report: impl FnMut(&mut World, Summand<'_>, u64),
     ) -> Result<u64, SnapshotError> {
         profiling::scope!("checksum");
+        self.run_hooks(Hook::BeforeSnapshot);
         let registry = self.checked_registry()?;
         let sum = |world: &mut World, sums: &mut Checksums| {
             let clocks = hash(0, &(world.time.state, world.scene.animation.state));

@@ -6,11 +6,19 @@ use super::{
     format::Contents,
     version_1,
 };
-use crate::world::World;
+use crate::world::{Hook, World};
 
 const SAVE_FILE: Container = Container(b"TIERRASV", "save file");
 
+#[derive(Default)]
+struct SaveChecks(Vec<fn(&World) -> Result<(), SaveError>>);
+
 impl World {
+    /// Has every save ask `check` first, for an add-on whose state cannot always be written.
+    pub fn add_save_check(&mut self, check: fn(&World) -> Result<(), SaveError>) {
+        self.with_attachment(|_, checks: &mut SaveChecks| checks.0.push(check));
+    }
+
     /// Writes all that a [snapshot](World::snapshot) holds to a file, which is replaced in one
     /// piece or not at all. Assets are not written, only their names.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), SaveError> {
@@ -19,9 +27,9 @@ impl World {
 
     /// The bytes that [`World::save`] writes. Equal states give equal bytes.
     pub fn save_to_bytes(&mut self) -> Result<Vec<u8>, SaveError> {
-        if self.has_bound_closure() {
-            return Err(SaveError::Closure);
-        }
+        let checks = self.attachment::<SaveChecks>().into_iter().flat_map(|checks| &checks.0);
+        checks.into_iter().try_for_each(|check| check(self))?;
+        self.run_hooks(Hook::BeforeSnapshot);
         let snapshot = self.lone_snapshot()?;
         let bytes = SAVE_FILE.pack(&Contents::of(&snapshot, self)?)?;
         self.note_saved(&bytes);
@@ -43,6 +51,7 @@ impl World {
         let loaded = SAVE_FILE.unpack(bytes, version_1::read_save)?.load(self)?;
         self.restore_loaded(&loaded.snapshot, bytes)?;
         loaded.gained.iter().for_each(|node| node.add_components(self));
+        self.run_hooks(Hook::AfterLoad);
         Ok(())
     }
 }

@@ -47,6 +47,7 @@ pub struct Time {
     timing: Timing,
     frame: u64,
     frame_delta: Duration,
+    real_delta: Duration,
     remainder: Duration,
     pub(crate) paused: bool,
     pub(crate) step_requested: bool,
@@ -105,6 +106,17 @@ impl Time {
         self.step_length().as_secs_f32() * 60.0
     }
 
+    /// The delta that the host gave this frame, before any limit.
+    pub fn real_delta(&self) -> Duration {
+        self.real_delta
+    }
+
+    /// Whether a step is running.
+    #[inline]
+    pub fn is_in_step(&self) -> bool {
+        self.in_step
+    }
+
     /// How many frames have begun.
     pub fn frame(&self) -> u64 {
         self.frame
@@ -124,7 +136,7 @@ impl Time {
     }
 
     /// How far from the step before the last to the last things are drawn.
-    pub(crate) fn drawn_fraction(&self) -> f32 {
+    pub fn drawn_fraction(&self) -> f32 {
         if self.shows_last_step { 1.0 } else { self.drawn_fraction }
     }
 
@@ -144,7 +156,8 @@ impl Time {
         matches!(self.timing.mode, Mode::Lockstep(_))
     }
 
-    pub(crate) fn is_interpolated(&self) -> bool {
+    /// Whether entities are drawn between their last two steps.
+    pub fn is_interpolated(&self) -> bool {
         self.timing.interpolated && self.is_lockstep()
     }
 
@@ -167,7 +180,7 @@ impl Time {
 
     /// Works out the steps that are due, and returns the backlog that was dropped.
     pub(crate) fn begin_frame(&mut self, delta: Duration) -> Duration {
-        self.frame += 1;
+        (self.frame, self.real_delta) = (self.frame + 1, delta);
         self.frame_delta = delta.min(self.timing.max_delta);
         self.steps_due = u32::from(std::mem::take(&mut self.step_requested) || !self.paused);
         let (Mode::Lockstep(step), false) = (self.timing.mode, self.paused) else {

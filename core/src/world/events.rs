@@ -147,6 +147,13 @@ impl World {
         self.run_followups();
     }
 
+    /// [`World::send`] for an event that concerns a cosmetic entity, and so may differ from machine to
+    /// machine. The step's systems do not get it, and it is confirmed at once.
+    pub fn send_cosmetic<E: Event>(&mut self, event: E) {
+        self.publish(event, u64::MAX, true);
+        self.run_followups();
+    }
+
     /// Starts keeping events of one type for the host.
     ///
     /// ```
@@ -216,7 +223,7 @@ impl World {
     }
 
     /// Whether anyone would notice an event of this type.
-    pub(crate) fn is_heard<E: Event>(&self) -> bool {
+    pub fn is_heard<E: Event>(&self) -> bool {
         let channel = self.channels.get(TypeId::of::<E>());
         channel.and_then(|c| (&**c as &dyn Any).downcast_ref::<Channel<E>>()).is_some_and(
             |channel| !channel.observers.is_empty() || channel.inboxes.iter().any(Inbox::is_open),

@@ -8,6 +8,7 @@ mod despawn;
 mod detail;
 mod drawing;
 mod events;
+mod hooks;
 mod link;
 mod local_look;
 mod observers;
@@ -34,6 +35,7 @@ pub use despawn::WillDespawn;
 pub use drawing::{Chunk, DrawnGroup, WorldId};
 pub(crate) use events::{AnyChannel, Delivery};
 pub use events::{Event, Sent, Subscription};
+pub use hooks::Hook;
 pub use link::Keep;
 pub(crate) use local_look::LocalTint;
 pub use observers::{Notice, Observer, ObserverId};
@@ -80,6 +82,9 @@ pub struct World {
     attachments: TypeTable<Option<Box<dyn Any + Send + Sync>>>,
     simd: (SimdLevel, Level),
     followups: observers::Followups,
+    hooks: hooks::Hooks,
+    /// The types of the add-ons that are installed.
+    pub(crate) addons: Vec<TypeId>,
     pub(crate) absences: absence::Absences,
     strict_linking: bool,
     id: WorldId,
@@ -89,13 +94,7 @@ pub struct World {
 }
 
 impl World {
-    /// An empty world with a thread for each core, started when first needed.
-    pub fn new() -> Self {
-        Self::with_pool(Pool::default())
-    }
-
-    /// An empty world that runs its parallel work on `pool`.
-    pub fn with_pool(pool: Pool) -> Self {
+    pub(crate) fn without_addons(pool: Pool) -> Self {
         let best = SimdLevel::best();
         let mut world = World {
             scene: Scene::default(),
@@ -111,6 +110,8 @@ impl World {
             simd: (best, best.checked().expect("the best level is available")),
             followups: observers::Followups::default(),
             absences: absence::Absences::default(),
+            hooks: Vec::new(),
+            addons: Vec::new(),
             strict_linking: false,
             id: WorldId::new(),
             spawned: Vec::new(),
@@ -130,8 +131,9 @@ impl World {
         self.simd.0
     }
 
+    /// [`World::simd`] for `fearless_simd::dispatch!`, to run kernels of your own with.
     #[inline(always)]
-    pub(crate) fn simd_level(&self) -> Level {
+    pub fn simd_level(&self) -> Level {
         self.simd.1
     }
 
@@ -196,12 +198,6 @@ impl World {
         let taken = self.attachments.get_or_insert(key, || Some(Box::new(T::default()))).take()?;
         let mut loan = Loan(self, key, Some(taken));
         Some(work(loan.0, loan.2.as_mut()?.downcast_mut()?))
-    }
-}
-
-impl Default for World {
-    fn default() -> Self {
-        Self::new()
     }
 }
 

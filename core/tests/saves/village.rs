@@ -8,6 +8,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use tierra_addons::{actions::*, gamepads::*, input::*, spatial::*};
 use tierra_core::{glam::*, jobs::Pool, *};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -147,7 +147,6 @@ impl Kinds {
         match key.shape {
             Shape::Mesh(mesh) => self.describe_mesh(&mut kind, mesh, key, assets),
             Shape::Sprite(sprite) => self.describe_sprite(&mut kind, sprite, key, assets),
-            _ => {}
         }
         kind.levels.end = self.levels.len();
         let index = self.kinds.len() as u16;

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use tierra_addons::spatial::*;
 use tierra_core::{glam::*, *};
 
 use crate::studio::*;

@@ -2,9 +2,10 @@
 //! It fails if a replay diverges or the heap keeps growing.
 
 use serde::{Deserialize, Serialize};
+use tierra_addons::spatial::{Bounds, Spatial};
 use tierra_core::{
-    Bounds, Commands, Component, Entity, Keep, LoopMode, Phase, Playback, Query, Random, Res,
-    Scene, Spatial, Time, Transform, With, Without, describe, glam::Vec3,
+    Commands, Component, Entity, Keep, LoopMode, Phase, Playback, Query, Random, Res, Scene, Time,
+    Transform, With, Without, describe, glam::Vec3,
 };
 
 use super::{

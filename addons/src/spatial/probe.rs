@@ -1,0 +1,210 @@
+//! The shapes that search a [`Tree`], and the two ways of walking it.
+//!
+//! A probe measures inner boxes and entries by one formula that is monotonic in floating point, so
+//! no rounding can hide an entry inside a box, and results do not depend on the tree's shape.
+
+use fearless_simd::{f32x8, prelude::*, u32x8};
+use glam::{Vec3, Vec4};
+
+use super::{
+    Ray,
+    tree::{Block, Tree, WIDTH},
+};
+use tierra_core::{Aabb, addon::bits};
+
+/// Enough for the deepest tree that 32-bit slots allow.
+const STACK: usize = 11 * (WIDTH - 1) + 1;
+
+pub(super) trait Probe {
+    /// A number for each box that is no greater than that of any box within it; NaN for a miss.
+    fn measure<S: Simd>(&self, simd: S, block: &Block) -> f32x8<S>;
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, row: &[f32; WIDTH]) -> f32x8<S> {
+    f32x8::from_slice(simd, row)
+}
+
+/// The squared distance from a finite point.
+impl Probe for Vec3 {
+    #[inline(always)]
+    fn measure<S: Simd>(&self, simd: S, block: &Block) -> f32x8<S> {
+        let mut sum = f32x8::splat(simd, 0.0);
+        for axis in 0..3 {
+            let at = f32x8::splat(simd, self[axis]);
+            let (below, above) =
+                (load(simd, &block.min[axis]) - at, at - load(simd, &block.max[axis]));
+            let gap = below.max(above).max(0.0);
+            sum += gap * gap;
+        }
+        sum
+    }
+}
+
+/// The widest gap along an axis, from a box that is not NaN.
+impl Probe for Aabb {
+    #[inline(always)]
+    fn measure<S: Simd>(&self, simd: S, block: &Block) -> f32x8<S> {
+        let mut gap = f32x8::splat(simd, 0.0);
+        for axis in 0..3 {
+            gap = gap.max(load(simd, &block.min[axis]) - self.max[axis]);
+            gap = gap.max(f32x8::splat(simd, self.min[axis]) - load(simd, &block.max[axis]));
+        }
+        gap
+    }
+}
+
+/// 1 for a box that is wholly behind one of the planes, and otherwise 0.
+impl Probe for [Vec4] {
+    #[inline(always)]
+    fn measure<S: Simd>(&self, simd: S, block: &Block) -> f32x8<S> {
+        let mut outside = f32x8::splat(simd, 0.0);
+        for plane in self {
+            let mut height = f32x8::splat(simd, plane.w);
+            for axis in 0..3 {
+                let corner = if plane[axis] < 0.0 { &block.min } else { &block.max };
+                height += load(simd, &corner[axis]) * plane[axis];
+            }
+            outside = height.simd_lt(0.0).select(f32x8::splat(simd, 1.0), outside);
+        }
+        outside
+    }
+}
+
+/// The distance at which a ray enters.
+pub(super) struct Slabs {
+    origin: Vec3,
+    inverse: Vec3,
+}
+
+impl Slabs {
+    pub fn new(origin: Vec3, direction: Vec3) -> Self {
+        Slabs { origin, inverse: direction.recip() }
+    }
+
+    /// `None` for a ray that goes nowhere.
+    pub fn of(ray: Ray) -> Option<Self> {
+        ray.is_valid().then(|| Slabs::new(ray.origin, ray.direction))
+    }
+}
+
+impl Probe for Slabs {
+    #[inline(always)]
+    fn measure<S: Simd>(&self, simd: S, block: &Block) -> f32x8<S> {
+        let (mut enter, mut leave) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, f32::INFINITY));
+        for axis in 0..3 {
+            let (origin, inverse) = (self.origin[axis], self.inverse[axis]);
+            let (near, far) =
+                if inverse < 0.0 { (&block.max, &block.min) } else { (&block.min, &block.max) };
+            // A ray that runs along a face gives NaN, which these selects pass over.
+            let near = (load(simd, &near[axis]) - origin) * inverse;
+            let far = (load(simd, &far[axis]) - origin) * inverse;
+            enter = near.simd_gt(enter).select(near, enter);
+            leave = far.simd_lt(leave).select(far, leave);
+        }
+        let hits = enter.simd_le(leave) & enter.simd_lt(f32::INFINITY);
+        hits.select(enter, f32x8::splat(simd, f32::NAN))
+    }
+}
+
+/// The lanes that measure at most `limit` and are on one of `layers`.
+#[inline(always)]
+fn lanes<S: Simd>(simd: S, block: &Block, measures: f32x8<S>, limit: f32, layers: u32) -> u64 {
+    let elsewhere = (u32x8::from_slice(simd, &block.layers) & layers).simd_eq(0);
+    (measures.simd_le(limit) & !elsewhere).to_bitmask()
+}
+
+/// How far a search still looks: up to a measure, and at exactly that measure up to an id. The id
+/// keeps a crowd on one spot from being searched whole.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    pub measure: f32,
+    pub id: u32,
+}
+
+impl Limit {
+    #[inline(always)]
+    pub fn at(measure: f32) -> Self {
+        Limit { measure, id: u32::MAX }
+    }
+
+    /// A number in the order of measures and then ids, for a measure that is not negative.
+    #[inline(always)]
+    fn key(self) -> u64 {
+        u64::from(self.measure.abs().to_bits()) << 32 | u64::from(self.id)
+    }
+}
+
+impl Tree {
+    /// Gives `visit` the id and slot of every entry that measures at most `limit`.
+    #[inline(always)]
+    pub fn overlap<S: Simd>(
+        &self,
+        simd: S,
+        probe: &(impl Probe + ?Sized),
+        limit: f32,
+        layers: u32,
+        mut visit: impl FnMut(u32, usize),
+    ) {
+        let Some(top) = self.height.checked_sub(1) else { return };
+        let (mut stack, mut len) = ([(0, 0); STACK], 1);
+        stack[0].0 = top as u32;
+        while len > 0 {
+            len -= 1;
+            let (level, number) = stack[len];
+            let block = &self.levels[level as usize][number as usize];
+            for lane in bits(lanes(simd, block, probe.measure(simd, block), limit, layers)) {
+                let below = number * WIDTH as u32 + lane as u32;
+                if level == 0 {
+                    visit(block.ids[lane % WIDTH], below as usize);
+                } else {
+                    self.levels[level as usize - 1][below as usize].prefetch();
+                    stack[len] = (level - 1, below);
+                    len += 1;
+                }
+            }
+        }
+    }
+
+    /// Gives `visit` the slot and measure of the entries within `limit`, the lowest mostly
+    /// first. `visit` may lower the limit.
+    #[inline(always)]
+    pub fn search<S: Simd>(
+        &self,
+        simd: S,
+        probe: &impl Probe,
+        limit: &mut Limit,
+        layers: u32,
+        mut visit: impl FnMut(usize, f32, &mut Limit),
+    ) {
+        // Heights, where 0 is an entry.
+        let (mut stack, mut len) = ([(0, 0, 0); STACK], usize::from(self.height > 0));
+        stack[0].1 = self.height as u32;
+        while len > 0 {
+            len -= 1;
+            let (key, height, number) = stack[len];
+            if key > limit.key() {
+                continue;
+            } else if height == 0 {
+                visit(number as usize, f32::from_bits((key >> 32) as u32), limit);
+                continue;
+            }
+            let block = &self.levels[height as usize - 1][number as usize];
+            let (measures, first) = (probe.measure(simd, block), len);
+            for lane in bits(lanes(simd, block, measures, limit.measure, layers)) {
+                let lowest = Limit { measure: measures[lane % WIDTH], id: block.ids[lane % WIDTH] };
+                let (key, mut at) = (lowest.key(), len);
+                while at > first && stack[at - 1].0 < key {
+                    stack[at] = stack[at - 1];
+                    at -= 1;
+                }
+                let below = number * WIDTH as u32 + lane as u32;
+                if height > 1 {
+                    self.levels[height as usize - 2][below as usize].prefetch();
+                }
+                stack[at] = (key, height - 1, below);
+                len += 1;
+            }
+        }
+    }
+}

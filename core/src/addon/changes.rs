@@ -1,0 +1,165 @@
+use std::sync::Arc;
+
+use crate::{
+    component::{AnyColumn, Component},
+    id::{Audience, Entity, IdSet, IdTable, Journal},
+    world::{World, WorldId},
+};
+
+/// Tells which entities have changed in one respect since it last looked, whether by an edit, a
+/// restore or a load. At first all that exists is news. It costs nothing once it is dropped.
+///
+/// It is for caches and mirrors. What it reports depends on rollbacks, so a step may use it to keep
+/// derived data up to date, but not to decide anything: for that there is [`Changed`](crate::Changed).
+///
+/// ```
+/// use tierra_core::{Component, Transform, World, addon::ChangeReader};
+///
+/// struct Health(u32);
+/// impl Component for Health {}
+///
+/// let mut world = World::new();
+/// let mut reader = ChangeReader::of_component::<Health>(&mut world);
+/// let unit = world.spawn(Transform::IDENTITY)?;
+/// world.insert(unit, Health(3))?;
+/// assert_eq!(reader.read(&mut world).changed, [unit]);
+/// world.despawn(unit)?;
+/// assert_eq!(reader.read(&mut world).removed, [unit]);
+/// # Ok::<(), tierra_core::EntityError>(())
+/// ```
+pub struct ChangeReader {
+    source: Source,
+    world: WorldId,
+    number: usize,
+    /// The journal drops the reader when this goes.
+    owner: Arc<()>,
+    /// For each index, the entity that [`ChangeReader::read`] last reported as there.
+    known: IdTable<Option<Entity>>,
+    indices: IdSet,
+    changed: Vec<Entity>,
+    removed: Vec<Entity>,
+}
+
+/// What a [`ChangeReader`] found, each list in the order of the entities' indices.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Changes<'a> {
+    /// The entities that have gained what is watched, or whose value may differ.
+    pub changed: &'a [Entity],
+    /// The entities that were reported before, and have lost it or been despawned. One may share its
+    /// index with one that has changed, so deal with these first.
+    pub removed: &'a [Entity],
+}
+
+#[derive(Clone, Copy)]
+struct Source {
+    join: fn(&mut World) -> usize,
+    journal: fn(&mut World) -> &mut Journal,
+    has: fn(&World, Entity) -> bool,
+}
+
+impl ChangeReader {
+    /// Reports the entities whose `T` was added, written or removed.
+    pub fn of_component<T: Component>(world: &mut World) -> Self {
+        Self::new(
+            world,
+            Source {
+                join: |world| world.components.column_mut::<T>().add_reader(Audience::Frame),
+                journal: |world| world.components.column_mut::<T>().journal(),
+                has: |world, entity| world.get::<T>(entity).is_some(),
+            },
+        )
+    }
+
+    /// Reports the entities that were named or renamed, and the named ones that were despawned.
+    pub fn of_names(world: &mut World) -> Self {
+        Self::new(
+            world,
+            Source {
+                join: |world| world.scene.names.add_reader(Audience::Frame),
+                journal: |world| world.scene.names.journal(),
+                has: |world, entity| world.name(entity).is_some(),
+            },
+        )
+    }
+
+    /// Reports the entities that were spawned, despawned, hidden or shown, or whose parent, children
+    /// or siblings changed.
+    pub fn of_hierarchy(world: &mut World) -> Self {
+        Self::new(
+            world,
+            Source {
+                join: |world| {
+                    let hierarchy = &mut world.scene.hierarchy;
+                    hierarchy.edits.add_reader(Audience::Frame, hierarchy.ids.alive_pages())
+                },
+                journal: |world| &mut world.scene.hierarchy.edits,
+                has: |_, _| true,
+            },
+        )
+    }
+
+    /// Reports the entities that were spawned, or whose own transform was written. Animation is no
+    /// write, and despawns are for [`ChangeReader::of_hierarchy`].
+    pub fn of_transforms(world: &mut World) -> Self {
+        Self::new(
+            world,
+            Source {
+                join: |world| world.scene.hierarchy.add_move_reader(Audience::Frame),
+                journal: |world| world.scene.hierarchy.moves(),
+                has: |_, _| true,
+            },
+        )
+    }
+
+    fn new(world: &mut World, source: Source) -> Self {
+        let mut reader = ChangeReader {
+            source,
+            world: world.id().clone(),
+            number: 0,
+            owner: Arc::new(()),
+            known: IdTable::default(),
+            indices: IdSet::default(),
+            changed: Vec::new(),
+            removed: Vec::new(),
+        };
+        reader.join(world);
+        reader
+    }
+
+    /// What has changed since the last call. Given another world, it reports the difference.
+    pub fn read(&mut self, world: &mut World) -> Changes<'_> {
+        let mut indices = std::mem::take(&mut self.indices);
+        self.read_indices(world, &mut indices);
+        indices.sort();
+        self.changed.clear();
+        self.removed.clear();
+        for index in indices.iter() {
+            let now = world.entity_at(index).filter(|&entity| (self.source.has)(world, entity));
+            let before = std::mem::replace(&mut self.known[index], now);
+            self.removed.extend(before.filter(|_| before != now));
+            self.changed.extend(now);
+        }
+        self.indices = indices;
+        Changes { changed: &self.changed, removed: &self.removed }
+    }
+
+    /// Replaces `out` with the indices of all that [`ChangeReader::read`] would look at. That takes
+    /// constant time, and suits a cache that goes by index. Use one of the two on any one reader.
+    pub fn read_indices(&mut self, world: &mut World, out: &mut IdSet) {
+        let is_new_world = *world.id() != self.world;
+        if is_new_world {
+            self.join(world);
+        }
+        (self.source.journal)(world).take(self.number, out);
+        for page in self.known.page_numbers().take_while(|_| is_new_world) {
+            out.insert_page(page, &crate::id::PageMask::FULL);
+        }
+    }
+
+    fn join(&mut self, world: &mut World) {
+        (self.world, self.owner) = (world.id().clone(), Arc::new(()));
+        self.number = (self.source.join)(world);
+        (self.source.journal)(world).set_owner(self.number, &self.owner);
+    }
+}

@@ -1,0 +1,22 @@
+//! What an add-on needs beyond a game's API: [installing](Addon), [hooks](Hook), readers of
+//! [changes](ChangeReader), and containers that go by entity index.
+//!
+//! `docs/add-ons.md` is the guide.
+
+mod changes;
+mod components;
+mod install;
+mod motion;
+
+pub use changes::{ChangeReader, Changes};
+pub use components::Components;
+pub use install::{Addon, AddonError, InstallResult};
+pub use motion::MotionReader;
+#[doc(hidden)]
+pub use {install::EveryWorld, inventory::submit};
+
+pub use crate::{
+    id::{ID_PAGE, IdSet, IdTable, PageMask, bits},
+    math::shared::prefetch,
+    world::Hook,
+};
