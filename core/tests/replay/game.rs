@@ -151,8 +151,12 @@ pub fn empty(threads: usize) -> World {
 }
 
 pub fn new(seed: u64, threads: usize) -> World {
+    of_size(260, seed, threads)
+}
+
+pub fn of_size(units: usize, seed: u64, threads: usize) -> World {
     let (mut world, prefab, mut random) = (empty(threads), soldier(), Random::new(seed));
-    for _ in 0..260 {
+    for _ in 0..units {
         let root = world.spawn_prefab(&prefab, random_transform(&mut random)).unwrap();
         world
             .insert(root, Unit { velocity: random_vector(&mut random), health: 2, target: None })

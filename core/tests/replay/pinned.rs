@@ -2,7 +2,7 @@
 
 use tierra_core::{Camera, Light, SimdLevel, World};
 
-use crate::game;
+use crate::{features, game};
 
 fn hashes_after(world: &mut World, steps: usize) -> [String; 2] {
     (0..steps).for_each(|_| world.step());
@@ -19,6 +19,44 @@ fn a_rich_scene_has_the_pinned_hashes_at_every_simd_level() {
             ["fae62f0e8ddba7c3", "8b1d9381c19d605d"],
             "{level}"
         );
+    }
+}
+
+#[test]
+fn bindings_ik_overrides_root_motion_and_materials_have_the_pinned_hashes() {
+    for (level, threads) in SimdLevel::available().zip([1, 2, 8].into_iter().cycle()) {
+        let mut world = features::game_without(None, threads);
+        world.set_simd(level).unwrap();
+        assert_eq!(
+            hashes_after(&mut world, 10),
+            ["baa13d44a2aaa729", "64b7d9853997cb75"],
+            "{level}"
+        );
+        let start = game::taken(&mut world);
+        for run in ["first", "replayed"] {
+            let hashes = hashes_after(&mut world, 10);
+            assert_eq!(hashes, ["defb7ddb93f6ac05", "50cd408d857b81ee"], "{level}, {run}");
+            assert_eq!(features::paint(&world), [0x3f2c1ae1, 0x3f6297cb], "{level}, {run}");
+            world.restore(&start).unwrap();
+        }
+    }
+}
+
+/// The checksum would tell that a feature is set up. Only what is drawn tells that it acts.
+#[test]
+fn each_pinned_feature_changes_what_is_drawn() {
+    let drawn = |left_out| {
+        let mut world = features::game_without(left_out, 1);
+        let [_, transforms] = hashes_after(&mut world, 20);
+        (transforms, features::paint(&world))
+    };
+    let (transforms, paint) = drawn(None);
+    for feature in features::ALL {
+        let without = drawn(Some(feature));
+        match feature {
+            features::Feature::MaterialTracks => assert_ne!(without.1, paint),
+            _ => assert_ne!(without.0, transforms, "{feature:?}"),
+        }
     }
 }
 
