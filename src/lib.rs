@@ -39,6 +39,11 @@ pub use tierra_addons::sound::{self, *};
 pub use tierra_addons::spatial::{self, *};
 pub use tierra_assets as assets;
 pub use tierra_core::*;
+// These take the place of the core's derives, whose code names a crate that a game may lack.
+pub use tierra_derive::{
+    TierraComponent as Component, TierraEvent as Event, TierraResource as Resource,
+    TierraSystemParam as SystemParam,
+};
 pub use tierra_render::*;
 pub use winit;
 

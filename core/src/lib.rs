@@ -59,3 +59,19 @@ pub use system::{Place, *};
 pub use time::*;
 pub use world::*;
 pub use {glam, tierra_jobs as jobs};
+
+/// What the derives' code names.
+#[doc(hidden)]
+pub mod __derive {
+    pub use serde::Serialize;
+
+    pub use crate::{
+        component::{Component, Event, names::plain_name},
+        registry::{Description, RegistryError, Saved},
+        system::{
+            SystemError, SystemParam,
+            param::{Moment, Needs, Origin, Supply},
+        },
+        world::{Register, World},
+    };
+}

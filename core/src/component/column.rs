@@ -16,7 +16,10 @@ const EDITS_PER_COPY: usize = 16;
 pub(crate) struct Column<T> {
     pub presence: Presence,
     pub values: Values<T>,
+    /// Hears of writes, insertions and removals.
     journal: Journal,
+    /// Hears of insertions and removals, and of all that a restore replaces.
+    presence_journal: Journal,
     /// The revision up to which the journal has heard of writes.
     journaled: u64,
     /// Values that were [set aside](AnyColumn::set_aside), each with its key and its index.
@@ -51,6 +54,7 @@ impl<T> Default for Column<T> {
             presence: Presence::default(),
             values: Values { pages: Vec::new(), revision: 0 },
             journal: Journal::default(),
+            presence_journal: Journal::default(),
             journaled: 0,
             aside: Vec::new(),
         }
@@ -85,6 +89,7 @@ impl<T> Column<T> {
         let position = self.presence.toggle(index, true);
         self.edit_page(split(index).0).insert(position, value);
         self.journal.record(index);
+        self.presence_journal.record(index);
         None
     }
 
@@ -92,6 +97,7 @@ impl<T> Column<T> {
         let (page, position) = self.presence.locate(index)?;
         self.presence.toggle(index, false);
         self.journal.record(index);
+        self.presence_journal.record(index);
         Some(self.edit_page(page).remove(position))
     }
 
@@ -139,6 +145,7 @@ impl<T: Clone> Column<T> {
                 self.copy_some(source, page, &toggled, &changed.and(&wanted).without(&toggled));
             }
             self.journal.record_page(page, &changed);
+            self.presence_journal.record_page(page, &changed);
         }
     }
 
@@ -166,6 +173,7 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn get_any_mut(&mut self, index: u32) -> Option<&mut dyn Any>;
     /// The journal, brought up to date.
     fn journal(&mut self) -> &mut Journal;
+    fn presence_journal(&mut self) -> &mut Journal;
     fn add_reader(&mut self, audience: Audience) -> usize;
     /// Drops the values of `dead`, which is sorted.
     fn remove_all(&mut self, dead: &IdSet, pool: &Pool);
@@ -208,6 +216,10 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
         &mut self.journal
     }
 
+    fn presence_journal(&mut self) -> &mut Journal {
+        &mut self.presence_journal
+    }
+
     fn add_reader(&mut self, audience: Audience) -> usize {
         self.journal();
         self.journal.add_reader(audience, self.presence.masks())
@@ -236,6 +248,7 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
             if !lost.is_empty() {
                 self.presence.set_mask(number, held.without(dead));
                 self.journal.record_page(number, &lost);
+                self.presence_journal.record_page(number, &lost);
             }
         }
     }
@@ -256,6 +269,7 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
             self.edit_page(number);
             self.presence.set_mask(number, held.without(&lost));
             self.journal.record_page(number, &lost);
+            self.presence_journal.record_page(number, &lost);
         }
     }
 

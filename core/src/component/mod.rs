@@ -1,17 +1,36 @@
-//! Games' own data: components on entities, and resources beside them.
+//! Games' own data: components on entities, and resources and events beside them.
 
+mod bundle;
 mod column;
+mod event;
+pub(crate) mod names;
 mod presence;
+mod resource;
 mod table;
 
+pub(crate) use bundle::Target;
+pub use bundle::{Bundle, Component};
 pub(crate) use column::{AnyColumn, Column, Fate, ValuePage, Values};
+pub(crate) use event::{Channels, Delivery, Occasion};
+pub use event::{Event, Sent, Subscription};
+pub(crate) use names::{intern, plain_name, short_name};
 pub(crate) use presence::{Presence, PresencePage};
-pub(crate) use table::{Components, TypeTable, short_name};
+pub(crate) use resource::{ResourceSlot, Resources};
+pub(crate) use table::{Components, TypeTable};
+pub use tierra_derive::{Component, Event, Resource};
 
-/// A type that entities can carry, one value each.
-///
-/// ```
-/// struct Health(u32);
-/// impl tierra_core::Component for Health {}
-/// ```
-pub trait Component: Send + Sync + 'static {}
+/// Implements something for tuples of up to eight.
+macro_rules! for_tuples {
+    ($implement:ident) => {
+        $implement!();
+        $implement!(A 0);
+        $implement!(A 0, B 1);
+        $implement!(A 0, B 1, C 2);
+        $implement!(A 0, B 1, C 2, D 3);
+        $implement!(A 0, B 1, C 2, D 3, E 4);
+        $implement!(A 0, B 1, C 2, D 3, E 4, F 5);
+        $implement!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
+        $implement!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
+    };
+}
+pub(crate) use for_tuples;

@@ -66,10 +66,3 @@ impl Components {
         (&mut **column as &mut dyn Any).downcast_mut().expect("filed under its own type")
     }
 }
-
-/// A type's or function's name without its module path, unless it has parameters.
-pub(crate) fn short_name(full: &'static str) -> &'static str {
-    let plain = full.trim_end_matches("::{{closure}}");
-    let start = plain.rfind("::").filter(|_| !full.contains('<')).map_or(0, |at| at + 2);
-    &full[start..]
-}

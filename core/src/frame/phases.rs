@@ -184,7 +184,7 @@ impl World {
 
     /// Refuses `work` if it is asked for from inside a phase.
     fn with_schedule<R>(&mut self, work: impl FnOnce(&mut World, &mut Schedule) -> R) -> Option<R> {
-        let done = with_standard_floats(|| self.with_attachment(work));
+        let done = with_standard_floats(|| self.lend_schedule(work));
         if done.is_none() {
             self.refusals.add("a frame within a frame", SystemError::Running.into());
         }

@@ -2,7 +2,7 @@ use std::any::{TypeId, type_name};
 
 use tierra_jobs::Access;
 
-use crate::component::short_name;
+use crate::component::{Component, Components, short_name};
 
 /// Something that systems read and write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,17 +23,34 @@ pub struct Declared {
     /// The first type that it borrows twice, once exclusively.
     pub(crate) alias: Option<&'static str>,
     pub(crate) reads_world_transforms: bool,
-    /// What it wants to hear the changes of.
-    pub(crate) watched: Vec<Watch>,
-}
-
-pub(crate) struct Watch {
-    pub data: Data,
-    /// Makes sure that the component's column exists.
-    pub prepare: fn(&mut crate::component::Components),
+    /// What it has a `Changed` filter for.
+    pub(crate) watched: Vec<Data>,
+    /// The components whose insertions and removals it asks for.
+    pub(crate) tracked: Vec<TypeId>,
+    /// Each makes sure that the column of a watched or tracked component exists.
+    pub(crate) columns: Vec<fn(&mut Components)>,
 }
 
 impl Declared {
+    pub(crate) fn writes(&self) -> bool {
+        self.access.writes(&Data::Transforms)
+            || self.borrowed.iter().any(|&(_, exclusive)| exclusive)
+    }
+
+    pub(crate) fn watch<T: Component>(&mut self) {
+        self.access.read(Data::Component(TypeId::of::<T>()));
+        self.watched.push(Data::Component(TypeId::of::<T>()));
+        self.columns.push(|columns| _ = columns.column_mut::<T>());
+    }
+
+    /// This needs no access, because components come and go only at sync points.
+    pub(crate) fn track<T: Component>(&mut self) {
+        if !self.tracked.contains(&TypeId::of::<T>()) {
+            self.tracked.push(TypeId::of::<T>());
+            self.columns.push(|columns| _ = columns.column_mut::<T>());
+        }
+    }
+
     pub(crate) fn borrow<T>(&mut self, data: Data, exclusive: bool) {
         if self.borrowed.iter().any(|&(other, was)| other == data && (was || exclusive)) {
             self.alias.get_or_insert(short_name(type_name::<T>()));

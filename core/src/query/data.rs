@@ -1,8 +1,9 @@
 //! What a query hands out. A borrow of whole columns is cut into pages, and a page into runs of
 //! consecutive ids, whose values lie side by side.
 
-use super::{Declared, Lender, QueryError, QueryFilter, filter::Test, for_tuples};
+use super::{Declared, Lender, QueryError, QueryFilter, filter::Test};
 use crate::{
+    component::for_tuples,
     id::{Entity, ID_PAGE, Mask},
     scene::Scene,
     storage::Address,

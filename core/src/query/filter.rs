@@ -2,14 +2,14 @@
 
 use std::{any::TypeId, marker::PhantomData};
 
-use super::{Data, Declared, Lender, QueryError, access::Watch, for_tuples};
+use super::{Data, Declared, Lender, QueryError};
 use crate::{
-    component::{Component, Presence},
+    component::{Component, Presence, for_tuples},
     id::{IdSet, Mask},
     math::Transform,
 };
 
-/// Narrows a [`Query`](super::Query): [`With`], [`Without`], [`Changed`], or a tuple of filters
+/// Narrows a [`Query`](super::Query): [`With`], [`Without`], [`Changed`], [`Added`], or a tuple of filters
 /// that must all hold. It cannot be implemented outside Tierra.
 pub trait QueryFilter {
     #[doc(hidden)]
@@ -131,9 +131,7 @@ impl<T: Component> QueryFilter for Changed<T> {
     covariant_test!();
 
     fn declare(declared: &mut Declared) {
-        let data = Data::Component(TypeId::of::<T>());
-        declared.access.read(data);
-        declared.watched.push(Watch { data, prepare: |columns| _ = columns.column_mut::<T>() });
+        declared.watch::<T>();
     }
 
     fn test<'w>(lender: &Lender<'_, 'w>) -> Result<Members<'w>, QueryError> {
@@ -148,11 +146,30 @@ impl QueryFilter for Changed<Transform> {
 
     fn declare(declared: &mut Declared) {
         declared.access.read(Data::Transforms);
-        declared.watched.push(Watch { data: Data::Transforms, prepare: |_| () });
+        declared.watched.push(Data::Transforms);
     }
 
     fn test<'w>(lender: &Lender<'_, 'w>) -> Result<Members<'w>, QueryError> {
         changed(lender, Data::Transforms)
+    }
+}
+
+/// Only entities that have a `T` now, and had none when this system last ran. To replace a value is
+/// a [change](Changed), not an addition. It works in systems only. Its counterpart is the argument
+/// [`Removed`](crate::Removed).
+pub struct Added<T>(PhantomData<fn() -> T>);
+
+impl<T: Component> QueryFilter for Added<T> {
+    type Test<'w> = Members<'w>;
+
+    covariant_test!();
+
+    fn declare(declared: &mut Declared) {
+        declared.track::<T>();
+    }
+
+    fn test<'w>(lender: &Lender<'_, 'w>) -> Result<Members<'w>, QueryError> {
+        Ok(Members(&lender.changes_of::<T>().ok_or(QueryError::ChangedOutsideSystem)?.added))
     }
 }
 

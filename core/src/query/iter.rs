@@ -52,7 +52,8 @@ fn next_run(mask: &Mask, from: usize) -> Option<Range<usize>> {
     Some(start..first(start, !0).unwrap_or(ID_PAGE))
 }
 
-pub(super) struct Iter<'a, 'w, D: QueryData, T> {
+/// The items of a [`Query`](super::Query).
+pub struct Iter<'a, 'w, D: QueryData, T> {
     matcher: Matcher<'w, T>,
     borrow: D::Borrow<'a>,
     pages: Range<usize>,
@@ -63,7 +64,7 @@ pub(super) struct Iter<'a, 'w, D: QueryData, T> {
 
 impl<'a, 'w, D: QueryData, T: Test> Iter<'a, 'w, D, T> {
     #[inline]
-    pub fn new(matcher: Matcher<'w, T>, borrow: D::Borrow<'a>, pages: Range<usize>) -> Self {
+    pub(super) fn new(matcher: Matcher<'w, T>, borrow: D::Borrow<'a>, pages: Range<usize>) -> Self {
         Iter { matcher, borrow, pages, current: None, run: 0..0 }
     }
 

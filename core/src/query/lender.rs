@@ -10,7 +10,7 @@ use tierra_jobs::bumpalo::Bump;
 use super::{Data, QueryError};
 use crate::{
     component::{Components, Presence, Values, short_name},
-    id::{Audience, IdSet},
+    id::{Audience, Entity, IdSet},
     math::map::PrehashedMap,
     scene::Scene,
     time::{Counters, Time},
@@ -105,6 +105,15 @@ pub(crate) struct Watched {
     pub changed: IdSet,
 }
 
+/// The entities that gained or lost a component since a system last ran.
+pub(crate) struct PresenceChanges {
+    pub component: TypeId,
+    /// The number of the tracker that fills it.
+    pub tracker: usize,
+    pub added: IdSet,
+    pub removed: Vec<Entity>,
+}
+
 enum Source<'a, 'w> {
     Loans(&'a Loans<'a, 'w>),
     ReadOnly(&'w Components),
@@ -118,9 +127,10 @@ pub struct Lender<'a, 'w> {
     pub(crate) pool: &'w tierra_jobs::Pool,
     pub(crate) audience: Audience,
     pub(crate) watched: &'w [Watched],
-    /// The world was propagated for this borrower, which reads the stored world transforms while
-    /// it writes local ones.
-    pub(crate) frozen: bool,
+    pub(crate) presence_changes: &'w [PresenceChanges],
+    /// The borrower writes local transforms, so it is given the world transforms that were stored
+    /// just before it began.
+    pub(crate) reads_stored_world_transforms: bool,
 }
 
 impl<'a, 'w> Lender<'a, 'w> {
@@ -133,14 +143,29 @@ impl<'a, 'w> Lender<'a, 'w> {
             pool,
             audience,
             watched: &[],
-            frozen: false,
+            presence_changes: &[],
+            reads_stored_world_transforms: false,
         }
     }
 
     pub(crate) fn read_only(world: &'w World) -> Self {
         let World { scene, refusals, pool, components, .. } = world;
         let (source, audience) = (Source::ReadOnly(components), world.audience());
-        Lender { source, scene, refusals, pool, audience, watched: &[], frozen: false }
+        Lender {
+            source,
+            scene,
+            refusals,
+            pool,
+            audience,
+            watched: &[],
+            presence_changes: &[],
+            reads_stored_world_transforms: false,
+        }
+    }
+
+    /// `None` unless the borrower is a system that has declared that it tracks `T`.
+    pub(crate) fn changes_of<T: 'static>(&self) -> Option<&'w PresenceChanges> {
+        self.presence_changes.iter().find(|changes| changes.component == TypeId::of::<T>())
     }
 
     pub(super) fn presence<T: 'static>(&self) -> &'w Presence {

@@ -70,7 +70,7 @@ impl QueryData for &WorldTransform {
     }
 
     fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Borrow<'w>, QueryError> {
-        Ok((lender.scene, lender.frozen))
+        Ok((lender.scene, lender.reads_stored_world_transforms))
     }
 
     #[inline(always)]
@@ -80,8 +80,8 @@ impl QueryData for &WorldTransform {
 
     #[inline(always)]
     fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
-        let (scene, frozen) = page.borrow;
-        Affine3A::from_cols_array(&match frozen {
+        let (scene, is_stored) = page.borrow;
+        Affine3A::from_cols_array(&match is_stored {
             true => scene.hierarchy.store.world(page.address(at)),
             false => scene.hierarchy.world(page.index(at), page.address(at), &scene.poses()),
         })

@@ -1,27 +1,16 @@
-use std::ops::Range;
+use std::{any::type_name, ops::Range};
 
 use tierra_jobs::Pool;
 
 use super::{
-    Lender, Loans, QueryData, QueryFilter, ReadOnly,
+    Lender, Loans, QueryData, QueryError, QueryFilter, ReadOnly,
     iter::{Iter, Matcher, visit_all},
 };
 use crate::{
+    component::plain_name,
     id::{Audience, Entity, split},
     world::{Commands, LANES_PER_SYSTEM, World},
 };
-
-/// Why a query cannot be made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum QueryError {
-    /// It asks for the named type twice, and to write it at least once.
-    #[error("the query borrows `{0}` twice, at least once to write it")]
-    Aliased(&'static str),
-    /// Only a system has a last run that changes can be counted from.
-    #[error("a `Changed` filter works only in a system")]
-    ChangedOutsideSystem,
-}
 
 type Tests<'w, D, F> = <(<D as QueryData>::Filter, F) as QueryFilter>::Test<'w>;
 
@@ -31,8 +20,8 @@ type Tests<'w, D, F> = <(<D as QueryData>::Filter, F) as QueryFilter>::Test<'w>;
 /// ```
 /// use tierra_core::{Component, Query, Time, Transform, glam::Vec3};
 ///
+/// #[derive(Component)]
 /// struct Velocity(Vec3);
-/// impl Component for Velocity {}
 ///
 /// fn fly(mut movers: Query<(&mut Transform, &Velocity)>, time: &Time) {
 ///     let dt = time.delta_seconds();
@@ -80,20 +69,32 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.contains(entity).then(|| fetch::<D>(D::reborrow(&mut self.borrow), entity))
     }
 
-    /// Every item.
+    /// The item of the one entity that matches.
+    pub fn single(&self) -> Result<D::Item<'_>, QueryError>
+    where
+        D: ReadOnly,
+    {
+        only(self.iter(), type_name::<D>())
+    }
+
+    /// The item of the one entity that matches, to be written.
+    pub fn single_mut(&mut self) -> Result<D::Item<'_>, QueryError> {
+        only(self.iter_mut(), type_name::<D>())
+    }
+
+    /// Every item, as in `for item in &query`.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = D::Item<'_>>
     where
         D: ReadOnly,
     {
-        Iter::<D, _>::new(self.matcher, D::share(&self.borrow), self.pages())
+        self.into_iter()
     }
 
-    /// Every item, to be written.
+    /// Every item, to be written, as in `for item in &mut query`.
     #[inline]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = D::Item<'_>> {
-        let pages = self.pages();
-        Iter::<D, _>::new(self.matcher, D::reborrow(&mut self.borrow), pages)
+        self.into_iter()
     }
 
     /// Calls `visit` for every item in turn, which is quicker than a loop over [`Query::iter_mut`].
@@ -140,7 +141,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         0..self.matcher.ids.page_count()
     }
 
-    /// Cuts the pages into lanes by how many are in use, which is a matter of state alone.
+    /// Cuts the pages into lanes. The cuts depend on the entities alone, never on the threads.
     fn lanes(&mut self) -> impl Iterator<Item = (D::Borrow<'_>, Range<usize>)> + Send {
         let (matcher, mut pages) = (self.matcher, self.pages());
         let used = pages.clone().filter(|&page| matcher.sees_page(page)).count();
@@ -154,6 +155,46 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 }
 
+impl<'a, 'w, D: ReadOnly, F: QueryFilter> IntoIterator for &'a Query<'w, D, F> {
+    type Item = D::Item<'a>;
+    type IntoIter = Iter<'a, 'w, D, Tests<'w, D, F>>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        Iter::new(self.matcher, D::share(&self.borrow), self.pages())
+    }
+}
+
+impl<'a, 'w, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'w, D, F> {
+    type Item = D::Item<'a>;
+    type IntoIter = Iter<'a, 'w, D, Tests<'w, D, F>>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        let pages = self.pages();
+        Iter::new(self.matcher, D::reborrow(&mut self.borrow), pages)
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = Iter<'w, 'w, D, Tests<'w, D, F>>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        let pages = self.pages();
+        Iter::new(self.matcher, self.borrow, pages)
+    }
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>, query: &'static str) -> Result<T, QueryError> {
+    match (items.next(), items.next()) {
+        (Some(item), None) => Ok(item),
+        (None, _) => Err(QueryError::NoMatch(plain_name(query))),
+        _ => Err(QueryError::ManyMatches(plain_name(query))),
+    }
+}
+
 #[inline(always)]
 fn fetch<'a, D: QueryData>(mut borrow: D::Borrow<'a>, entity: Entity) -> D::Item<'a> {
     let (number, at) = split(entity.index());
@@ -163,7 +204,32 @@ fn fetch<'a, D: QueryData>(mut borrow: D::Borrow<'a>, entity: Entity) -> D::Item
 }
 
 impl World {
-    /// A query that may write. `F` is a filter, or `()` for none.
+    /// A query with no filter that only reads.
+    ///
+    /// ```
+    /// use tierra_core::{Component, World};
+    ///
+    /// #[derive(Component)]
+    /// struct Coins(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_many([Coins(1), Coins(2)])?;
+    /// for mut coins in world.query_all_mut::<&mut Coins>()? {
+    ///     coins.0 *= 10;
+    /// }
+    /// assert_eq!(world.query_all::<&Coins>().iter().map(|coins| coins.0).sum::<u32>(), 30);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn query_all<D: ReadOnly>(&self) -> Query<'_, D> {
+        self.query().expect("only a filter or a write can be refused")
+    }
+
+    /// A query with no filter that may write.
+    pub fn query_all_mut<D: QueryData>(&mut self) -> Result<Query<'_, D>, QueryError> {
+        self.query_mut()
+    }
+
+    /// A query with the filter `F` that may write.
     ///
     /// ```
     /// use tierra_core::{Child, Transform, Without, World, glam::Vec3};
@@ -178,19 +244,19 @@ impl World {
     pub fn query_mut<D: QueryData, F: QueryFilter>(
         &mut self,
     ) -> Result<Query<'_, D, F>, QueryError> {
-        let (frozen, audience) =
+        let (propagates, audience) =
             (D::WRITES_TRANSFORMS && D::READS_WORLD_TRANSFORMS, self.audience());
-        if frozen {
+        if propagates {
             self.propagate_fully();
         }
         Loans::of(self, |loans| {
             let mut lender = Lender::new(loans, audience);
-            lender.frozen = frozen;
+            lender.reads_stored_world_transforms = propagates;
             Query::new(&lender)
         })
     }
 
-    /// A query that only reads. `F` is a filter, or `()` for none.
+    /// A query with the filter `F` that only reads.
     pub fn query<D: ReadOnly, F: QueryFilter>(&self) -> Result<Query<'_, D, F>, QueryError> {
         Query::new(&Lender::read_only(self))
     }

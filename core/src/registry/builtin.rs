@@ -13,6 +13,7 @@ use crate::{
     hierarchy::{Links, NodeState},
     math::Transform,
     scene::Name,
+    system::{SwitchedOff, UnseenChanges},
     time::{Random, TimeState},
     world::{LocalTint, WillDespawn},
 };
@@ -71,6 +72,8 @@ pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_type(describe!(Aabb { min, max }).named("tierra::Aabb"))?;
     registry.add_component(describe!(AttachedClips))?;
     registry.add_resource(describe!(Random))?;
+    registry.add_resource(describe!(SwitchedOff).named("tierra::SwitchedOff"))?;
+    registry.add_resource(describe!(UnseenChanges).named("tierra::UnseenChanges"))?;
     registry.add_resource(describe!(MaterialValues).named("tierra::MaterialValues"))?;
     registry.add_component(describe!(Leftovers).named("tierra::Leftovers"))?;
     registry.add_component(describe!(Returning).named("tierra::Returning"))?;

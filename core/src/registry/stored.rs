@@ -238,7 +238,7 @@ impl<T: Saved> Stored for StoredResource<T> {
 pub(super) struct StoredEvents<E>(pub Vec<(u32, E, u64)>);
 
 fn unread<E: Event>(world: &mut World) -> impl Iterator<Item = (u32, &E, u64)> {
-    let inboxes = (0..).zip(world.channel::<E>().step_inboxes());
+    let inboxes = (0..).zip(world.channels.channel::<E>().step_inboxes());
     inboxes
         .flat_map(|(inbox, events)| events.iter().map(move |sent| (inbox, &sent.event, sent.step)))
 }
@@ -254,7 +254,7 @@ impl<E: Saved + Event> Stored for StoredEvents<E> {
     }
 
     fn restore(&self, world: &mut World, _: &IdSet) {
-        for (position, events) in (0..).zip(world.channel::<E>().step_inboxes()) {
+        for (position, events) in (0..).zip(world.channels.channel::<E>().step_inboxes()) {
             let own = self.0.iter().filter(|(inbox, ..)| *inbox == position);
             events.clear();
             events.extend(own.map(|(_, event, step)| Sent {

@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use super::{
     Phase, SystemError, SystemParam,
-    param::{Needs, Origin, Supply},
+    param::{Moment, Needs, Origin, Supply},
 };
 use crate::{component::Component, query::Data, world::World};
 
@@ -15,8 +15,8 @@ use crate::{component::Component, query::Data, world::World};
 /// ```
 /// use tierra_core::{Component, CustomParam, Phase, Reads, World};
 ///
+/// #[derive(Component)]
 /// struct Coins(u32);
-/// impl Component for Coins {}
 ///
 /// struct Wealth(u32);
 ///
@@ -30,8 +30,7 @@ use crate::{component::Component, query::Data, world::World};
 ///     fn init(_: &mut World, _: Phase) {}
 ///
 ///     fn prepare((): &mut (), world: &mut World) -> Wealth {
-///         let purses = world.query::<&Coins, ()>().expect("it only reads");
-///         Wealth(purses.iter().map(|coins| coins.0).sum())
+///         Wealth(world.query_all::<&Coins>().iter().map(|coins| coins.0).sum())
 ///     }
 /// }
 ///
@@ -91,8 +90,8 @@ impl<P: CustomParam> SystemParam for P {
         (<P as CustomParam>::init(world, origin.phase), None)
     }
 
-    fn prepare((state, argument): &mut Self::State, world: &mut World) {
-        *argument = Some(<P as CustomParam>::prepare(state, world));
+    fn update((state, argument): &mut Self::State, world: &mut World, moment: Moment) {
+        *argument = (moment == Moment::BeforeRun).then(|| P::prepare(state, world));
     }
 
     fn fetch((_, argument): &mut Self::State, _: &mut Supply<'_, '_>) -> Result<P, SystemError> {

@@ -1,15 +1,25 @@
 //! Plain functions that a frame runs side by side, as far as what they ask for allows.
 
 mod custom;
+mod error;
 mod function;
-mod param;
+mod local;
+mod manage;
+pub(crate) mod param;
 mod phase;
+mod presence;
 mod schedule;
 mod stage;
+mod state;
+mod task;
 
 pub use custom::{CustomParam, Reads};
-pub use function::{IntoSystem, System};
-pub use param::{Confirmed, Events, Res, ResMut, SystemParam};
+pub use error::{SystemError, SystemId};
+pub use function::{Condition, IntoSystem, System};
+pub use local::Local;
+pub(crate) use manage::Systems;
+pub use param::{Confirmed, Events, Removed, Res, ResMut, SystemParam};
 pub use phase::{CustomPhase, Phase, Place};
 pub(crate) use schedule::Schedule;
-pub use schedule::{SystemError, SystemId};
+pub(crate) use state::{SwitchedOff, UnseenChanges};
+pub use tierra_derive::SystemParam;

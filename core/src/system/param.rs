@@ -2,23 +2,42 @@
 
 use std::{
     any::{TypeId, type_name},
+    marker::PhantomData,
     ops::{Deref, DerefMut},
+    slice,
 };
 
 use super::{Phase, SystemError};
 use crate::{
-    component::short_name,
-    query::{Data, Declared, Lender, Loans, Query, QueryData, QueryFilter, for_tuples},
+    component::{Component, Delivery, Event, Sent, Subscription, for_tuples, short_name},
+    id::Entity,
+    query::{Data, Declared, Lender, Loans, Query, QueryData, QueryFilter},
     scene::Scene,
     time::{Counters, Time},
-    world::{CommandBuffer, Commands, Delivery, Event, Sent, Stream, Subscription, World},
+    world::{CommandBuffer, Commands, IdShare, World},
 };
 
 /// An argument of a system. For one of your own, implement [`CustomParam`](super::CustomParam).
 ///
-/// These are [`Query`], [`Res`], [`ResMut`], [`Commands`], [`Events`], [`Confirmed`], `&`[`Scene`],
-/// `&`[`Time`], `&`[`Counters`], and tuples of them. A function of `&mut World` alone is a system
-/// too: it runs by itself, after a sync point.
+/// These are [`Query`], [`Res`], [`ResMut`], [`Local`](super::Local), [`Commands`], [`Events`],
+/// [`Confirmed`], [`Removed`], `&`[`Scene`], `&`[`Time`], `&`[`Counters`], tuples of them, and
+/// structs of them that derive this trait. A function of `&mut World` alone is a system too: it runs
+/// by itself, after a sync point.
+///
+/// ```
+/// use tierra_core::{Commands, Phase, Random, ResMut, SystemParam, Transform, World};
+///
+/// #[derive(SystemParam)]
+/// struct Scatter<'w> {
+///     random: ResMut<'w, Random>,
+///     commands: Commands<'w>,
+/// }
+///
+/// World::new().add_system(Phase::Update, |mut scatter: Scatter| {
+///     scatter.commands.spawn(Transform::from_xyz(scatter.random.range(-5.0..5.0), 0.0, 0.0));
+/// })?;
+/// # Ok::<(), tierra_core::SystemError>(())
+/// ```
 pub trait SystemParam {
     #[doc(hidden)]
     type State: Send + 'static;
@@ -29,14 +48,27 @@ pub trait SystemParam {
     fn declare(_: &mut Needs) {}
     #[doc(hidden)]
     fn init(world: &mut World, origin: Origin) -> Self::State;
-    /// Runs just before the system, with the world to itself.
+    /// Called while no system runs, with the world to itself.
     #[doc(hidden)]
-    fn prepare(_: &mut Self::State, _: &mut World) {}
+    fn update(_: &mut Self::State, _: &mut World, _: Moment) {}
     #[doc(hidden)]
     fn fetch<'w>(
         state: &'w mut Self::State,
         supply: &mut Supply<'_, 'w>,
     ) -> Result<Self::Item<'w>, SystemError>;
+}
+
+/// When [`SystemParam::update`] is called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    /// Just before the system runs.
+    BeforeRun,
+    /// After it has run, and after any panic in its phase.
+    AfterRun,
+    /// The system would run, but is switched off.
+    WhileOff,
+    /// The system is being removed.
+    Removal,
 }
 
 /// All that a system's arguments have declared.
@@ -59,7 +91,7 @@ pub struct Supply<'a, 'w> {
     pub(super) system: &'static str,
     pub(super) lender: Lender<'a, 'w>,
     pub(super) loans: &'a Loans<'a, 'w>,
-    pub(super) commands: Option<(&'w mut CommandBuffer, Stream)>,
+    pub(super) commands: Option<(&'w mut CommandBuffer, IdShare)>,
 }
 
 impl Supply<'_, '_> {
@@ -147,7 +179,7 @@ impl<T: Send + Sync + 'static> SystemParam for ResMut<'_, T> {
     type Item<'w> = ResMut<'w, T>;
 
     fn init(world: &mut World, origin: Origin) {
-        world.resource_slot::<T>().written_in_step |= origin.phase.is_in_step();
+        world.resources.slot::<T>().written_in_step |= origin.phase.is_in_step();
     }
 
     fn declare(needs: &mut Needs) {
@@ -195,8 +227,9 @@ impl SystemParam for Commands<'_> {
     }
 
     fn fetch<'w>((): &'w mut (), supply: &mut Supply<'_, 'w>) -> Result<Commands<'w>, SystemError> {
-        let (buffer, stream) = supply.commands.take().ok_or_else(|| supply.aliased("Commands"))?;
-        Ok(Commands::new(buffer, &supply.lender.scene.hierarchy.ids, stream))
+        let (buffer, id_share) =
+            supply.commands.take().ok_or_else(|| supply.aliased("Commands"))?;
+        Ok(Commands::new(buffer, &supply.lender.scene.hierarchy.ids, id_share))
     }
 }
 
@@ -215,6 +248,60 @@ macro_rules! shared {
     )*};
 }
 shared!(Scene: lender.scene; Time: loans.time; Counters: loans.counters;);
+
+/// The entities that had a `T` when this system last ran, and have lost it or been despawned. It
+/// dereferences to a slice, in the order of their indices. Its counterpart is the filter
+/// [`Added`](crate::Added).
+///
+/// ```
+/// use tierra_core::{Component, Phase, Removed, World};
+///
+/// #[derive(Component)]
+/// struct Shield;
+///
+/// World::new().add_system(Phase::Update, |lost: Removed<Shield>| {
+///     for entity in &lost {
+///         println!("{entity} has no shield any more");
+///     }
+/// })?;
+/// # Ok::<(), tierra_core::SystemError>(())
+/// ```
+#[derive(Debug)]
+pub struct Removed<'w, T>(&'w [Entity], PhantomData<fn() -> T>);
+
+impl<T> Deref for Removed<'_, T> {
+    type Target = [Entity];
+
+    fn deref(&self) -> &[Entity] {
+        self.0
+    }
+}
+
+impl<'w, T> IntoIterator for &Removed<'w, T> {
+    type Item = Entity;
+    type IntoIter = std::iter::Copied<slice::Iter<'w, Entity>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter().copied()
+    }
+}
+
+impl<T: Component> SystemParam for Removed<'_, T> {
+    type Item<'w> = Removed<'w, T>;
+
+    stateless!();
+
+    fn declare(needs: &mut Needs) {
+        needs.data.track::<T>();
+    }
+
+    fn fetch<'w>(
+        (): &'w mut (),
+        supply: &mut Supply<'_, 'w>,
+    ) -> Result<Self::Item<'w>, SystemError> {
+        Ok(Removed(&supply.lender.changes_of::<T>().expect("declared").removed, PhantomData))
+    }
+}
 
 /// The events of one type that were sent since this system last ran, oldest first. It dereferences
 /// to a slice. An event sent by a command arrives after the next sync point.
@@ -236,6 +323,15 @@ macro_rules! inbox {
             }
         }
 
+        impl<'w, E> IntoIterator for &$name<'w, E> {
+            type Item = &'w Sent<E>;
+            type IntoIter = slice::Iter<'w, Sent<E>>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.0.iter()
+            }
+        }
+
         impl<E: Event> SystemParam for $name<'_, E> {
             type State = (Subscription<E>, Vec<Sent<E>>);
             type Item<'w> = $name<'w, E>;
@@ -250,12 +346,14 @@ macro_rules! inbox {
                     (false, true) => Delivery::Step,
                     (false, false) => Delivery::Immediate,
                 };
-                (world.open_inbox(delivery, origin.name), Vec::new())
+                (world.channels.channel().open_inbox(delivery, origin.name), Vec::new())
             }
 
-            fn prepare((subscription, events): &mut Self::State, world: &mut World) {
-                events.clear();
-                events.extend(world.receive(subscription));
+            fn update((subscription, events): &mut Self::State, world: &mut World, moment: Moment) {
+                if matches!(moment, Moment::BeforeRun | Moment::WhileOff) {
+                    events.clear();
+                    events.extend(world.receive(subscription));
+                }
             }
 
             fn fetch<'w>(state: &'w mut Self::State, _: &mut Supply<'_, 'w>) -> Result<Self::Item<'w>, SystemError> {
@@ -281,8 +379,8 @@ macro_rules! implement {
                 ($($name::init(world, origin),)*)
             }
 
-            fn prepare(state: &mut Self::State, world: &mut World) {
-                $($name::prepare(&mut state.$index, world);)*
+            fn update(state: &mut Self::State, world: &mut World, moment: Moment) {
+                $($name::update(&mut state.$index, world, moment);)*
             }
 
             fn fetch<'w>(state: &'w mut Self::State, supply: &mut Supply<'_, 'w>) -> Result<Self::Item<'w>, SystemError> {

@@ -1,7 +1,7 @@
-//! Runs the systems of one phase, wave by wave, and then applies their commands.
+//! Runs the systems of one phase, wave by wave, and then applies their commands. A wave is a set of
+//! systems that can run side by side.
 
 use std::{
-    any::TypeId,
     panic::{self, AssertUnwindSafe},
     time::{Duration, Instant},
 };
@@ -9,15 +9,14 @@ use std::{
 use tierra_jobs::{Cycle, JobGraph};
 
 use super::{
-    Phase, System,
+    System, SystemError, SystemId,
     function::{Body, Outcome},
-    param::{Origin, Supply},
+    param::{Moment, Origin},
+    task::{Task, skip_changes},
 };
 use crate::{
-    component::AnyColumn,
-    id::{Audience, IdSet, Journal},
-    query::{Data, Lender, Loans, Watched},
-    world::{CommandBuffer, Stream, World},
+    query::{Loans, Watched},
+    world::{CommandBuffer, IdShare, World},
 };
 
 #[derive(Default)]
@@ -28,70 +27,78 @@ pub(super) struct Stage {
     waves: Vec<Vec<usize>>,
     /// The graph is made anew by the first run after a change.
     is_planned: bool,
-    spare: IdSet,
+    /// The readers that removed systems left behind, which each run empties.
+    left_behind: Vec<Watched>,
 }
 
 struct Entry {
-    system: System,
-    audience: Audience,
-    watched: Vec<Watched>,
+    id: SystemId,
+    task: Task,
+    conditions: Vec<Task>,
     buffer: CommandBuffer,
-    stream: Stream,
-    /// The systems that have been ordered after this one.
+    id_share: IdShare,
+    /// The positions of the systems that have been ordered after this one.
     followers: Vec<usize>,
+    /// Whether it runs in the wave that is under way.
+    is_due: bool,
     outcome: Outcome,
     took: Duration,
 }
 
 impl Stage {
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.entries.is_empty() && self.left_behind.is_empty()
     }
 
-    pub fn name(&self, position: usize) -> Option<&'static str> {
-        Some(self.entries.get(position)?.system.name)
-    }
-
-    /// Returns the system's position.
-    pub fn add(&mut self, mut system: System, world: &mut World, phase: Phase) -> usize {
-        let audience = if phase.is_in_step() { Audience::Step } else { Audience::Frame };
-        if let Body::Shared(body) = &mut system.body {
-            body.init(world, Origin { name: system.name, phase });
-        }
-        let watched = system.needs.data.watched.iter().map(|watch| {
-            (watch.prepare)(&mut world.components);
-            let reader = match watch.data {
-                Data::Component(key) => column(world, key).add_reader(audience),
-                _ => world.scene.hierarchy.add_move_reader(audience),
-            };
-            journal(world, watch.data).set_name(reader, system.name);
-            Watched { data: watch.data, reader, changed: IdSet::default() }
-        });
-        let (watched, buffer) = (watched.collect(), CommandBuffer::default());
-        let (stream, outcome, took) = (Stream::ONLY, Ok(()), Duration::ZERO);
+    pub fn add(&mut self, id: SystemId, system: System, world: &mut World) {
+        let origin = Origin { name: system.name, phase: id.phase };
+        let mut start = |callable| Task::new(callable, world, origin);
         self.entries.push(Entry {
-            system,
-            audience,
-            watched,
-            buffer,
-            stream,
+            id,
+            task: start(system.callable),
+            conditions: system.conditions.into_iter().map(start).collect(),
+            buffer: CommandBuffer::default(),
+            id_share: IdShare::ONLY,
             followers: Vec::new(),
-            outcome,
-            took,
+            is_due: false,
+            outcome: Ok(true),
+            took: Duration::ZERO,
         });
         self.is_planned = false;
-        self.entries.len() - 1
     }
 
-    pub fn order(&mut self, earlier: usize, later: usize) -> Result<(), Cycle> {
+    pub fn remove(&mut self, id: SystemId, world: &mut World) {
+        let Some(position) = self.position(id) else { return };
+        let Entry { task, conditions, followers: inherited, .. } = self.entries.remove(position);
+        for Entry { followers, .. } in &mut self.entries {
+            if followers.contains(&position) {
+                followers.retain(|&follower| follower != position);
+                followers.extend(&inherited);
+            }
+            followers.iter_mut().filter(|later| **later > position).for_each(|later| *later -= 1);
+        }
+        let tasks = conditions.into_iter().chain([task]);
+        self.left_behind.extend(tasks.flat_map(|task| task.remove(world)));
+        self.is_planned = false;
+    }
+
+    pub fn order(&mut self, earlier: SystemId, later: SystemId) -> Result<(), SystemError> {
+        let positions = self.position(earlier).zip(self.position(later));
+        let (earlier, later) = positions.ok_or(SystemError::NotInOnePhase(earlier, later))?;
         let makes_cycle = self.leads_to(later, earlier);
         self.entries[earlier].followers.push(later);
         self.is_planned = false;
-        if makes_cycle {
-            // Planning finds the systems that it goes through.
-            return self.plan().inspect_err(|_| _ = self.entries[earlier].followers.pop());
+        // Planning finds the systems that the cycle goes through.
+        if makes_cycle && let Err(Cycle(positions)) = self.plan() {
+            self.entries[earlier].followers.pop();
+            let names = positions.iter().map(|&position| self.entries[position].task.name);
+            return Err(SystemError::Cycle(names.collect()));
         }
         Ok(())
+    }
+
+    fn position(&self, id: SystemId) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.id == id)
     }
 
     /// Whether `last` is `first`, or has been ordered after it, directly or not.
@@ -107,7 +114,7 @@ impl Stage {
 
     fn plan(&mut self) -> Result<(), Cycle> {
         let accesses: Vec<_> =
-            self.entries.iter().map(|e| e.system.needs.data.access.clone()).collect();
+            self.entries.iter().map(|e| e.task.callable.needs.data.access.clone()).collect();
         let orderings = self.entries.iter().enumerate();
         let orderings =
             orderings.flat_map(|(at, entry)| entry.followers.iter().map(move |&f| (at, f)));
@@ -115,10 +122,10 @@ impl Stage {
         self.is_planned = true;
         self.waves = self.graph.waves().to_vec();
         self.waves.iter_mut().for_each(|wave| wave.sort_unstable());
-        let spawns = |entry: &&mut Entry| entry.system.needs.commands > 0;
+        let spawns = |entry: &&mut Entry| entry.task.callable.needs.commands > 0;
         let systems = self.entries.iter_mut().filter(spawns).count();
         for (system, entry) in self.entries.iter_mut().filter(spawns).enumerate() {
-            entry.stream = Stream { system, systems, lane: None };
+            entry.id_share = IdShare { system, systems, lane: None };
         }
         Ok(())
     }
@@ -129,47 +136,64 @@ impl Stage {
         if !self.is_planned {
             self.plan().expect("cycles were refused");
         }
+        self.left_behind.iter_mut().for_each(|watched| skip_changes(watched, world));
         let run = AssertUnwindSafe(|| {
-            for wave in 0..self.graph.waves().len() {
-                self.run_wave(wave, world);
+            for wave in 0..self.waves.len() {
+                let first = self.waves[wave][0];
+                match self.entries[first].task.callable.body {
+                    Body::Exclusive(_) => self.run_alone(first, world),
+                    Body::Shared(_) => self.run_wave(wave, world),
+                }
             }
             self.sync(world);
         });
         if let Err(panic) = panic::catch_unwind(run) {
-            self.entries.iter_mut().for_each(|entry| entry.buffer = CommandBuffer::default());
+            for entry in &mut self.entries {
+                entry.buffer = CommandBuffer::default();
+                entry.tell_all(world, Moment::AfterRun);
+            }
             panic::resume_unwind(panic);
         }
     }
 
-    fn run_wave(&mut self, wave: usize, world: &mut World) {
-        let first = self.graph.waves()[wave][0];
-        if matches!(self.entries[first].system.body, Body::Exclusive(_)) {
-            self.sync(world);
-            let System { name, body: Body::Exclusive(body), .. } = &mut self.entries[first].system
-            else {
-                unreachable!("matched above")
-            };
+    fn run_alone(&mut self, position: usize, world: &mut World) {
+        self.sync(world);
+        let entry = &mut self.entries[position];
+        if entry.should_run(world)
+            && let Body::Exclusive(body) = &mut entry.task.callable.body
+        {
+            let name = entry.task.name;
             profiling::scope!("system", name);
-            body(world).unwrap_or_else(|cause| world.refusals.add(name, cause));
-            return world.refusals.blame_bad_writes(name);
+            if let Err(cause) = body(world) {
+                world.refusals.add(name, cause);
+            }
+            world.refusals.blame_bad_writes(name);
         }
+    }
 
+    fn run_wave(&mut self, wave: usize, world: &mut World) {
         let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
         let (members, entries) = (&self.waves[wave], &mut self.entries);
         for &position in members {
             let entry = &mut entries[position];
-            entry.prepare(world);
-            (total, longest) = (total + entry.took, longest.max(entry.took));
+            entry.is_due = entry.should_run(world);
+            if entry.is_due {
+                entry.task.prepare(world);
+                (total, longest) = (total + entry.took, longest.max(entry.took));
+            }
         }
         let pool = world.pool.clone();
         Loans::of(world, |loans| {
-            let entries = members_of(entries, members);
             // What running side by side would have saved the last time.
             let saving = (total - longest).as_nanos().try_into().unwrap_or(usize::MAX);
-            pool.for_each_if_worth(saving, entries, |entry| entry.run(loans));
+            let due = members_of(entries, members).filter(|entry| entry.is_due);
+            pool.for_each_if_worth(saving, due, |entry| entry.run(loans));
         });
         for &position in &self.graph.waves()[wave] {
-            self.entries[position].finish(world, &mut self.spare);
+            let Entry { task, outcome, is_due: true, .. } = &mut self.entries[position] else {
+                continue;
+            };
+            task.finish(world, std::mem::replace(outcome, Ok(true)));
         }
     }
 
@@ -179,58 +203,35 @@ impl Stage {
         }
         for &position in self.graph.order() {
             let entry = &mut self.entries[position];
-            entry.buffer.apply(world, entry.system.name);
+            entry.buffer.apply(world, entry.task.name);
         }
     }
 }
 
 impl Entry {
-    fn writes(&self, data: Data) -> bool {
-        self.system.needs.data.access.writes(&data)
+    fn tell_all(&mut self, world: &mut World, moment: Moment) {
+        self.task.tell(world, moment);
+        self.conditions.iter_mut().for_each(|condition| condition.tell(world, moment));
     }
 
-    fn is_frozen(&self) -> bool {
-        self.system.needs.data.reads_world_transforms && self.writes(Data::Transforms)
-    }
-
-    fn prepare(&mut self, world: &mut World) {
-        if self.is_frozen() {
-            world.propagate_fully();
+    /// Whether it is switched on and its conditions hold, which are asked until one does not.
+    fn should_run(&mut self, world: &mut World) -> bool {
+        if !world.systems.is_on(self.id, &world.resources) {
+            self.tell_all(world, Moment::WhileOff);
+            return false;
         }
-        for Watched { data, reader, changed } in &mut self.watched {
-            journal(world, *data).take(*reader, changed);
-            if let Data::Component(key) = *data {
-                let presence = column(world, key).presence();
-                changed.restrict(|page| presence.mask(page));
-            }
-        }
-        if let Body::Shared(body) = &mut self.system.body {
-            body.prepare(world);
-        }
+        self.conditions.iter_mut().all(|condition| {
+            condition.prepare(world);
+            let outcome = Loans::of(world, |loans| condition.run(loans, None));
+            condition.finish(world, outcome)
+        })
     }
 
     fn run<'w>(&'w mut self, loans: &Loans<'_, 'w>) {
-        profiling::scope!("system", self.system.name);
-        let (start, frozen) = (Instant::now(), self.is_frozen());
-        let Body::Shared(body) = &mut self.system.body else { return };
-        let mut lender = Lender::new(loans, self.audience);
-        (lender.watched, lender.frozen) = (&self.watched, frozen);
-        let commands = Some((&mut self.buffer, self.stream));
-        self.outcome = body.run(&mut Supply { system: self.system.name, lender, loans, commands });
+        profiling::scope!("system", self.task.name);
+        let start = Instant::now();
+        self.outcome = self.task.run(loans, Some((&mut self.buffer, self.id_share)));
         self.took = start.elapsed();
-    }
-
-    fn finish(&mut self, world: &mut World, spare: &mut IdSet) {
-        let name = self.system.name;
-        std::mem::replace(&mut self.outcome, Ok(()))
-            .unwrap_or_else(|cause| world.refusals.add(name, cause));
-        if self.writes(Data::Transforms) {
-            world.refusals.blame_bad_writes(name);
-        }
-        // A system is not told of its own writes, and nobody else can have made any.
-        for watched in self.watched.iter().filter(|watched| self.writes(watched.data)) {
-            journal(world, watched.data).take(watched.reader, spare);
-        }
     }
 }
 
@@ -244,15 +245,4 @@ fn members_of<'a>(
         let skipped = position - std::mem::replace(&mut passed, position + 1);
         entries.nth(skipped).expect("it is among the entries")
     })
-}
-
-fn column(world: &mut World, key: TypeId) -> &mut dyn AnyColumn {
-    &mut **world.components.get_mut(key).expect("prepared when the system was added")
-}
-
-fn journal(world: &mut World, data: Data) -> &mut Journal {
-    match data {
-        Data::Component(key) => column(world, key).journal(),
-        _ => world.scene.hierarchy.moves(),
-    }
 }

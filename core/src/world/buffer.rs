@@ -12,7 +12,7 @@ use crate::{
     storage::Address,
 };
 
-/// The parts that a parallel query is cut into, whatever the number of threads.
+/// How many lanes, or runs of pages, a parallel query is cut into, whatever the number of threads.
 pub(crate) const LANES_PER_SYSTEM: usize = 64;
 
 pub(super) type Outcome = Result<(), Box<dyn Error + Send + Sync>>;
@@ -23,40 +23,40 @@ pub(super) type Outcome = Result<(), Box<dyn Error + Send + Sync>>;
 /// system gets a run for its own code and a shorter one for each lane of its parallel queries. So
 /// an id depends on who asked and how often, never on when; those left unused simply stay free.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stream {
+pub(crate) struct IdShare {
     pub system: usize,
     pub systems: usize,
     pub lane: Option<usize>,
 }
 
-impl Stream {
-    pub const ONLY: Stream = Stream { system: 0, systems: 1, lane: None };
+impl IdShare {
+    pub const ONLY: IdShare = IdShare { system: 0, systems: 1, lane: None };
 
-    /// The place among the free ids of this stream's `n`-th.
+    /// The place among the free ids of this share's `n`-th.
     fn position(self, n: u64) -> u64 {
         let lanes = LANES_PER_SYSTEM as u64;
-        let (offset, share) = self.lane.map_or((0, lanes), |lane| (lanes + lane as u64, 1));
-        let run = 1 << (n / share + 1).ilog2();
+        let (offset, width) = self.lane.map_or((0, lanes), |lane| (lanes + lane as u64, 1));
+        let run = 1 << (n / width + 1).ilog2();
         let round_start = self.systems as u64 * 2 * lanes * (run - 1);
-        round_start + (self.system as u64 * 2 * lanes + offset) * run + n - share * (run - 1)
+        round_start + (self.system as u64 * 2 * lanes + offset) * run + n - width * (run - 1)
     }
 }
 
 enum Op {
-    /// The next command of this stash.
+    /// The next command of this queue.
     Run(usize),
-    /// The next so many of `despawns`, which make one cascade.
+    /// The next so many of `despawns`, which are despawned in one call.
     Despawn(usize),
     /// The next `count` operations of a lane.
     Lane { lane: usize, count: usize },
 }
 
 /// Commands of one closure type, stored unboxed so that a steady frame allocates nothing.
-trait Stash: Any + Send {
+trait Queue: Any + Send {
     fn run_next(&mut self, world: &mut World) -> Outcome;
 }
 
-impl<F: FnOnce(&mut World) -> Outcome + Send + 'static> Stash for VecDeque<F> {
+impl<F: FnOnce(&mut World) -> Outcome + Send + 'static> Queue for VecDeque<F> {
     fn run_next(&mut self, world: &mut World) -> Outcome {
         self.pop_front().expect("one command for each operation")(world)
     }
@@ -65,7 +65,7 @@ impl<F: FnOnce(&mut World) -> Outcome + Send + 'static> Stash for VecDeque<F> {
 #[derive(Default)]
 pub struct CommandBuffer {
     ops: VecDeque<Op>,
-    stashes: Vec<(TypeId, Box<dyn Stash>)>,
+    queues: Vec<(TypeId, Box<dyn Queue>)>,
     despawns: VecDeque<Entity>,
     cascade: Vec<Entity>,
     /// Ids promised and not yet reserved.
@@ -73,7 +73,7 @@ pub struct CommandBuffer {
     /// For each kind of id, how many were promised and where the search stands.
     draws: [Option<(u64, FreeIds)>; 2],
     lanes: Vec<CommandBuffer>,
-    /// How many of `ops` a parent buffer has listed.
+    /// In a lane's buffer, how many of `ops` the system's buffer has an [`Op::Lane`] for.
     listed: usize,
 }
 
@@ -83,13 +83,13 @@ impl CommandBuffer {
     }
 
     pub(super) fn push<F: FnOnce(&mut World) -> Outcome + Send + 'static>(&mut self, command: F) {
-        let found = self.stashes.iter().position(|(key, _)| *key == TypeId::of::<F>());
+        let found = self.queues.iter().position(|(key, _)| *key == TypeId::of::<F>());
         let position = found.unwrap_or_else(|| {
-            self.stashes.push((TypeId::of::<F>(), Box::new(VecDeque::<F>::new())));
-            self.stashes.len() - 1
+            self.queues.push((TypeId::of::<F>(), Box::new(VecDeque::<F>::new())));
+            self.queues.len() - 1
         });
-        let stash: &mut dyn Any = &mut *self.stashes[position].1;
-        stash.downcast_mut::<VecDeque<F>>().expect("filed by type").push_back(command);
+        let queue: &mut dyn Any = &mut *self.queues[position].1;
+        queue.downcast_mut::<VecDeque<F>>().expect("filed by type").push_back(command);
         self.ops.push_back(Op::Run(position));
     }
 
@@ -102,9 +102,9 @@ impl CommandBuffer {
         }
     }
 
-    pub(super) fn promise(&mut self, kind: Kind, stream: Stream, ids: &Ids<Address>) -> Entity {
+    pub(super) fn promise(&mut self, kind: Kind, share: IdShare, ids: &Ids<Address>) -> Entity {
         let (drawn, free) = self.draws[kind as usize].get_or_insert((0, FreeIds::new(kind)));
-        let entity = free.nth(ids, stream.position(*drawn));
+        let entity = free.nth(ids, share.position(*drawn));
         *drawn += 1;
         self.promised.push(entity);
         entity
@@ -141,8 +141,8 @@ impl CommandBuffer {
         self.listed = self.listed.saturating_sub(count);
         for _ in 0..count {
             match self.ops.pop_front().expect("counted") {
-                Op::Run(stash) => {
-                    if let Err(cause) = self.stashes[stash].1.run_next(world) {
+                Op::Run(queue) => {
+                    if let Err(cause) = self.queues[queue].1.run_next(world) {
                         world.refusals.add(asker, cause);
                     }
                 }
@@ -164,13 +164,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn streams_share_out_the_free_ids_without_gap_or_overlap() {
+    fn shares_cover_the_free_ids_without_gap_or_overlap() {
         let mut positions = Vec::new();
         for system in 0..3 {
             for lane in (0..LANES_PER_SYSTEM).map(Some).chain([None]) {
-                let stream = Stream { system, systems: 3, lane };
+                let share = IdShare { system, systems: 3, lane };
                 let four_rounds = 15 * if lane.is_none() { LANES_PER_SYSTEM as u64 } else { 1 };
-                let own: Vec<u64> = (0..four_rounds).map(|n| stream.position(n)).collect();
+                let own: Vec<u64> = (0..four_rounds).map(|n| share.position(n)).collect();
                 assert!(own.is_sorted());
                 positions.extend(own);
             }

@@ -1,12 +1,12 @@
 use std::error::Error;
 
 use super::{
-    Event, Keep, World,
-    buffer::{CommandBuffer, Stream},
+    Keep, World,
+    buffer::{CommandBuffer, IdShare},
 };
 use crate::{
     animation::Playback,
-    component::Component,
+    component::{Bundle, Component, Event},
     hierarchy::EntityError,
     id::{Entity, Ids, Kind},
     math::Transform,
@@ -22,16 +22,16 @@ use crate::{
 pub struct Commands<'w> {
     buffer: &'w mut CommandBuffer,
     ids: &'w Ids<Address>,
-    stream: Stream,
+    id_share: IdShare,
 }
 
 impl<'w> Commands<'w> {
     pub(crate) fn new(
         buffer: &'w mut CommandBuffer,
         ids: &'w Ids<Address>,
-        stream: Stream,
+        id_share: IdShare,
     ) -> Self {
-        Commands { buffer, ids, stream }
+        Commands { buffer, ids, id_share }
     }
 
     /// Has `work` fill the commands of each lane of a parallel query, and lists them in lane order.
@@ -39,19 +39,19 @@ impl<'w> Commands<'w> {
         &mut self,
         work: impl FnOnce(&mut (dyn Iterator<Item = Commands<'_>> + Send)),
     ) {
-        let (ids, stream) = (self.ids, self.stream);
+        let (ids, id_share) = (self.ids, self.id_share);
         let lanes = self.buffer.lanes().iter_mut().enumerate();
         work(&mut lanes.map(|(lane, buffer)| Commands {
             buffer,
             ids,
-            stream: Stream { lane: Some(lane), ..stream },
+            id_share: IdShare { lane: Some(lane), ..id_share },
         }));
         self.buffer.join_lanes();
     }
 
     /// Whether these belong to one lane of a parallel query, and so cannot be split again.
     pub(crate) fn is_lane(&self) -> bool {
-        self.stream.lane.is_some()
+        self.id_share.lane.is_some()
     }
 
     /// Asks for any edit.
@@ -69,36 +69,40 @@ impl<'w> Commands<'w> {
         self.buffer.push(move |world| edit(world).map(drop).map_err(Into::into));
     }
 
-    /// Spawns a root. Later commands can use the id, and it can be stored.
-    pub fn spawn(&mut self, transform: Transform) -> Entity {
-        self.spawn_with(Kind::Simulated, move |world, id| world.spawn_as(id, None, transform))
+    /// Spawns a root with a transform and components. Later commands can use the id, and it can be
+    /// stored.
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        self.spawn_with(Kind::Simulated, move |world, id| world.spawn_as(id, None, bundle))
+    }
+
+    /// Spawns a root for each bundle. For their ids, call [`Commands::spawn`] in a loop.
+    pub fn spawn_many(&mut self, bundles: impl IntoIterator<Item: Bundle>) {
+        bundles.into_iter().for_each(|bundle| _ = self.spawn(bundle));
     }
 
     /// Spawns the last child of `parent`.
-    pub fn spawn_child(&mut self, parent: Entity, transform: Transform) -> Entity {
+    pub fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Entity {
         let kind = Kind::of(parent.index());
-        self.spawn_with(kind, move |world, id| world.spawn_as(id, Some(parent), transform))
+        self.spawn_with(kind, move |world, id| world.spawn_as(id, Some(parent), bundle))
     }
 
     /// Spawns a cosmetic entity. Simulation state must not hold its id.
-    pub fn spawn_cosmetic(&mut self, parent: Option<Entity>, transform: Transform) -> Entity {
-        self.spawn_with(Kind::Cosmetic, move |world, id| world.spawn_as(id, parent, transform))
+    pub fn spawn_cosmetic(&mut self, parent: Option<Entity>, bundle: impl Bundle) -> Entity {
+        self.spawn_with(Kind::Cosmetic, move |world, id| world.spawn_as(id, parent, bundle))
     }
 
     /// Spawns an instance of a prefab, and returns its root.
-    pub fn spawn_prefab(&mut self, prefab: &Prefab, transform: Transform) -> Entity {
+    pub fn spawn_prefab(&mut self, prefab: &Prefab, bundle: impl Bundle) -> Entity {
         let prefab = prefab.clone();
         self.spawn_with(Kind::Simulated, move |world, id| {
-            world.spawn_prefab_as(id, &prefab, transform)
+            world.spawn_prefab_as(id, &prefab, bundle)
         })
     }
 
     /// Spawns a cosmetic instance of a prefab, and returns its root.
-    pub fn spawn_cosmetic_prefab(&mut self, prefab: &Prefab, transform: Transform) -> Entity {
+    pub fn spawn_cosmetic_prefab(&mut self, prefab: &Prefab, bundle: impl Bundle) -> Entity {
         let prefab = prefab.clone();
-        self.spawn_with(Kind::Cosmetic, move |world, id| {
-            world.spawn_prefab_as(id, &prefab, transform)
-        })
+        self.spawn_with(Kind::Cosmetic, move |world, id| world.spawn_prefab_as(id, &prefab, bundle))
     }
 
     /// Despawns a subtree. If it is gone by then, nothing happens.
@@ -106,9 +110,9 @@ impl<'w> Commands<'w> {
         self.buffer.push_despawn(entity);
     }
 
-    /// Gives an entity a component, such as its [`Graphic`](crate::Graphic).
-    pub fn insert<T: Component>(&mut self, entity: Entity, component: T) {
-        self.run(move |world| world.insert(entity, component));
+    /// Gives an entity a component, such as its [`Graphic`](crate::Graphic), or a tuple of them.
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+        self.run(move |world| world.insert(entity, bundle));
     }
 
     /// Takes a component from an entity.
@@ -146,7 +150,7 @@ impl<'w> Commands<'w> {
         self.run(move |world| world.set_visible(entity, visible));
     }
 
-    /// Has a subtree drawn where this step leaves it.
+    /// Draws a subtree at its new place at once, with no blend from where it was.
     pub fn teleport(&mut self, entity: Entity) {
         self.run(move |world| world.teleport(entity));
     }
@@ -171,7 +175,7 @@ impl<'w> Commands<'w> {
         kind: Kind,
         spawn: impl FnOnce(&mut World, Entity) -> Result<(), EntityError> + Send + 'static,
     ) -> Entity {
-        let entity = self.buffer.promise(kind, self.stream, self.ids);
+        let entity = self.buffer.promise(kind, self.id_share, self.ids);
         self.run(move |world| {
             spawn(world, entity).inspect_err(|_| world.scene.hierarchy.forfeit(entity))
         });

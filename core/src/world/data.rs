@@ -1,30 +1,26 @@
 //! Components and resources.
 
 use std::{
-    any::{Any, TypeId, type_name},
+    any::TypeId,
     panic::{self, AssertUnwindSafe},
 };
 
 use super::World;
-use crate::{component::Component, hierarchy::EntityError, id::Entity};
-
-pub(crate) struct Resource {
-    pub type_name: &'static str,
-    pub value: Option<Box<dyn Any + Send + Sync>>,
-    /// A step writes it, which makes it simulation state.
-    pub written_in_step: bool,
-}
+use crate::{
+    component::{Bundle, Component, ResourceSlot, Target},
+    hierarchy::EntityError,
+    id::Entity,
+};
 
 impl World {
-    /// Gives an entity a component, replacing the one of that type that it had.
+    /// Gives an entity a component, or all parts of a [`Bundle`], in place of any that it had.
     #[inline]
-    pub fn insert<T: Component>(
-        &mut self,
-        entity: Entity,
-        component: T,
-    ) -> Result<(), EntityError> {
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityError> {
         let index = self.scene.hierarchy.index(entity)?;
-        self.components.column_mut().insert(index, component);
+        if let Some(transform) = bundle.given_transform() {
+            self.set_transform(entity, transform)?;
+        }
+        bundle.insert_components(&mut Target { components: &mut self.components, index });
         Ok(())
     }
 
@@ -49,19 +45,13 @@ impl World {
 
     /// Stores the world's one value of a type, replacing any earlier one.
     pub fn insert_resource<T: Send + Sync + 'static>(&mut self, value: T) {
-        self.resource_slot::<T>();
-        self.resource_to_write(TypeId::of::<T>()).expect("just made").value = Some(Box::new(value));
-    }
-
-    pub(crate) fn resource_slot<T: 'static>(&mut self) -> &mut Resource {
-        let empty =
-            || Resource { type_name: type_name::<T>(), value: None, written_in_step: false };
-        self.resources.get_or_insert(TypeId::of::<T>(), empty)
+        self.resources.slot::<T>().written_in_step |= self.time.in_step;
+        self.resources.insert(value);
     }
 
     /// Notes that a step has written the resource, if one is running.
     #[inline]
-    pub(crate) fn resource_to_write(&mut self, key: TypeId) -> Option<&mut Resource> {
+    pub(crate) fn resource_to_write(&mut self, key: TypeId) -> Option<&mut ResourceSlot> {
         let resource = self.resources.get_mut(key)?;
         resource.written_in_step |= self.time.in_step;
         Some(resource)
@@ -69,13 +59,14 @@ impl World {
 
     /// Takes a resource out.
     pub fn remove_resource<T: 'static>(&mut self) -> Option<T> {
-        Some(*self.resource_to_write(TypeId::of::<T>())?.value.take()?.downcast().ok()?)
+        self.resource_to_write(TypeId::of::<T>())?;
+        self.resources.remove()
     }
 
     /// The resource of this type.
     #[inline]
     pub fn resource<T: 'static>(&self) -> Option<&T> {
-        self.resources.get(TypeId::of::<T>())?.value.as_ref()?.downcast_ref()
+        self.resources.value()
     }
 
     /// The resource of this type, to be changed.
@@ -93,7 +84,7 @@ impl World {
         let mut value = self.resource_to_write(TypeId::of::<T>())?.value.take()?;
         let lent = value.downcast_mut()?;
         let result = panic::catch_unwind(AssertUnwindSafe(|| work(self, lent)));
-        self.resource_slot::<T>().value = Some(value);
+        self.resources.slot::<T>().value = Some(value);
         Some(result.unwrap_or_else(|panic| panic::resume_unwind(panic)))
     }
 }

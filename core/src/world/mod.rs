@@ -14,6 +14,7 @@ mod local_look;
 mod observers;
 mod posing;
 mod refusal;
+mod register;
 mod spawn;
 mod timeline;
 mod transforms;
@@ -27,27 +28,27 @@ use std::{
 use fearless_simd::Level;
 use tierra_jobs::{FrameArenas, Pool};
 
+pub use crate::component::{Event, Sent};
 pub(crate) use absence::Roster;
-pub(crate) use buffer::{CommandBuffer, LANES_PER_SYSTEM, Stream};
+pub(crate) use buffer::{CommandBuffer, IdShare, LANES_PER_SYSTEM};
 pub use commands::Commands;
-pub(crate) use data::Resource;
 pub use despawn::WillDespawn;
 pub use drawing::{Chunk, DrawnGroup, WorldId};
-pub(crate) use events::{AnyChannel, Delivery};
-pub use events::{Event, Sent, Subscription};
 pub use hooks::Hook;
 pub use link::Keep;
 pub(crate) use local_look::LocalTint;
 pub use observers::{Notice, Observer, ObserverId};
 pub use refusal::Refusal;
 pub(crate) use refusal::Refusals;
+pub use register::Register;
 
 use crate::{
     asset::Assets,
-    component::{AnyColumn, Components, TypeTable},
+    component::{AnyColumn, Channels, Components, Resources, TypeTable},
     id::{Entity, IdSet},
     math::{SimdError, SimdLevel},
     scene::Scene,
+    system::Systems,
     time::{Counters, Random, Time},
 };
 
@@ -71,8 +72,9 @@ use crate::{
 pub struct World {
     pub(crate) scene: Scene,
     pub(crate) components: Components,
-    pub(crate) resources: TypeTable<Resource>,
-    pub(crate) channels: TypeTable<Box<dyn AnyChannel>>,
+    pub(crate) resources: Resources,
+    pub(crate) channels: Channels,
+    pub(crate) systems: Systems,
     pub(crate) time: Time,
     pub(crate) counters: Counters,
     pub(crate) refusals: Refusals,
@@ -81,7 +83,7 @@ pub struct World {
     /// What the layers above keep in a world: its schedule, its registry and so on.
     attachments: TypeTable<Option<Box<dyn Any + Send + Sync>>>,
     simd: (SimdLevel, Level),
-    followups: observers::Followups,
+    observers: observers::Observers,
     hooks: hooks::Hooks,
     /// The types of the add-ons that are installed.
     pub(crate) addons: Vec<TypeId>,
@@ -101,6 +103,7 @@ impl World {
             components: Components::default(),
             resources: TypeTable::default(),
             channels: TypeTable::default(),
+            systems: Systems::default(),
             time: Time::default(),
             counters: Counters::default(),
             refusals: Refusals::default(),
@@ -108,7 +111,7 @@ impl World {
             arenas: FrameArenas::new(),
             attachments: TypeTable::default(),
             simd: (best, best.checked().expect("the best level is available")),
-            followups: observers::Followups::default(),
+            observers: observers::Observers::default(),
             absences: absence::Absences::default(),
             hooks: Vec::new(),
             addons: Vec::new(),

@@ -1,6 +1,7 @@
 //! Callbacks that see an event as it is sent.
 
 use std::{
+    any::{Any, TypeId},
     fmt,
     marker::PhantomData,
     panic::{self, AssertUnwindSafe},
@@ -8,9 +9,10 @@ use std::{
 };
 
 use super::{
-    Commands, Event, Sent, World,
-    buffer::{CommandBuffer, Stream},
+    Commands, World,
+    buffer::{CommandBuffer, IdShare},
 };
+use crate::component::{Event, Sent, TypeTable};
 
 type Callback<E> = dyn FnMut(&mut Notice<'_, E>) + Send;
 
@@ -93,31 +95,32 @@ impl<E> Notice<'_, E> {
     }
 }
 
-pub(super) struct Observers<E> {
-    list: Vec<(u64, Observer<E>)>,
-    added: u64,
-}
+/// The observers of one type of event, in the order in which they are called, each with its id.
+type List<E> = Vec<(u64, Observer<E>)>;
 
-impl<E> Default for Observers<E> {
-    fn default() -> Self {
-        Observers { list: Vec::new(), added: 0 }
-    }
-}
-
-impl<E> Observers<E> {
-    pub fn is_empty(&self) -> bool {
-        self.list.is_empty()
-    }
-}
-
-/// Observers' commands: those being gathered, and a buffer to apply them from.
+/// A world's observers, and their commands.
 #[derive(Default)]
-pub(super) struct Followups {
+pub(super) struct Observers {
+    /// A [`List`] for each type of event.
+    lists: TypeTable<Box<dyn Any + Send + Sync>>,
+    added: u64,
+    /// The commands that are being gathered, and a spare buffer to apply them from. The mutex is
+    /// never locked; it lets a world be shared whatever the commands hold.
     buffers: Mutex<[CommandBuffer; 2]>,
-    applying: bool,
+    is_applying: bool,
 }
 
-impl Followups {
+impl Observers {
+    pub fn has_any<E: Event>(&self) -> bool {
+        let list = self.lists.get(TypeId::of::<E>()).and_then(|list| list.downcast_ref());
+        list.is_some_and(|list: &List<E>| !list.is_empty())
+    }
+
+    fn list<E: Event>(&mut self) -> &mut List<E> {
+        let list = self.lists.get_or_insert(TypeId::of::<E>(), || Box::new(List::<E>::new()));
+        list.downcast_mut().expect("filed by type")
+    }
+
     fn buffers(&mut self) -> &mut [CommandBuffer; 2] {
         self.buffers.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
@@ -140,27 +143,27 @@ impl World {
     /// # Ok::<(), tierra_core::EntityError>(())
     /// ```
     pub fn observe<E: Event>(&mut self, observer: Observer<E>) -> ObserverId<E> {
-        let Observers { list, added } = &mut self.channel::<E>().observers;
-        *added += 1;
-        list.insert(if observer.first { 0 } else { list.len() }, (*added, observer));
-        ObserverId(*added, PhantomData)
+        self.observers.added += 1;
+        let (id, list) = (self.observers.added, self.observers.list());
+        list.insert(if observer.first { 0 } else { list.len() }, (id, observer));
+        ObserverId(id, PhantomData)
     }
 
     /// Removes an observer, and says whether it was there.
     pub fn unobserve<E: Event>(&mut self, observer: ObserverId<E>) -> bool {
-        let list = &mut self.channel::<E>().observers.list;
+        let list = self.observers.list::<E>();
         list.iter().position(|&(id, _)| id == observer.0).map(|at| list.remove(at)).is_some()
     }
 
     pub(super) fn notify<E: Event>(&mut self, event: &Sent<E>, mask: u64) {
-        let mut list = std::mem::take(&mut self.channel::<E>().observers.list);
+        let mut list = std::mem::take(self.observers.list::<E>());
         if list.is_empty() {
             return;
         }
         let (mut buffer, mut removed) =
-            (std::mem::take(&mut self.followups.buffers()[0]), Vec::new());
+            (std::mem::take(&mut self.observers.buffers()[0]), Vec::new());
         let called = panic::catch_unwind(AssertUnwindSafe(|| {
-            let commands = Commands::new(&mut buffer, &self.scene.hierarchy.ids, Stream::ONLY);
+            let commands = Commands::new(&mut buffer, &self.scene.hierarchy.ids, IdShare::ONLY);
             let mut notice =
                 Notice { event, world: self, commands, removed: &mut removed, stopped: false };
             for (id, observer) in &mut list {
@@ -173,23 +176,23 @@ impl World {
             }
         }));
         list.retain(|(id, _)| !removed.contains(id));
-        self.channel::<E>().observers.list = list;
+        *self.observers.list() = list;
         buffer.reserve(&mut self.scene.hierarchy.ids);
-        self.followups.buffers()[0] = buffer;
+        self.observers.buffers()[0] = buffer;
         called.unwrap_or_else(|panic| panic::resume_unwind(panic));
     }
 
     /// Applies the observers' commands, and those that they set off in turn, without recursing.
     pub(crate) fn run_followups(&mut self) {
-        while !self.followups.applying && !self.followups.buffers()[0].is_empty() {
-            self.followups.buffers().swap(0, 1);
-            let mut buffer = std::mem::take(&mut self.followups.buffers()[1]);
-            self.followups.applying = true;
+        while !self.observers.is_applying && !self.observers.buffers()[0].is_empty() {
+            self.observers.buffers().swap(0, 1);
+            let mut buffer = std::mem::take(&mut self.observers.buffers()[1]);
+            self.observers.is_applying = true;
             let applied =
                 panic::catch_unwind(AssertUnwindSafe(|| buffer.apply(self, "an observer")));
-            self.followups.applying = false;
+            self.observers.is_applying = false;
             applied.unwrap_or_else(|panic| panic::resume_unwind(panic));
-            self.followups.buffers()[1] = buffer;
+            self.observers.buffers()[1] = buffer;
         }
     }
 }

@@ -2,6 +2,7 @@ use super::World;
 use crate::{
     animation::Rig,
     asset::Assets,
+    component::{Bundle, Target},
     hierarchy::{EntityError, Joint},
     id::{Entity, Kind},
     math::Transform,
@@ -9,16 +10,47 @@ use crate::{
     scene::Name,
 };
 
-/// A big batch is given its places every so many nodes, while they are still in the cache.
+/// A big batch is moved into the tree's storage every so many nodes, while they are still in the cache.
 const NODES_PER_SETTLE: usize = 8000;
 /// As many as a save file can hold.
 const MOST_ENTITIES: usize = 1 << 30;
 
 impl World {
-    /// Adds an entity with no parent.
+    /// Adds an entity with no parent. It is given a [`Transform`], or a tuple of that and
+    /// components: any [`Bundle`]. Without a transform it gets the identity.
     #[inline]
-    pub fn spawn(&mut self, transform: Transform) -> Result<Entity, EntityError> {
-        self.spawn_node(Kind::Simulated, None, transform)
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Result<Entity, EntityError> {
+        self.spawn_node(Kind::Simulated, None, bundle)
+    }
+
+    /// [`World::spawn`] for each bundle, or, if one is refused, for none.
+    ///
+    /// ```
+    /// use tierra_core::{Component, Transform, World};
+    ///
+    /// #[derive(Component)]
+    /// struct Tree;
+    ///
+    /// let row = (0..100).map(|x| (Transform::from_xyz(x as f32, 0.0, 0.0), Tree));
+    /// assert_eq!(World::new().spawn_many(row)?.len(), 100);
+    /// # Ok::<(), tierra_core::EntityError>(())
+    /// ```
+    pub fn spawn_many(
+        &mut self,
+        bundles: impl IntoIterator<Item: Bundle>,
+    ) -> Result<Vec<Entity>, EntityError> {
+        let bundles = bundles.into_iter();
+        self.check_room(bundles.size_hint().0, 1)?;
+        let bundles: Vec<_> = bundles.collect();
+        self.check_room(bundles.len(), 1)?;
+        let mut transforms = bundles.iter().filter_map(Bundle::given_transform);
+        transforms.try_for_each(|transform| transform.check(None))?;
+        let mut spawned = Vec::with_capacity(bundles.len());
+        for bundle in bundles {
+            self.settle_if_many_wait();
+            spawned.push(self.spawn(bundle)?);
+        }
+        Ok(spawned)
     }
 
     /// Adds an entity as the last child of `parent`. Under a cosmetic parent it is cosmetic too.
@@ -26,9 +58,9 @@ impl World {
     pub fn spawn_child(
         &mut self,
         parent: Entity,
-        transform: Transform,
+        bundle: impl Bundle,
     ) -> Result<Entity, EntityError> {
-        self.spawn_node(Kind::of(parent.index()), Some(parent), transform)
+        self.spawn_node(Kind::of(parent.index()), Some(parent), bundle)
     }
 
     /// Adds an entity that only decorates the simulation, such as a camera or a spark, as a root or
@@ -39,29 +71,30 @@ impl World {
     pub fn spawn_cosmetic(
         &mut self,
         parent: Option<Entity>,
-        transform: Transform,
+        bundle: impl Bundle,
     ) -> Result<Entity, EntityError> {
-        self.spawn_node(Kind::Cosmetic, parent, transform)
+        self.spawn_node(Kind::Cosmetic, parent, bundle)
     }
 
-    /// Adds an instance of `prefab`, whose root gets `transform`, and returns that root.
+    /// Adds an instance of `prefab` and returns its root, which gets the transform and components
+    /// of `bundle` in place of the prefab's own.
     pub fn spawn_prefab(
         &mut self,
         prefab: &Prefab,
-        transform: Transform,
+        bundle: impl Bundle,
     ) -> Result<Entity, EntityError> {
         let root = self.scene.hierarchy.ids.next_free(Kind::Simulated);
-        self.spawn_prefab_as(root, prefab, transform).map(|()| root)
+        self.spawn_prefab_as(root, prefab, bundle).map(|()| root)
     }
 
     /// [`World::spawn_prefab`] with every entity [cosmetic](World::spawn_cosmetic).
     pub fn spawn_cosmetic_prefab(
         &mut self,
         prefab: &Prefab,
-        transform: Transform,
+        bundle: impl Bundle,
     ) -> Result<Entity, EntityError> {
         let root = self.scene.hierarchy.ids.next_free(Kind::Cosmetic);
-        self.spawn_prefab_as(root, prefab, transform).map(|()| root)
+        self.spawn_prefab_as(root, prefab, bundle).map(|()| root)
     }
 
     /// Adds `count` instances of `prefab`, and appends their entities to `out`: instance after
@@ -74,15 +107,11 @@ impl World {
     ) -> Result<(), EntityError> {
         let transform = prefab.nodes()[0].1;
         transform.check(None)?;
-        if count > MOST_ENTITIES.saturating_sub(self.len()) / prefab.len() {
-            return Err(EntityError::TooMany(count));
-        }
+        self.check_room(count, prefab.len())?;
         self.add_prefab(prefab)?;
         let per_settle = NODES_PER_SETTLE.div_ceil(prefab.len());
         for done in (0..count).step_by(per_settle) {
-            if self.scene.hierarchy.store.staged_count() >= NODES_PER_SETTLE {
-                self.scene.hierarchy.settle(&self.pool);
-            }
+            self.settle_if_many_wait();
             let start = out.len();
             for _ in done..count.min(done + per_settle) {
                 let root = self.scene.hierarchy.ids.next_free(Kind::Simulated);
@@ -109,20 +138,45 @@ impl World {
         Ok(())
     }
 
+    fn check_room(&self, count: usize, nodes_each: usize) -> Result<(), EntityError> {
+        let fits = count <= MOST_ENTITIES.saturating_sub(self.len()) / nodes_each;
+        fits.then_some(()).ok_or(EntityError::TooMany(count))
+    }
+
+    #[inline]
+    fn settle_if_many_wait(&mut self) {
+        if self.scene.hierarchy.store.staged_count() >= NODES_PER_SETTLE {
+            self.scene.hierarchy.settle(&self.pool);
+        }
+    }
+
     #[inline]
     fn spawn_node(
         &mut self,
         kind: Kind,
         parent: Option<Entity>,
-        transform: Transform,
+        bundle: impl Bundle,
     ) -> Result<Entity, EntityError> {
         let entity = self.scene.hierarchy.ids.next_free(kind);
-        self.spawn_as(entity, parent, transform).map(|()| entity)
+        self.spawn_as(entity, parent, bundle).map(|()| entity)
     }
 
-    /// Brings a free or reserved id to life.
+    /// Spawns an entity with an id that is free or reserved.
     #[inline]
     pub(super) fn spawn_as(
+        &mut self,
+        entity: Entity,
+        parent: Option<Entity>,
+        bundle: impl Bundle,
+    ) -> Result<(), EntityError> {
+        self.add_node(entity, parent, bundle.given_transform().unwrap_or(Transform::IDENTITY))?;
+        let index = entity.index();
+        bundle.insert_components(&mut Target { components: &mut self.components, index });
+        Ok(())
+    }
+
+    #[inline]
+    fn add_node(
         &mut self,
         entity: Entity,
         parent: Option<Entity>,
@@ -139,7 +193,20 @@ impl World {
         Ok(())
     }
 
+    /// [`World::spawn_as`] for the root of an instance.
     pub(super) fn spawn_prefab_as(
+        &mut self,
+        root: Entity,
+        prefab: &Prefab,
+        bundle: impl Bundle,
+    ) -> Result<(), EntityError> {
+        self.add_instance(root, prefab, bundle.given_transform().unwrap_or(prefab.nodes()[0].1))?;
+        let index = root.index();
+        bundle.insert_components(&mut Target { components: &mut self.components, index });
+        Ok(())
+    }
+
+    fn add_instance(
         &mut self,
         root: Entity,
         prefab: &Prefab,
