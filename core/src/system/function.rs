@@ -41,7 +41,7 @@ pub trait IntoSystem<Marker>: Sized {
     /// World::new().add_system(Phase::Update, plan.run_if(every_tenth_step))?;
     /// # Ok::<(), tierra_core::SystemError>(())
     /// ```
-    fn run_if<M>(self, condition: impl Condition<M>) -> System {
+    fn run_if<M>(self, condition: impl RunCondition<M>) -> System {
         self.into_system().with_condition(condition.into_callable())
     }
 }
@@ -49,7 +49,7 @@ pub trait IntoSystem<Marker>: Sized {
 /// A function or closure that returns `bool`, and whose arguments are [`SystemParam`]s that only
 /// read, or [`Local`](super::Local)s: see [`IntoSystem::run_if`]. It is asked just before its system
 /// would run, and sees what that would see.
-pub trait Condition<Marker> {
+pub trait RunCondition<Marker> {
     #[doc(hidden)]
     fn into_callable(self) -> Callable;
 }
@@ -199,7 +199,7 @@ macro_rules! implement {
             }
         }
 
-        impl<Func, $($name),*> Condition<fn($($name),*)> for Func
+        impl<Func, $($name),*> RunCondition<fn($($name),*)> for Func
         where
             Func: FnMut($($name),*) -> bool + FnMut($($name::Item<'_>),*) -> bool + Send + 'static,
             $($name: SystemParam + 'static,)*

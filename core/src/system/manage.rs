@@ -1,60 +1,13 @@
 //! Adding, ordering, switching and removing a world's systems.
 
-use std::{
-    panic::{self, AssertUnwindSafe},
-    sync::Arc,
-};
+use std::panic::{self, AssertUnwindSafe};
 
 use super::{
     IntoSystem, Phase, Place, Schedule, System, SystemError, SystemId,
-    presence::Trackers,
-    state::{self, Keys, Off, SwitchedOff},
+    state::{self, Off},
+    systems::{Switch, Systems},
 };
-use crate::{component::Resources, world::World};
-
-/// All that a world keeps for its systems.
-pub(crate) struct Systems {
-    /// `None` while it is lent out. The other fields stay, for running systems to use.
-    schedule: Option<Box<Schedule>>,
-    /// By [`SystemId::number`]; `None` for a system that was removed.
-    switches: Vec<Option<(Phase, Switch)>>,
-    pub(super) keys: Keys,
-    pub(super) trackers: Trackers,
-}
-
-/// Where it is recorded whether a system is on.
-enum Switch {
-    /// For a system of the step: in the simulation's state, under this key.
-    Saved(Arc<str>),
-    Here {
-        is_on: bool,
-    },
-}
-
-impl Default for Systems {
-    fn default() -> Self {
-        let (switches, keys, trackers) = Default::default();
-        Systems { schedule: Some(Box::default()), switches, keys, trackers }
-    }
-}
-
-impl Systems {
-    fn switch(&self, system: SystemId) -> Result<&Switch, SystemError> {
-        match self.switches.get(system.number) {
-            Some(Some((phase, switch))) if *phase == system.phase => Ok(switch),
-            _ => Err(SystemError::UnknownSystem(system)),
-        }
-    }
-
-    pub(super) fn is_on(&self, system: SystemId, resources: &Resources) -> bool {
-        self.switch(system).is_ok_and(|switch| match switch {
-            Switch::Saved(key) => {
-                resources.value::<SwitchedOff>().is_none_or(|off| off.get(key).is_none())
-            }
-            Switch::Here { is_on } => *is_on,
-        })
-    }
-}
+use crate::world::World;
 
 impl World {
     /// Adds a phase of your own, with a sync point at its end. It is part of the step if the phase

@@ -11,15 +11,16 @@ mod presence;
 mod schedule;
 mod stage;
 mod state;
+mod systems;
 mod task;
 
 pub use custom::{CustomParam, Reads};
 pub use error::{SystemError, SystemId};
-pub use function::{Condition, IntoSystem, System};
+pub use function::{IntoSystem, RunCondition, System};
 pub use local::Local;
-pub(crate) use manage::Systems;
 pub use param::{Confirmed, Events, Removed, Res, ResMut, SystemParam};
 pub use phase::{CustomPhase, Phase, Place};
 pub(crate) use schedule::Schedule;
 pub(crate) use state::{SwitchedOff, UnseenChanges};
+pub(crate) use systems::Systems;
 pub use tierra_derive::SystemParam;
