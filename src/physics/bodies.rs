@@ -19,7 +19,18 @@ use super::{
     error::Check,
     pose::{self, from_rapier, to_rapier},
     solver::{Scratch, Solver},
+    timestep::Pass,
 };
+
+/// A body that touches something sleeps once it has been slower than twice this, in metres a second.
+const RESTING_SPEED: f32 = 0.02;
+/// One that touches nothing has no friction to stop it, and sleeps only below this speed and spin.
+const DRIFTING_SPEED: f32 = 1e-4;
+/// A body that moves less in a pass is caught by its contacts, and needs no sweep.
+const SWEPT_DISTANCE: f32 = 0.01;
+/// rapier turns a body too little by a share that grows with the angle of a slice: 0.5% at this one.
+const SLICE_ANGLE: f32 = 0.25;
+const MOST_SLICES: u32 = 64;
 
 /// A body in rapier, and its entity as physics last left it. What differs from this is the game's doing.
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,14 +58,8 @@ struct Lists {
 }
 
 impl Bodies {
-    /// Hands the game's edits to rapier. Kinematic bodies set out on this `share` of their way.
-    pub fn read(
-        &mut self,
-        world: &World,
-        solver: &mut Solver,
-        share: f32,
-        faults: &mut Vec<PhysicsError>,
-    ) {
+    /// Hands the game's edits to rapier.
+    pub fn read(&mut self, world: &World, solver: &mut Solver, faults: &mut Vec<PhysicsError>) {
         let doomed = &mut self.lists.0.doomed;
         let gone = self.links.extract_if(.., |&entity, _| world.get::<Body>(entity).is_none());
         doomed.extend(gone.filter_map(|(_, link)| Some(link?.handle)));
@@ -62,12 +67,9 @@ impl Bodies {
         for (entity, body) in query.iter() {
             let reported = matches!(self.links.get(&entity), Some(None));
             let link = self.links.entry(entity).or_default();
-            match update(world, entity, body, link, solver) {
-                Ok(link) => steer(&mut solver.bodies, link, share),
-                Err(fault) => {
-                    doomed.extend(link.take().map(|link| link.handle));
-                    faults.extend((!reported).then_some(fault));
-                }
+            if let Err(fault) = update(world, entity, body, link, solver) {
+                doomed.extend(link.take().map(|link| link.handle));
+                faults.extend((!reported).then_some(fault));
             }
         }
     }
@@ -82,6 +84,37 @@ impl Bodies {
                 rigid.apply_impulse(to_rapier(body.impulse), true);
                 rigid.apply_torque_impulse(to_rapier(body.angular_impulse), true);
             }
+        }
+    }
+
+    /// Readies the bodies for one of a step's passes.
+    pub fn prepare(&self, solver: &mut Solver, pass: Pass) {
+        for link in self.links.values().flatten() {
+            match link.body.kind {
+                BodyKind::Dynamic => suit_to_speed(solver, link, pass),
+                BodyKind::Kinematic => steer(&mut solver.bodies, link, pass.share),
+                BodyKind::Fixed => {}
+            }
+        }
+    }
+
+    /// The dynamic bodies that sleep, and where.
+    pub fn asleep(&self, solver: &Solver) -> impl Iterator<Item = (Entity, Affine3A)> {
+        self.links.iter().filter_map(|(&entity, link)| {
+            let link = link.as_ref().filter(|link| link.body.kind == BodyKind::Dynamic)?;
+            solver.bodies[link.handle].is_sleeping().then_some((entity, link.matrix))
+        })
+    }
+
+    /// Has a body that slept at `matrix` fall asleep in the next pass, unless it has been moved or
+    /// pushed since. `RigidBody::sleep` would leave it falling through what it rests on.
+    pub fn sleep_on(&self, solver: &mut Solver, entity: Entity, matrix: Affine3A) {
+        let Some(Some(link)) = self.links.get(&entity) else { return };
+        let rigid = &mut solver.bodies[link.handle];
+        if link.matrix == matrix && rigid.is_dynamic() && rigid.vels().is_zero() {
+            let activation = rigid.activation_mut();
+            activation.time_since_can_sleep = activation.time_until_sleep;
+            activation.normalized_linear_threshold = f32::MAX;
         }
     }
 
@@ -115,13 +148,13 @@ impl Bodies {
     }
 }
 
-fn update<'a>(
+fn update(
     world: &World,
     entity: Entity,
     body: &Body,
-    link: &'a mut Option<BodyLink>,
+    link: &mut Option<BodyLink>,
     solver: &mut Solver,
-) -> Result<&'a BodyLink, PhysicsError> {
+) -> Result<(), PhysicsError> {
     let matrix = pose::world_matrix(world, entity);
     let edited = link.as_ref().is_none_or(|link| link.body != *body);
     let moved = link.as_ref().is_none_or(|link| link.matrix != matrix);
@@ -153,13 +186,43 @@ fn update<'a>(
     if (edited || moved) && body.kind != BodyKind::Kinematic {
         solver.bodies[link.handle].set_position(link.pose, true);
     }
-    Ok(link)
+    Ok(())
 }
 
-/// Spreading a step's move over its sub-steps gives a kinematic body an even speed.
+/// Left to itself, rapier caps a fast spin, stops a slow drift, and lets a bullet pass through any
+/// other, even one at rest. A body is written to only if need be, as that costs rapier work.
+fn suit_to_speed(solver: &mut Solver, link: &BodyLink, pass: Pass) {
+    let rigid = &solver.bodies[link.handle];
+    if rigid.is_sleeping() && !rigid.is_ccd_enabled() {
+        return;
+    }
+    let (speed, spin) = (rigid.linvel().length(), rigid.angvel().length());
+    let is_swept = link.body.bullet && speed * pass.seconds > SWEPT_DISTANCE;
+    let slices = ((spin * pass.seconds / SLICE_ANGLE).ceil() as u32).min(MOST_SLICES);
+    let more_slices = slices.saturating_sub(pass.slices) as usize;
+    let drifts = rigid.activation().time_since_can_sleep > 0.0
+        && speed.max(spin) > DRIFTING_SPEED
+        && !solver.is_touched(rigid);
+    let is_suited = rigid.is_fast_rotation_allowed()
+        && rigid.activation().normalized_linear_threshold == RESTING_SPEED
+        && rigid.is_ccd_enabled() == is_swept
+        && rigid.additional_solver_iterations() == more_slices;
+    if drifts || !is_suited {
+        let rigid = &mut solver.bodies[link.handle];
+        rigid.set_allow_fast_rotation(true);
+        rigid.activation_mut().normalized_linear_threshold = RESTING_SPEED;
+        rigid.enable_ccd(is_swept);
+        rigid.set_additional_solver_iterations(more_slices);
+        if drifts {
+            rigid.wake_up(true);
+        }
+    }
+}
+
+/// Spreading a step's move over its passes gives a kinematic body an even speed.
 fn steer(bodies: &mut RigidBodySet, link: &BodyLink, share: f32) {
     let now = *bodies[link.handle].position();
-    if link.body.kind == BodyKind::Kinematic && now != link.pose {
+    if now != link.pose {
         let next = if share < 1.0 { now.lerp(&link.pose, share) } else { link.pose };
         bodies[link.handle].set_next_kinematic_position(next);
     }
@@ -191,5 +254,4 @@ fn configure(rigid: &mut RigidBody, body: &Body) {
     rigid.set_gravity_scale(body.gravity_scale, true);
     rigid.set_linear_damping(body.damping);
     rigid.set_angular_damping(body.angular_damping);
-    rigid.enable_ccd(body.bullet);
 }

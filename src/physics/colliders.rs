@@ -154,6 +154,8 @@ fn update(
     }
     if std::mem::replace(&mut link.collider, *collider) != *collider {
         configure(solid, collider);
+        // rapier keeps a resting contact's friction and bounce until a shape changes.
+        solid.set_shape(solid.shared_shape().clone());
     }
     link.matrix = matrix;
     match link.parent {

@@ -1,12 +1,11 @@
 //! rapier's own state, in a form that snapshots can copy.
 
-use std::{
-    sync::{Mutex, PoisonError},
-    time::Duration,
-};
+use std::sync::{Mutex, PoisonError};
 
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
+
+use super::timestep::Pass;
 
 /// Working memory, which is no part of the state. A copy starts afresh, so that nothing cached
 /// before a rollback outlives it.
@@ -23,7 +22,7 @@ impl<T: Default> Clone for Scratch<T> {
 pub(super) struct Solver {
     pub bodies: RigidBodySet,
     pub colliders: ColliderSet,
-    gravity: Vector,
+    pub gravity: Vector,
     islands: IslandManager,
     broad_phase: BroadPhaseBvh,
     narrow_phase: NarrowPhase,
@@ -54,11 +53,17 @@ impl Solver {
         colliders.remove(handle, islands, bodies, soft_bodies, true);
     }
 
-    pub fn step(&mut self, delta: Duration, collisions: &mut Vec<Collision>) {
+    pub fn step(&mut self, pass: Pass, collisions: &mut Vec<Collision>) {
+        let parameters = IntegrationParameters {
+            dt: pass.seconds,
+            num_solver_iterations: pass.slices as usize,
+            normalized_max_linear_velocity: Real::MAX,
+            ..Default::default()
+        };
         let (pipeline, ccd) = &mut self.pipeline.0;
         pipeline.step(
             self.gravity,
-            &IntegrationParameters { dt: delta.as_secs_f32(), ..Default::default() },
+            &parameters,
             &mut self.islands,
             &mut self.broad_phase,
             &mut self.narrow_phase,
@@ -71,6 +76,28 @@ impl Solver {
             &(),
             &Collector(Mutex::new(collisions)),
         );
+    }
+
+    pub fn queries(&self) -> QueryPipeline<'_> {
+        let (dispatcher, all) = (self.narrow_phase.query_dispatcher(), QueryFilter::default());
+        self.broad_phase.as_query_pipeline(dispatcher, &self.bodies, &self.colliders, all)
+    }
+
+    /// Whether a solid collider touches one of the body's.
+    pub fn is_touched(&self, body: &RigidBody) -> bool {
+        let mut pairs =
+            body.colliders().iter().flat_map(|&c| self.narrow_phase.contact_pairs_with(c));
+        pairs.any(ContactPair::has_any_active_contact)
+    }
+
+    /// The beginnings of the contacts that last.
+    pub fn contacts(&self) -> impl Iterator<Item = Collision> {
+        let solid = self.narrow_phase.contact_pairs().filter(|pair| pair.has_any_active_contact());
+        let solid =
+            solid.map(|pair| (pair.collider1, pair.collider2, CollisionEventFlags::empty()));
+        let sensed = self.narrow_phase.intersection_pairs().filter(|&(.., overlap)| overlap);
+        let sensed = sensed.map(|(first, second, _)| (first, second, CollisionEventFlags::SENSOR));
+        solid.chain(sensed).map(|(a, b, flags)| (CollisionEvent::Started(a, b, flags), None))
     }
 
     /// Brings back the bodies that the last step stopped and switched off, as their motion overflowed.

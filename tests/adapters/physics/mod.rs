@@ -2,6 +2,8 @@ mod contacts;
 mod faults;
 mod motion;
 mod replay;
+mod speed;
+mod timing;
 
 use tierra::{
     Body, BodyKind, Collider, ColliderShape, Entity, Rapier, Timing, Transform, World, glam::Vec3,
