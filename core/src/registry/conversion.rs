@@ -29,13 +29,6 @@ impl Registry {
             .iter()
             .find(|known| (known.from.name, known.from.version) == (name, version))
     }
-
-    /// The last part of each path into the type `name` that the game has said is removed.
-    pub fn removed_fields(&self, name: &str) -> Vec<&'static str> {
-        let paths =
-            self.removed.iter().filter_map(|path| path.strip_prefix(name)?.strip_prefix('.'));
-        paths.filter_map(|path| path.rsplit('.').next()).collect()
-    }
 }
 
 impl World {
@@ -94,9 +87,6 @@ impl World {
 
     /// Says that a load is to drop the values of a type that the game no longer has, such as
     /// `"Hunger"`.
-    ///
-    /// A removed field needs this, as in `"Stats.mana"`, only if a new field that could hold its
-    /// value stands in its very place, since that is what a renamed field looks like.
     pub fn register_removed(&mut self, name: &'static str) {
         self.edit_registry(|registry| registry.removed.push(name));
     }

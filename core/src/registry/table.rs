@@ -70,7 +70,7 @@ pub(crate) struct Registry {
     pub entries: Vec<Entry>,
     pub unsaved: Vec<TypeId>,
     pub conversions: Vec<Conversion>,
-    /// The types and fields that files may hold and the game no longer has.
+    /// The types that files may hold and the game no longer has.
     pub removed: Vec<&'static str>,
     functions: BTreeMap<String, (Arc<dyn Any + Send + Sync>, &'static str)>,
 }

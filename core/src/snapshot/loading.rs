@@ -126,7 +126,6 @@ impl Type {
             listed_then: self.listed.as_deref().filter(|_| !self.values.is_empty()),
             listed_now: shape.fields.iter().map(|field| field.name).collect(),
             are_events: self.role == Role::Event,
-            removed: registry.removed_fields(&self.name),
             texts: (self.name == BINDINGS).then_some(&renames.names),
         };
         let decoded =

@@ -73,20 +73,18 @@ fn an_added_field_without_a_default_is_named_with_its_cure() {
 }
 
 #[test]
-fn a_renamed_field_is_never_lost_unasked() {
+fn a_renamed_field_follows_its_alias_and_a_replaced_one_takes_its_default() {
     saved! {
-        struct Renamed { health: f32, magic: Option<f32>, gold: u32 }
+        struct Renamed { health: f32, magic: f32, gold: u32 }
         struct Aliased { health: f32, #[serde(alias = "mana")] magic: f32, gold: u32 }
-        struct Unrelated { health: f32, #[serde(default)] title: String, gold: u32 }
+        struct Replaced { health: f32, #[serde(default)] stamina: f32, gold: u32 }
     }
-    assert_eq!(refused_field(updated::<Renamed>(STATS)), "Stats.mana");
+    assert_eq!(refused_field(updated::<Renamed>(STATS)), "Stats.magic");
     assert_eq!(updated::<Aliased>(STATS).unwrap().magic, 5.0);
-    assert_eq!(updated::<Unrelated>(STATS).unwrap().gold, 101);
-
-    let mut world = knowing::<Renamed>();
-    world.register_removed("Stats.mana");
-    world.load_from_bytes(&holding(STATS).save_to_bytes().unwrap()).unwrap();
-    assert_eq!(world.resource(), Some(&Renamed { health: 100.0, magic: None, gold: 101 }));
+    assert_eq!(
+        updated::<Replaced>(STATS).unwrap(),
+        Replaced { health: 100.0, stamina: 0.0, gold: 101 }
+    );
 }
 
 #[test]

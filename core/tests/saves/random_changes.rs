@@ -96,29 +96,29 @@ impl Type {
         self.value(&mut Random::new(0))
     }
 
-    /// Adds the names of the fields that it removes to `removed`.
-    fn change(&mut self, random: &mut Random, removed: &mut Vec<Name>) {
-        fn reshape<T>(parts: &mut Vec<T>, new: T, random: &mut Random) -> Option<T> {
-            let gone = (random.below(4) == 0).then(|| parts.remove(random.below(parts.len())));
+    fn change(&mut self, random: &mut Random) {
+        fn reshape<T>(parts: &mut Vec<T>, new: T, random: &mut Random) {
+            if random.below(4) == 0 {
+                parts.remove(random.below(parts.len()));
+            }
             if random.below(2) == 0 || parts.is_empty() {
                 parts.insert(random.below(parts.len() + 1), new);
             }
             let [a, b] = [(); 2].map(|()| random.below(parts.len()));
             parts.swap(a, b);
-            gone
         }
 
         match self {
             Type::Number(number) if random.below(2) == 0 => *number = random.below(NUMBERS.len()),
             Type::Number(_) | Type::Text => {}
-            Type::Option(inner) | Type::List(inner) => inner.change(random, removed),
+            Type::Option(inner) | Type::List(inner) => inner.change(random),
             Type::Struct(fields) => {
-                fields.iter_mut().for_each(|field| field.1.change(random, removed));
+                fields.iter_mut().for_each(|field| field.1.change(random));
                 let new = (new_name(random), Type::random(random, 1), random.below(10) > 0);
-                removed.extend(reshape(fields, new, random).map(|field| field.0));
+                reshape(fields, new, random);
             }
             Type::Enum(variants) => {
-                variants.iter_mut().flat_map(|v| &mut v.1).for_each(|v| v.change(random, removed));
+                variants.iter_mut().flat_map(|v| &mut v.1).for_each(|v| v.change(random));
                 let new = (new_name(random), Some(Type::Text));
                 reshape(variants, new, random);
             }
@@ -293,32 +293,24 @@ impl<'de> de::Visitor<'de> for &Type {
 
 #[test]
 fn a_type_that_changed_at_random_loads_as_the_model_says_or_names_what_does_not_fit() {
-    let (mut loaded, mut refused, mut doubted) = (0, 0, 0);
+    let (mut loaded, mut refused) = (0, 0);
     for seed in 0..600 {
-        let (mut random, mut removed, mut faults) = (Random::new(seed), Vec::new(), Vec::new());
+        let (mut random, mut faults) = (Random::new(seed), Vec::new());
         let fields = (0..3).map(|_| (new_name(&mut random), Type::random(&mut random, 3), false));
         let mut own = Type::Struct(fields.collect());
         let old = own.value(&mut random);
         BUILD.set(own.clone());
         let bytes = holding(old.clone()).save_to_bytes().unwrap();
 
-        own.change(&mut random, &mut removed);
+        own.change(&mut random);
         let (expected, mut world) = (own.model(&old, "Stats", &mut faults), knowing::<Value>());
         BUILD.set(own);
-        let mut result = world.load_from_bytes(&bytes);
-        // A new field in the place of a removed one may be that one renamed, until the game says.
-        while let Err(SaveError::ChangedField { field, .. }) = &result
-            && let Some(at) = removed.iter().position(|name| field.ends_with(name))
-        {
-            world.register_removed(format!("Stats.{}", removed.swap_remove(at)).leak());
-            (result, doubted) = (world.load_from_bytes(&bytes), doubted + 1);
-        }
-        match result {
+        match world.load_from_bytes(&bytes) {
             Ok(()) => loaded += 1,
             Err(SaveError::ChangedField { field, .. }) if faults.contains(&field) => refused += 1,
             Err(error) => panic!("seed {seed}: {error}, where the model has {faults:?}"),
         }
         assert_eq!(world.resource(), expected.as_ref(), "seed {seed}");
     }
-    assert!(loaded > 200 && refused > 100 && doubted < 30, "{loaded} {refused} {doubted}");
+    assert!(loaded > 200 && refused > 100, "{loaded} {refused}");
 }

@@ -24,25 +24,12 @@ pub(crate) fn decode<'de, T: Deserialize<'de>>(bytes: &'de [u8]) -> Result<T, Mi
     Reader::new(bytes).read()
 }
 
-/// A saved field that the type lacks, in the very place of one that the file lacks.
-#[derive(Clone, Copy)]
-pub(super) struct Replaced<'de> {
-    /// Of its name in the bytes.
-    position: usize,
-    pub old: &'de str,
-    pub new: &'static str,
-}
-
 pub(super) struct Reader<'de> {
     cbor: Decoder<'de>,
     depth: u32,
     wrappers: u32,
     /// Strings to be read as others.
     pub texts: Option<&'de BTreeMap<String, String>>,
-    /// A field to be read under the name of the one in its place, to see whether it would fit.
-    pub trial: Option<Replaced<'de>>,
-    in_trial: bool,
-    pub replaced: Vec<Replaced<'de>>,
     /// Whether serde has buffered a part, which it does for `flatten`, `tag` and `untagged`.
     pub buffered: bool,
     /// The buffered numbers that a float may have rounded, each with the last name before it.
@@ -57,9 +44,6 @@ impl<'de> Reader<'de> {
             depth: 0,
             wrappers: 0,
             texts: None,
-            trial: None,
-            in_trial: false,
-            replaced: Vec::new(),
             buffered: false,
             roundable: Vec::new(),
             last_name: "",
@@ -167,8 +151,8 @@ macro_rules! floats {
         fn $method<V: Visitor<'de>>(self, to: V) -> Result<V::Value, Mismatch> {
             match self.next()? {
                 Token::Number(number) => match number.$exact() {
-                    Some(exact) if number.is_float() || !self.in_trial => to.$visit(exact),
-                    _ => Err(Mismatch::new(format_args!("an {} cannot hold {number}", $type))),
+                    Some(exact) => to.$visit(exact),
+                    None => Err(Mismatch::new(format_args!("an {} cannot hold {number}", $type))),
                 },
                 token => self.visit(token, to),
             }
@@ -254,14 +238,11 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
-        declared: &'static [&'static str],
+        _: &'static [&'static str],
         to: V,
     ) -> Result<V::Value, Mismatch> {
         match self.next()? {
-            Token::Map => self.group(|reader| {
-                let mut fields = Fields::new(reader, declared);
-                to.visit_map(&mut fields).inspect(|_| fields.finish())
-            }),
+            Token::Map => self.group(|reader| to.visit_map(Fields(reader, ""))),
             Token::Unit => no_fields(to),
             token => self.visit(token, to),
         }
@@ -331,29 +312,8 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
     }
 }
 
-/// The entries of a struct.
-struct Fields<'a, 'de> {
-    reader: &'a mut Reader<'de>,
-    declared: &'static [&'static str],
-    count: usize,
-    name: &'de str,
-    is_on_trial: bool,
-    /// The saved names that are not where the type has them.
-    moved: Vec<&'de str>,
-    replaced: Vec<Replaced<'de>>,
-}
-
-impl<'a, 'de> Fields<'a, 'de> {
-    fn new(reader: &'a mut Reader<'de>, declared: &'static [&'static str]) -> Self {
-        let (moved, replaced) = Default::default();
-        Fields { reader, declared, count: 0, name: "", is_on_trial: false, moved, replaced }
-    }
-
-    fn finish(self) {
-        let is_new = |replaced: &Replaced| !self.moved.contains(&replaced.new);
-        self.reader.replaced.extend(self.replaced.iter().copied().filter(is_new));
-    }
-}
+/// The entries of a struct, with the last name.
+struct Fields<'a, 'de>(&'a mut Reader<'de>, &'de str);
 
 impl<'de> de::MapAccess<'de> for Fields<'_, 'de> {
     type Error = Mismatch;
@@ -362,32 +322,16 @@ impl<'de> de::MapAccess<'de> for Fields<'_, 'de> {
         &mut self,
         seed: K,
     ) -> Result<Option<K::Value>, Mismatch> {
-        if self.reader.is_at_end()? {
+        if self.0.is_at_end()? {
             return Ok(None);
         }
-        let position = self.reader.cbor.position();
-        let trial = self.reader.trial.filter(|trial| trial.position == position);
-        let (old, new) = (self.reader.cbor.str()?, self.declared.get(self.count).copied());
-        if new != Some(old) {
-            self.moved.push(old);
-            let is_lost = !self.declared.contains(&old) && self.reader.peek()? != Token::None;
-            self.replaced.extend(new.filter(|_| is_lost).map(|new| Replaced {
-                position,
-                old,
-                new,
-            }));
-        }
-        (self.name, self.is_on_trial) = (trial.map_or(old, |trial| trial.new), trial.is_some());
-        (self.count, self.reader.last_name) = (self.count + 1, self.name);
-        seed.deserialize(BorrowedStrDeserializer::new(self.name)).map(Some)
+        self.1 = self.0.cbor.str()?;
+        self.0.last_name = self.1;
+        seed.deserialize(BorrowedStrDeserializer::new(self.1)).map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Mismatch> {
-        let outside = self.reader.in_trial;
-        self.reader.in_trial |= self.is_on_trial;
-        let value = seed.deserialize(&mut *self.reader);
-        self.reader.in_trial = outside;
-        value.map_err(|fault| fault.within(self.name))
+        seed.deserialize(&mut *self.0).map_err(|fault| fault.within(self.1))
     }
 }
 

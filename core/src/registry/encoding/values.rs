@@ -68,8 +68,6 @@ pub(crate) struct Values<'a> {
     pub listed_now: Vec<&'static str>,
     /// In version 1, each event is followed by its step.
     pub are_events: bool,
-    /// The fields that the game says it has removed.
-    pub removed: Vec<&'a str>,
     /// Strings to be read as others.
     pub texts: Option<&'a BTreeMap<String, String>>,
 }
@@ -120,21 +118,6 @@ impl Values<'_> {
         let mut reader = Reader::new(bytes);
         reader.texts = self.texts;
         let value = reader.read()?;
-
-        // The places in a list are all alike, so one trial of each name is enough.
-        reader.replaced.sort_by_key(|replaced| (replaced.old, replaced.new));
-        reader.replaced.dedup_by_key(|replaced| (replaced.old, replaced.new));
-        for replaced in reader.replaced.iter().filter(|field| !self.removed.contains(&field.old)) {
-            let mut trial = Reader::new(bytes);
-            trial.trial = Some(*replaced);
-            if trial.read::<T>().is_ok() {
-                let (old, new) = (replaced.old, replaced.new);
-                return Err(Mismatch::new(format_args!(
-                    "`{new}` stands in its place; give that `#[serde(alias = \"{old}\")]`, or drop the old value with `register_removed`"
-                ))
-                .within(old));
-            }
-        }
         if !reader.roundable.is_empty()
             && let Some(now) = rewrite(&value)
         {
