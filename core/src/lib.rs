@@ -19,6 +19,8 @@ mod hierarchy;
 
 mod animation;
 
+mod tracking;
+
 mod prefab;
 mod scene;
 

@@ -8,7 +8,7 @@ use gilrs::{
     Gilrs, GilrsBuilder,
     ev::filter::{Filter, axis_dpad_to_button},
 };
-use tierra_addons::gamepads::{GamepadBackend, GamepadChange, Gamepads, WorldGamepads};
+use tierra_addons::gamepads::{GamepadBackend, GamepadChange, Gamepads};
 
 use self::translate::Translator;
 

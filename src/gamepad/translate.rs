@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gilrs::{Axis, Button, EventType, ev::Code};
-use tierra_addons::gamepads::{GamepadChange, Gamepads, PadButton, Side, WorldGamepads};
+use tierra_addons::gamepads::{GamepadChange, Gamepads, PadButton, Side};
 use tierra_core::glam::Vec2;
 
 /// gilrs's names for the buttons, in order of index.
@@ -79,6 +79,7 @@ fn button(name: Button, code: Code) -> PadButton {
 #[cfg(test)]
 mod tests {
     use GamepadChange::*;
+    use tierra_addons::gamepads::WorldGamepads;
     use tierra_core::{Timing, World};
 
     use super::*;

@@ -32,7 +32,6 @@ impl Marker {
         let mesh = match graphic.shape {
             Shape::Mesh(mesh) => assets.get(mesh)?,
             Shape::Sprite(sprite) => return Some(assets.get(sprite)?.bounds().transformed(matrix)),
-            _ => return None,
         };
         self.joints.clear();
         let skin = graphic.skin.and_then(|skin| assets.get(skin));

@@ -131,7 +131,6 @@ fn shape(value: &mut Shape, world: &World, ui: &mut Ui) -> bool {
     let name = match before {
         Shape::Mesh(mesh) => asset_name(Some(mesh), assets),
         Shape::Sprite(sprite) => asset_name(Some(sprite), assets),
-        _ => "another shape",
     };
     menu(name, ui, |ui| {
         asset_entries::<Mesh, _>(value, assets, ui);

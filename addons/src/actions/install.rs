@@ -1,13 +1,13 @@
 //! Where in a frame the triggers are raised.
 
 use tierra_core::{
-    Addon, Phase, Place, SaveError, World,
+    Addon, Phase, Place, World,
     addon::{Hook, InstallResult},
     describe,
 };
 
 use super::{
-    data::{ActionState, Bindings, Completions, Firing, Trigger, has_bound_closure},
+    data::{ActionState, Bindings, Completions, Firing, Trigger},
     gestures::{Gestures, raise_input_triggers},
     run::{self, Watchers, forget_answers, raise_if_bound, test_overlaps},
 };
@@ -43,10 +43,6 @@ impl Addon for ActionsAddon {
         world.add_hook(Hook::BeforeAnimation, run::drop_stopped_completions);
         world.add_hook(Hook::AfterAnimation, run::raise_completions);
         world.add_hook(Hook::AfterRestore, forget_answers);
-        world.add_save_check(|world| match has_bound_closure(world) {
-            true => Err(SaveError::Closure),
-            false => Ok(()),
-        });
         Ok(())
     }
 }

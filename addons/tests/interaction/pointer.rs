@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
+use tierra_addons::input::PointerChange::{Cancelled, Moved, Pressed, Released, Scrolled};
 use tierra_addons::{
     actions::{Binding, Firing, Owner, Trigger, WorldActions},
     input::{PointerButton, PointerChange, PointerEvent, WorldInput},
     spatial::Bounds,
 };
 use tierra_core::{
-    Camera, Entity, Graphic, Mesh,
-    PointerChange::{Cancelled, Moved, Pressed, Released, Scrolled},
-    World,
+    Camera, Entity, Graphic, Mesh, World,
     glam::{Vec2, Vec3},
 };
 

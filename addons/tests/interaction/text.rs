@@ -58,7 +58,7 @@ fn of_every_kind(guest: Subject) -> Vec<Binding> {
 }
 
 #[test]
-fn every_kind_round_trips_with_names_for_ids_shared_conditions_and_fresh_cursors() {
+fn every_kind_round_trips_with_names_for_ids_labels_and_fresh_cursors() {
     let (mut world, door, guest) = world_with_names();
     of_every_kind(guest.into())
         .into_iter()
@@ -78,7 +78,7 @@ fn every_kind_round_trips_with_names_for_ids_shared_conditions_and_fresh_cursors
     }
     assert_eq!(list(&other, door), of_every_kind(Subject::named("the \"guest\"\n")));
     assert_eq!(list(&other, Owner::Scene), [key]);
-    assert_eq!(pick(&mut other, door, 1), "? ring ring");
+    assert_eq!(pick(&mut other, door, 1), "? ring ? ring");
 }
 
 #[test]

@@ -4,5 +4,4 @@ mod phases;
 mod physics;
 mod settings;
 
-pub use phases::FrameReport;
 pub use physics::Physics;

@@ -1,6 +1,6 @@
 use std::{
     panic::{self, AssertUnwindSafe},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use tierra_jobs::with_standard_floats;
@@ -9,39 +9,8 @@ use crate::{
     id::Kind,
     system::{Phase, Schedule, SystemError},
     time::{Counter, scaled},
-    world::{Hook, Refusal, World},
+    world::{FrameReport, Hook, OpenFrame, World},
 };
-
-/// What happened in a frame.
-#[derive(Clone, Debug, Default)]
-#[must_use = "it lists the commands that were refused; `check` makes the first an error"]
-#[non_exhaustive]
-pub struct FrameReport {
-    /// How many steps ran, replayed ones included.
-    pub steps: u32,
-    /// The time that was given up to stay within [`Timing::max_backlog`](crate::Timing::max_backlog).
-    pub dropped: Duration,
-    /// What was asked for and not done, in order. The rest of the frame ran all the same.
-    pub refused: Vec<Refusal>,
-}
-
-impl FrameReport {
-    /// The first refusal as an error, if there was any.
-    pub fn check(self) -> Result<(), Refusal> {
-        self.refused.into_iter().next().map_or(Ok(()), Err)
-    }
-}
-
-/// The frame that is under way.
-#[derive(Default)]
-struct OpenFrame {
-    report: FrameReport,
-    delta: Duration,
-    /// The time that cosmetic playbacks have yet to get.
-    cosmetic_delta: Option<Duration>,
-    began: Option<Instant>,
-    handed_off: Option<Instant>,
-}
 
 impl World {
     /// Runs a whole frame that covers `delta` of time.
@@ -78,7 +47,7 @@ impl World {
             let report = FrameReport { dropped, ..FrameReport::default() };
             let cosmetic_delta = world.time.cosmetic_delta();
             let open = OpenFrame { report, delta, cosmetic_delta, began, handed_off: None };
-            world.edit_frame(|frame| *frame = open);
+            world.frame = open;
             schedule.run(Phase::Input, world);
             schedule.run(Phase::BeforeAnimations, world);
             schedule.run(Phase::EveryFrame, world);
@@ -104,7 +73,7 @@ impl World {
             stepped.unwrap_or_else(|panic| panic::resume_unwind(panic));
             world.time.end_step();
             world.end_finished_replay();
-            world.edit_frame(|frame| frame.report.steps = frame.report.steps.saturating_add(1));
+            world.frame.report.steps = world.frame.report.steps.saturating_add(1);
         });
     }
 
@@ -119,8 +88,7 @@ impl World {
             world.propagate();
             world.scene.hierarchy.interpolate_all(world.time.drawn_fraction(), &world.pool);
             world.counters.stop(Counter::PROPAGATION, start);
-            let now = world.counters.start();
-            world.edit_frame(|frame| frame.handed_off = now);
+            world.frame.handed_off = world.counters.start();
         });
     }
 
@@ -128,7 +96,7 @@ impl World {
     pub fn end_frame(&mut self) -> FrameReport {
         let report = self.with_schedule(|world, schedule| {
             world.present();
-            let frame = world.edit_frame(std::mem::take);
+            let frame = std::mem::take(&mut world.frame);
             world.counters.stop(Counter::RENDER, frame.handed_off);
             schedule.run(Phase::AfterRender, world);
             world.counters.stop(Counter::FRAME, frame.began);
@@ -143,7 +111,7 @@ impl World {
     fn present(&mut self) {
         self.show_unfinished_replay();
         self.time.end_due_steps();
-        if let Some(delta) = self.edit_frame(|frame| frame.cosmetic_delta.take()) {
+        if let Some(delta) = self.frame.cosmetic_delta.take() {
             self.run_animation(delta, World::animate_cosmetic);
         }
     }
@@ -189,9 +157,5 @@ impl World {
             self.refusals.add("a frame within a frame", SystemError::Running.into());
         }
         done
-    }
-
-    fn edit_frame<R>(&mut self, edit: impl FnOnce(&mut OpenFrame) -> R) -> R {
-        self.with_attachment(|_, frame| edit(frame)).expect("edits do not nest")
     }
 }

@@ -1,7 +1,7 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::{Color, Material, Mesh, Rect, Skin};
+use super::{Aabb, Color, Material, Mesh, Rect, Skin};
 use crate::{Asset, Component, Handle};
 
 /// The component that makes an entity visible: a mesh or a sprite at its world transform.
@@ -146,10 +146,10 @@ impl Sprite {
     }
 
     /// Its box in its own space.
-    pub fn bounds(&self) -> super::Aabb {
+    pub fn bounds(&self) -> Aabb {
         let top_left = Vec2::new(-self.pivot.x, self.pivot.y) * self.size;
         let bottom_right = top_left + Vec2::new(self.size.x, -self.size.y);
-        super::Aabb::from_points([top_left.extend(0.0), bottom_right.extend(0.0)])
+        Aabb::from_points([top_left.extend(0.0), bottom_right.extend(0.0)])
     }
 
     /// Sets [`Sprite::pivot`].

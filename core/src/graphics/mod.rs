@@ -12,13 +12,14 @@ mod image;
 mod light;
 mod material;
 mod mesh;
+mod rect;
 mod shapes;
 mod skin;
 #[cfg(test)]
 mod tests;
 
 pub use aabb::Aabb;
-pub use camera::{Camera, Projection, Rect};
+pub use camera::{Camera, Projection};
 pub use color::Color;
 pub use environment::{Background, Environment, Sky, ToneMapping};
 pub use geometry::{Geometry, MeshError, MorphTarget, Topology};
@@ -27,4 +28,5 @@ pub use image::{Image, ImageError, Pixels};
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Filter, Material, Sampler, Shader, Texture, UvSet, Wrap};
 pub use mesh::{Lod, LodMetric, Mesh, Primitive};
+pub use rect::Rect;
 pub use skin::{Joint, Skin};

@@ -1,6 +1,5 @@
 use std::{any::TypeId, fmt, sync::Arc};
 
-use super::history::{History, Since, Version};
 use crate::{
     animation::{AnimationState, Animator, Rig},
     asset::Assets,
@@ -10,11 +9,9 @@ use crate::{
     registry::{Entry, Registry, Role, Stored},
     scene::Scene,
     time::TimeState,
+    tracking::{History, NANOS_PER_NODE, Since, Tracking, Version},
     world::{Hook, Roster, World},
 };
-
-/// Nodes that are worth waking the pool to copy or hash.
-pub(super) const NODES_PER_WAKE: usize = 4096;
 
 /// All of a world's simulation state at one moment: see [`World::snapshot`].
 ///
@@ -57,10 +54,8 @@ pub enum SnapshotError {
         "`{0}` is simulation state but is not registered; register it, or leave it out with `register_unsaved`"
     )]
     Unregistered(&'static str),
-    /// The `Serialize` of the named type failed, or wrote what could not be read again.
-    #[error(
-        "`{0}` could not be serialised and read back; serde's `tag`, `untagged`, `flatten` and `skip_serializing_if` do not work here"
-    )]
+    /// The `Serialize` of the named type failed.
+    #[error("`{0}` could not be serialised")]
     Unserialisable(&'static str),
     /// State is whole only between steps.
     #[error("a step is running; do this between steps")]
@@ -97,13 +92,6 @@ impl fmt::Debug for Snapshot {
     }
 }
 
-#[derive(Default)]
-struct Tracker {
-    history: History,
-    changed: IdSet,
-    lost: IdSet,
-}
-
 impl World {
     /// Copies all simulation state into `snapshot`: ids, links, transforms, playbacks, time, and
     /// the [registered](World::register_component) components, resources and events.
@@ -125,8 +113,8 @@ impl World {
         profiling::scope!("snapshot");
         self.run_hooks(Hook::BeforeSnapshot);
         let registry = self.checked_registry()?;
-        self.with_tracker(|world, Tracker { history, changed, .. }| {
-            let now = history.advance(world, &registry);
+        self.with_tracking(|world, Tracking { history, changed, .. }| {
+            let now = world.advance_history(history, &registry);
             let since = history.since(snapshot.version.as_ref());
             world.update_roster(snapshot, since, changed);
             world.capture(snapshot, registry, since, changed);
@@ -151,9 +139,9 @@ impl World {
         if let Some((entry, _)) = snapshot.entries().find(|(entry, _)| !known(entry)) {
             return Err(SnapshotError::Unregistered(entry.name));
         }
-        self.with_tracker(|world, Tracker { history, changed, lost }| {
+        self.with_tracking(|world, Tracking { history, changed, lost, .. }| {
             if history.since(snapshot.version.as_ref()).is_some() {
-                history.advance(world, &registry);
+                world.advance_history(history, &registry);
             }
             let since = history.since(snapshot.version.as_ref());
             world.restore_nodes(snapshot, since, changed, lost);
@@ -207,8 +195,25 @@ impl World {
         }
     }
 
-    fn with_tracker(&mut self, work: impl FnOnce(&mut World, &mut Tracker)) {
-        self.with_attachment(work).expect("capturing and restoring do not nest");
+    /// If `work` panics the world forgets, and its next snapshot and checksum start afresh.
+    pub(super) fn with_tracking<R>(
+        &mut self,
+        work: impl FnOnce(&mut World, &mut Tracking) -> R,
+    ) -> R {
+        let mut tracking = self.tracking.take().unwrap_or_default();
+        let result = work(self, &mut tracking);
+        self.tracking = Some(tracking);
+        result
+    }
+
+    fn advance_history(&mut self, history: &mut History, registry: &Registry) -> Version {
+        let now = history.advance(&mut self.scene.hierarchy);
+        for (position, entry) in registry.entries.iter().enumerate() {
+            if let Some(column) = entry.empty.live_column(self) {
+                history.advance_column(position, column);
+            }
+        }
+        now
     }
 
     fn update_roster(
@@ -245,10 +250,8 @@ impl World {
         let copy = |(page, mask, states): (usize, &Mask, &mut [NodeState; ID_PAGE])| {
             hierarchy.visit_states(page, mask, states, |_, state, saved| *saved = state);
         };
-        match changed.len() < NODES_PER_WAKE {
-            true => snapshot.nodes.pages_of(changed).for_each(copy),
-            false => self.pool.for_each(snapshot.nodes.pages_of(changed), copy),
-        }
+        let nanos = changed.len() * NANOS_PER_NODE;
+        self.pool.for_each_if_worth(nanos, snapshot.nodes.pages_of(changed), copy);
         copy_backlogs(self.scene.hierarchy.moves(), &mut snapshot.backlogs);
 
         for (position, entry) in registry.entries.iter().enumerate() {

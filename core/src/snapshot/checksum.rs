@@ -1,16 +1,9 @@
-//! The checksum is a sum of hashes, one for each node and value. So it depends on no order or
-//! layout, and only the hashes of what changed are worked out again.
-
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-use super::{
-    SnapshotError,
-    capture::{NODES_PER_WAKE, is_simulated},
-};
+use super::SnapshotError;
 use crate::{
-    id::{Audience, ID_PAGE, IdSet, Journal, Mask, Paged},
+    id::IdSet,
     math::hash::StableHasher,
     registry::{Entry, encoding::hash},
+    tracking::{Tracking, ValueSums, hash_backlogs},
     world::{Hook, World},
 };
 
@@ -21,24 +14,6 @@ pub(super) enum Summand<'a> {
     Nodes,
     /// With the entities whose values have changed since the last checksum.
     Values(&'a Entry, &'a IdSet),
-}
-
-#[derive(Default)]
-struct Checksums {
-    /// The readers of the journals of moves and of edits.
-    readers: Option<[usize; 2]>,
-    nodes: Paged<u64>,
-    node_total: u64,
-    /// For each entry of the registry.
-    parts: Vec<PartSums>,
-    changed: [IdSet; 2],
-}
-
-#[derive(Default)]
-struct PartSums {
-    reader: Option<usize>,
-    sums: Paged<u64>,
-    total: u64,
 }
 
 impl World {
@@ -56,93 +31,44 @@ impl World {
         profiling::scope!("checksum");
         self.run_hooks(Hook::BeforeSnapshot);
         let registry = self.checked_registry()?;
-        let sum = |world: &mut World, sums: &mut Checksums| {
+        self.with_tracking(|world, Tracking { node_sums, value_sums, changed, .. }| {
             let clocks = hash(0, &(world.time.state, world.scene.animation.state));
             let clocks = clocks.expect("plain numbers");
-            let mut total = clocks.wrapping_add(sums.of_nodes(world));
+            let nodes = node_sums.update(&mut world.scene.hierarchy, &world.pool);
+            let unseen_moves = hash_backlogs(world.scene.hierarchy.moves());
+            let mut total = clocks.wrapping_add(nodes).wrapping_add(unseen_moves);
             report(world, Summand::Clocks, clocks);
-            report(world, Summand::Nodes, sums.node_total);
-            sums.parts.resize_with(registry.entries.len(), PartSums::default);
-            for (position, entry) in registry.entries.iter().enumerate() {
-                total = total.wrapping_add(sums.of_part(world, position, entry)?);
-                report(world, Summand::Values(entry, &sums.changed[0]), sums.parts[position].total);
+            report(world, Summand::Nodes, nodes);
+            value_sums.resize_with(registry.entries.len(), ValueSums::default);
+            for (entry, sums) in registry.entries.iter().zip(value_sums) {
+                total = total.wrapping_add(sum_of_type(world, entry, sums, changed)?);
+                report(world, Summand::Values(entry, changed), sums.total);
             }
             Ok(total)
-        };
-        self.with_attachment(sum).expect("checksums do not nest")
-    }
-}
-
-impl Checksums {
-    fn of_nodes(&mut self, world: &mut World) -> u64 {
-        let (hierarchy, [changed, edited]) = (&mut world.scene.hierarchy, &mut self.changed);
-        let [moves, edits] = *self.readers.get_or_insert_with(|| {
-            // Dead indices count too, by their generations.
-            let pages = hierarchy.ids.alive_pages().map(|(page, _)| (page, Mask::FULL));
-            let edits = hierarchy.edits.add_reader(Audience::Capture, pages);
-            [hierarchy.add_move_reader(Audience::Capture), edits]
-        });
-        hierarchy.moves().take(moves, changed);
-        hierarchy.edits.take(edits, edited);
-        changed.insert_all(edited);
-        changed.sort();
-
-        let total = AtomicU64::new(self.node_total);
-        let rehash = |(page, mask, hashes): (usize, &Mask, &mut [u64; ID_PAGE])| {
-            let mut shift = 0u64;
-            hierarchy.visit_states(page, mask, hashes, |index, state, old| {
-                let hash = state.hash(index);
-                shift = shift.wrapping_add(hash).wrapping_sub(std::mem::replace(old, hash));
-            });
-            total.fetch_add(shift, Relaxed);
-        };
-        match changed.len() < NODES_PER_WAKE {
-            true => self.nodes.pages_of(changed).for_each(rehash),
-            false => world.pool.for_each(self.nodes.pages_of(changed), rehash),
-        }
-        self.node_total = total.into_inner();
-        self.node_total.wrapping_add(hash_backlogs(hierarchy.moves()))
-    }
-
-    fn of_part(
-        &mut self,
-        world: &mut World,
-        position: usize,
-        entry: &Entry,
-    ) -> Result<u64, SnapshotError> {
-        let (part, changed) = (&mut self.parts[position], &mut self.changed[0]);
-        let mut backlogs = 0;
-        if let Some(column) = entry.empty.live_column(world) {
-            let reader = *part.reader.get_or_insert_with(|| column.add_reader(Audience::Capture));
-            column.journal().take(reader, changed);
-            if part.sums.is_unused() {
-                let masks = column.presence().masks().filter(|&(page, _)| is_simulated(page));
-                masks.for_each(|(page, mask)| changed.insert_page(page, &mask));
-            }
-            backlogs = hash_backlogs(column.journal());
-        }
-        let Ok(shift) = entry.empty.rehash(world, changed, &mut part.sums) else {
-            // The sums are half updated, so the next call starts afresh.
-            (part.sums, part.total) = (Paged::default(), 0);
-            return Err(SnapshotError::Unserialisable(entry.name));
-        };
-        part.total = part.total.wrapping_add(shift);
-        // A type with no values adds nothing, so registering one does not change any checksum.
-        Ok(match (part.total, backlogs) {
-            (0, 0) => 0,
-            _ => StableHasher::new(part.total).word(backlogs).bytes(entry.name.as_bytes()).finish(),
         })
     }
 }
 
-fn hash_backlogs(journal: &mut Journal) -> u64 {
-    let pages = (0..)
-        .zip(journal.step_backlogs())
-        .flat_map(|(reader, set)| set.pages().map(move |page| (reader, page)));
-    pages.filter(|(_, (_, mask))| !mask.is_empty()).fold(0, |sum, (reader, (page, mask))| {
-        let mut hasher = StableHasher::new(reader);
-        hasher.word(page as u64);
-        mask.0.iter().for_each(|&word| _ = hasher.word(word));
-        sum.wrapping_add(hasher.finish())
+fn sum_of_type(
+    world: &mut World,
+    entry: &Entry,
+    sums: &mut ValueSums,
+    changed: &mut IdSet,
+) -> Result<u64, SnapshotError> {
+    let mut backlogs = 0;
+    if let Some(column) = entry.empty.live_column(world) {
+        sums.find_changed(column, changed);
+        backlogs = hash_backlogs(column.journal());
+    }
+    let Ok(shift) = entry.empty.rehash(world, changed, &mut sums.hashes) else {
+        // Some of the hashes have been replaced and others not.
+        sums.start_afresh();
+        return Err(SnapshotError::Unserialisable(entry.name));
+    };
+    sums.total = sums.total.wrapping_add(shift);
+    // A type with no values adds nothing, so registering one does not change any checksum.
+    Ok(match (sums.total, backlogs) {
+        (0, 0) => 0,
+        _ => StableHasher::new(sums.total).word(backlogs).bytes(entry.name.as_bytes()).finish(),
     })
 }

@@ -18,9 +18,6 @@ pub enum SaveError {
     /// The world's state could not be captured.
     #[error(transparent)]
     Snapshot(#[from] SnapshotError),
-    /// An action or a condition is a closure, which no file can hold.
-    #[error("a binding holds a closure; register it as a function, and `call` that")]
-    Closure,
     /// The file is of another kind.
     #[error("this is not a Tierra {0}")]
     WrongKind(&'static str),

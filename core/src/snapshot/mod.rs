@@ -1,14 +1,13 @@
 //! All simulation state as a value: to roll back to, to hash, to compare and to save.
 
 mod asset_names;
-mod attachments;
 mod capture;
 mod checksum;
 mod container;
 mod diff;
 mod error;
 mod format;
-mod history;
+mod identity;
 mod loading;
 mod models;
 mod node_matching;

@@ -10,15 +10,7 @@ use crate::world::{Hook, World};
 
 const SAVE_FILE: Container = Container(b"TIERRASV", "save file");
 
-#[derive(Default)]
-struct SaveChecks(Vec<fn(&World) -> Result<(), SaveError>>);
-
 impl World {
-    /// Has every save ask `check` first, for an add-on whose state cannot always be written.
-    pub fn add_save_check(&mut self, check: fn(&World) -> Result<(), SaveError>) {
-        self.with_attachment(|_, checks: &mut SaveChecks| checks.0.push(check));
-    }
-
     /// Writes all that a [snapshot](World::snapshot) holds to a file, which is replaced in one
     /// piece or not at all. Assets are not written, only their names.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), SaveError> {
@@ -27,8 +19,6 @@ impl World {
 
     /// The bytes that [`World::save`] writes. Equal states give equal bytes.
     pub fn save_to_bytes(&mut self) -> Result<Vec<u8>, SaveError> {
-        let checks = self.attachment::<SaveChecks>().into_iter().flat_map(|checks| &checks.0);
-        checks.into_iter().try_for_each(|check| check(self))?;
         self.run_hooks(Hook::BeforeSnapshot);
         let snapshot = self.lone_snapshot()?;
         let bytes = SAVE_FILE.pack(&Contents::of(&snapshot, self)?)?;

@@ -2,6 +2,7 @@
 
 mod absence;
 mod buffer;
+mod callbacks;
 mod commands;
 mod data;
 mod despawn;
@@ -15,6 +16,7 @@ mod observers;
 mod posing;
 mod refusal;
 mod register;
+mod report;
 mod spawn;
 mod timeline;
 mod transforms;
@@ -31,16 +33,19 @@ use tierra_jobs::{FrameArenas, Pool};
 pub use crate::component::{Event, Sent};
 pub(crate) use absence::Roster;
 pub(crate) use buffer::{CommandBuffer, IdShare, LANES_PER_SYSTEM};
+pub use callbacks::Hook;
+pub(crate) use callbacks::PhysicsSlot;
 pub use commands::Commands;
 pub use despawn::WillDespawn;
 pub use drawing::{Chunk, DrawnGroup, WorldId};
-pub use hooks::Hook;
 pub use link::Keep;
 pub(crate) use local_look::LocalTint;
 pub use observers::{Notice, Observer, ObserverId};
 pub use refusal::Refusal;
 pub(crate) use refusal::Refusals;
 pub use register::Register;
+pub use report::FrameReport;
+pub(crate) use report::OpenFrame;
 
 use crate::{
     asset::Assets,
@@ -50,6 +55,7 @@ use crate::{
     scene::Scene,
     system::Systems,
     time::{Counters, Random, Time},
+    tracking::Tracking,
 };
 
 /// Entities in one hierarchy, with their components, animation, systems and time.
@@ -84,7 +90,10 @@ pub struct World {
     attachments: TypeTable<Option<Box<dyn Any + Send + Sync>>>,
     simd: (SimdLevel, Level),
     observers: observers::Observers,
-    hooks: hooks::Hooks,
+    pub(crate) callbacks: callbacks::Callbacks<World>,
+    pub(crate) frame: OpenFrame,
+    /// Made by the first snapshot, checksum or save.
+    pub(crate) tracking: Option<Box<Tracking>>,
     /// The types of the add-ons that are installed.
     pub(crate) addons: Vec<TypeId>,
     pub(crate) absences: absence::Absences,
@@ -113,7 +122,9 @@ impl World {
             simd: (best, best.checked().expect("the best level is available")),
             observers: observers::Observers::default(),
             absences: absence::Absences::default(),
-            hooks: Vec::new(),
+            callbacks: callbacks::Callbacks::default(),
+            frame: OpenFrame::default(),
+            tracking: None,
             addons: Vec::new(),
             strict_linking: false,
             id: WorldId::new(),

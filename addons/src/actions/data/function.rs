@@ -1,6 +1,6 @@
 use std::{fmt, sync::Arc};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 /// User code, by its registered name or as a closure.
 pub(crate) enum Function<F: ?Sized> {
@@ -39,9 +39,13 @@ impl<F: ?Sized> fmt::Debug for Function<F> {
     }
 }
 
-/// A closure gives the empty name, which is enough for a checksum. Saving refuses it beforehand.
+/// For a checksum, whose format is not human-readable, a closure gives the empty name.
 impl<F: ?Sized> Serialize for Function<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.name().is_none() && serializer.is_human_readable() {
+            let cure = "a binding holds a closure; register it as a function, and `call` that";
+            return Err(ser::Error::custom(cure));
+        }
         serializer.serialize_str(self.name().unwrap_or_default())
     }
 }

@@ -22,8 +22,6 @@ pub use constant::Constant;
 pub(crate) use function::Function;
 pub use owner::Owner;
 pub use store::BindingId;
-pub(crate) use store::{
-    Bindings, Bound, bindings, bindings_mut, bindings_of, has_bound_closure, unbind,
-};
+pub(crate) use store::{Bindings, Bound, bindings, bindings_mut, bindings_of, unbind};
 pub use subject::Subject;
 pub use trigger::{Firing, Overlap, Trigger};

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Binding, Overlap, Owner};
-use tierra_core::{Component, Entity, World, addon::Components};
+use super::{Binding, Overlap, Owner};
+use tierra_core::{Component, Entity, World};
 
 /// Names a binding of a world, to [remove](crate::actions::WorldActions::unbind) it by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -80,13 +80,4 @@ pub(crate) fn bindings_mut(world: &mut World, owner: Owner) -> Option<&mut Bindi
         Owner::Scene => world.resource_mut(),
         Owner::Entity(entity) => world.get_mut(entity),
     }
-}
-
-/// Whether a binding that is simulation state holds a closure, which no file can.
-pub(crate) fn has_bound_closure(world: &World) -> bool {
-    let of_entities = Components::<Bindings>::of(world).iter();
-    let simulated = of_entities.filter(|(entity, _)| !entity.is_cosmetic());
-    let mut all =
-        simulated.map(|(_, bindings)| bindings).chain(world.resource()).flat_map(|b| &b.list);
-    all.any(|bound| bound.binding.chain.iter().any(Action::has_closure))
 }

@@ -4,9 +4,9 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use crate::{
+    component::AnyColumn,
+    hierarchy::Hierarchy,
     id::{Audience, IdSet, Journal},
-    registry::Registry,
-    world::World,
 };
 
 /// Older intervals are merged, which makes snapshots from before them copy more than they must.
@@ -14,7 +14,7 @@ const INTERVALS: usize = 32;
 
 /// A moment in one world's history.
 #[derive(Clone)]
-pub(super) struct Version {
+pub(crate) struct Version {
     world: Arc<()>,
     number: u64,
 }
@@ -47,7 +47,7 @@ impl Intervals {
 }
 
 #[derive(Default)]
-pub(super) struct History {
+pub(crate) struct History {
     world: Arc<()>,
     version: u64,
     moves: Option<(usize, Intervals)>,
@@ -57,10 +57,10 @@ pub(super) struct History {
 }
 
 impl History {
-    /// Ends an interval, and returns the present.
-    pub fn advance(&mut self, world: &mut World, registry: &Registry) -> Version {
+    /// Ends an interval, and returns the present. [`History::advance_column`] must follow for each
+    /// registered component.
+    pub fn advance(&mut self, hierarchy: &mut Hierarchy) -> Version {
         self.version += 1;
-        let hierarchy = &mut world.scene.hierarchy;
         let start = |reader| (reader, Intervals::default());
         let (reader, moves) =
             self.moves.get_or_insert_with(|| start(hierarchy.add_move_reader(Audience::Capture)));
@@ -69,16 +69,15 @@ impl History {
             start(hierarchy.edits.add_reader(Audience::Capture, std::iter::empty()))
         });
         edits.close(self.version, &mut hierarchy.edits, *reader);
-
-        self.columns.resize_with(registry.entries.len(), || None);
-        for (entry, tracked) in registry.entries.iter().zip(&mut self.columns) {
-            if let Some(column) = entry.empty.live_column(world) {
-                let (reader, intervals) =
-                    tracked.get_or_insert_with(|| start(column.add_reader(Audience::Capture)));
-                intervals.close(self.version, column.journal(), *reader);
-            }
-        }
         Version { world: self.world.clone(), number: self.version }
+    }
+
+    /// For the entry at `position` in the registry.
+    pub fn advance_column(&mut self, position: usize, column: &mut dyn AnyColumn) {
+        self.columns.resize_with(self.columns.len().max(position + 1), || None);
+        let start = || (column.add_reader(Audience::Capture), Intervals::default());
+        let (reader, intervals) = self.columns[position].get_or_insert_with(start);
+        intervals.close(self.version, column.journal(), *reader);
     }
 
     /// What has happened since `version`, if it is one of this world's.
@@ -89,7 +88,7 @@ impl History {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Since<'a> {
+pub(crate) struct Since<'a> {
     history: &'a History,
     version: u64,
 }
@@ -107,7 +106,7 @@ impl Since<'_> {
 
     /// For the entry at `position` in the registry.
     pub fn add_values(self, position: usize, out: &mut IdSet) {
-        if let Some((_, intervals)) = &self.history.columns[position] {
+        if let Some(Some((_, intervals))) = self.history.columns.get(position) {
             intervals.add_since(self.version, out);
         }
     }

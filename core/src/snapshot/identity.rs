@@ -3,23 +3,13 @@
 //! An id in a file may have been a different entity's. Those things stay only where it is known to be
 //! the same one.
 
-use std::collections::VecDeque;
-
 use super::{Snapshot, SnapshotError, capture::is_simulated};
 use crate::{
     graphics::{Graphic, Shape},
     id::{Entity, IdSet},
-    math::hash::StableHasher,
     scene::Name,
     world::World,
 };
-
-/// The files that a world remembers having saved or loaded.
-const FILES_KNOWN: usize = 1024;
-
-/// Hashes of the files whose ids mean what the world's do, oldest first.
-#[derive(Default)]
-struct KnownFiles(VecDeque<u64>);
 
 /// What tells an entity from another that has had its id.
 #[derive(PartialEq)]
@@ -45,7 +35,7 @@ impl Identity {
 
 impl World {
     pub(super) fn note_saved(&mut self, file: &[u8]) {
-        self.remember_file(hash(file), true);
+        self.tracking.get_or_insert_default().known_files.add(file);
     }
 
     /// Restores the `state` that was read from `file`.
@@ -55,8 +45,7 @@ impl World {
         file: &[u8],
     ) -> Result<(), SnapshotError> {
         self.checked_registry()?;
-        let file = hash(file);
-        let is_known = self.attachment::<KnownFiles>().is_some_and(|known| known.0.contains(&file));
+        let is_known = self.tracking.get_or_insert_default().known_files.contains(file);
         if !is_known {
             self.forget_absences();
         }
@@ -74,17 +63,10 @@ impl World {
         self.start_anew();
         if !is_known {
             self.forget_absences();
+            self.tracking.get_or_insert_default().known_files.clear();
         }
-        self.remember_file(file, is_known);
+        self.note_saved(file);
         Ok(())
-    }
-
-    fn remember_file(&mut self, file: u64, keeps_others: bool) {
-        self.with_attachment(|_, KnownFiles(files): &mut KnownFiles| {
-            files.retain(|&other| keeps_others && other != file);
-            files.drain(..files.len().saturating_sub(FILES_KNOWN - 1));
-            files.push_back(file);
-        });
     }
 
     fn holders_of_attachments(&self) -> Vec<Entity> {
@@ -111,8 +93,4 @@ impl World {
             self.components.column_mut::<Graphic>().revise_page_of(index);
         }
     }
-}
-
-fn hash(file: &[u8]) -> u64 {
-    StableHasher::new(0).bytes(file).finish()
 }
