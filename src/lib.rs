@@ -47,6 +47,16 @@ pub use tierra_derive::{
 pub use tierra_render::*;
 pub use winit;
 
+/// What most games use, and the traits that give a [`World`] the add-ons' methods.
+pub mod prelude {
+    pub use tierra_addons::prelude::*;
+    pub use tierra_core::prelude::*;
+
+    pub use crate::{
+        App, AppContext, Component, Event, Plugin, PluginResult, Resource, SystemParam,
+    };
+}
+
 /// The manual's examples, run as tests.
 #[cfg(doctest)]
 mod manual {

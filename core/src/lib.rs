@@ -39,6 +39,7 @@ mod system;
 mod frame;
 
 pub mod addon;
+pub mod prelude;
 
 pub use addon::{Addon, AddonError};
 pub use animation::*;

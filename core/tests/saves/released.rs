@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use tierra_addons::actions::*;
 use tierra_core::{Component, Description, Recording, SaveError, Saved, describe};
 
 use crate::{

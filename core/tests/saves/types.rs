@@ -1,5 +1,6 @@
 //! Whole types that come, go or are converted, and systems that come and go.
 
+use tierra_addons::actions::*;
 use tierra_core::*;
 
 use crate::common::*;
