@@ -67,6 +67,8 @@ mod manual {
     struct GettingStarted;
     #[doc = include_str!("../docs/determinism.md")]
     struct Determinism;
+    #[doc = include_str!("../docs/add-ons.md")]
+    struct AddOns;
     #[doc = include_str!("../docs/saves.md")]
     struct Saves;
     #[doc = include_str!("../docs/hierarchy.md")]

@@ -1,5 +1,6 @@
 //! The world, through its public API.
 
+mod addons;
 mod animation;
 mod between_steps;
 mod characters;
