@@ -4,10 +4,7 @@
 
 use std::{env, error::Error, fs, process::ExitCode};
 
-use tierra::{
-    Action, ActionState, App, Binding, Camera, Color, Firing, Graphic, Light, Mesh, Owner,
-    Transform, Trigger, World, WorldActions, glam::Vec3,
-};
+use tierra::{ActionState, Firing, Owner, prelude::*};
 
 /// The function that the file calls by name.
 fn report(world: &mut World, firing: Firing) {
@@ -25,19 +22,18 @@ fn run() -> Result<(), Box<dyn Error>> {
     world.register_function("report", report);
     let cube = Graphic::new(world.assets_mut().insert("cube", Mesh::cube()));
     for (name, x) in [("left", -3.5), ("middle", 0.0), ("right", 3.5)] {
-        let block = world.spawn(Transform::from_xyz(x, 1.0, 0.0).with_scale(Vec3::splat(2.0)))?;
+        let place = Transform::from_xyz(x, 1.0, 0.0).with_scale(Vec3::splat(2.0));
+        let block = world.spawn((place, cube))?;
         world.set_name(block, name)?;
-        world.insert(block, cube)?;
         world.bind_ron(block, &text).map_err(|error| format!("{path}: {error}"))?;
     }
 
-    let floor =
-        world.spawn(Transform::from_xyz(0.0, -0.2, 0.0).with_scale(Vec3::new(13.0, 0.2, 6.0)))?;
-    world.insert(floor, cube.with_tint(Color::srgb8(110, 110, 120)))?;
-    let camera = world.spawn(Transform::from_xyz(0.0, 5.0, 11.0).looking_at(Vec3::Y, Vec3::Y))?;
-    world.insert(camera, Camera::default())?;
-    let sun = world.spawn(Transform::from_xyz(1.5, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y))?;
-    world.insert(sun, Light::directional(3.0))?;
+    let floor = Transform::from_xyz(0.0, -0.2, 0.0).with_scale(Vec3::new(13.0, 0.2, 6.0));
+    world.spawn((floor, cube.with_tint(Color::srgb8(110, 110, 120))))?;
+    let eye = Transform::from_xyz(0.0, 5.0, 11.0).looking_at(Vec3::Y, Vec3::Y);
+    world.spawn((eye, Camera::default()))?;
+    let above = Transform::from_xyz(1.5, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y);
+    let sun = world.spawn((above, Light::directional(3.0)))?;
 
     let shine = |intensity| Action::set("Light.intensity", intensity).on(sun);
     let switch = Binding::on(Trigger::KeyDown("l".into())).then(shine(0.0)).then(shine(3.0));

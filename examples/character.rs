@@ -3,11 +3,7 @@
 
 use std::error::Error;
 
-use tierra::{
-    App, Camera, Color, Easing, Environment, Graphic, Ik, Light, LoopMode, Mesh, OrbitCamera,
-    Playback, Transform, Tween, World,
-    glam::{Quat, Vec3},
-};
+use tierra::{Easing, Environment, Ik, OrbitCamera, prelude::*};
 
 const RING_RADIUS: f32 = 2.0;
 const SECONDS_BETWEEN_WAVES: f32 = 3.0;
@@ -45,23 +41,20 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 /// Adds the ground and the sun, and returns the ball and the camera.
-fn stage(world: &mut World) -> Result<(tierra::Entity, tierra::Entity), Box<dyn Error>> {
+fn stage(world: &mut World) -> Result<(Entity, Entity), Box<dyn Error>> {
     let slab = Graphic::new(world.assets_mut().insert("cube", Mesh::cube()));
-    let ground = world
-        .spawn(Transform::from_xyz(0.0, -0.1, 0.0).with_scale(Vec3::new(500.0, 0.2, 500.0)))?;
-    world.insert(ground, slab.with_tint(Color::srgb8(140, 156, 104)).without_shadow())?;
-    let sun = world.spawn(Transform::from_xyz(1.0, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y))?;
-    world.insert(sun, Light::directional(3.0).with_shadows())?;
+    let ground = Transform::from_xyz(0.0, -0.1, 0.0).with_scale(Vec3::new(500.0, 0.2, 500.0));
+    world.spawn((ground, slab.with_tint(Color::srgb8(140, 156, 104)).without_shadow()))?;
+    let sun = Transform::from_xyz(1.0, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y);
+    world.spawn((sun, Light::directional(3.0).with_shadows()))?;
 
     let sphere = Graphic::new(world.assets_mut().insert("sphere", Mesh::sphere(16)));
-    let ball = world.spawn(Transform::from_xyz(0.0, 0.6, 0.0).with_scale(Vec3::splat(0.3)))?;
-    world.insert(ball, sphere.with_tint(Color::srgb8(230, 70, 50)))?;
+    let place = Transform::from_xyz(0.0, 0.6, 0.0).with_scale(Vec3::splat(0.3));
+    let ball = world.spawn((place, sphere.with_tint(Color::srgb8(230, 70, 50))))?;
     let bob = Tween::new("Transform.translation.y", 2.6, 2.0).easing(Easing::SINE.in_out());
     world.play(ball, Playback::from(bob).looping(LoopMode::Yoyo))?;
 
-    let camera = world.spawn(Transform::from_xyz(0.0, 2.2, 5.4))?;
-    world.insert(camera, Camera::default())?;
     let day = Environment::default();
-    world.insert(camera, day.with_fog(day.fog_color, 0.015).with_shadow_distance(25.0))?;
-    Ok((ball, camera))
+    let day = day.with_fog(day.fog_color, 0.015).with_shadow_distance(25.0);
+    Ok((ball, world.spawn((Transform::from_xyz(0.0, 2.2, 5.4), Camera::default(), day))?))
 }

@@ -7,10 +7,9 @@ use std::f32::consts::TAU;
 
 use demo::{Demo, Result, Size};
 use tierra::{
-    AppContext, Color, Commands, Component, Entity, Environment, Graphic, Keep, Light, Material,
-    Mesh, Parent, Phase, Prefab, Query, Random, Res, ResMut, Sky, Time, Transform, With, World,
+    Environment, Sky,
     egui::{Slider, Ui},
-    glam::{Quat, Vec3},
+    prelude::*,
 };
 
 /// A crystal is a root, with this many shards of three pieces each.
@@ -21,23 +20,21 @@ const LIFETIME: f32 = 4.0;
 const RING: std::ops::Range<f32> = 15.0..19.0;
 const RING_HEIGHT: f32 = 5.0;
 
+#[derive(Component)]
 struct Flying(Vec3);
-impl Component for Flying {}
 
-#[derive(Clone)]
+#[derive(Component, Clone)]
 struct Crystal;
-impl Component for Crystal {}
 
 /// Seconds left.
+#[derive(Component)]
 struct Fading(f32);
-impl Component for Fading {}
 
 struct Fountain {
     crystals: Vec<Prefab>,
     ring: Entity,
     size: f32,
     per_second: f32,
-    due: f32,
     /// The greatest speed outwards.
     spread: f32,
     /// The ring's radians a second.
@@ -51,7 +48,7 @@ fn crystal(cube: Graphic, hue: f32, random: &mut Random) -> Result<Prefab> {
         let outward =
             Vec3::from_array([(); 3].map(|()| random.range(-1.0..1.0))).normalize_or(Vec3::Y);
         let mut place = Transform::from_translation(outward * 0.8)
-            .with_rotation(Quat::from_rotation_arc(Vec3::Y, outward));
+            .with_rotation(math::rotation_between(Vec3::Y, outward));
         let mut parent = Prefab::ROOT;
         for lightness in [0.42, 0.55, 0.72] {
             parent = prefab.add(parent, place)?;
@@ -66,20 +63,19 @@ fn crystal(cube: Graphic, hue: f32, random: &mut Random) -> Result<Prefab> {
 }
 
 fn launch(
-    mut fountain: ResMut<Fountain>,
+    (fountain, time): (Res<Fountain>, &Time),
+    mut due: Local<f32>,
     mut random: ResMut<Random>,
-    time: &Time,
     mut commands: Commands,
 ) {
-    fountain.due += fountain.per_second * time.delta_seconds();
-    while fountain.due >= 1.0 {
-        fountain.due -= 1.0;
+    *due += fountain.per_second * time.delta_seconds();
+    while *due >= 1.0 {
+        *due -= 1.0;
         let (way, spread) = (random.unit(), random.range(0.5..fountain.spread));
         let prefab = &fountain.crystals[(way * fountain.crystals.len() as f32) as usize];
-        let root = commands.spawn_prefab(prefab, Transform::from_scale(Vec3::splat(fountain.size)));
-        let (sin, cos) = (way * TAU).sin_cos();
-        commands
-            .insert(root, Flying(Vec3::new(cos * spread, random.range(16.0..21.0), sin * spread)));
+        let (sin, cos) = math::sin_cos(way * TAU);
+        let flying = Flying(Vec3::new(cos * spread, random.range(16.0..21.0), sin * spread));
+        commands.spawn_prefab(prefab, (Transform::from_scale(Vec3::splat(fountain.size)), flying));
     }
 }
 
@@ -94,8 +90,8 @@ fn shatter(
             for shard in shards.iter() {
                 let mut random = random.fork(shard.to_bits());
                 let kick = Vec3::from_array([(); 3].map(|()| random.range(-2.5..2.5)));
-                commands.insert(shard, Flying(flying.0 * 2.2 + kick));
-                commands.insert(shard, Fading(random.range(2.0..3.4)));
+                let fading = Fading(random.range(2.0..3.4));
+                commands.insert(shard, (Flying(flying.0 * 2.2 + kick), fading));
             }
             commands.detach_children(crystal, Keep::World);
             commands.despawn(crystal);
@@ -112,7 +108,7 @@ fn fly(
     things.par_for_each_with(&mut commands, |(entity, mut transform, mut flying), commands| {
         flying.0.y -= 12.0 * dt;
         transform.translate(flying.0 * dt);
-        transform.rotate(Quat::from_rotation_x(2.0 * dt));
+        transform.rotate(math::rotation_x(2.0 * dt));
         let place = transform.translation();
         let is_caught = place.y < RING_HEIGHT && RING.contains(&place.with_y(0.0).length());
         if is_caught || place.y < 0.0 {
@@ -144,15 +140,14 @@ fn stage(world: &mut World) -> Result {
     let dome = Graphic::new(assets.insert("dome", Mesh::sphere(16)));
     let dome = dome.with_material(assets.insert("ember", ember)).without_shadow();
 
-    let ground = world.spawn(Transform::from_scale(Vec3::splat(4000.0)))?;
-    world.insert(ground, floor)?;
-    let mouth = world.spawn(Transform::from_scale(Vec3::new(4.0, 1.5, 4.0)))?;
-    world.insert(mouth, dome)?;
-    let glow = world.spawn(Transform::from_xyz(0.0, 3.0, 0.0))?;
-    world.insert(glow, Light::point(400.0, 45.0).with_color(Color::linear(1.0, 0.5, 0.2)))?;
-    let sun = world.spawn(Transform::from_xyz(-1.6, 1.6, 1.5).looking_at(Vec3::ZERO, Vec3::Y))?;
+    world.spawn((Transform::from_scale(Vec3::splat(4000.0)), floor))?;
+    world.spawn((Transform::from_scale(Vec3::new(4.0, 1.5, 4.0)), dome))?;
+    let glow = Light::point(400.0, 45.0).with_color(Color::linear(1.0, 0.5, 0.2));
+    world.spawn((Transform::from_xyz(0.0, 3.0, 0.0), glow))?;
+    let sun = Transform::from_xyz(-1.6, 1.6, 1.5).looking_at(Vec3::ZERO, Vec3::Y);
     let sunlight = Light::directional(4.0).with_color(Color::linear(1.0, 0.88, 0.75));
-    Ok(world.insert(sun, sunlight.with_shadows())?)
+    world.spawn((sun, sunlight.with_shadows()))?;
+    Ok(())
 }
 
 /// A wheel of slats, with gaps that show it turning.
@@ -161,19 +156,19 @@ fn ring(world: &mut World, cube: Graphic) -> Result<Entity> {
     let ring = world.spawn(Transform::IDENTITY)?;
     world.set_name(ring, "ring")?;
     for slat in 0..SLATS {
-        let turn = Quat::from_rotation_y(TAU * f32::from(slat) / f32::from(SLATS));
+        let turn = math::rotation_y(TAU * f32::from(slat) / f32::from(SLATS));
         let place = turn * Vec3::new(RING.start.midpoint(RING.end), RING_HEIGHT - 0.5, 0.0);
         let place = Transform::from_translation(place).with_rotation(turn);
         let size = Vec3::new(RING.end - RING.start, 0.3, 1.8);
-        let slat = world.spawn_child(ring, place.with_scale(size))?;
-        world.insert(slat, cube.with_tint(Color::srgb8(190, 190, 205)))?;
+        let slat = cube.with_tint(Color::srgb8(190, 190, 205));
+        world.spawn_child(ring, (place.with_scale(size), slat))?;
     }
     Ok(ring)
 }
 
 fn turn(mut rings: Query<&mut Transform>, fountain: Res<Fountain>, time: &Time) {
     if let Some(mut ring) = rings.get_mut(fountain.ring) {
-        ring.rotate(Quat::from_rotation_y(fountain.turn * time.delta_seconds()));
+        ring.rotate(math::rotation_y(fountain.turn * time.delta_seconds()));
     }
 }
 
@@ -189,8 +184,8 @@ impl Demo for Churn {
         let dusk = Environment::default()
             .with_sky(Sky::Gradient { zenith, horizon, ground: horizon }, 1.0)
             .with_fog(horizon, 0.004);
-        world.insert(camera, dusk.with_shadow_distance(90.0))?;
-        world.set_translation(camera, Vec3::new(0.0, 18.0, 42.0))?;
+        let eye = Transform::from_xyz(0.0, 18.0, 42.0);
+        world.insert(camera, (eye, dusk.with_shadow_distance(90.0)))?;
         stage(world)?;
 
         let assets = world.assets_mut();
@@ -199,16 +194,8 @@ impl Demo for Churn {
         let (mut random, ring) = (Random::new(1), ring(world, cube)?);
         let crystals =
             (0..24).map(|n| crystal(cube, n as f32 * 15.0, &mut random)).collect::<Result<_>>()?;
-        let (size, per_second, due) = (0.0, 0.0, 0.0);
-        world.insert_resource(Fountain {
-            crystals,
-            ring,
-            size,
-            per_second,
-            due,
-            spread: 4.0,
-            turn: 0.8,
-        });
+        let (size, per_second, spread) = (0.0, 0.0, 4.0);
+        world.insert_resource(Fountain { crystals, ring, size, per_second, spread, turn: 0.8 });
         world.add_system(Phase::Update, turn)?;
         world.add_system(Phase::Update, launch)?;
         world.add_system(Phase::Update, fly)?;

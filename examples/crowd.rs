@@ -8,12 +8,10 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use demo::{Demo, Result, Size};
 use tierra::{
-    AnimationLod, AppContext, Camera, Clip, Color, Commands, Component, Entity, Environment,
-    Graphic, Handle, Light, LoopMode, Material, Mesh, Phase, Playback, Prefab, Query, Random,
-    ResMut, Time, Transform, World,
+    AnimationLod, Clip, Environment,
     assets::{Model, Simplification},
     egui::{Slider, Ui},
-    glam::{Quat, Vec3},
+    prelude::*,
 };
 
 const FIRST_RADIUS: f32 = 3.6;
@@ -28,8 +26,8 @@ const RINGS: [(Option<&str>, f32, f32); 4] = [
 ];
 
 /// Radians a second. The ring turns, and carries its characters.
+#[derive(Component)]
 struct Turn(f32);
-impl Component for Turn {}
 
 struct Onlookers {
     all: Vec<Entity>,
@@ -69,13 +67,12 @@ fn stage(world: &mut World) -> Result {
     let plane = Graphic::new(assets.insert("plane", Mesh::plane())).with_material(sand);
     let sphere = Graphic::new(assets.insert("sphere", Mesh::sphere(32))).with_material(gold);
 
-    let ground = world.spawn(Transform::from_scale(Vec3::splat(4000.0)))?;
-    world.insert(ground, plane.without_shadow())?;
-    let ball = world.spawn(Transform::from_xyz(0.0, 2.4, 0.0).with_scale(Vec3::splat(3.4)))?;
-    world.insert(ball, sphere)?;
-    let sun = world.spawn(Transform::from_xyz(-1.4, 1.1, 1.0).looking_at(Vec3::ZERO, Vec3::Y))?;
+    world.spawn((Transform::from_scale(Vec3::splat(4000.0)), plane.without_shadow()))?;
+    world.spawn((Transform::from_xyz(0.0, 2.4, 0.0).with_scale(Vec3::splat(3.4)), sphere))?;
+    let sun = Transform::from_xyz(-1.4, 1.1, 1.0).looking_at(Vec3::ZERO, Vec3::Y);
     let sunlight = Light::directional(3.4).with_color(Color::linear(1.0, 0.9, 0.76));
-    Ok(world.insert(sun, sunlight.with_shadows())?)
+    world.spawn((sun, sunlight.with_shadows()))?;
+    Ok(())
 }
 
 struct Crowd {
@@ -89,10 +86,9 @@ impl Crowd {
     fn add_ring(&mut self, world: &mut World, random: &mut Random, left: usize) -> Result<usize> {
         let number = self.rings.len();
         let (gait, speed, room) = RINGS[number % RINGS.len()];
-        let (radius, ring) =
-            (FIRST_RADIUS + RING_GAP * number as f32, world.spawn(Transform::IDENTITY)?);
+        let radius = FIRST_RADIUS + RING_GAP * number as f32;
+        let ring = world.spawn(Turn(speed / radius))?;
         world.set_name(ring, gait.unwrap_or("onlookers"))?;
-        world.insert(ring, Turn(speed / radius))?;
         self.rings.push(ring);
 
         let count = left.min((TAU * radius / room) as usize);
@@ -134,9 +130,11 @@ impl Demo for Crowd {
 
     fn new(world: &mut World, camera: Entity) -> Result<Self> {
         let day = Environment::default().with_ambient(Color::linear(0.3, 0.27, 0.22));
-        world.insert(camera, day.with_fog(day.fog_color, 0.006).with_shadow_distance(70.0))?;
-        world.insert(camera, Camera::perspective(0.75))?;
-        world.set_translation(camera, Vec3::new(0.0, 7.0, 19.0))?;
+        let day = day.with_fog(day.fog_color, 0.006).with_shadow_distance(70.0);
+        world.insert(
+            camera,
+            (Transform::from_xyz(0.0, 7.0, 19.0), Camera::perspective(0.75), day),
+        )?;
         stage(world)?;
 
         let model = tierra::assets::character();

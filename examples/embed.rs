@@ -3,10 +3,7 @@
 
 use std::{error::Error, sync::Arc, time::Instant};
 
-use tierra::{
-    Background, Camera, Environment, Light, LoopMode, Playback, Renderer, Target, Transform, World,
-    glam::Vec3, wgpu,
-};
+use tierra::{Background, Environment, Renderer, Target, prelude::*, wgpu};
 use winit::{
     application::ApplicationHandler,
     event::{KeyEvent, WindowEvent},
@@ -27,12 +24,11 @@ fn scene() -> Result<World> {
     let (mut world, model) = (World::new(), tierra::assets::character());
     let walker = world.spawn_prefab(model.prefab(), Transform::IDENTITY)?;
     world.play(walker, Playback::new(model.clip("walk")?).looping(LoopMode::Cycle))?;
-    let sun = world.spawn(Transform::from_xyz(1.0, 2.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y))?;
-    world.insert(sun, Light::directional(3.0))?;
-    let camera =
-        world.spawn(Transform::from_xyz(1.5, 1.4, 2.6).looking_at(Vec3::Y * 0.9, Vec3::Y))?;
-    world.insert(camera, Camera::default())?;
-    world.insert(camera, Environment::default().with_background(Background::Keep))?;
+    let sun = Transform::from_xyz(1.0, 2.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y);
+    world.spawn((sun, Light::directional(3.0)))?;
+    let eye = Transform::from_xyz(1.5, 1.4, 2.6).looking_at(Vec3::Y * 0.9, Vec3::Y);
+    let see_through = Environment::default().with_background(Background::Keep);
+    world.spawn((eye, Camera::default(), see_through))?;
     Ok(world)
 }
 

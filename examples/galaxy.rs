@@ -7,10 +7,9 @@ use std::f32::consts::TAU;
 
 use demo::{Demo, Result, Size};
 use tierra::{
-    AlphaMode, AppContext, Color, Component, Entity, Environment, Graphic, Handle, Material, Mesh,
-    Phase, Query, Random, Time, Transform, World, describe,
+    AlphaMode, Environment,
     egui::{Slider, Ui},
-    glam::{Quat, Vec3},
+    prelude::*,
 };
 
 /// How many of each circle the one before: stars in a cluster, planets, moons.
@@ -22,9 +21,8 @@ const ARMS: usize = 2;
 const HAZY_CLUSTERS: usize = 900;
 
 /// Radians a second, about the entity's Y axis.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
 struct Spin(f32);
-impl Component for Spin {}
 
 fn spin(mut hubs: Query<(&mut Transform, &Spin)>, time: &Time) {
     let dt = time.delta_seconds();
@@ -53,12 +51,9 @@ fn add_cluster(
     let stray = if random.below(5) == 0 { 2.0 } else { 0.3 + 0.08 / (out + 0.02) };
     let angle = arm + 7.5 * out.sqrt() + scatter(random) * stray;
     let place = on_circle(angle, RADIUS * out, scatter(random) * (0.8 + 0.5 / (out + 0.12)));
-    let pivot = world.spawn_child(core, Transform::IDENTITY)?;
-    world.insert(pivot, Spin(0.06 + 0.01 / (out + 0.2)))?;
-    let hub = world
-        .spawn_child(pivot, Transform::from_translation(place).with_scale(Vec3::splat(size)))?;
-    world.insert(hub, Spin(random.range(-0.4..0.4)))?;
-    Ok((hub, out))
+    let pivot = world.spawn_child(core, Spin(0.06 + 0.01 / (out + 0.2)))?;
+    let place = Transform::from_translation(place).with_scale(Vec3::splat(size));
+    Ok((world.spawn_child(pivot, (place, Spin(random.range(-0.4..0.4))))?, out))
 }
 
 /// A square that lies flat and glows from its middle, for the light of stars too faint to draw.
@@ -75,8 +70,8 @@ fn haze(world: &mut World) -> Result<(Graphic, Handle<Material>)> {
 }
 
 fn add_haze(world: &mut World, haze: Graphic, parent: Entity, width: f32, tint: Color) -> Result {
-    let cloud = world.spawn_child(parent, Transform::from_scale(Vec3::splat(width)))?;
-    Ok(world.insert(cloud, haze.with_tint(tint))?)
+    world.spawn_child(parent, (Transform::from_scale(Vec3::splat(width)), haze.with_tint(tint)))?;
+    Ok(())
 }
 
 /// Old and yellow near the core, young and blue further out, and pink where stars are born.
@@ -107,15 +102,11 @@ impl Galaxy {
                 let (angle, distance) = (random.range(0.0..TAU), reach * random.range(0.3..1.0));
                 let place = on_circle(angle, distance, distance * 0.2 * scatter(random));
                 let scale = Vec3::splat(random.range(0.45..0.9));
-                let child = world
-                    .spawn_child(parent, Transform::from_translation(place).with_scale(scale))?;
+                let place = Transform::from_translation(place).with_scale(scale);
                 let lightness = random.range(0.65..0.95) - 0.1 * depth as f32;
-                world
-                    .insert(child, self.body.with_tint(Color::hsl(hue(random), 0.9, lightness)))?;
-                if depth + 1 < BROOD.len() {
-                    world.insert(child, Spin(random.range(0.5..2.0)))?;
-                    parents.push(child);
-                }
+                let body = self.body.with_tint(Color::hsl(hue(random), 0.9, lightness));
+                let spin = (depth + 1 < BROOD.len()).then(|| Spin(random.range(0.5..2.0)));
+                parents.push(world.spawn_child(parent, (place, body, spin))?);
             }
         }
         Ok(())
@@ -143,11 +134,10 @@ impl Demo for Galaxy {
             let (angle, height) = (random.range(0.0..TAU), random.range(-1.0..1.0));
             let place = on_circle(angle, (1.0 - height * height).sqrt(), height) * 500.0;
             let scale = Vec3::splat(0.7 + 1.5 * random.unit().powi(4));
-            let star =
-                world.spawn_child(sky, Transform::from_translation(place).with_scale(scale))?;
-            world.insert(star, body.with_tint(Color::hsl(220.0, 0.4, random.range(0.4..0.9))))?;
+            let star = body.with_tint(Color::hsl(220.0, 0.4, random.range(0.4..0.9)));
+            world.spawn_child(sky, (Transform::from_translation(place).with_scale(scale), star))?;
         }
-        world.register_component(describe!(Spin { 0 }))?;
+        world.register::<Spin>()?;
         world.add_system(Phase::Update, spin)?;
         Ok(Galaxy { core: world.spawn(Transform::IDENTITY)?, body, haze, haze_material })
     }

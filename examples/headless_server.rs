@@ -2,34 +2,28 @@
 //! in a parallel system and burst when they land.
 
 use serde::{Deserialize, Serialize};
-use tierra_core::{
-    Commands, Component, Entity, Event, Phase, Query, Random, ResMut, Time, Timing, Transform,
-    With, World, WorldTransform, describe, glam::Vec3,
-};
+use tierra_core::prelude::*;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 struct Turret;
-impl Component for Turret {}
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 struct Shell {
     velocity: Vec3,
 }
-impl Component for Shell {}
 
-#[derive(Clone)]
+#[derive(Event, Clone)]
 struct Burst(Vec3);
-impl Event for Burst {}
 
 fn fire(
     turrets: Query<&WorldTransform, With<Turret>>,
     mut random: ResMut<Random>,
     mut commands: Commands,
 ) {
-    for turret in turrets.iter() {
+    for turret in &turrets {
         let velocity = Vec3::new(random.range(-9.0..9.0), 10.0, random.range(-9.0..9.0));
-        let shell = commands.spawn(Transform::from_translation(turret.translation.into()));
-        commands.insert(shell, Shell { velocity });
+        commands
+            .spawn((Transform::from_translation(turret.translation.into()), Shell { velocity }));
     }
 }
 
@@ -52,15 +46,14 @@ fn fly(
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut world = World::new();
     world.set_timing(Timing::lockstep(Timing::DEFAULT_STEP))?;
-    world.register_component(describe!(Turret))?;
-    world.register_component(describe!(Shell { velocity }))?;
+    world.register::<Turret>()?;
+    world.register::<Shell>()?;
     world.add_system(Phase::Update, fire)?;
     world.add_system(Phase::Update, fly)?;
 
     let fort = world.spawn(Transform::from_xyz(0.0, 2.0, 0.0))?;
     for place in 0..200 {
-        let turret = world.spawn_child(fort, Transform::from_xyz(place as f32, 0.0, 0.0))?;
-        world.insert(turret, Turret)?;
+        world.spawn_child(fort, (Transform::from_xyz(place as f32, 0.0, 0.0), Turret))?;
     }
 
     // A real server would pass the time that went by, and sleep between frames.

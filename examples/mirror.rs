@@ -3,9 +3,7 @@
 
 use std::{collections::HashMap, error::Error, time::Duration};
 
-use tierra_core::{
-    Change, Entity, Graphic, Keep, Mesh, Mirror, Random, Transform, World, glam::Affine3A,
-};
+use tierra_core::{Change, Mirror, glam::Affine3A, prelude::*};
 
 #[derive(Default)]
 struct Node {
@@ -41,8 +39,8 @@ impl Host {
     }
 
     fn check(&self, world: &World) -> Result<(), Box<dyn Error>> {
-        let drawn = world.query::<(Entity, &Graphic), ()>()?;
-        for (entity, _) in drawn.iter() {
+        let drawn = world.query_all::<(Entity, &Graphic)>();
+        for (entity, _) in &drawn {
             let mirrored = self.world_transform(entity).ok_or("a node is missing")?;
             if !mirrored.abs_diff_eq(world.world_transform(entity)?, 1e-3) {
                 return Err(format!("the node of {entity} is misplaced").into());
@@ -57,7 +55,7 @@ fn edit(world: &mut World, random: &mut Random, graphic: Graphic) -> Result<(), 
     let mut place = || Transform::from_xyz(random.unit(), random.unit(), random.unit());
     let (here, there) = (place(), place());
     let new = world.spawn(here)?;
-    let all: Vec<Entity> = world.query::<Entity, ()>()?.iter().collect();
+    let all: Vec<Entity> = world.query_all::<Entity>().iter().collect();
     let [some, other] = [(); 2].map(|()| all[random.below(all.len())]);
     let is_cycle = some == other || world.ancestors(other).any(|above| above == some);
     match random.below(12) {

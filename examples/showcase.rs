@@ -1,11 +1,7 @@
 //! The renderer's features in one scene: materials, shadows, hundreds of lights, a shader of the
 //! game's own, a camera that draws into a texture, and debug lines. N switches day and night.
 
-use tierra::{
-    AlphaMode, App, Camera, Color, Entity, Environment, Graphic, Image, Key, Light, Material, Mesh,
-    OrbitCamera, Pixels, Shader, Texture, Transform, World,
-    glam::{Quat, Vec3},
-};
+use tierra::{AlphaMode, Environment, Image, OrbitCamera, Pixels, Shader, Texture, prelude::*};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -23,10 +19,9 @@ fn main() -> Result {
     add_spheres(&mut world)?;
     add_monitor(&mut world)?;
     let swarm = add_fireflies(&mut world)?;
-    let sun = world.spawn(Transform::from_xyz(-2.0, 2.0, 1.5).looking_at(Vec3::ZERO, Vec3::Y))?;
-    world.insert(sun, Light::directional(3.0).with_shadows())?;
-    let camera = world.spawn(Transform::from_xyz(3.0, 3.5, 9.0))?;
-    world.insert(camera, Camera::default())?;
+    let above = Transform::from_xyz(-2.0, 2.0, 1.5).looking_at(Vec3::ZERO, Vec3::Y);
+    let sun = world.spawn((above, Light::directional(3.0).with_shadows()))?;
+    let camera = world.spawn((Transform::from_xyz(3.0, 3.5, 9.0), Camera::default()))?;
 
     let mut night = false;
     let app =
@@ -59,8 +54,8 @@ fn add(world: &mut World, name: &str, mesh: Mesh, material: Material, place: Tra
     let assets = world.assets_mut();
     let graphic =
         Graphic::new(assets.insert(name, mesh)).with_material(assets.insert(name, material));
-    let entity = world.spawn(place)?;
-    Ok(world.insert(entity, graphic)?)
+    world.spawn((place, graphic))?;
+    Ok(())
 }
 
 fn add_floor(world: &mut World) -> Result {
@@ -90,17 +85,11 @@ fn add_spheres(world: &mut World) -> Result {
 /// A screen that shows the scene from above.
 fn add_monitor(world: &mut World) -> Result {
     let feed = world.assets_mut().insert("feed", Image::new(256, 256, Pixels::Rendered)?);
-    let above =
-        world.spawn(Transform::from_xyz(0.0, 10.0, 0.0).looking_at(Vec3::ZERO, Vec3::NEG_Z))?;
-    world.insert(above, Camera::orthographic(8.0).with_range(0.0, 20.0).with_target(feed))?;
+    let above = Transform::from_xyz(0.0, 10.0, 0.0).looking_at(Vec3::ZERO, Vec3::NEG_Z);
+    world.spawn((above, Camera::orthographic(8.0).with_range(0.0, 20.0).with_target(feed)))?;
     let screen = Material::unlit(Color::WHITE).with_texture(Texture::new(feed));
-    add(
-        world,
-        "monitor",
-        Mesh::quad(),
-        screen,
-        Transform::from_xyz(-1.0, 1.8, -4.0).with_scale(Vec3::splat(3.0)),
-    )
+    let place = Transform::from_xyz(-1.0, 1.8, -4.0).with_scale(Vec3::splat(3.0));
+    add(world, "monitor", Mesh::quad(), screen, place)
 }
 
 /// Three hundred small lights under one parent.
@@ -111,10 +100,9 @@ fn add_fireflies(world: &mut World) -> Result<Entity> {
     for index in (0..300).map(|index| index as f32) {
         let at = Quat::from_rotation_y(index * 2.4) * Vec3::new(4.5 + 0.04 * index, 0.25, 0.0);
         let color = Color::hsl(index * 47.0, 1.0, 0.6);
-        let firefly = world
-            .spawn_child(swarm, Transform::from_translation(at).with_scale(Vec3::splat(0.07)))?;
-        world.insert(firefly, bead.with_tint(color).without_shadow())?;
-        world.insert(firefly, Light::point(0.25, 1.2).with_color(color))?;
+        let place = Transform::from_translation(at).with_scale(Vec3::splat(0.07));
+        let light = Light::point(0.25, 1.2).with_color(color);
+        world.spawn_child(swarm, (place, bead.with_tint(color).without_shadow(), light))?;
     }
     Ok(swarm)
 }

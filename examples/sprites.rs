@@ -7,11 +7,9 @@ use std::f32::consts::TAU;
 
 use demo::{Demo, Result, Size};
 use tierra::{
-    AlphaMode, AppContext, Camera, Color, Commands, Component, Entity, Environment, Graphic,
-    Handle, Image, Material, Phase, Query, Rect, Res, Sprite, Time, Transform, World,
-    WorldTransform,
+    AlphaMode, Environment, Image, Rect, Sprite,
     egui::{Slider, Ui},
-    glam::{Quat, Vec2, Vec3},
+    prelude::*,
 };
 
 const HEIGHT: f32 = 720.0;
@@ -55,6 +53,7 @@ struct Storm {
     curl: f32,
 }
 
+#[derive(Component)]
 struct Turret {
     bullet: Graphic,
     hue: f32,
@@ -63,18 +62,17 @@ struct Turret {
     /// Seconds since its last volley.
     waited: f32,
 }
-impl Component for Turret {}
 
+#[derive(Component)]
 struct Bullet {
     velocity: Vec2,
     hand: f32,
     age: f32,
 }
-impl Component for Bullet {}
 
 /// Radians a second.
+#[derive(Component)]
 struct Spin(f32);
-impl Component for Spin {}
 
 fn spin(mut wheels: Query<(&mut Transform, &Spin)>, time: &Time) {
     let dt = time.delta_seconds();
@@ -101,10 +99,9 @@ fn fire(
                 let velocity = way * SPEED * (1.0 + 0.22 * petal);
                 let start =
                     Vec3::from(place.translation) + (way * 14.0 + velocity * age).extend(-1.0);
-                let bullet = commands.spawn(Transform::from_translation(start));
-                let tint = Color::hsl(hue, 1.0, 0.58 + 0.14 * petal);
-                commands.insert(bullet, turret.bullet.with_tint(tint));
-                commands.insert(bullet, Bullet { velocity, hand, age });
+                let look = turret.bullet.with_tint(Color::hsl(hue, 1.0, 0.58 + 0.14 * petal));
+                let bullet = Bullet { velocity, hand, age };
+                commands.spawn((Transform::from_translation(start), look, bullet));
             }
         }
     });
@@ -145,8 +142,8 @@ impl Demo for Sprites {
     const ORBITS: bool = false;
 
     fn new(world: &mut World, camera: Entity) -> Result<Self> {
-        world.insert(camera, Camera::orthographic(HEIGHT))?;
-        world.insert(camera, Environment::plain(Color::srgb8(10, 8, 26)))?;
+        let night = Environment::plain(Color::srgb8(10, 8, 26));
+        world.insert(camera, (Camera::orthographic(HEIGHT), night))?;
         let assets = world.assets_mut();
         let material = Material::sprite(assets.insert("atlas", atlas()?));
         let material = assets.insert("atlas", material.with_alpha_mode(AlphaMode::Add));
@@ -156,17 +153,15 @@ impl Demo for Sprites {
             Graphic::new(assets.insert(&format!("cell {cell}"), sprite))
         });
 
-        let wheel = world.spawn(Transform::IDENTITY)?;
+        let wheel = world.spawn(Spin(0.1))?;
         world.set_name(wheel, "wheel")?;
-        world.insert(wheel, Spin(0.1))?;
         for (number, (distance, cell, hue)) in TURRETS.into_iter().enumerate() {
             let at = Vec2::from_angle(TAU * number as f32 / 3.0) * distance;
             let place = Transform::from_translation(at.extend(0.0)).with_scale(Vec3::splat(56.0));
-            let (turret, hand) =
-                (world.spawn_child(wheel, place)?, if number == 0 { -1.0 } else { 1.0 });
-            world.insert(turret, pictures[COG].with_tint(Color::hsl(hue, 1.0, 0.85)))?;
-            world.insert(turret, Turret { bullet: pictures[cell], hue, hand, waited: 0.0 })?;
-            world.insert(turret, Spin(hand))?;
+            let hand = if number == 0 { -1.0 } else { 1.0 };
+            let cog = pictures[COG].with_tint(Color::hsl(hue, 1.0, 0.85));
+            let turret = Turret { bullet: pictures[cell], hue, hand, waited: 0.0 };
+            world.spawn_child(wheel, (place, cog, turret, Spin(hand)))?;
         }
         world.insert_resource(Storm {
             rate: 1.0,

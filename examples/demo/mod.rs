@@ -6,10 +6,9 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::Parser;
 use tierra::{
-    App, AppContext, Camera, Counter, Entity, Image, Inspector, Key, OrbitCamera, Phase, Pixels,
-    Plugin, RenderSettings, Timing, Transform, World,
+    Counter, Image, Inspector, OrbitCamera, Pixels, RenderSettings,
     egui::{Align2, Grid, Slider, SliderClamping, Ui, Window},
-    glam::{Vec2, Vec3},
+    prelude::*,
 };
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -63,9 +62,8 @@ pub fn run<D: Demo>() -> Result {
     if flags.count.is_some_and(|count| !(1..=D::SIZE.most).contains(&count)) {
         return Err(format!("--count takes from 1 to {} {}", D::SIZE.most, D::SIZE.unit).into());
     }
-    let camera = world.spawn_cosmetic(None, Transform::IDENTITY)?;
+    let camera = world.spawn_cosmetic(None, Camera::default())?;
     world.set_name(camera, "camera")?;
-    world.insert(camera, Camera::default())?;
     let demo = D::new(&mut world, camera)?;
 
     let app = App::new(world).with_title(D::NAME).with_screenshot_frame(flags.frame);

@@ -1,9 +1,6 @@
 //! Blows, bolts, deaths and the end of the match.
 
-use tierra::{
-    Bounds, Commands, Entity, Events, Keep, Query, Random, Res, ResMut, Scene, Spatial, Time,
-    Transform, WorldTransform, glam::Vec3,
-};
+use tierra::prelude::*;
 
 use crate::{
     kit::Kit,
@@ -42,8 +39,7 @@ pub fn strike(
             let aim = target + Vec3::new(random.range(-1.5..1.5), 1.0, random.range(-1.5..1.5));
             let velocity = (aim - from) / FLIGHT_SECONDS + Vec3::Y * GRAVITY * FLIGHT_SECONDS / 2.0;
             let start = Transform::from_translation(from).facing(velocity, Vec3::Y);
-            let bolt = commands.spawn_prefab(&kit.bolt, start);
-            commands.insert(bolt, Bolt { team: unit.team, velocity });
+            commands.spawn_prefab(&kit.bolt, (start, Bolt { team: unit.team, velocity }));
         }
     });
 }

@@ -1,11 +1,6 @@
 //! The scenery and the camera. All of it is cosmetic, so a match is the same with or without it.
 
-use tierra::{
-    AppContext, Camera, CameraView, Color, Entity, Environment, Graphic, Image, Key, Light,
-    Material, Mesh, Pixels, Random, Texture, Timing, Transform, World, WorldSpatial,
-    assets::Simplification,
-    glam::{Quat, Vec2, Vec3},
-};
+use tierra::{CameraView, Environment, Image, Pixels, Texture, assets::Simplification, prelude::*};
 
 use crate::{
     Result,
@@ -33,14 +28,12 @@ impl View {
         Simplification::finish_all(world);
         add_ground(world)?;
         let sun = Transform::from_xyz(-3.0, 4.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y);
-        let sun = world.spawn_cosmetic(None, sun)?;
         let light = Light::directional(3.2).with_color(Color::srgb8(255, 240, 215));
-        world.insert(sun, light.with_shadows())?;
+        world.spawn_cosmetic(None, (sun, light.with_shadows()))?;
 
-        let camera = world.spawn_cosmetic(None, Transform::IDENTITY)?;
-        world.insert(camera, Camera::default().with_range(1.0, FIELD_METRES))?;
+        let lens = Camera::default().with_range(1.0, FIELD_METRES);
         let haze = Environment::default().with_fog(Color::srgb8(190, 205, 220), 0.002);
-        world.insert(camera, haze.with_shadow_distance(160.0))?;
+        let camera = world.spawn_cosmetic(None, (lens, haze.with_shadow_distance(160.0)))?;
         let yaw = team.forward().z.acos() + 3.8;
         Ok(View { camera, focus: team.forward() * -8.0, yaw, distance: 42.0 })
     }
@@ -76,6 +69,7 @@ fn add_ground(world: &mut World) -> Result {
     turf.scale = Vec2::splat(FIELD_METRES / TURF_METRES);
     let turf = Material::new(Color::WHITE).with_texture(turf).with_roughness(1.0);
     let (turf, plane) = (assets.insert("turf", turf), assets.insert("plane", Mesh::plane()));
-    let ground = world.spawn_cosmetic(None, Transform::from_scale(Vec3::splat(FIELD_METRES)))?;
-    Ok(world.insert(ground, Graphic::new(plane).with_material(turf).without_shadow())?)
+    let ground = Graphic::new(plane).with_material(turf).without_shadow();
+    world.spawn_cosmetic(None, (Transform::from_scale(Vec3::splat(FIELD_METRES)), ground))?;
+    Ok(())
 }

@@ -3,8 +3,8 @@
 use std::net::SocketAddr;
 
 use tierra::{
-    AnimationLod, Connection, NetSession, NetSettings, Phase, Player, PlayerInputs, Timing,
-    UdpTransport, World,
+    AnimationLod, Connection, NetSession, NetSettings, Player, PlayerInputs, UdpTransport,
+    prelude::*,
 };
 
 use crate::{

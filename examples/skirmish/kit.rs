@@ -1,9 +1,6 @@
 //! The soldiers' prefabs and clips, and how the armies line up.
 
-use tierra::{
-    Bounds, Color, Graphic, Handle, LoopMode, Material, Mesh, Playback, Prefab, Random, Transform,
-    World, glam::Vec3,
-};
+use tierra::prelude::*;
 
 use crate::{
     Result,
@@ -100,11 +97,11 @@ impl Kit {
 
                 let start = Transform::from_translation(goal).facing(team.forward(), Vec3::Y);
                 let prefab = &self.soldiers[team as usize][weapon as usize];
-                let (root, stance) = (world.spawn_prefab(prefab, start)?, Stance::Standing);
-                world.play(root, self.playback(stance).phase(random.range(0.0..3.0)))?;
-                let (health, is_selected, foe, held) = (HEALTH, false, None, 0);
+                let (health, stance) = (HEALTH, Stance::Standing);
+                let (is_selected, foe, held) = Default::default();
                 let unit = Unit { team, weapon, health, is_selected, goal, foe, stance, held };
-                world.insert(root, unit)?;
+                let root = world.spawn_prefab(prefab, (start, unit))?;
+                world.play(root, self.playback(stance).phase(random.range(0.0..3.0)))?;
             }
         }
         world.insert_resource(Score { mustered, alive: mustered, outcome: None });

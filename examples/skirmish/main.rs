@@ -4,21 +4,25 @@
 //! The simulation is `state`, `kit` and the systems in `orders`, `steering` and `combat`. It needs
 //! no window, and changes only through each step's orders. `game` runs it, alone or with a peer.
 
+#[warn(clippy::disallowed_methods)]
 mod combat;
 mod field;
 mod game;
 mod headless;
 mod hud;
+#[warn(clippy::disallowed_methods)]
 mod kit;
+#[warn(clippy::disallowed_methods)]
 mod orders;
 mod player;
 mod state;
+#[warn(clippy::disallowed_methods)]
 mod steering;
 
 use std::{net::SocketAddr, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
-use tierra::{App, World, jobs::Pool};
+use tierra::{jobs::Pool, prelude::*};
 
 use crate::{game::Game, player::Player, state::Team};
 

@@ -1,7 +1,7 @@
 //! What a player can tell an army, and how the computer plays.
 
 use serde::{Deserialize, Serialize};
-use tierra::{Frustum, PlayerInputs, Query, Res, Transform, World, glam::Vec3};
+use tierra::{Frustum, PlayerInputs, prelude::*};
 
 use crate::{
     kit::SPACING,
@@ -61,7 +61,7 @@ pub fn computer(world: &World, team: Team) -> Order {
 }
 
 fn heart_of(world: &World, team: Team) -> Option<Vec3> {
-    let units = world.query::<(&Unit, &Transform), ()>().ok()?;
+    let units = world.query_all::<(&Unit, &Transform)>();
     let places =
         || units.iter().filter(|(unit, _)| unit.team == team).map(|(_, at)| at.translation);
     let middle = places().sum::<Vec3>() / places().count() as f32;

@@ -2,10 +2,7 @@
 
 use std::{collections::VecDeque, path::PathBuf};
 
-use tierra::{
-    AppContext, Color, Entity, Key, Plugin, PointerButton, egui,
-    glam::{Vec2, Vec3},
-};
+use tierra::{egui, prelude::*};
 
 use crate::{
     Result,
@@ -93,7 +90,7 @@ impl Plugin for Player {
 
     fn before_draw(&mut self, app: &mut AppContext<'_>) -> Result {
         self.selected = 0;
-        for (entity, unit) in app.world.query::<(Entity, &Unit), ()>()?.iter() {
+        for (entity, unit) in app.world.query_all::<(Entity, &Unit)>() {
             if unit.is_selected
                 && Some(unit.team) == self.team
                 && let Some(place) = app.world.drawn_transform(entity)

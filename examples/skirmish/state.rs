@@ -3,9 +3,7 @@
 use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use tierra::{
-    Component, Entity, Event, Layers, Random, RegistryError, World, describe, glam::Vec3,
-};
+use tierra::{Layers, RegistryError, prelude::*};
 
 pub const STEP: Duration = Duration::from_millis(50);
 
@@ -47,7 +45,7 @@ pub enum Stance {
 }
 
 /// A living soldier. The dead lose it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 pub struct Unit {
     pub team: Team,
     pub weapon: Weapon,
@@ -60,30 +58,26 @@ pub struct Unit {
     /// Steps since the stance was taken.
     pub held: u32,
 }
-impl Component for Unit {}
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 pub struct Bolt {
     pub team: Team,
     pub velocity: Vec3,
 }
-impl Component for Bolt {}
 
 /// On a body or a spent bolt: the step in which it goes, with all that is stuck in it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 pub struct Litter {
     pub until: u64,
 }
-impl Component for Litter {}
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Event, Clone, Serialize, Deserialize)]
 pub struct Wound {
     pub victim: Entity,
     pub damage: u8,
 }
-impl Event for Wound {}
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Resource, Clone, Default, Serialize, Deserialize)]
 pub struct Score {
     pub mustered: [u32; 2],
     pub alive: [u32; 2],
@@ -108,11 +102,11 @@ impl fmt::Display for Outcome {
 }
 
 pub fn register(world: &mut World) -> Result<(), RegistryError> {
-    world.register_component(describe!(Unit { team, health, is_selected, goal, held }))?;
-    world.register_component(describe!(Bolt { team, velocity }))?;
-    world.register_component(describe!(Litter { until }))?;
-    world.register_event(describe!(Wound { victim, damage }))?;
-    world.register_resource(describe!(Score { mustered, alive, outcome }))?;
+    world.register::<Unit>()?;
+    world.register::<Bolt>()?;
+    world.register::<Litter>()?;
+    world.register::<Wound>()?;
+    world.register::<Score>()?;
     world.insert_resource(Score::default());
     world.insert_resource(Random::new(1));
     Ok(())

@@ -1,6 +1,6 @@
 //! Where each soldier goes: at the enemy in sight or else to its goal, and apart from the others.
 
-use tierra::{Commands, Entity, Query, Random, Res, Spatial, Time, Transform, glam::Vec3};
+use tierra::prelude::*;
 
 use crate::{
     kit::Kit,
