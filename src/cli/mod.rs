@@ -2,6 +2,7 @@
 
 mod info;
 mod model;
+mod outcome;
 mod pose;
 mod progress;
 mod render;
@@ -16,8 +17,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// A command's error names the file and the cause.
-type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+pub(crate) use outcome::Result;
 
 /// A data-oriented, job-parallel game engine core.
 #[derive(Parser)]

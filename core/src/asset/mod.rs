@@ -1,11 +1,11 @@
 //! Shared, named data such as meshes and clips.
 
+mod entry;
 mod handle;
-mod origin;
 mod table;
 mod trie;
 
+pub(crate) use entry::Entry as AssetEntry;
 pub use handle::{Asset, Handle};
 pub(crate) use handle::{handles_serialised_by, key_of, replacing_handles};
 pub use table::Assets;
-pub(crate) use table::Entry as AssetEntry;

@@ -1,5 +1,5 @@
 use std::{
-    any::{Any, TypeId},
+    any::TypeId,
     fmt,
     sync::{
         Arc,
@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     Asset, Handle,
-    origin::{Origin, Twin},
+    entry::{Entry, Shared, Twin},
     trie::Trie,
 };
 
@@ -37,21 +37,6 @@ pub struct Assets {
     /// The revision of the last edit of each kind.
     kinds: Arc<Vec<(TypeId, u64)>>,
     revision: u64,
-}
-
-pub(super) type Shared = Arc<dyn Any + Send + Sync>;
-
-#[derive(Clone)]
-pub(crate) struct Entry {
-    pub kind: &'static str,
-    pub name: Arc<str>,
-    pub label: Option<Arc<str>>,
-    pub(super) value: Shared,
-    pub(super) revision: u64,
-    pub(super) same_as: fn(&dyn Any, &dyn Any) -> bool,
-    /// `None` unless it was merged in from another table.
-    pub(super) origin: Option<Arc<Origin>>,
-    pub(super) twin: Twin,
 }
 
 /// Unique across tables, because values move between them. It never reaches the simulation.
@@ -142,7 +127,7 @@ impl Assets {
 
     /// Adds the assets of `other` that this table lacks.
     pub fn merge(&mut self, other: &Assets) {
-        self.add_missing(other, |entry| entry.brought_from(other));
+        self.add_missing(other, |entry| entry.brought_from(&other.prefab));
     }
 
     /// [`Assets::merge`] from an earlier clone of this table, whose entries come back as they were.
@@ -158,6 +143,24 @@ impl Assets {
         for (key, entry) in missing {
             self.edit((*entry.value).type_id()).insert(key, copy(entry));
         }
+    }
+
+    /// [`Assets::merge`], unless another prefab has brought a different asset under one of the
+    /// names, whose description is then the error. What was inserted directly wins over any prefab's.
+    pub(crate) fn merge_checked(&mut self, other: &Assets) -> Result<(), &'static str> {
+        let (mut clash, mut lacks_any) = (None, false);
+        other.entries.for_each(|key, new| match self.entries.get(key) {
+            None => lacks_any = true,
+            Some(old) if clash.is_none() && old.revision != new.revision => {
+                clash = old.clash_with(new);
+            }
+            Some(_) => {}
+        });
+        clash.map_or(Ok(()), Err)?;
+        if lacks_any {
+            self.merge(other);
+        }
+        Ok(())
     }
 
     /// A number that is different whenever the asset's value is, for those who cache it.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{SaveError, format::Type};
+use super::{SaveError, saved_type::Type};
 use crate::{
     animation::Clip,
     asset::{Asset, AssetEntry, Assets, key_of},

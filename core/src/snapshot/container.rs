@@ -10,14 +10,13 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     SaveError,
-    error::{UNDECODABLE, require},
+    error::{UNDECODABLE, VERSION, require},
 };
 use crate::{
     math::hash::StableHasher,
     registry::encoding::{decode, encode},
 };
 
-pub(super) const VERSION: u32 = 2;
 /// No byte of LZ4 stands for more than this many.
 const MAX_COMPRESSION: usize = 255;
 

@@ -1,7 +1,10 @@
 use std::{io, path::PathBuf};
 
-use super::{SnapshotError, container::VERSION};
+use super::SnapshotError;
 use crate::registry::encoding::Mismatch;
+
+/// The format that is written, and the newest that is read.
+pub(super) const VERSION: u32 = 2;
 
 /// Why a save file or a recording could not be written, read or replayed.
 #[derive(Debug, thiserror::Error)]

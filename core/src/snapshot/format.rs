@@ -12,12 +12,13 @@ use super::{
     models::{self, Model},
     nodes::{self, Node},
     readers::{self, Reader},
+    saved_type::Type,
 };
 use crate::{
     animation::AnimationState,
     asset::handles_serialised_by,
     id::IdSet,
-    registry::{Entry, Role, encoding::Blob},
+    registry::{Entry, Role},
     time::TimeState,
     world::World,
 };
@@ -39,23 +40,6 @@ pub(super) struct Contents {
     /// The rigs of version 1 do not say which skeleton they have.
     #[serde(skip)]
     pub lacks_skeletons: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Type {
-    pub role: Role,
-    pub name: String,
-    pub version: u32,
-    pub values: Vec<Blob>,
-    /// For a component, the index of each value's entity, ascending.
-    pub entities: Vec<u32>,
-    /// For an event, the step that sent each value.
-    pub steps: Vec<u64>,
-    /// The systems that read the event, or look for changes of the component.
-    pub readers: Vec<Reader>,
-    /// If the values are postcard from a file of version 1, the fields that the type listed then.
-    #[serde(skip)]
-    pub listed: Option<Vec<String>>,
 }
 
 impl Contents {

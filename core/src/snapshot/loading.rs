@@ -7,10 +7,11 @@ use super::{
     asset_names::{BINDINGS, Renames},
     capture::Part,
     error::require,
-    format::{Contents, Type, is_private},
+    format::{Contents, is_private},
     nodes::Forest,
     readers::{self, Reader},
     renumbering::{self, GainedNode},
+    saved_type::Type,
 };
 use crate::{
     asset::replacing_handles,

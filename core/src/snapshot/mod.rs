@@ -17,6 +17,7 @@ mod recorded_sums;
 mod recording;
 mod renumbering;
 mod save;
+mod saved_type;
 mod version_1;
 
 pub use capture::{Snapshot, SnapshotError};

@@ -17,9 +17,10 @@ use super::{
     SaveError,
     asset_names::{self, AssetRecord},
     error::{UNDECODABLE, require},
-    format::{Contents, Type},
+    format::Contents,
     nodes::Node,
     readers::Reader,
+    saved_type::Type,
 };
 use crate::registry::{
     Role,

@@ -1,4 +1,5 @@
-//! Which prefab brought an asset, so that another's of the same name is not taken for it.
+//! One asset in a table. It knows which prefab brought it, so that another's of the same
+//! name is not taken for it.
 
 use std::{
     any::Any,
@@ -8,10 +9,20 @@ use std::{
     },
 };
 
-use super::{
-    Assets,
-    table::{Entry, Shared},
-};
+pub(super) type Shared = Arc<dyn Any + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub kind: &'static str,
+    pub name: Arc<str>,
+    pub label: Option<Arc<str>>,
+    pub(super) value: Shared,
+    pub(super) revision: u64,
+    pub(super) same_as: fn(&dyn Any, &dyn Any) -> bool,
+    /// `None` unless it was merged in from another table.
+    pub(super) origin: Option<Arc<Origin>>,
+    pub(super) twin: Twin,
+}
 
 /// An asset as it was brought, whatever has been done to it since.
 pub(super) struct Origin {
@@ -33,8 +44,8 @@ impl Clone for Twin {
 }
 
 impl Entry {
-    pub(super) fn brought_from(&self, table: &Assets) -> Arc<Entry> {
-        let prefab = table.prefab.clone().or_else(|| self.origin.as_ref()?.prefab.clone());
+    pub(super) fn brought_from(&self, prefab: &Option<Shared>) -> Arc<Entry> {
+        let prefab = prefab.clone().or_else(|| self.origin.as_ref()?.prefab.clone());
         let (value, revision) = (self.value.clone(), self.revision);
         let origin = Origin { value, revision, prefab, description: OnceLock::new() };
         Arc::new(Entry { origin: Some(Arc::new(origin)), ..self.clone() })
@@ -43,6 +54,12 @@ impl Entry {
     /// The tree of the prefab that brought it.
     pub fn prefab<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
         self.origin.as_ref()?.prefab.clone()?.downcast().ok()
+    }
+
+    /// Its description, if a prefab brought it and `new` differs from what that brought.
+    pub(super) fn clash_with(&self, new: &Entry) -> Option<&'static str> {
+        let origin = self.origin.as_ref().filter(|origin| !new.equals(origin))?;
+        Some(origin.description.get_or_init(|| format!("{} `{}`", self.kind, self.name).leak()))
     }
 
     fn equals(&self, origin: &Origin) -> bool {
@@ -54,27 +71,5 @@ impl Entry {
             self.twin.0.store(origin.revision, Relaxed);
         }
         is_equal
-    }
-}
-
-impl Assets {
-    /// [`Assets::merge`], unless another prefab has brought a different asset under one of the
-    /// names, whose description is then the error. What was inserted directly wins over any prefab's.
-    pub(crate) fn merge_checked(&mut self, other: &Assets) -> Result<(), &'static str> {
-        let (mut clash, mut lacks_any) = (None, false);
-        other.entries.for_each(|key, new| match self.entries.get(key) {
-            None => lacks_any = true,
-            Some(old) if clash.is_none() && old.revision != new.revision => {
-                let origin = old.origin.as_ref().filter(|origin| !new.equals(origin));
-                let describe = || &*format!("{} `{}`", old.kind, old.name).leak();
-                clash = origin.map(|origin| *origin.description.get_or_init(describe));
-            }
-            Some(_) => {}
-        });
-        clash.map_or(Ok(()), Err)?;
-        if lacks_any {
-            self.merge(other);
-        }
-        Ok(())
     }
 }
