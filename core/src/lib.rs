@@ -26,6 +26,8 @@ mod scene;
 
 mod world;
 
+pub mod drawing;
+
 mod mirror;
 mod outline;
 mod query;
@@ -58,6 +60,7 @@ pub use query::*;
 pub use registry::*;
 pub use scene::*;
 pub use snapshot::*;
+pub use storage::{Invariant, InvariantError};
 pub use system::{Place, *};
 pub use time::*;
 pub use world::*;

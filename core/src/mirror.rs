@@ -6,9 +6,10 @@ use glam::Affine3A;
 
 use crate::{
     component::AnyColumn,
+    drawing::Drawn,
     graphics::Graphic,
     hierarchy::NONE,
-    id::{Audience, Entity, IdSet, Paged},
+    id::{Audience, Entity, IdSet, IdTable},
     world::{LocalTint, World, WorldId},
 };
 
@@ -66,8 +67,8 @@ impl Readers {
         let (owner, hierarchy) = (Arc::new(()), &mut world.scene.hierarchy);
         let moves = hierarchy.add_move_reader(Audience::Frame);
         hierarchy.moves().set_owner(moves, &owner);
-        let edits = hierarchy.edits.add_reader(Audience::Frame, hierarchy.ids.alive_pages());
-        hierarchy.edits.set_owner(edits, &owner);
+        let edits = hierarchy.add_edit_reader(Audience::Frame);
+        hierarchy.edits().set_owner(edits, &owner);
         let join = |column: &mut dyn AnyColumn| {
             let reader = column.add_reader(Audience::Frame);
             column.journal().set_owner(reader, &owner);
@@ -86,14 +87,14 @@ pub struct Mirror {
     readers: Readers,
     nodes: BTreeMap<Entity, Node>,
     /// For each index, the entity that has a node.
-    mirrored: Paged<Option<Entity>>,
+    mirrored: IdTable<Option<Entity>>,
     /// Each index's generation, parent and whether it was hidden when last looked at.
-    seen: Paged<(u32, u32, bool)>,
+    seen: IdTable<(u32, u32, bool)>,
     changed: IdSet,
     spare: IdSet,
     /// The entities brought up to date in this poll, and where their children hang.
     visited: IdSet,
-    places: Paged<Place>,
+    places: IdTable<Place>,
     /// Visited entities beneath which nothing changes on their account.
     screens: IdSet,
     path: Vec<u32>,
@@ -107,12 +108,12 @@ impl Mirror {
         Mirror {
             readers: Readers::new(world),
             nodes: BTreeMap::new(),
-            mirrored: Paged::default(),
-            seen: Paged::new((0, NONE, false)),
+            mirrored: IdTable::default(),
+            seen: IdTable::new((0, NONE, false)),
             changed: IdSet::default(),
             spare: IdSet::default(),
             visited: IdSet::default(),
-            places: Paged::new(ORIGIN),
+            places: IdTable::new(ORIGIN),
             screens: IdSet::default(),
             path: Vec::new(),
             gone: Vec::new(),
@@ -136,9 +137,7 @@ impl Mirror {
                 self.gone.push(entity);
             }
         }
-        for index in
-            changed.iter().filter(|&index| world.scene.hierarchy.ids.generation(index) % 2 == 1)
-        {
+        for index in changed.iter().filter(|&index| world.scene.hierarchy.is_alive(index)) {
             self.update_from(index, world);
         }
         self.changed = changed;
@@ -164,11 +163,11 @@ impl Mirror {
         self.changed.insert_all(&self.spare);
 
         // An edit may be no more than a new sibling.
-        hierarchy.edits.take(edits, &mut self.spare);
+        hierarchy.edits().take(edits, &mut self.spare);
         for index in self.spare.iter() {
             let now = (
-                hierarchy.ids.generation(index),
-                hierarchy.links.of(index).parent,
+                hierarchy.ids().generation(index),
+                hierarchy.links().of(index).parent,
                 hierarchy.is_hidden(index) || hierarchy.is_hidden_locally(index),
             );
             if std::mem::replace(&mut self.seen[index], now) != now {
@@ -188,7 +187,7 @@ impl Mirror {
     /// Updates `top`, and beneath it as far as that can matter: down to nodes that were there
     /// before, and are as visible as they were.
     fn update_from(&mut self, top: u32, world: &World) {
-        let links = &world.scene.hierarchy.links;
+        let links = world.scene.hierarchy.links();
         let mut next = Some(top);
         while let Some(index) = next {
             self.update_lineage(index, world);
@@ -206,17 +205,18 @@ impl Mirror {
     fn update_lineage(&mut self, index: u32, world: &World) {
         let hierarchy = &world.scene.hierarchy;
         self.path.extend(
-            hierarchy.links.lineage(index).take_while(|&node| !self.visited.contains(node)),
+            hierarchy.links().lineage(index).take_while(|&node| !self.visited.contains(node)),
         );
         while let Some(node) = self.path.pop() {
-            let entity = hierarchy.ids.entity(node);
-            let above = hierarchy.links.parent(node).map_or(ORIGIN, |parent| self.places[parent]);
+            let entity = hierarchy.entity(node);
+            let above = hierarchy.links().parent(node).map_or(ORIGIN, |parent| self.places[parent]);
             let local = world.transform(entity).unwrap_or_default().to_affine();
             let place = Place { transform: above.transform * local, ..above };
             self.visited.insert(node);
             self.places[node] = match world.get::<Graphic>(entity) {
                 Some(graphic) => {
-                    let graphic = Graphic { tint: world.drawn_tint(entity, graphic), ..*graphic };
+                    let graphic =
+                        Graphic { tint: Drawn::of(world).tint(entity, graphic), ..*graphic };
                     self.update_node(
                         entity,
                         Node { graphic, place, visible: hierarchy.is_drawn(node) },

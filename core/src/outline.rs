@@ -3,8 +3,8 @@
 use std::ops::Deref;
 
 use crate::{
-    hierarchy::{Hierarchy, NONE},
-    id::{Audience, Entity, IdSet},
+    hierarchy::{NONE, Roots},
+    id::Entity,
     scene::Scene,
     world::World,
 };
@@ -17,51 +17,6 @@ use crate::{
 pub struct Outline<'w> {
     scene: &'w Scene,
     roots: &'w Roots,
-}
-
-/// A bit for each index, kept up to date from the journal of edits.
-#[derive(Default)]
-struct Roots {
-    words: Vec<u64>,
-    count: usize,
-    reader: Option<usize>,
-    edited: IdSet,
-}
-
-impl Roots {
-    fn update(&mut self, hierarchy: &mut Hierarchy) {
-        let Hierarchy { ids, links, edits, .. } = hierarchy;
-        let join = || edits.add_reader(Audience::Frame, ids.alive_pages());
-        let reader = *self.reader.get_or_insert_with(join);
-        edits.take(reader, &mut self.edited);
-        for index in self.edited.iter() {
-            let is_root = ids.generation(index) % 2 == 1 && links.parent(index).is_none();
-            let (at, bit) = (index as usize / 64, 1 << (index % 64));
-            self.words.resize(self.words.len().max(at + 1), 0);
-            if is_root != (self.words[at] & bit != 0) {
-                self.words[at] ^= bit;
-                self.count = if is_root { self.count + 1 } else { self.count - 1 };
-            }
-        }
-    }
-
-    /// The least root whose index is `start` or more.
-    fn first_from(&self, start: u32) -> Option<u32> {
-        let first = start as usize / 64;
-        self.words.iter().enumerate().skip(first).find_map(|(at, &word)| {
-            let word = if at == first { word & !0 << (start % 64) } else { word };
-            (word != 0).then(|| at as u32 * 64 + word.trailing_zeros())
-        })
-    }
-
-    /// The greatest root whose index is less than `end`.
-    fn last_before(&self, end: u32) -> Option<u32> {
-        let last = end as usize / 64;
-        self.words.iter().enumerate().take(last + 1).rev().find_map(|(at, &word)| {
-            let word = if at == last { word & !(!0 << (end % 64)) } else { word };
-            (word != 0).then(|| at as u32 * 64 + word.ilog2())
-        })
-    }
 }
 
 impl World {
@@ -82,15 +37,15 @@ impl World {
     /// # Ok::<(), tierra_core::EntityError>(())
     /// ```
     pub fn outline(&mut self) -> Outline<'_> {
-        self.with_attachment(|world, roots: &mut Roots| roots.update(&mut world.scene.hierarchy));
-        Outline { scene: &self.scene, roots: self.attachment().expect("it was just put back") }
+        self.roots.update(&mut self.scene.hierarchy);
+        Outline { scene: &self.scene, roots: &self.roots }
     }
 }
 
 impl<'w> Outline<'w> {
     /// How many entities have no parent.
     pub fn root_count(self) -> usize {
-        self.roots.count
+        self.roots.count()
     }
 
     /// The entities that have no parent.
@@ -110,12 +65,12 @@ impl<'w> Outline<'w> {
 
     /// The last of [`Scene::children`].
     pub fn last_child(self, entity: Entity) -> Option<Entity> {
-        self.entity(self.hierarchy.links.last_child(self.index(entity)?))
+        self.entity(self.hierarchy.links().last_child(self.index(entity)?))
     }
 
     /// What follows an entity among its parent's children, or among the roots.
     pub fn next_sibling(self, entity: Entity) -> Option<Entity> {
-        let (index, links) = (self.index(entity)?, &self.hierarchy.links);
+        let (index, links) = (self.index(entity)?, self.hierarchy.links());
         self.entity(match links.parent(index) {
             Some(_) => links.next_sibling(index),
             None => self.roots.first_from(index + 1),
@@ -124,7 +79,7 @@ impl<'w> Outline<'w> {
 
     /// What precedes an entity among its parent's children, or among the roots.
     pub fn previous_sibling(self, entity: Entity) -> Option<Entity> {
-        let (index, links) = (self.index(entity)?, &self.hierarchy.links);
+        let (index, links) = (self.index(entity)?, self.hierarchy.links());
         self.entity(match links.parent(index) {
             Some(_) => links.previous_sibling(index),
             None => self.roots.last_before(index),
@@ -132,7 +87,7 @@ impl<'w> Outline<'w> {
     }
 
     fn entity(self, index: Option<u32>) -> Option<Entity> {
-        index.map(|index| self.hierarchy.ids.entity(index))
+        index.map(|index| self.hierarchy.entity(index))
     }
 }
 

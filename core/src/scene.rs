@@ -33,7 +33,7 @@ pub struct Scene {
 impl Scene {
     /// How many entities are alive.
     pub fn len(&self) -> usize {
-        let ids = &self.hierarchy.ids;
+        let ids = self.hierarchy.ids();
         if self.omits_cosmetic { ids.len_of(Kind::Simulated) } else { ids.len() }
     }
 
@@ -57,7 +57,7 @@ impl Scene {
     /// The living entity with this [index](Entity::index).
     #[inline]
     pub fn entity_at(&self, index: u32) -> Option<Entity> {
-        let generation = self.hierarchy.ids.generation(index);
+        let generation = self.hierarchy.ids().generation(index);
         (generation % 2 == 1).then(|| Entity::new(index, generation))
     }
 
@@ -69,7 +69,7 @@ impl Scene {
 
     /// Its children, in the order added. Cosmetic children of a simulated entity come last.
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        let links = &self.hierarchy.links;
+        let links = self.hierarchy.links();
         self.seen_from(
             entity,
             self.index(entity).into_iter().flat_map(|index| links.children(index)),
@@ -79,13 +79,13 @@ impl Scene {
     /// Its parent, its parent's parent, and so on.
     #[inline]
     pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        let links = &self.hierarchy.links;
+        let links = self.hierarchy.links();
         self.entities(self.index(entity).into_iter().flat_map(|index| links.lineage(index).skip(1)))
     }
 
     /// Everything beneath it, depth first, parents before their children.
     pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        let links = &self.hierarchy.links;
+        let links = self.hierarchy.links();
         let beneath = self.index(entity).into_iter().flat_map(|index| links.subtree(index).skip(1));
         self.seen_from(entity, beneath)
     }
@@ -124,7 +124,7 @@ impl Scene {
     /// the prefab. Some may have been despawned since.
     #[inline]
     pub fn rig_nodes(&self, entity: Entity) -> Option<&[Entity]> {
-        self.poses().rig_nodes(entity, self.hierarchy.joints[self.index(entity)?])
+        self.poses().rig_nodes(entity, self.hierarchy.joint(self.index(entity)?))
     }
 
     /// What is playing on an entity, by layer and then in the order started.
@@ -169,6 +169,6 @@ impl Scene {
 
     #[inline(always)]
     fn entities(&self, indices: impl Iterator<Item = u32>) -> impl Iterator<Item = Entity> {
-        indices.map(|index| self.hierarchy.ids.entity(index))
+        indices.map(|index| self.hierarchy.entity(index))
     }
 }

@@ -1,6 +1,6 @@
 //! One frame from start to end, and all that the renderer keeps on its device between frames.
 
-use tierra_core::{Background, Camera, Entity, Mesh, Pixels, World};
+use tierra_core::{Background, Camera, Entity, Mesh, Pixels, World, drawing::Drawn};
 use wgpu::{BufferUsages, ErrorFilter};
 
 use crate::{
@@ -119,7 +119,7 @@ impl Frames {
 
     fn plan_shots(&mut self, request: &Request<'_>) {
         let world = request.world;
-        for chunk in world.chunks::<Camera>() {
+        for chunk in Drawn::of(world).chunks::<Camera>() {
             for (entity, camera) in chunk.iter().filter(|(_, camera)| camera.active) {
                 let shot = self.target_of(request, entity, camera).and_then(|target| {
                     Shot::new(world, (entity, camera), &target, &request.settings, self.lights.sun)

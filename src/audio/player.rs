@@ -6,7 +6,8 @@ use std::{
 
 use tierra_addons::sound::SoundRequest;
 use tierra_core::{
-    Camera, Entity, Observer, ObserverId, Sent, Subscription, Transform, World, glam::Vec3,
+    Camera, Entity, Observer, ObserverId, Sent, Subscription, Transform, World, drawing::Drawn,
+    glam::Vec3,
 };
 
 use super::{
@@ -149,7 +150,7 @@ fn lock(origins: &Mutex<Origins>) -> MutexGuard<'_, Origins> {
 }
 
 fn main_camera(world: &World) -> Option<Entity> {
-    let cameras = world.chunks::<Camera>().flat_map(|chunk| chunk.iter());
+    let cameras = Drawn::of(world).chunks::<Camera>().flat_map(|chunk| chunk.iter());
     let on_screen = cameras.filter(|(_, camera)| camera.active && camera.target.is_none());
     on_screen.min_by_key(|(_, camera)| camera.order).map(|(entity, _)| entity)
 }

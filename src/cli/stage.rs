@@ -4,6 +4,7 @@ use tierra::{
     Aabb, App, Camera, Clip, Color, Entity, Environment, Graphic, Handle, Light, LightKind,
     LoopMode, Material, Mesh, OrbitCamera, Playback, RenderSettings, Transform, World,
     assets::Model,
+    drawing::Drawn,
     glam::{Quat, Vec2, Vec3, Vec3Swizzles},
 };
 
@@ -190,7 +191,7 @@ pub fn set(
 ) -> Result<OrbitCamera> {
     let (center, extent) = (bounds.center(), bounds.size().length());
     let mut environment = Environment::default();
-    if world.chunks::<Light>().any(|chunk| !chunk.is_empty()) {
+    if Drawn::of(world).chunks::<Light>().any(|chunk| !chunk.is_empty()) {
         environment.sky_intensity = 0.15;
     } else {
         environment.ambient = Color::linear(0.45, 0.4, 0.3);

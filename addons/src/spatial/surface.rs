@@ -11,7 +11,7 @@ use super::{
 };
 use tierra_core::{
     AlphaMode, Color, Entity, Graphic, Handle, Material, Mesh, Primitive, Shape, Sprite, Topology,
-    World,
+    World, drawing::Drawn,
 };
 
 /// What one pick asks.
@@ -154,7 +154,7 @@ impl Surfaces {
         let Surfaces { trees, pose, positions, plain } = self;
         let at = pose.read(world, entity, graphic, aim.placement);
         let tint = match aim.placement {
-            Placement::Drawn => world.drawn_tint(entity, graphic),
+            Placement::Drawn => Drawn::of(world).tint(entity, graphic),
             Placement::Simulated => graphic.tint,
         };
         let candidate = Candidate { world, graphic, aim, at, tint, plain };

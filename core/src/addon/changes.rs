@@ -91,9 +91,9 @@ impl ChangeReader {
             Source {
                 join: |world| {
                     let hierarchy = &mut world.scene.hierarchy;
-                    hierarchy.edits.add_reader(Audience::Frame, hierarchy.ids.alive_pages())
+                    hierarchy.add_edit_reader(Audience::Frame)
                 },
-                journal: |world| &mut world.scene.hierarchy.edits,
+                journal: |world| world.scene.hierarchy.edits(),
                 has: |_, _| true,
             },
         )

@@ -79,15 +79,15 @@ impl MotionReader {
     fn follow_edits(&mut self, hierarchy: &Hierarchy, moved: &mut IdSet) {
         self.news.restrict(|page| self.watched.page(page));
         for index in self.news.iter() {
-            if hierarchy.ids.generation(index).is_multiple_of(2) {
+            if hierarchy.ids().generation(index).is_multiple_of(2) {
                 for set in [&mut self.watched, &mut self.carriers, &mut self.joints] {
                     set.set(index, false);
                 }
                 continue;
             }
             // The index may have passed to another entity, which then counts as moved already.
-            self.joints.set(index, hierarchy.joints[index] != Joint::NONE);
-            if hierarchy.links.parent(index).unwrap_or(NONE) != self.parents[index] {
+            self.joints.set(index, hierarchy.joint(index) != Joint::NONE);
+            if hierarchy.links().parent(index).unwrap_or(NONE) != self.parents[index] {
                 moved.insert(index);
                 self.pending.push(index);
             }
@@ -99,9 +99,9 @@ impl MotionReader {
 
     fn climb(&mut self, hierarchy: &Hierarchy, mut node: u32) {
         loop {
-            let parent = hierarchy.links.parent(node);
+            let parent = hierarchy.links().parent(node);
             self.watched.insert(node);
-            self.joints.set(node, hierarchy.joints[node] != Joint::NONE);
+            self.joints.set(node, hierarchy.joint(node) != Joint::NONE);
             let Some(parent) = parent else { return self.parents.reset(node) };
             self.parents[node] = parent;
             self.carriers.insert(parent);
@@ -118,7 +118,7 @@ impl MotionReader {
             self.pending.extend(PageMask::and(mask, self.carriers.page(page)).indices(page));
         }
         while let Some(carrier) = self.pending.pop() {
-            for child in hierarchy.links.children(carrier) {
+            for child in hierarchy.links().children(carrier) {
                 if self.watched.contains(child) && !moved.contains(child) {
                     moved.insert(child);
                     self.pending.extend(self.carriers.contains(child).then_some(child));

@@ -16,7 +16,7 @@ use crate::{
         lanes::{LANES, Real, Row, Wide, store_rows},
         shared::prefetch,
     },
-    storage::{Address, PagePose, Poser, Seats},
+    storage::{Address, JointSlots, PagePose, Poser},
 };
 
 /// The rigs whose playbacks are requested from memory together, before any of them is sampled.
@@ -50,30 +50,30 @@ impl Poser for BulkPoser<'_> {
         self.joints[index] != Joint::NONE && self.joints[index].node != 0
     }
 
-    fn poses_a_root(&self, rigs: &[Seats]) -> bool {
+    fn poses_a_root(&self, rigs: &[JointSlots]) -> bool {
         let posed = &self.poses.animation.posed_roots;
-        !posed.is_untouched() && rigs.iter().any(|seats| posed.contains(seats.root.index()))
+        !posed.is_untouched() && rigs.iter().any(|joints| posed.contains(joints.root.index()))
     }
 
-    fn seat(&self, rig: u32, page: usize, out: &mut Vec<Seats>) {
+    fn find_joints(&self, rig: u32, page: usize, out: &mut Vec<JointSlots>) {
         let Some(nodes) = self.poses.animation.rigs.get(rig).map(|rig| &*rig.nodes) else { return };
         let root = self.ids.entity(rig);
         for (block, nodes) in (0..).zip(nodes.chunks(LANES)) {
             let address =
                 |lane: usize| self.ids.get(*nodes.get(lane)?).filter(|at| at.page() == page);
-            let seats = Seats::new(root, block, |lane| address(lane).map(Address::slot));
-            out.extend((seats.lanes != 0).then_some(seats));
+            let joints = JointSlots::new(root, block, |lane| address(lane).map(Address::slot));
+            out.extend((joints.lanes != 0).then_some(joints));
         }
     }
 
-    fn pose(&self, seats: &[Seats], page: &mut PagePose<'_, '_>) {
+    fn pose(&self, joints: &[JointSlots], page: &mut PagePose<'_, '_>) {
         let (animation, skips_joints) = (self.poses.animation, page.skips_joints);
-        let mut rigs = seats.chunk_by(|a, b| a.root == b.root).filter_map(|seats| {
-            let root = seats[0].root;
+        let mut rigs = joints.chunk_by(|a, b| a.root == b.root).filter_map(|joints| {
+            let root = joints[0].root;
             // A detached joint can outlive its rig, whose index another may have taken.
             self.ids.get(root)?;
             let is_needed = !skips_joints || animation.posed_roots.contains(root.index());
-            Some((seats, animation.animators.get(root.index()).filter(|_| is_needed)?))
+            Some((joints, animation.animators.get(root.index()).filter(|_| is_needed)?))
         });
         let (mut layers, mut scratch, mut last_clip) = (Layers::new(), Default::default(), None);
         loop {
@@ -84,20 +84,24 @@ impl Poser for BulkPoser<'_> {
                 prefetch(&running.layer);
             }
             for rig in batch {
-                let Some((seats, animator)) = rig else { return };
+                let Some((joints, animator)) = rig else { return };
                 layers.clear();
-                self.poses.collect_layers((seats[0].root.index(), animator), |_| true, &mut layers);
+                self.poses.collect_layers(
+                    (joints[0].root.index(), animator),
+                    |_| true,
+                    &mut layers,
+                );
                 // Keys that the rig before did not use are seldom in the cache.
                 let clip = layers.last().map(|layer| std::ptr::from_ref(layer.clip));
                 if std::mem::replace(&mut last_clip, clip) != clip {
-                    request_keys(seats, &layers);
+                    request_keys(joints, &layers);
                 }
                 // A joint whose track has gone must be swept once more, to go back to its rest.
                 if animation.clips_changed {
-                    seats.iter().for_each(|seats| page.touch(seats));
+                    joints.iter().for_each(|joints| page.touch(joints));
                 }
-                dispatch!(self.level, simd => pose_rig(simd, seats, &layers, &mut scratch, page));
-                apply_rules(seats, animator, page);
+                dispatch!(self.level, simd => pose_rig(simd, joints, &layers, &mut scratch, page));
+                apply_rules(joints, animator, page);
             }
         }
     }
@@ -115,12 +119,12 @@ struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    /// `groups` are those of the first and the last layer for the block of `seats`.
+    /// `groups` are those of the first and the last layer for the block of `joints`.
     #[inline(always)]
     fn pose<S: Simd, const N: usize>(
         &mut self,
         simd: S,
-        (seats, property): (&Seats, usize),
+        (joints, property): (&JointSlots, usize),
         groups: [&'a [Option<Group>; 3]; QUICK_LAYERS],
         values: &mut [Row; N],
         page: &mut PagePose<'_, '_>,
@@ -129,12 +133,12 @@ impl<'a> Sampler<'a> {
             _ if !self.is_quick => None,
             (None, None) => return,
             (Some(first), Some(last)) => {
-                self.sample_quickly(simd, [first, last], seats.lanes, values)
+                self.sample_quickly(simd, [first, last], joints.lanes, values)
             }
             _ => None,
         };
-        let lanes = quick.unwrap_or_else(|| self.blend(seats, property, values, page));
-        page.write(simd, (seats, lanes), property, values);
+        let lanes = quick.unwrap_or_else(|| self.blend(joints, property, values, page));
+        page.write(simd, (joints, lanes), property, values);
     }
 
     /// What [`Sampler::blend`] comes to for one or two plain layers of simple keys, which is what
@@ -173,17 +177,17 @@ impl<'a> Sampler<'a> {
     #[inline(never)]
     fn blend<const N: usize>(
         &self,
-        seats: &Seats,
+        joints: &JointSlots,
         property: usize,
         values: &mut [Row; N],
         page: &PagePose<'_, '_>,
     ) -> u16 {
         let blend =
-            Blend::new(self.layers, Part::Transform { block: seats.block as usize, property });
-        let lanes = blend.lanes & seats.lanes;
+            Blend::new(self.layers, Part::Transform { block: joints.block as usize, property });
+        let lanes = blend.lanes & joints.lanes;
         if lanes != 0 {
             if blend.needs_rest() {
-                page.read(seats, lanes, property, values);
+                page.read(joints, lanes, property, values);
             }
             blend.run(self.kernels, lanes, values);
         }
@@ -194,7 +198,7 @@ impl<'a> Sampler<'a> {
 #[inline(always)]
 fn pose_rig<S: Simd>(
     simd: S,
-    seats: &[Seats],
+    joints: &[JointSlots],
     layers: &[Layer<'_>],
     scratch: &mut ([Row; 3], [Row; 4]),
     page: &mut PagePose<'_, '_>,
@@ -203,31 +207,32 @@ fn pose_rig<S: Simd>(
     let kernels = Kernels(Some(simd.level()));
     let mut sampler = Sampler { layers, is_quick, cursors: Default::default(), kernels };
     let (Some(first), Some(last)) = (layers.first(), layers.last()) else { return };
-    for seats in seats {
-        let block = seats.block as usize;
+    for joints in joints {
+        let block = joints.block as usize;
         let groups = [first.clip.transform_groups(block), last.clip.transform_groups(block)];
-        sampler.pose(simd, (seats, 0), groups, &mut scratch.0, page);
-        sampler.pose(simd, (seats, 1), groups, &mut scratch.1, page);
-        sampler.pose(simd, (seats, 2), groups, &mut scratch.0, page);
+        sampler.pose(simd, (joints, 0), groups, &mut scratch.0, page);
+        sampler.pose(simd, (joints, 1), groups, &mut scratch.1, page);
+        sampler.pose(simd, (joints, 2), groups, &mut scratch.0, page);
     }
 }
 
-fn request_keys(seats: &[Seats], layers: &[Layer<'_>]) {
-    for (layer, seats) in layers.iter().flat_map(|layer| seats.iter().map(move |own| (layer, own)))
+fn request_keys(joints: &[JointSlots], layers: &[Layer<'_>]) {
+    for (layer, joints) in
+        layers.iter().flat_map(|layer| joints.iter().map(move |own| (layer, own)))
     {
         for (group, width) in
-            layer.clip.transform_groups(seats.block as usize).iter().zip([3, 4, 3])
+            layer.clip.transform_groups(joints.block as usize).iter().zip([3, 4, 3])
         {
             group.iter().for_each(|group| group.request(layer.time, width));
         }
     }
 }
 
-fn apply_rules(seats: &[Seats], animator: &Animator, page: &mut PagePose<'_, '_>) {
+fn apply_rules(joints: &[JointSlots], animator: &Animator, page: &mut PagePose<'_, '_>) {
     for rule in &animator.rules {
         let (block, lane) = (rule.node / LANES as u32, rule.node as usize % LANES);
-        if let Some(seats) = seats.iter().find(|s| s.block == block && s.lanes >> lane & 1 == 1) {
-            page.edit(seats.slots[lane].into(), |local, authored| rule.apply(local, authored));
+        if let Some(joints) = joints.iter().find(|s| s.block == block && s.lanes >> lane & 1 == 1) {
+            page.edit(joints.slots[lane].into(), |local, authored| rule.apply(local, authored));
         }
     }
 }

@@ -2,8 +2,11 @@
 
 use tierra_jobs::{OrderedQueue, Pool};
 
-use super::Hierarchy;
-use crate::id::{IdSet, Marks};
+use super::links::LinkTable;
+use crate::{
+    id::{IdSet, Ids, Marks},
+    storage::{Address, Store},
+};
 
 /// About how long it takes to remove a node.
 const NANOS_PER_NODE: usize = 24;
@@ -24,60 +27,58 @@ pub(super) struct Cascade {
 }
 
 impl Cascade {
+    /// Makes room for the entities of a page of ids.
     #[inline]
     pub fn cover(&mut self, id_page: usize) {
         self.dying.cover(id_page);
     }
-}
 
-impl Hierarchy {
-    /// Cuts `top` loose and queues its subtree for [`Hierarchy::collect_doomed`].
-    pub fn doom(&mut self, top: u32) {
-        self.links.unlink(top, |index| self.edits.record(index));
-        self.cascade.pending.push(top);
+    /// Queues the subtree of a root for [`Cascade::run`].
+    #[inline]
+    pub fn push(&mut self, root: u32) {
+        self.pending.push(root);
     }
 
-    /// Frees the slots of all doomed nodes and makes `dead` the sorted set of them. Their ids
-    /// last until [`Hierarchy::bury`].
-    pub fn collect_doomed(&mut self, dead: &mut IdSet, pool: &Pool) {
-        let mut pending = std::mem::take(&mut self.cascade.pending);
-        self.remove_some(&mut pending, SERIAL_NODES);
+    /// Frees the slots of all queued subtrees, and makes `dead` the sorted set of their nodes.
+    pub fn run(&mut self, tree: Subtrees<'_>, dead: &mut IdSet, pool: &Pool) {
+        let Cascade { dying, pending, unreached } = self;
+        tree.remove_some(pending, dying, SERIAL_NODES);
         while !pending.is_empty() {
             let few = pending.len() <= TOPS_PER_JOB * TOPS_PER_JOB;
             let per_job = if few { 1 } else { pending.len().div_ceil(MAX_JOBS).max(TOPS_PER_JOB) };
-            self.cascade.unreached.reserve_jobs(MAX_JOBS);
+            unreached.reserve_jobs(MAX_JOBS);
             pool.for_each(pending.chunks(per_job).enumerate(), |(job, starts)| {
-                let mut stack = self.cascade.unreached.writer(job);
+                let mut stack = unreached.writer(job);
                 stack.extend_from_slice(starts);
-                self.remove_some(&mut stack, NODES_PER_JOB);
+                tree.remove_some(&mut stack, dying, NODES_PER_JOB);
             });
             pending.clear();
-            self.cascade.unreached.drain_into(&mut pending);
+            unreached.drain_into(pending);
         }
-        self.cascade.pending = pending;
-        self.store.recount();
         dead.clear();
-        self.cascade.dying.drain(|page, mask| dead.insert_page(page, mask));
+        dying.drain(|page, mask| dead.insert_page(page, mask));
     }
+}
 
+/// What the jobs of a cascade share.
+#[derive(Clone, Copy)]
+pub(super) struct Subtrees<'a> {
+    pub ids: &'a Ids<Address>,
+    pub links: &'a LinkTable,
+    pub store: &'a Store,
+}
+
+impl Subtrees<'_> {
     /// Works through `stack` for up to `budget` nodes, leaving on it what is still to do.
-    fn remove_some(&self, stack: &mut Vec<u32>, budget: usize) {
+    fn remove_some(self, stack: &mut Vec<u32>, dying: &Marks, budget: usize) {
         // Neighbours in a tree tend to be neighbours in a page, so their slots are freed together.
-        let mut slots = self.store.vacater();
+        let mut slots = self.store.slot_freer();
         for _ in 0..budget {
             let Some(node) = stack.pop() else { return };
-            self.cascade.dying.mark(node);
-            slots.vacate(self.ids.value(node));
+            dying.mark(node);
+            slots.free(self.ids.value(node));
             stack.extend(self.links.next_sibling(node));
             stack.extend(self.links.first_child(node));
         }
-    }
-
-    /// Ends the lives of the collected nodes.
-    pub fn bury(&mut self, dead: &IdSet, pool: &Pool) {
-        self.ids.free_all(dead, pool);
-        self.visibility.forget_all(dead);
-        self.local_visibility.forget_all(dead);
-        dead.pages().for_each(|(page, mask)| self.edits.record_page(page, mask));
     }
 }

@@ -4,37 +4,51 @@ use glam::Affine3A;
 use smallvec::SmallVec;
 use tierra_jobs::Pool;
 
-use super::{Hierarchy, JointPoser};
+use super::{evaluate::JointPoser, interpolation::Interpolation, tree::Hierarchy};
 use crate::{
-    id::{Entity, IdSet, Kind, split},
+    id::{Entity, split},
     math::{between::Span, lanes::LANES, trs},
-    storage::{Address, DrawnPages, Start},
+    storage::{Address, Start},
 };
 
-/// What has happened since the step before the last.
-#[derive(Default)]
-pub(super) struct Interpolation {
-    /// The nodes that have no previous matrix.
-    pub new: IdSet,
-    /// The nodes whose local transform has jumped.
-    jumped: IdSet,
-    drawn: DrawnPages,
-}
+impl Hierarchy {
+    /// Whether the matrices of the step before the last are kept, to draw between the two.
+    #[inline(always)]
+    pub fn is_interpolating(&self) -> bool {
+        self.store.keeps_previous()
+    }
 
-impl Interpolation {
-    fn start_of(&self, index: u32) -> Start {
-        // Cosmetic entities move by frames and not by steps, so they only ride on their parents.
-        if Kind::of(index) == Kind::Cosmetic || self.new.contains(index) {
-            Start::New
-        } else if self.jumped.contains(index) {
-            Start::Jump
-        } else {
-            Start::Previous
+    /// A number that stays the same as long as no drawn matrix or visibility changes. `is_posing`
+    /// says that joints are drawn in other poses than the last sweep saw.
+    pub fn drawn_revision(&self, is_posing: bool) -> u64 {
+        match self.store.is_dirty() || self.store.any_in_motion() || is_posing {
+            true => self.store.new_revision(),
+            false => self.store.revision(),
         }
     }
-}
 
-impl Hierarchy {
+    /// Whether an entity of a clean hierarchy may be drawn otherwise than at `revision`.
+    #[inline]
+    pub fn drawn_changed_since(&self, entity: Entity, revision: u64) -> bool {
+        let (store, Some(address)) = (&self.store, self.ids.get(entity)) else { return true };
+        store.stamp(address) > revision || store.in_motion(address) || store.is_lazy(address)
+    }
+
+    /// If these entities of a clean hierarchy are stored side by side, and are drawn as they are
+    /// stored: the address of the first, and the revision at which any of them last moved.
+    #[inline]
+    pub fn drawn_run(&self, entities: &[Entity; LANES]) -> Option<(Address, u64)> {
+        let first =
+            self.ids.get(entities[0]).filter(|&first| self.are_in_a_row(entities, first))?;
+        Some((first, self.store.plain_run(first)?))
+    }
+
+    /// Copies the matrices of a [`Hierarchy::drawn_run`].
+    #[inline]
+    pub fn copy_run(&self, first: Address, out: &mut [[f32; LANES]; 12]) {
+        self.store.copy_run(first, out);
+    }
+
     /// Makes the matrices of a clean hierarchy the start of the interpolation.
     pub fn begin_interpolation(&mut self, pool: &Pool) {
         self.store.keep_previous(pool);
@@ -58,7 +72,7 @@ impl Hierarchy {
     }
 
     /// [`Hierarchy::mark_jump`] for the subtree of `top`.
-    pub fn snap(&mut self, top: u32) {
+    pub fn mark_subtree_jump(&mut self, top: u32) {
         if self.store.keeps_previous() {
             self.links.subtree(top).for_each(|node| self.interpolation.jumped.insert(node));
             self.interpolation.drawn.invalidate();
@@ -73,16 +87,17 @@ impl Hierarchy {
         }
     }
 
-    /// No previous matrix was kept for dormant nodes, which may wake under another parent.
-    pub(super) fn mark_dormant_as_new(&mut self, top: u32) {
-        if !self.is_staged(top) && self.store.is_dormant(self.ids.value(top)) {
+    /// No previous matrix was kept for lazy nodes, which may stop being lazy under another parent.
+    pub(super) fn mark_lazy_as_new(&mut self, top: u32) {
+        let address = self.ids.value(top);
+        if !self.store.is_staged(address) && self.store.is_lazy(address) {
             self.links.subtree(top).for_each(|node| self.interpolation.new.insert(node));
         }
     }
 
     /// Whether `entities` live, and have consecutive indices and the addresses from `first` on.
     #[inline]
-    pub fn are_in_a_row(&self, entities: &[Entity; LANES], first: Address) -> bool {
+    fn are_in_a_row(&self, entities: &[Entity; LANES], first: Address) -> bool {
         let (page, at) = split(entities[0].index());
         let Some(records) = self.ids.records(page).get(at..at + LANES) else { return false };
         (0..LANES).fold(true, |all, lane| {
@@ -108,11 +123,11 @@ impl Hierarchy {
     /// The matrix of a node, a `fraction` of the way from the previous step to the last.
     #[inline]
     pub fn interpolated(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
-        // Dormant nodes have no previous matrix: `poser` poses them at the drawn time.
+        // Lazy nodes have no previous matrix: `poser` poses them at the drawn time.
         let mut riding = None;
         for node in self.links.lineage(index) {
-            if !self.store.is_dormant(self.ids.value(node)) {
-                let drawn = self.interpolated_awake(node, fraction, poser);
+            if !self.store.is_lazy(self.ids.value(node)) {
+                let drawn = self.interpolated_stored(node, fraction, poser);
                 return riding.map_or(drawn, |riding| drawn * riding);
             }
             let local = Affine3A::from_cols_array(&trs::to_matrix(&self.posed_local(node, poser)));
@@ -122,7 +137,7 @@ impl Hierarchy {
     }
 
     #[inline]
-    fn interpolated_awake(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
+    fn interpolated_stored(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
         let address = self.ids.value(index);
         if fraction >= 1.0 {
             return Affine3A::from_cols_array(&self.world(index, address, poser));

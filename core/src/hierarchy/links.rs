@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::{Kind, Paged};
+use crate::id::{IdTable, Kind};
 
 /// No entity.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -22,15 +22,15 @@ impl Links {
 }
 
 pub(crate) struct LinkTable {
-    pub(super) nodes: Paged<Links>,
-    /// The first cosmetic child of each simulated entity. They have a list of their own, after the
-    /// simulated children, so that no saved link names one.
-    pub(super) guests: Paged<u32>,
+    pub(super) nodes: IdTable<Links>,
+    /// The first cosmetic child of each simulated entity. Those children have a list of their own,
+    /// which walks visit after the simulated ones, so that no saved link names a cosmetic entity.
+    pub(super) first_cosmetic: IdTable<u32>,
 }
 
 impl Default for LinkTable {
     fn default() -> Self {
-        LinkTable { nodes: Paged::new(Links::ALONE), guests: Paged::new(NONE) }
+        LinkTable { nodes: IdTable::new(Links::ALONE), first_cosmetic: IdTable::new(NONE) }
     }
 }
 
@@ -52,21 +52,22 @@ impl LinkTable {
 
     #[inline(always)]
     pub fn first_child(&self, index: u32) -> Option<u32> {
-        some(self.nodes[index].first_child).or_else(|| some(self.guests[index]))
+        some(self.nodes[index].first_child).or_else(|| some(self.first_cosmetic[index]))
     }
 
     #[inline(always)]
     pub fn next_sibling(&self, index: u32) -> Option<u32> {
         let links = &self.nodes[index];
-        let first_guest = || match Kind::of(index) {
-            Kind::Simulated => some(self.guests[links.parent]),
+        let first_cosmetic = || match Kind::of(index) {
+            Kind::Simulated => some(self.first_cosmetic[links.parent]),
             Kind::Cosmetic => None,
         };
-        some(links.next).or_else(first_guest)
+        some(links.next).or_else(first_cosmetic)
     }
 
     pub fn last_child(&self, index: u32) -> Option<u32> {
-        let first = some(self.guests[index]).or_else(|| some(self.nodes[index].first_child))?;
+        let first =
+            some(self.first_cosmetic[index]).or_else(|| some(self.nodes[index].first_child))?;
         Some(self.nodes[first].previous)
     }
 
@@ -75,10 +76,10 @@ impl LinkTable {
         if self.first_child(parent) == Some(index) {
             return None;
         }
-        // The first guest follows the last simulated child.
-        let is_first_guest = self.guests[parent] == index;
+        // The first cosmetic child follows the last simulated child.
+        let is_first_cosmetic = self.first_cosmetic[parent] == index;
         Some(
-            self.nodes[if is_first_guest { self.nodes[parent].first_child } else { index }]
+            self.nodes[if is_first_cosmetic { self.nodes[parent].first_child } else { index }]
                 .previous,
         )
     }
@@ -90,12 +91,12 @@ impl LinkTable {
 
     /// The cosmetic children of a simulated node.
     pub fn cosmetic_children(&self, index: u32) -> impl Iterator<Item = u32> {
-        std::iter::successors(some(self.guests[index]), |&child| self.next_sibling(child))
+        std::iter::successors(some(self.first_cosmetic[index]), |&child| self.next_sibling(child))
     }
 
     /// Whether a simulated node has ever had a cosmetic child.
     pub fn has_had_cosmetic_children(&self) -> bool {
-        !self.guests.is_unused()
+        !self.first_cosmetic.is_unused()
     }
 
     /// `index`, its parent, and so on to the root.
@@ -208,7 +209,7 @@ impl LinkTable {
         if Kind::of(parent) == Kind::of(child) {
             &mut self.nodes[parent].first_child
         } else {
-            &mut self.guests[parent]
+            &mut self.first_cosmetic[parent]
         }
     }
 }

@@ -1,18 +1,33 @@
 //! The tree: ids and links, which are state, kept in step with the storage, which is derived.
+//!
+//! [`Hierarchy`] is all that the other layers see. It owns the parts in the first group of modules,
+//! which know nothing of it, and the second group holds its methods by subject. [`Roots`] follows it
+//! from outside.
 
 mod cascade;
 mod compact;
-mod drawn;
 mod error;
-mod evaluate;
+mod interpolation;
+mod joint;
+mod layout;
 mod links;
 mod place;
+mod visibility;
+
+mod check;
+mod despawn;
+mod drawn;
+mod evaluate;
+mod hiding;
 mod state;
 mod tree;
-mod visibility;
+
+mod roots;
 
 pub use error::EntityError;
 pub(crate) use evaluate::JointPoser;
+pub(crate) use joint::Joint;
 pub(crate) use links::{LinkTable, Links, NONE};
+pub(crate) use roots::Roots;
 pub(crate) use state::NodeState;
-pub(crate) use tree::{Hierarchy, Joint};
+pub(crate) use tree::Hierarchy;

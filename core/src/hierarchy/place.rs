@@ -3,7 +3,7 @@
 
 use tierra_jobs::Pool;
 
-use super::{Hierarchy, Joint};
+use super::{joint::Joint, layout::Layout};
 use crate::{
     id::IdSet,
     math::lanes::LANES,
@@ -31,21 +31,20 @@ pub(super) struct Placer {
     large: IdSet,
 }
 
-impl Hierarchy {
+impl Layout<'_> {
     /// Places every staged node, and returns how many there were.
-    pub fn settle(&mut self, pool: &Pool) -> usize {
+    pub fn place_staged(&mut self, placer: &mut Placer, pool: &Pool) -> usize {
         let staged = self.store.staged_count();
-        let mut placer = std::mem::take(&mut self.placer);
         if staged > 0 {
-            self.store.stock_up(staged / FILL, pool);
+            self.store.allocate_spares(staged / FILL, pool);
             placer.tops.clear();
             placer.tops.extend(self.store.staged_entities().filter(|&node| self.is_top(node)));
             for position in 0..placer.tops.len() {
-                self.place_near_parent(placer.tops[position], &mut placer);
+                self.place_near_parent(placer.tops[position], placer);
             }
             placer.large.clear();
             self.store.recount();
-            self.place_waiting(&mut placer);
+            self.place_waiting(placer);
             // A whole world may have passed through; a frame's churn is far less.
             for list in [&mut placer.tops, &mut placer.overflow] {
                 list.clear();
@@ -54,7 +53,6 @@ impl Hierarchy {
             placer.waiting.shrink_to(16 * SLOTS);
             placer.queue.shrink_to(16 * SLOTS);
         }
-        self.placer = placer;
         self.store.end_staging();
         staged
     }
@@ -83,7 +81,7 @@ impl Hierarchy {
         let parent = self.parent_address(top);
         if parent != Address::NONE {
             if self.store.is_staged(parent) {
-                return; // An ancestor has been lifted since, and takes this subtree along.
+                return; // An ancestor has been restaged since, and takes this subtree along.
             }
             let room = self.store.page(parent.page()).holes_from(parent.slot() + 1);
             if self.links.count(top, usize::MAX, room + 1) <= room {
@@ -91,7 +89,7 @@ impl Hierarchy {
                 return self.fill(parent.page(), parent.slot() + 1, SLOTS, placer);
             }
             top = self.highest_small_ancestor(top, &mut placer.large);
-            self.lift(top);
+            self.restage(top);
         }
         placer.waiting.push((self.own_tier(top), top));
     }
@@ -128,7 +126,7 @@ impl Hierarchy {
                 tier = next;
             }
             while let Some((_, top)) = placer.waiting.pop_if(|&mut (next, _)| next == tier) {
-                // If an ancestor was lifted after this was queued, it travels with that.
+                // If an ancestor was restaged after this was queued, it travels with that.
                 if self.is_staged(top) && self.own_tier(top) == tier {
                     placer.tops.push(top);
                 }
@@ -172,7 +170,7 @@ impl Hierarchy {
             position += 1;
             let from = self.ids.value(node);
             if !self.store.is_staged(from) {
-                continue; // Queued twice: on its own, and as overflow of a lifted ancestor.
+                continue; // Queued twice: on its own, and as overflow of a restaged ancestor.
             }
             let target = self.store.page(page);
             let Some(hole) = target.hole_from(slot).filter(|_| target.len < limit) else {

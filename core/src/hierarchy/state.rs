@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Hierarchy, Joint, Links};
 use crate::{
-    id::{Entity, ID_PAGE, IdSet, Mask, Paged, bits},
+    id::{Entity, ID_PAGE, IdSet, IdTable, PageMask, bits},
     math::{hash::StableHasher, shared::prefetch, trs::Trs},
     storage::Address,
 };
@@ -70,7 +70,7 @@ impl Hierarchy {
     pub fn visit_states<T>(
         &self,
         page: usize,
-        mask: &Mask,
+        mask: &PageMask,
         table: &mut [T; ID_PAGE],
         mut visit: impl FnMut(u32, NodeState, &mut T),
     ) {
@@ -78,7 +78,7 @@ impl Hierarchy {
         let (links, joints) = (self.links.nodes.page(page), self.joints.page(page));
         let hidden = self.visibility.hidden.page(page);
         let (mut places, mut count) = ([0u16; ID_PAGE], 0);
-        for word in 0..Mask::WORDS {
+        for word in 0..PageMask::WORDS {
             for at in bits(mask.0[word]).map(|bit| (word * 64 + bit) % ID_PAGE) {
                 records.inspect(|records| prefetch(&records[at]));
                 (places[count], count) = (at as u16, count + 1);
@@ -114,22 +114,22 @@ impl Hierarchy {
 
     /// Makes the nodes in `changed` as they are in `saved`, which the others are already.
     /// `lost` becomes the set of those whose entity is no more.
-    pub fn restore(&mut self, saved: &Paged<NodeState>, changed: &IdSet, lost: &mut IdSet) {
+    pub fn restore(&mut self, saved: &IdTable<NodeState>, changed: &IdSet, lost: &mut IdSet) {
         lost.clear();
-        // First, while the links are whole, stage whatever will lose its parent or its role.
+        // First, while the links are whole, stage each node that gets another generation, parent or joint.
         let mut restructured = std::mem::take(&mut self.restructured);
         restructured.clear();
         changed.iter().for_each(|index| {
             let (now, then) = (self.ids.generation(index), &saved[index]);
-            let same_role = now == then.generation
+            let keeps_place = now == then.generation
                 && (!then.is_alive()
                     || self.links.nodes[index].parent == then.links.parent
                         && self.joints[index] == then.joint);
-            if !same_role && now % 2 == 1 {
-                self.lift(index);
+            if !keeps_place && now % 2 == 1 {
+                self.restage(index);
                 lost.set(index, now != then.generation);
             }
-            if !same_role || self.is_hidden(index) != then.hidden {
+            if !keeps_place || self.is_hidden(index) != then.hidden {
                 restructured.push(index);
             }
         });
@@ -143,7 +143,8 @@ impl Hierarchy {
         self.restructured = restructured;
     }
 
-    /// Has a rig that is back posed wherever it has joints: pages forget a rig when it dies.
+    /// Tells the pages that hold `nodes` of their rig, which a restore has revived. They forgot it
+    /// when it died.
     pub fn rejoin_rig(&mut self, root: u32, nodes: &[Entity]) {
         for address in nodes.iter().filter_map(|&node| self.ids.get(node)) {
             if !self.store.is_staged(address) {
@@ -157,7 +158,7 @@ impl Hierarchy {
         let now = self.ids.generation(index);
         if now != then.generation {
             if now % 2 == 1 {
-                self.store.vacater().vacate(self.ids.value(index));
+                self.store.slot_freer().free(self.ids.value(index));
                 self.visibility.invisible.set(index, false);
                 self.local_visibility.forget(index);
             }
@@ -177,9 +178,8 @@ impl Hierarchy {
         if then.is_alive() {
             self.links.nodes[index] = then.links;
             self.set_joint(index, then.joint);
-            let local = self.local(index);
-            if local.read::<10>(0).map(f32::to_bits) != then.local.map(f32::to_bits) {
-                self.write(index, local, 0, then.local);
+            if self.local(index).read::<10>(0).map(f32::to_bits) != then.local.map(f32::to_bits) {
+                self.write(index, 0, then.local);
             }
         }
     }

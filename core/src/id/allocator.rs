@@ -174,6 +174,33 @@ impl<T: Copy + Default + Send> Ids<T> {
         }
     }
 
+    /// Checks the masks and counts against the generations, and says what is wrong.
+    pub fn check(&self) -> Result<(), String> {
+        let mut alive = [0; 2];
+        for number in 0..self.pages.len() {
+            let page = self.page(number);
+            let taken = page.map_or(&PageMask::EMPTY, |page| &page.taken);
+            if usize::from(self.taken_counts[number]) != taken.count() {
+                return Err(format!("page {number} miscounts its taken ids"));
+            }
+            let first_free = PageMask::FULL.without(taken).indices(number).next();
+            if let Some(index) = first_free.filter(|&free| free < self.search_from[number % 2]) {
+                return Err(format!("the free index {index} is passed over"));
+            }
+            let Some(page) = page else { continue };
+            for (at, &(generation, _)) in page.records.iter().enumerate() {
+                let lives = generation % 2 == 1;
+                if page.alive.has(at) != lives || (lives || generation == RETIRED) && !taken.has(at)
+                {
+                    let index = number * ID_PAGE + at;
+                    return Err(format!("index {index} is marked against its generation"));
+                }
+            }
+            alive[number % 2] += page.alive.count();
+        }
+        if alive == self.alive { Ok(()) } else { Err("the living are miscounted".into()) }
+    }
+
     #[inline]
     fn set_taken(&mut self, index: u32, taken: bool) {
         let (number, at) = split(index);
@@ -262,6 +289,24 @@ mod tests {
         ids.free_all(&IdSet::from_iter([0]), &Pool::new(1));
         assert_eq!(spawn(&mut ids).index(), 1);
         assert_eq!(ids.len(), 1);
+    }
+
+    #[test]
+    fn each_kind_of_damage_is_found() {
+        let cases: [fn(&mut Ids<()>); 5] = [
+            |ids| ids.alive[0] += 1,
+            |ids| ids.taken_counts[0] -= 1,
+            |ids| ids.search_from[0] = 9,
+            |ids| ids.pages[0].as_mut().unwrap().records[1].0 += 1,
+            |ids| ids.pages[0].as_mut().unwrap().records[7].0 = RETIRED,
+        ];
+        for (case, damage) in cases.iter().enumerate() {
+            let mut ids = Ids::<()>::default();
+            (0..3).for_each(|_| _ = spawn(&mut ids));
+            assert_eq!(ids.check(), Ok(()));
+            damage(&mut ids);
+            assert!(ids.check().is_err(), "case {case}");
+        }
     }
 
     #[test]

@@ -86,6 +86,10 @@ impl SharedBits {
         !self.any.load(Relaxed)
     }
 
+    pub fn contains(&self, number: usize) -> bool {
+        self.words.get(number / 64).is_some_and(|word| word.load(Relaxed) >> (number % 64) & 1 == 1)
+    }
+
     /// Empties the set into `visit`, in ascending order.
     pub fn drain(&mut self, mut visit: impl FnMut(usize)) {
         if !std::mem::take(self.any.get_mut()) {

@@ -239,7 +239,7 @@ impl World {
         }
         self.drop_idle_animator(index);
         self.repose(index);
-        let root = self.scene.hierarchy.ids.entity(index);
+        let root = self.scene.hierarchy.entity(index);
         for playback in serials.into_iter().map(|serial| PlaybackId { root, serial }) {
             self.notify_later(Notification::Ended(PlaybackEnded { playback, finished }));
         }

@@ -108,7 +108,7 @@ impl World {
         animator.playbacks.iter().for_each(|running| _ = hasher.word(running.serial));
         let mut add =
             |floats: &[f32]| floats.iter().for_each(|it| _ = hasher.word(it.to_bits().into()));
-        let root = hierarchy.ids.entity(rig);
+        let root = hierarchy.entity(rig);
         add(&self.seen_by(root, root)?.to_cols_array());
         for rule in &animator.rules {
             let Action::Ik(ik) = rule.action else { continue };
@@ -116,7 +116,7 @@ impl World {
             else {
                 continue;
             };
-            for node in hierarchy.links.lineage(joint).take_while(|&node| node != rig) {
+            for node in hierarchy.links().lineage(joint).take_while(|&node| node != rig) {
                 add(&hierarchy.local(node).read::<10>(0));
             }
             for target in ik.targets() {
@@ -184,7 +184,7 @@ impl World {
         };
         let rule = |joint: Entity, from: Quat, to: Quat| {
             let rotation = Quat::from_floats(&from.to_floats().mix(&to.to_floats(), ik.weight));
-            let node = self.scene.hierarchy.joints[joint.index()].node;
+            let node = self.scene.hierarchy.joint(joint.index()).node;
             to.is_finite().then_some(Rule { node, action: Action::Solved(rotation) })
         };
         let end = self.transform(joint).ok()?;
@@ -220,7 +220,7 @@ impl World {
     }
 
     fn joint(&self, entity: Entity) -> Result<Joint, PlayError> {
-        let joint = self.scene.hierarchy.joints[self.scene.hierarchy.index(entity)?];
+        let joint = self.scene.hierarchy.joint(self.scene.hierarchy.index(entity)?);
         self.rig_nodes(entity).map(|_| joint).ok_or(PlayError::NotAJoint(entity))
     }
 

@@ -19,7 +19,7 @@ struct Expected(IdSet);
 impl World {
     /// Whether what happens to the entity now will be drawn between two steps.
     pub(super) fn is_drawn_between_steps(&self, index: u32) -> bool {
-        self.scene.hierarchy.store.keeps_previous()
+        self.scene.hierarchy.is_interpolating()
             && self.time.steps_due == 0
             && Kind::of(index) == Kind::Simulated
     }

@@ -82,7 +82,7 @@ impl World {
         if self.scene.animation.animators.is_empty() {
             return self.scene.animation.watched[kind as usize].clear();
         }
-        if kind == id::Kind::Simulated && self.scene.hierarchy.store.keeps_previous() {
+        if kind == id::Kind::Simulated && self.scene.hierarchy.is_interpolating() {
             self.mark_jumps_since(before);
         }
         self.with_attachment(|world, Visits(visits)| {
@@ -150,7 +150,7 @@ impl World {
     }
 
     fn cross(&mut self, index: u32, before: i64, is_heard: bool, outbox: &mut Vec<Notification>) {
-        let (root, scene) = (self.scene.hierarchy.ids.entity(index), &mut self.scene);
+        let (root, scene) = (self.scene.hierarchy.entity(index), &mut self.scene);
         let clocks = [before, scene.animation.clock(index)];
         for at in 0.. {
             let Some(running) =
@@ -204,11 +204,8 @@ impl World {
             });
         }
         let [offset, turn] = [0, 1].map(|part| combine(still[part], &shares, |both| &both[part]));
-        let (root, translation, rotation) = (
-            scene.hierarchy.ids.entity(index),
-            Vec3::from_floats(&offset),
-            Quat::from_floats(&turn),
-        );
+        let (root, translation, rotation) =
+            (scene.hierarchy.entity(index), Vec3::from_floats(&offset), Quat::from_floats(&turn));
         if [offset, turn] == still {
             return;
         }
@@ -263,7 +260,7 @@ impl World {
 
     /// Blending in starts from what the properties hold just before the first pass.
     fn find_values_again(&mut self, index: u32, running: &mut Running) {
-        let root = self.scene.hierarchy.ids.entity(index);
+        let root = self.scene.hierarchy.entity(index);
         self.with_resolved(|world, resolved| {
             for at in 0..running.bindings().len() {
                 let binding = running.bindings()[at];

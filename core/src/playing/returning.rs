@@ -32,7 +32,7 @@ impl World {
         if !self.running_on(index).iter().any(|running| writes(&running)) {
             return;
         }
-        let root = self.scene.hierarchy.ids.entity(index);
+        let root = self.scene.hierarchy.entity(index);
         self.with_attachment(|world, Lists { found, .. }| {
             world.with_resolved(|world, resolved| {
                 for running in world.running_on(index).iter().filter(writes) {
@@ -116,7 +116,7 @@ impl World {
         if self.components.column::<Leftovers>().is_none() && !self.any_returning() {
             return;
         }
-        let root = self.scene.hierarchy.ids.entity(index);
+        let root = self.scene.hierarchy.entity(index);
         let own = self.components.column_mut::<Leftovers>().get_mut(index);
         let mut list = own.map(|own| std::mem::take(&mut own.0)).unwrap_or_default();
         self.with_resolved(|world, resolved| {
@@ -235,7 +235,7 @@ impl World {
     fn node_of(&self, index: u32, leftover: &Leftover) -> Option<u32> {
         let Owner::Entity(entity) = leftover.owner else { return None };
         let own = self.index(entity)?;
-        Some(if own == index { 0 } else { self.scene.hierarchy.joints[own].node })
+        Some(if own == index { 0 } else { self.scene.hierarchy.joint(own).node })
     }
 
     /// The authored value, whatever clips make of it.

@@ -103,7 +103,7 @@ impl<'a, B> NodePage<'a, B> {
     pub(super) fn new(borrow: B, scene: &'a Scene, number: usize) -> Self {
         NodePage {
             borrow,
-            records: scene.hierarchy.ids.records(number),
+            records: scene.hierarchy.ids().records(number),
             first: (number * ID_PAGE) as u32,
         }
     }
@@ -187,7 +187,7 @@ impl<D: QueryData> QueryData for Option<D> {
 
     #[inline(always)]
     fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
-        let mut mask = *borrow.scene.hierarchy.ids.alive_in(number);
+        let mut mask = *borrow.scene.hierarchy.ids().alive_in(number);
         borrow.test.narrow(number, 0, &mut mask.0);
         OptionalPage(mask, (!mask.is_empty()).then(|| D::page(&mut borrow.inner, number)))
     }

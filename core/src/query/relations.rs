@@ -33,7 +33,7 @@ impl<'a> Children<'a> {
     /// The children, in the order added.
     pub fn iter(&self) -> impl Iterator<Item = Entity> + use<'a> {
         let hierarchy = self.links.hierarchy;
-        self.links.children(self.index).map(|child| hierarchy.ids.entity(child))
+        self.links.children(self.index).map(|child| hierarchy.entity(child))
     }
 }
 
@@ -51,7 +51,7 @@ impl<'w> LinkView<'w> {
     #[inline]
     fn children(self, index: u32) -> impl Iterator<Item = u32> + use<'w> {
         self.hierarchy
-            .links
+            .links()
             .children(index)
             .take_while(move |&child| self.audience.sees(Kind::of(child)))
     }
@@ -69,7 +69,7 @@ impl<const TO_CHILDREN: bool> Test for Linked<'_, TO_CHILDREN> {
                 let index = (page * ID_PAGE + position * 64 + bit) as u32;
                 let link = match TO_CHILDREN {
                     true => self.0.children(index).next(),
-                    false => self.0.hierarchy.links.parent(index),
+                    false => self.0.hierarchy.links().parent(index),
                 };
                 *word &= !(u64::from(link.is_none()) << bit);
             }
@@ -117,6 +117,6 @@ macro_rules! implement {
 }
 implement!(Parent, Children<'a>, true, |links, index| Children { links, index });
 implement!(Child, Child, false, |links, index| {
-    let parent = links.hierarchy.links.parent(index).expect("it matched");
-    Child { parent: links.hierarchy.ids.entity(parent) }
+    let parent = links.hierarchy.links().parent(index).expect("it matched");
+    Child { parent: links.hierarchy.entity(parent) }
 });

@@ -82,7 +82,7 @@ impl QueryData for &WorldTransform {
     fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
         let (scene, is_stored) = page.borrow;
         Affine3A::from_cols_array(&match is_stored {
-            true => scene.hierarchy.store.world(page.address(at)),
+            true => scene.hierarchy.stored_world(page.address(at)),
             false => scene.hierarchy.world(page.index(at), page.address(at), &scene.poses()),
         })
     }
@@ -174,7 +174,7 @@ impl TransformMut<'_> {
     fn write<const N: usize>(&mut self, first: usize, values: [f32; N], given: Quat) {
         if !trs::all_finite(values) {
             std::hint::cold_path();
-            let entity = self.scene.hierarchy.ids.entity(self.index);
+            let entity = self.scene.hierarchy.entity(self.index);
             let cause = EntityError::of_bad_transform(Some(entity), given);
             return self.refusals.add_bad_write(entity, cause);
         }
@@ -212,7 +212,7 @@ impl QueryData for &mut Transform {
 
     #[inline(always)]
     fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
-        let written = borrow.0.hierarchy.written.page(number);
+        let written = borrow.0.hierarchy.written_marks(number);
         Writing { nodes: NodePage::new(*borrow, borrow.0, number), written, last: None }
     }
 
@@ -221,7 +221,7 @@ impl QueryData for &mut Transform {
         let ((scene, refusals), address) = (page.nodes.borrow, page.nodes.address(at));
         let locals = match page.last {
             Some((number, locals)) if number == address.page() => locals,
-            _ => page.last.insert((address.page(), scene.hierarchy.store.locals(address.page()))).1,
+            _ => page.last.insert((address.page(), scene.hierarchy.locals(address.page()))).1,
         };
         let (local, index) = (locals.at(address), page.nodes.index(at));
         TransformMut { scene, refusals, local, written: page.written, index }

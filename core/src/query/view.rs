@@ -37,7 +37,7 @@ pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     pub(crate) fn new(lender: &Lender<'_, 'w>) -> Result<Self, QueryError> {
-        let (ids, test) = (&lender.scene.hierarchy.ids, <(D::Filter, F)>::test(lender)?);
+        let (ids, test) = (lender.scene.hierarchy.ids(), <(D::Filter, F)>::test(lender)?);
         let matcher = Matcher { ids, audience: lender.audience, test };
         Ok(Query { borrow: D::borrow(lender)?, matcher, pool: lender.pool })
     }

@@ -222,7 +222,7 @@ impl World {
         since: Option<Since<'_>>,
         changed: &mut IdSet,
     ) {
-        let (ids, rosters) = (&self.scene.hierarchy.ids, &mut self.absences.rosters);
+        let (ids, rosters) = (self.scene.hierarchy.ids(), &mut self.absences.rosters);
         changed.clear();
         match since {
             Some(since) => since.add_edits(changed),
@@ -278,8 +278,8 @@ impl World {
         lost: &mut IdSet,
     ) {
         self.changed_nodes(&snapshot.nodes, since, changed);
-        if self.tracks_absences() || self.scene.hierarchy.links.has_had_cosmetic_children() {
-            let ids = &self.scene.hierarchy.ids;
+        if self.tracks_absences() || self.scene.hierarchy.links().has_had_cosmetic_children() {
+            let ids = self.scene.hierarchy.ids();
             let goes = |&index: &u32| {
                 let generation = ids.generation(index);
                 generation % 2 == 1 && generation != snapshot.nodes[index].generation
@@ -347,7 +347,7 @@ impl World {
         match since {
             Some(since) => since.add_nodes(changed),
             None => {
-                let pages = self.scene.hierarchy.ids.alive_pages().map(|(page, _)| page);
+                let pages = self.scene.hierarchy.ids().alive_pages().map(|(page, _)| page);
                 let pages = pages.chain(saved.page_numbers()).filter(|&page| is_simulated(page));
                 pages.for_each(|page| changed.insert_page(page, &Mask::FULL));
             }

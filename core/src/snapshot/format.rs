@@ -59,7 +59,7 @@ impl Contents {
         let models = models::of_rigs(snapshot);
         let mentioned = asset_names::named_by_bindings(&types).map(|record| record.key());
         let mentioned = mentioned.chain(models.iter().flat_map(|model| model.assets.clone()));
-        let (nodes, dead) = nodes::list(&snapshot.nodes, &world.scene.hierarchy.links);
+        let (nodes, dead) = nodes::list(&snapshot.nodes, world.scene.hierarchy.links());
         let systems = world.scene.hierarchy.moves().step_reader_names().collect();
         Ok(Contents {
             time: snapshot.time,

@@ -1,37 +1,27 @@
 //! When nodes last moved, and where they were one step ago, for those who draw them.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use tierra_jobs::Pool;
 
 use super::{
     address::{Address, BLOCKS},
-    dormant::Dormancy,
     page::{Page, new_matrices, read_lane, write_lane},
-    store::Store,
+    store::{LazyMode, Store},
 };
 use crate::math::{lanes::LANES, trs::Matrix};
 
 /// About how long it takes to copy the matrices of a page.
 const NANOS_PER_PAGE: usize = 3200;
 
-#[derive(Default)]
-pub(super) struct History {
-    revision: AtomicU64,
-    /// The revision of the last sweep.
-    pub swept: u64,
-    /// The revision that the pages' previous matrices are from, while they are kept.
-    kept: Option<u64>,
-}
-
 impl Store {
     pub fn revision(&self) -> u64 {
-        self.history.revision.load(Relaxed)
+        self.revisions.latest.load(Relaxed)
     }
 
     /// A revision greater than any so far.
     pub fn new_revision(&self) -> u64 {
-        self.history.revision.fetch_add(1, Relaxed) + 1
+        self.revisions.latest.fetch_add(1, Relaxed) + 1
     }
 
     /// The revision at which this node, or a neighbour in its block, last moved.
@@ -40,15 +30,15 @@ impl Store {
         self.page(address.page()).nodes.stamps[address.block()]
     }
 
-    /// The latest stamp of the [`LANES`] slots from `first` on, if they are in one page and are drawn
-    /// as they are stored.
+    /// The latest stamp of the [`LANES`] slots from `first` on, if their stored matrices can be drawn
+    /// as they are: they share a page, and none is lazy or between two steps.
     #[inline]
     pub fn plain_run(&self, first: Address) -> Option<u64> {
         let last = first.plus(LANES - 1);
         let is_plain = |at: Address| {
             !self.in_motion(at)
-                && (self.dormancy == Dormancy::Off
-                    || self.page(at.page()).nodes.dormant[at.block()] == 0)
+                && (self.lazy_mode == LazyMode::Off
+                    || self.page(at.page()).nodes.lazy[at.block()] == 0)
         };
         (first.page() == last.page() && is_plain(first) && is_plain(last))
             .then(|| self.stamp(first).max(self.stamp(last)))
@@ -70,23 +60,23 @@ impl Store {
 
     #[inline(always)]
     pub fn keeps_previous(&self) -> bool {
-        self.history.kept.is_some()
+        self.revisions.kept.is_some()
     }
 
     /// Differs whenever a previous or a present matrix does.
     #[inline]
     pub(super) fn motion_revision(&self) -> [u64; 2] {
-        [self.history.kept.unwrap_or(0), self.history.swept]
+        [self.revisions.kept.unwrap_or(0), self.revisions.swept]
     }
 
     /// Whether anything has moved since [`Store::keep_previous`].
     pub fn any_in_motion(&self) -> bool {
-        self.history.kept.is_some_and(|kept| self.history.swept > kept)
+        self.revisions.kept.is_some_and(|kept| self.revisions.swept > kept)
     }
 
     #[inline(always)]
     pub fn in_motion(&self, address: Address) -> bool {
-        self.history.kept.is_some_and(|kept| self.stamp(address) > kept)
+        self.revisions.kept.is_some_and(|kept| self.stamp(address) > kept)
     }
 
     /// The node's matrix at the last [`Store::keep_previous`], if it was there then.
@@ -101,8 +91,8 @@ impl Store {
         if self.keeps_previous() && !self.any_in_motion() {
             return;
         }
-        let (since, now) = (self.history.kept, self.new_revision());
-        self.history.kept = Some(now);
+        let (since, now) = (self.revisions.kept, self.new_revision());
+        self.revisions.kept = Some(now);
         let keep = |page: &mut Page| {
             let Some(worlds) = &page.worlds else { return };
             let previous = page.previous.get_or_insert_with(|| new_matrices(&self.matrix_slabs));
@@ -119,7 +109,7 @@ impl Store {
     }
 
     pub fn forget_previous(&mut self) {
-        if self.history.kept.take().is_some() {
+        if self.revisions.kept.take().is_some() {
             let now = self.new_revision();
             for page in self.pages.iter_mut().flatten() {
                 page.previous = None;

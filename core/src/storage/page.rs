@@ -2,8 +2,8 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use super::{
     address::{Address, BLOCKS, SLOTS},
+    joints::PageJoints,
     plan::Plan,
-    seating::Seating,
 };
 use crate::{
     id::bits,
@@ -26,15 +26,17 @@ pub(super) type Matrices = [WorldBlock; BLOCKS];
 
 /// Up to [`SLOTS`] nodes, parents before children: the unit of parallel work.
 pub(crate) struct Page {
+    /// Pages are swept in ascending order of tiers. A node's parent is in its own page or a lower tier.
     pub tier: u32,
     /// Slots in use.
     pub len: usize,
     /// Nodes put into holes since the page was last in depth order.
     pub disorder: usize,
-    /// Set when the page was found too entangled to evacuate; cleared when it loses nodes.
+    /// Emptying this page would move too many descendants in other pages, so it is not tried again
+    /// until the page loses nodes.
     pub pinned: bool,
     /// Made when the first joint is placed here.
-    pub(super) seating: Option<Box<Seating>>,
+    pub(super) joints: Option<Box<PageJoints>>,
     /// Every page with a child of a node here, sorted; some may have none any more.
     pub(super) dependents: Vec<u32>,
     pub(super) nodes: SlabBox<Nodes>,
@@ -65,10 +67,10 @@ pub(super) struct Nodes {
     /// The revision at which each block last moved, and which of its lanes did then.
     pub stamps: [u64; BLOCKS],
     pub moved: [u16; BLOCKS],
-    /// For each block, the lanes that are dormant, while there are such nodes.
-    pub dormant: [u16; BLOCKS],
+    /// For each block, the lanes that are lazy, while there are such nodes.
+    pub lazy: [u16; BLOCKS],
     /// Those of them that the last sweep found dirty.
-    pub disturbed: [u16; BLOCKS],
+    pub dirty_lazy: [u16; BLOCKS],
 }
 
 pub(super) fn new_matrices(slabs: &Slabs<Matrices>) -> SlabBox<Matrices> {
@@ -111,15 +113,15 @@ impl Page {
             planned_width: 0,
             stamps: [0; BLOCKS],
             moved: [0; BLOCKS],
-            dormant: [0; BLOCKS],
-            disturbed: [0; BLOCKS],
+            lazy: [0; BLOCKS],
+            dirty_lazy: [0; BLOCKS],
         });
         Page {
             tier: STAGED,
             len: 0,
             disorder: 0,
             pinned: false,
-            seating: None,
+            joints: None,
             dependents: Vec::new(),
             nodes,
             worlds: None,
@@ -132,13 +134,13 @@ impl Page {
         self.nodes.clear_layout();
         *self.nodes.is_scaled.get_mut() = false;
         (self.len, self.disorder, self.pinned) = (0, 0, false);
-        self.seating.iter_mut().for_each(|seating| seating.clear());
+        self.joints.iter_mut().for_each(|joints| joints.clear());
         self.dependents.clear();
     }
 
     #[inline]
     pub(super) fn has_rigs(&self) -> bool {
-        self.seating.as_ref().is_some_and(|seating| !seating.is_empty())
+        self.joints.as_ref().is_some_and(|joints| !joints.is_empty())
     }
 
     /// The first unused slot from `slot` on.
@@ -175,7 +177,7 @@ impl Page {
     }
 
     #[inline(always)]
-    pub(super) fn world(&self, address: Address) -> Option<Matrix<f32>> {
+    pub fn world(&self, address: Address) -> Option<Matrix<f32>> {
         Some(read_lane(&self.worlds.as_ref()?[address.block()], address.lane()))
     }
 }

@@ -7,8 +7,8 @@ use fearless_simd::prelude::*;
 
 use super::{
     address::{BLOCKS, SLOTS},
+    joints::JointSlots,
     page::{LocalBlock, read_lane},
-    seating::Seats,
 };
 use crate::{
     id::bits,
@@ -31,13 +31,13 @@ pub(crate) trait Poser: Sync {
     fn is_joint(&self, index: u32) -> bool;
 
     /// Whether any of these rigs may have an animated root.
-    fn poses_a_root(&self, rigs: &[Seats]) -> bool;
+    fn poses_a_root(&self, rigs: &[JointSlots]) -> bool;
 
-    /// Appends the seats that the rig whose root has this index has in page `page`.
-    fn seat(&self, rig: u32, page: usize, out: &mut Vec<Seats>);
+    /// Appends the slots in `page` of the joints of the rig whose root has the index `rig`.
+    fn find_joints(&self, rig: u32, page: usize, out: &mut Vec<JointSlots>);
 
-    /// Writes the animated parts of the joints in `seats`.
-    fn pose(&self, seats: &[Seats], page: &mut PagePose<'_, '_>);
+    /// Writes the animated parts of `joints`.
+    fn pose(&self, joints: &[JointSlots], page: &mut PagePose<'_, '_>);
 }
 
 /// Floats before the first slot of a channel and after its last, which a vector may reach.
@@ -82,22 +82,22 @@ impl<'a> Posed<'a> {
 }
 
 impl PagePose<'_, '_> {
-    /// Loads the authored values of one property for `lanes` of `seats`.
-    pub fn read(&self, seats: &Seats, lanes: u16, property: usize, rows: &mut [Row]) {
+    /// Loads the authored values of one property for `lanes` of `joints`.
+    pub fn read(&self, joints: &JointSlots, lanes: u16, property: usize, rows: &mut [Row]) {
         for lane in bits(lanes.into()).map(|lane| lane % LANES) {
-            let slot = usize::from(seats.slots[lane]) % SLOTS;
+            let slot = usize::from(joints.slots[lane]) % SLOTS;
             let from = &self.authored[slot / LANES][PROPERTIES[property].clone()];
             rows.iter_mut().zip(from).for_each(|(row, from)| row.0[lane] = from.0[slot % LANES]);
         }
     }
 
-    /// Gives `lanes` of `seats` their values of one property. The joints at one depth of a rig have
+    /// Gives `lanes` of `joints` their values of one property. The joints at one depth of a rig have
     /// neighbouring slots, so those that are neighbours in the rig too are stored together.
     #[inline(always)]
     pub fn write<S: Simd, const N: usize>(
         &mut self,
         simd: S,
-        (seats, lanes): (&Seats, u16),
+        (joints, lanes): (&JointSlots, u16),
         property: usize,
         rows: &[Row; N],
     ) {
@@ -105,7 +105,7 @@ impl PagePose<'_, '_> {
         let channels = &mut samples.channels[PROPERTIES[property].start..][..N];
         let width = S::f32s::LEN;
         // A run also ends where a vector does. It may span joints that are not driven.
-        let breaks = u32::from(seats.breaks | !seats.lanes) | (u32::MAX / ((1 << width) - 1));
+        let breaks = u32::from(joints.breaks | !joints.lanes) | (u32::MAX / ((1 << width) - 1));
         let mut left = u32::from(lanes);
         while left != 0 {
             let lane = left.trailing_zeros() as usize % LANES;
@@ -113,7 +113,7 @@ impl PagePose<'_, '_> {
             let run = left & (later - 1) & !later;
             left ^= run;
 
-            let slot = usize::from(seats.slots[lane]) % SLOTS;
+            let slot = usize::from(joints.slots[lane]) % SLOTS;
             let flags = run >> lane << (slot % LANES);
             driven[slot / LANES][property] |= flags as u16;
             if run >> lane == 1 {
@@ -143,9 +143,9 @@ impl PagePose<'_, '_> {
         }
     }
 
-    /// Has the nodes of `seats` swept, whether or not anything drives them.
-    pub fn touch(&mut self, seats: &Seats) {
-        bits(seats.lanes.into()).for_each(|lane| self.dirty[usize::from(seats.slots[lane])] = 1);
+    /// Has `joints` swept, whether or not anything drives them.
+    pub fn touch(&mut self, joints: &JointSlots) {
+        bits(joints.lanes.into()).for_each(|lane| self.dirty[usize::from(joints.slots[lane])] = 1);
     }
 
     /// Changes the transform in `slot`, as it has been sampled so far. `edit` is also given the

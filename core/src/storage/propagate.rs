@@ -7,11 +7,10 @@ use tierra_jobs::{FrameArenas, Pool};
 
 use super::{
     address::{Address, BLOCKS},
-    dormant::Dormancy,
     kernel::Propagate,
     page::{Matrices, Nodes, Page, STAGED, new_matrices},
     pose::{PagePose, Posed, Poser, Samples},
-    store::Store,
+    store::{LazyMode, Store},
 };
 use crate::{
     id::bits,
@@ -44,7 +43,8 @@ struct Job {
     number: usize,
     page: Page,
     moved: bool,
-    disturbed: bool,
+    /// Whether any lazy node was dirty.
+    dirty_lazy: bool,
 }
 
 /// What all jobs of a tier share.
@@ -52,7 +52,7 @@ struct Shared<'a> {
     level: Level,
     revision: u64,
     outgrows_cache: bool,
-    dormancy: Dormancy,
+    lazy_mode: LazyMode,
     poser: &'a dyn Poser,
     upstream: &'a [Option<Page>],
     slabs: &'a Slabs<Matrices>,
@@ -85,19 +85,19 @@ impl Sweeper {
                 level,
                 revision,
                 outgrows_cache: self.jobs.len() >= PAGES_IN_CACHE,
-                dormancy: store.dormancy,
+                lazy_mode: store.lazy_mode,
                 poser,
                 upstream: &store.pages,
                 slabs: &store.matrix_slabs,
             };
             self.run_jobs(&shared, pool, arenas);
-            for Job { number, mut page, moved, disturbed } in self.jobs.drain(..) {
-                let blocks = page.nodes.disturbed.iter().zip(page.nodes.entities.chunks(LANES));
-                for (lanes, entities) in blocks.take_while(|_| disturbed) {
-                    store.disturbed.extend(bits((*lanes).into()).map(|lane| entities[lane]));
+            for Job { number, mut page, moved, dirty_lazy } in self.jobs.drain(..) {
+                let blocks = page.nodes.dirty_lazy.iter().zip(page.nodes.entities.chunks(LANES));
+                for (lanes, entities) in blocks.take_while(|_| dirty_lazy) {
+                    store.dirty_lazy.extend(bits((*lanes).into()).map(|lane| entities[lane]));
                 }
                 if moved {
-                    store.history.swept = revision;
+                    store.revisions.swept = revision;
                     page.dependents.retain(|&dependent| {
                         let found = store.pages[dependent as usize].as_ref();
                         let found = found.filter(|page| page.tier > tier);
@@ -122,7 +122,7 @@ impl Sweeper {
                 number,
                 page,
                 moved: false,
-                disturbed: false,
+                dirty_lazy: false,
             }));
         }
         Some(tier)
@@ -147,31 +147,31 @@ impl Sweeper {
 impl Job {
     /// `samples` is needed if the page has rigs.
     fn run(&mut self, shared: &Shared<'_>, samples: Option<&mut Samples>) {
-        let Page { nodes, seating, worlds, tier, .. } = &mut self.page;
+        let Page { nodes, joints, worlds, tier, .. } = &mut self.page;
         let nodes = &mut **nodes;
-        let seats = seating.as_mut().map_or(&[][..], |seating| {
-            seating.update(&nodes.used, |rig, out| shared.poser.seat(rig, self.number, out));
-            &seating.list
+        let joints = joints.as_mut().map_or(&[][..], |joints| {
+            joints.update(&nodes.used, |rig, out| shared.poser.find_joints(rig, self.number, out));
+            &joints.list
         });
-        if shared.dormancy != Dormancy::Off {
-            self.disturbed = nodes.classify(self.number, shared.upstream, shared.poser);
+        if shared.lazy_mode != LazyMode::Off {
+            self.dirty_lazy = nodes.classify(self.number, shared.upstream, shared.poser);
         }
-        if shared.dormancy == Dormancy::Wake {
-            nodes.wake();
+        if shared.lazy_mode == LazyMode::Compute {
+            nodes.mark_lazy_dirty();
         }
-        let skips = shared.dormancy == Dormancy::Skip;
-        let poses = !seats.is_empty() && (!skips || shared.poser.poses_a_root(seats));
+        let skips = shared.lazy_mode == LazyMode::Skip;
+        let poses = !joints.is_empty() && (!skips || shared.poser.poses_a_root(joints));
         let posed = samples.filter(|_| poses).map(|samples| {
             let (authored, dirty) = (plain_rows(&mut nodes.locals), plain_bytes(&mut nodes.dirty));
             let mut posed = Posed::new(samples);
             let mut pose = PagePose { skips_joints: skips, authored, dirty, posed: &mut posed };
-            shared.poser.pose(seats, &mut pose);
+            shared.poser.pose(joints, &mut pose);
             posed
         });
 
         let mut moved = moved_lanes(nodes, posed.as_ref(), (*tier > 0).then_some(shared));
         if skips {
-            moved.iter_mut().zip(nodes.dormant).for_each(|(moved, dormant)| *moved &= !dormant);
+            moved.iter_mut().zip(nodes.lazy).for_each(|(moved, lazy)| *moved &= !lazy);
         }
         let (mut blocks, mut count) = ([0; BLOCKS], 0);
         for block in (0..BLOCKS).filter(|&block| moved[block] != 0) {

@@ -40,7 +40,7 @@ impl Repacker {
         };
 
         let nodes = &mut *page.nodes;
-        page.seating.iter_mut().for_each(|seating| seating.renumber(&nodes.used, &new_slots));
+        page.joints.iter_mut().for_each(|joints| joints.renumber(&nodes.used, &new_slots));
         let (parents, entities) = (nodes.parents, nodes.entities);
         nodes.clear_layout();
         for (new, &old) in self.order.iter().enumerate() {

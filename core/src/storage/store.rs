@@ -1,11 +1,9 @@
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use tierra_jobs::Pool;
 
 use super::{
     address::{Address, SLOTS},
-    dormant::Dormancy,
-    history::History,
     page::{FILL, Matrices, Nodes, Page, STAGED, insert_sorted, write_lane},
 };
 use crate::math::{
@@ -19,24 +17,48 @@ const SPARE_PAGES: usize = 12;
 /// Surplus pages given back to the allocator in one frame.
 const FREED_PER_FRAME: usize = 4;
 
+/// What a sweep does about [lazy](super::lazy) nodes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum LazyMode {
+    /// There are none.
+    #[default]
+    Off,
+    /// It leaves their matrices out of date.
+    Skip,
+    /// It computes them all.
+    Compute,
+}
+
+/// A revision is a number that only grows. Blocks are stamped with it when they move.
+#[derive(Default)]
+pub(super) struct Revisions {
+    pub latest: AtomicU64,
+    /// That of the last sweep in which anything moved.
+    pub swept: u64,
+    /// That which the pages' previous matrices are from, while they are kept.
+    pub kept: Option<u64>,
+}
+
 /// All pages.
 #[derive(Default)]
 pub(crate) struct Store {
     /// `None` for a vacant number, and while a job has the page.
     pub(super) pages: Vec<Option<Page>>,
-    vacant: Vec<usize>,
+    /// Page numbers that are not in use.
+    pub(super) vacant: Vec<usize>,
     spare: Vec<Page>,
-    staging: Vec<usize>,
+    /// The pages of the nodes that have no place yet.
+    pub(super) staging: Vec<usize>,
     /// No staging slot before this one, counted through `staging`, is unused.
-    next_staged: usize,
+    pub(super) next_staged: usize,
     /// Pages with a dirty node.
     pub(super) dirty: SharedBits,
     /// Pages that lost nodes and have not been recounted.
     thinned: SharedBits,
-    pub(super) history: History,
-    pub dormancy: Dormancy,
-    /// The entity indices of the dormant nodes that sweeps found dirty.
-    pub disturbed: Vec<u32>,
+    pub(super) revisions: Revisions,
+    pub(super) lazy_mode: LazyMode,
+    /// The entity indices of the lazy nodes that sweeps found dirty.
+    pub(super) dirty_lazy: Vec<u32>,
     node_slabs: Slabs<Nodes>,
     pub(super) matrix_slabs: Slabs<Matrices>,
 }
@@ -188,7 +210,7 @@ impl Store {
 
     /// Moves a placed node back to staging.
     #[inline]
-    pub fn lift(&mut self, index: u32, from: Address) -> Address {
+    pub fn restage(&mut self, index: u32, from: Address) -> Address {
         let to = self.stage(index, self.local(from).read(0));
         self.carry_previous(from, to);
         let page = self.page_mut(from.page());
@@ -204,7 +226,7 @@ impl Store {
         let local = self.local(from).read::<10>(0);
         let page = self.occupy(to, index, local);
         page.nodes.set_parent(to, parent);
-        page.seating.iter_mut().for_each(|seating| seating.note_taken(to.slot()));
+        page.joints.iter_mut().for_each(|joints| joints.note_taken(to.slot()));
         self.carry_previous(from, to);
         if parent != Address::NONE && parent.page() != to.page() {
             insert_sorted(&mut self.page_mut(parent.page()).dependents, to.page() as u32);
@@ -225,7 +247,7 @@ impl Store {
     /// Has sweeps of this page ask for the pose of `rig`.
     #[inline]
     pub fn add_rig(&mut self, page: usize, rig: u32) {
-        self.page_mut(page).seating.get_or_insert_default().add_rig(rig);
+        self.page_mut(page).joints.get_or_insert_default().add_rig(rig);
     }
 
     /// Drops the staging pages, whose nodes have all been placed.
@@ -237,8 +259,8 @@ impl Store {
     }
 
     /// Frees slots, from any thread. [`Store::recount`] must follow.
-    pub fn vacater(&self) -> Vacater<'_> {
-        Vacater { store: self, word: 0, slots: 0 }
+    pub fn slot_freer(&self) -> SlotFreer<'_> {
+        SlotFreer { store: self, word: 0, slots: 0 }
     }
 
     /// Catches up with the slots that were freed, and closes the pages that they emptied.
@@ -248,7 +270,7 @@ impl Store {
             let Some(page) = &mut self.pages[number] else { return };
             page.len = page.nodes.used.iter().map(|w| w.load(Relaxed).count_ones() as usize).sum();
             page.pinned = false;
-            page.seating.iter_mut().for_each(|seating| seating.note_departures());
+            page.joints.iter_mut().for_each(|joints| joints.note_departures());
             if page.tier == STAGED {
                 self.next_staged = 0;
             } else if page.len == 0 {
@@ -293,7 +315,7 @@ impl Store {
     }
 
     /// Allocates in parallel until `count` pages are spare: most of a big spawn is page faults.
-    pub fn stock_up(&mut self, count: usize, pool: &Pool) {
+    pub fn allocate_spares(&mut self, count: usize, pool: &Pool) {
         let missing = count.saturating_sub(self.spare.len());
         if missing > 1 {
             let mut made: Vec<Option<Page>> = (0..missing).map(|_| None).collect();
@@ -310,16 +332,16 @@ impl Store {
 }
 
 /// Frees slots with one atomic operation for each run of them in the same word.
-pub(crate) struct Vacater<'a> {
+pub(crate) struct SlotFreer<'a> {
     store: &'a Store,
     /// The address of the slots in `slots`, divided by 64.
     word: u32,
     slots: u64,
 }
 
-impl Vacater<'_> {
+impl SlotFreer<'_> {
     #[inline(always)]
-    pub fn vacate(&mut self, address: Address) {
+    pub fn free(&mut self, address: Address) {
         if address.0 / 64 != self.word {
             self.flush();
             self.word = address.0 / 64;
@@ -338,7 +360,7 @@ impl Vacater<'_> {
     }
 }
 
-impl Drop for Vacater<'_> {
+impl Drop for SlotFreer<'_> {
     fn drop(&mut self) {
         self.flush();
     }

@@ -229,7 +229,7 @@ impl SystemParam for Commands<'_> {
     fn fetch<'w>((): &'w mut (), supply: &mut Supply<'_, 'w>) -> Result<Commands<'w>, SystemError> {
         let (buffer, id_share) =
             supply.commands.take().ok_or_else(|| supply.aliased("Commands"))?;
-        Ok(Commands::new(buffer, &supply.lender.scene.hierarchy.ids, id_share))
+        Ok(Commands::new(buffer, supply.lender.scene.hierarchy.ids(), id_share))
     }
 }
 

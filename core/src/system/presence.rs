@@ -54,7 +54,7 @@ impl Tracker {
         self.unsure.sort();
         let presence = column.presence();
         for index in self.unsure.iter() {
-            let now = presence.locate(index).map(|_| scene.hierarchy.ids.entity(index));
+            let now = presence.locate(index).map(|_| scene.hierarchy.entity(index));
             if self.holders[index] != now {
                 visit(&mut self.holders[index], now);
             }
@@ -70,7 +70,7 @@ impl Tracker {
             let column = components.get(self.component).expect("made with the tracker");
             let masks = column.presence().masks();
             let indices = masks.flat_map(|(page, mask)| mask.indices(page));
-            let added = indices.map(|index| Change::Added(scene.hierarchy.ids.entity(index)));
+            let added = indices.map(|index| Change::Added(scene.hierarchy.entity(index)));
             return added.for_each(|change| self.undo(change, scene));
         };
         // A removal comes before the addition at the same index, so it is undone after it.
@@ -84,7 +84,7 @@ impl Tracker {
         };
         // A damaged file may name any index.
         let page = entity.index() as usize / ID_PAGE;
-        if !entity.is_cosmetic() && page < scene.hierarchy.ids.page_count() {
+        if !entity.is_cosmetic() && page < scene.hierarchy.ids().page_count() {
             self.holders[entity.index()] = holder;
             self.unsure.insert(entity.index());
         }

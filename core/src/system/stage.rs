@@ -199,7 +199,7 @@ impl Stage {
 
     fn sync(&mut self, world: &mut World) {
         for entry in &mut self.entries {
-            entry.buffer.reserve(&mut world.scene.hierarchy.ids);
+            entry.buffer.reserve(&mut world.scene.hierarchy);
         }
         for &position in self.graph.order() {
             let entry = &mut self.entries[position];

@@ -66,9 +66,9 @@ impl History {
             self.moves.get_or_insert_with(|| start(hierarchy.add_move_reader(Audience::Capture)));
         moves.close(self.version, hierarchy.moves(), *reader);
         let (reader, edits) = self.edits.get_or_insert_with(|| {
-            start(hierarchy.edits.add_reader(Audience::Capture, std::iter::empty()))
+            start(hierarchy.edits().add_reader(Audience::Capture, std::iter::empty()))
         });
-        edits.close(self.version, &mut hierarchy.edits, *reader);
+        edits.close(self.version, hierarchy.edits(), *reader);
         Version { world: self.world.clone(), number: self.version }
     }
 

@@ -38,12 +38,13 @@ impl NodeSums {
         let [changed, edited] = &mut self.changed;
         let [moves, edits] = *self.readers.get_or_insert_with(|| {
             // Dead indices count too, by their generations.
-            let pages = hierarchy.ids.alive_pages().map(|(page, _)| (page, PageMask::FULL));
-            let edits = hierarchy.edits.add_reader(Audience::Capture, pages);
+            let pages: Vec<_> =
+                hierarchy.ids().alive_pages().map(|(page, _)| (page, PageMask::FULL)).collect();
+            let edits = hierarchy.edits().add_reader(Audience::Capture, pages.into_iter());
             [hierarchy.add_move_reader(Audience::Capture), edits]
         });
         hierarchy.moves().take(moves, changed);
-        hierarchy.edits.take(edits, edited);
+        hierarchy.edits().take(edits, edited);
         changed.insert_all(edited);
         changed.sort();
 

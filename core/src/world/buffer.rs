@@ -8,6 +8,7 @@ use std::{
 
 use super::World;
 use crate::{
+    hierarchy::Hierarchy,
     id::{Entity, FreeIds, Ids, Kind},
     storage::Address,
 };
@@ -126,10 +127,10 @@ impl CommandBuffer {
     }
 
     /// Takes the promised ids. All buffers that drew together must do so before any is applied.
-    pub(crate) fn reserve(&mut self, ids: &mut Ids<Address>) {
-        self.promised.drain(..).for_each(|entity| ids.reserve(entity));
+    pub(crate) fn reserve(&mut self, hierarchy: &mut Hierarchy) {
+        self.promised.drain(..).for_each(|entity| hierarchy.reserve(entity));
         self.draws = [None; 2];
-        self.lanes.iter_mut().for_each(|lane| lane.reserve(ids));
+        self.lanes.iter_mut().for_each(|lane| lane.reserve(hierarchy));
     }
 
     /// Runs every command, reporting those that fail as asked by `asker`.

@@ -43,40 +43,24 @@ impl World {
     }
 
     fn announce_despawn(&mut self, tops: &[Entity]) {
-        let mut seen = std::mem::take(&mut self.dead);
         let mut doomed = std::mem::take(&mut self.spawned);
-        seen.clear();
         doomed.clear();
-        let hierarchy = &self.scene.hierarchy;
-        tops.iter().for_each(|top| seen.insert(top.index()));
-        // One that lies beneath another is announced with that, after its parent.
-        for top in tops.iter().map(|top| top.index()) {
-            if seen.contains(top) {
-                hierarchy.links.subtree(top).skip(1).for_each(|node| seen.set(node, false));
-            }
-        }
-        for top in tops.iter().map(|top| top.index()) {
-            if seen.contains(top) {
-                seen.set(top, false);
-                doomed.extend(hierarchy.links.subtree(top).map(|node| hierarchy.ids.entity(node)));
-            }
-        }
+        self.scene.hierarchy.list_subtrees(tops, &mut self.dead, &mut doomed);
         for &entity in &doomed {
             self.publish(WillDespawn(entity), u64::MAX, entity.is_cosmetic());
         }
-        (self.dead, self.spawned) = (seen, doomed);
+        self.spawned = doomed;
     }
 
     /// Despawns living entities without telling anyone.
     pub(crate) fn remove_subtrees(&mut self, tops: &[Entity]) {
         profiling::scope!("despawn");
         let (mut dead, pool) = (std::mem::take(&mut self.dead), self.pool.clone());
-        tops.iter().for_each(|top| self.scene.hierarchy.doom(top.index()));
-        self.scene.hierarchy.collect_doomed(&mut dead, &pool);
+        self.scene.hierarchy.remove_subtrees(tops, &mut dead, &pool);
         self.freeze_stray_joints(&dead);
         self.set_values_aside();
         self.columns_mut().for_each(|column| column.remove_all(&dead, &pool));
-        self.scene.hierarchy.bury(&dead, &pool);
+        self.scene.hierarchy.free_ids(&dead, &pool);
         self.reserve_ids_set_aside();
         self.dead = dead;
     }
@@ -102,7 +86,7 @@ impl World {
                 let hierarchy = &self.scene.hierarchy;
                 for (index, local) in strays {
                     match all_finite(local) {
-                        true => hierarchy.write(index, hierarchy.local(index), 0, local),
+                        true => hierarchy.write(index, 0, local),
                         false => hierarchy.local(index).mark_dirty(),
                     }
                 }

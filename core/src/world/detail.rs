@@ -5,14 +5,13 @@ use glam::Affine3A;
 use super::World;
 use crate::{
     animation::{AnimationLod, Clip, JointReach, Layers, Part, Poses, blend_part},
-    hierarchy::Joint,
     id::Entity,
     math::{
         Transform,
         lanes::{LANES, Row},
         trs,
     },
-    storage::Dormancy,
+    storage::LazyMode,
 };
 
 impl World {
@@ -22,10 +21,7 @@ impl World {
     /// No result changes: reading a joint samples it, and the checksum is the same.
     pub fn set_animation_lod(&mut self, lod: Option<AnimationLod>) {
         if lod.is_some() != self.scene.animation.lod.is_some() {
-            let store = &mut self.scene.hierarchy.store;
-            store.revisit(true);
-            store.forget_previous();
-            store.dormancy = if lod.is_some() { Dormancy::Skip } else { Dormancy::Off };
+            self.scene.hierarchy.set_lazy_joints(lod.is_some());
             self.scene.animation.clips_revision = None;
         }
         self.scene.animation.lod = lod;
@@ -38,6 +34,7 @@ impl World {
 
     /// Replaces `out` with the drawn transform of each node of a rig, relative to `root`; `None` for
     /// those that were despawned. This is the quick way to a whole pose that is not stored.
+    #[expect(clippy::disallowed_methods, reason = "only drawing depends on it")]
     pub fn rig_pose(&self, root: Entity, out: &mut Vec<Option<Affine3A>>) {
         out.clear();
         let (hierarchy, mut layers) = (&self.scene.hierarchy, Layers::new());
@@ -49,17 +46,13 @@ impl World {
 
         // Nothing else has had reason to touch these joints, so none of them is in the cache.
         let nodes = self.nodes_of(root);
-        nodes.iter().for_each(|node| hierarchy.request_links(node.index()));
-        nodes
-            .iter()
-            .filter_map(|&node| hierarchy.ids.get(node))
-            .for_each(|at| hierarchy.store.local(at).request());
+        hierarchy.prefetch(nodes);
 
         for (block, nodes) in nodes.chunks(LANES).enumerate() {
             let (mut parts, mut alive) = ([[Row::default(); 4]; 3], 0u16);
             for (lane, &node) in nodes.iter().enumerate().take(LANES) {
                 let Ok(address) = hierarchy.address(node) else { continue };
-                let local = hierarchy.store.local(address).read::<10>(0);
+                let local = hierarchy.local_at(address).read::<10>(0);
                 (0..10).for_each(|i| parts[PLACES[i].0][PLACES[i].1].0[lane] = local[i]);
                 alive |= 1 << lane;
             }
@@ -92,7 +85,7 @@ impl World {
     }
 
     /// Replaces `out` with bounds on each node of a rig that hold for every pose of what is playing,
-    /// until [`World::rig_revision`] changes.
+    /// until [`Drawn::rig_revision`](crate::drawing::Drawn::rig_revision) changes.
     pub fn rig_reach(&self, root: Entity, out: &mut Vec<JointReach>) {
         let nodes = self.nodes_of(root);
         let authored = |&node: &Entity| {
@@ -125,10 +118,9 @@ impl World {
         }
     }
 
-    /// A number that stays the same as long as a rig's [reach](World::rig_reach) holds. It is known
-    /// only with a level of detail, and while nothing has changed since [`World::propagate`].
+    /// See [`Drawn::rig_revision`](crate::drawing::Drawn::rig_revision).
     #[inline]
-    pub fn rig_revision(&self, root: Entity) -> Option<u64> {
+    pub(crate) fn rig_revision(&self, root: Entity) -> Option<u64> {
         let animation = &self.scene.animation;
         let revision = animation.revisions[root.index()].max(animation.all_revised);
         (animation.lod.is_some() && self.is_propagated()).then_some(revision)
@@ -136,17 +128,17 @@ impl World {
 
     /// [`World::propagate`], for those who go on to read nothing but what is stored.
     pub(crate) fn propagate_fully(&mut self) {
-        self.propagate_with(Dormancy::Wake);
+        self.propagate_with(LazyMode::Compute);
     }
 
     /// Catches up with clips that were replaced, added or removed.
     pub(super) fn follow_clips(&mut self) {
-        let (store, animation, assets) =
-            (&mut self.scene.hierarchy.store, &mut self.scene.animation, &self.scene.assets);
+        let (hierarchy, animation, assets) =
+            (&self.scene.hierarchy, &mut self.scene.animation, &self.scene.assets);
         if animation.clips_changed || animation.clips_revision.is_none() {
             let now = Some(assets.kind_revision::<Clip>());
             if std::mem::replace(&mut animation.clips_revision, now) != now {
-                animation.all_revised = store.new_revision();
+                animation.all_revised = hierarchy.new_revision();
                 let posed =
                     animation.animators.iter().filter(|(_, animator)| animator.poses_root(assets));
                 animation.posed_roots = posed.map(|(rig, _)| rig).collect();
@@ -154,30 +146,13 @@ impl World {
         }
     }
 
-    /// Says what the coming sweep does about dormant nodes.
-    pub(super) fn prepare_detail(&mut self, dormancy: Dormancy) {
-        let (store, animation) = (&mut self.scene.hierarchy.store, &self.scene.animation);
-        if (store.dormancy, dormancy) == (Dormancy::Skip, Dormancy::Wake) {
-            store.revisit(false);
-        }
-        if store.is_dirty() || animation.moved {
-            store.dormancy = dormancy;
-        }
-    }
-
     /// Revises the rigs whose joints the sweep found dirty.
     pub(super) fn conclude_detail(&mut self) {
-        let (hierarchy, animation) = (&mut self.scene.hierarchy, &mut self.scene.animation);
-        let revision = hierarchy.store.revision();
-        for index in hierarchy.store.disturbed.drain(..) {
-            if hierarchy.joints[index] != Joint::NONE {
-                animation.revisions[hierarchy.joints[index].rig] = revision;
-            }
-        }
-        hierarchy.store.disturbed.shrink_to(1 << 16);
+        let revisions = &mut self.scene.animation.revisions;
+        self.scene.hierarchy.drain_edited_rigs(|rig, revision| revisions[rig] = revision);
     }
 
-    /// Dormant joints have no earlier matrices, so they are drawn between steps by an earlier clock.
+    /// Lazy joints have no earlier matrices, so they are drawn between steps by an earlier clock.
     pub(super) fn drawn_poses(&self) -> Poses<'_> {
         if !self.draws_poses_between_steps() || !self.is_propagated() {
             return self.poses();
@@ -187,10 +162,10 @@ impl World {
         self.poses().earlier_by(behind as i64)
     }
 
-    pub(super) fn draws_poses_between_steps(&self) -> bool {
+    pub(crate) fn draws_poses_between_steps(&self) -> bool {
         let animation = &self.scene.animation;
         animation.lod.is_some()
-            && self.scene.hierarchy.store.keeps_previous()
+            && self.scene.hierarchy.is_interpolating()
             && self.time.state.animations_enabled
             && !animation.animators.is_empty()
     }
@@ -205,7 +180,7 @@ impl World {
     #[inline]
     fn parent_in_rig(&self, root: Entity, node: Entity) -> Option<usize> {
         let hierarchy = &self.scene.hierarchy;
-        let joint = hierarchy.joints[hierarchy.links.parent(node.index())?];
+        let joint = hierarchy.joint(hierarchy.links().parent(node.index())?);
         (joint.rig == root.index()).then_some(joint.node as usize)
     }
 }

@@ -1,9 +1,10 @@
 mod animated;
 
 use serde::{Deserialize, Serialize};
+use tierra_jobs::with_standard_floats;
 
 use super::World;
-use crate::{graphics::Graphic, hierarchy::EntityError, id::Entity};
+use crate::{graphics::Graphic, hierarchy::EntityError, id::Entity, storage::InvariantError};
 
 /// What stays the same when an entity gets another parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,11 +60,12 @@ impl World {
             // A cosmetic child must not decide whether the simulation's request succeeds.
             let mut children =
                 self.children(parent).filter(|c| c.is_cosmetic() == parent.is_cosmetic());
+            let (hierarchy, poses) = (&self.scene.hierarchy, self.poses());
             children
-                .try_for_each(|child| self.local_for(child, self.matrix(child)?, None).map(drop))?;
+                .try_for_each(|child| hierarchy.local_in_place(child, None, &poses).map(drop))?;
         }
-        while let Some(child) = self.scene.hierarchy.links.first_child(index) {
-            let child = self.scene.hierarchy.ids.entity(child);
+        while let Some(child) = self.scene.hierarchy.links().first_child(index) {
+            let child = self.scene.hierarchy.entity(child);
             self.relink(child, None, keep).or_else(|_| self.relink(child, None, Keep::Local))?;
         }
         Ok(())
@@ -76,17 +78,16 @@ impl World {
         Ok(())
     }
 
+    /// Checks that the tree's ids, links, storage and visibility agree with each other, for tests.
+    /// It reads every node. An error is a fault of the engine, never of the game.
+    pub fn check_invariants(&self) -> Result<(), InvariantError> {
+        let is_in_rig = |entity| self.rig_nodes(entity).is_some();
+        with_standard_floats(|| self.scene.hierarchy.check(&self.poses(), &is_in_rig))
+    }
+
     /// Has [`World::add_child`] and [`World::reparent`] refuse entities that have no [`Graphic`].
     pub fn set_strict_linking(&mut self, strict: bool) {
         self.strict_linking = strict;
-    }
-
-    /// Whether `child` would be elsewhere with the same local transform under `parent`.
-    fn is_moved_by(&self, child: Entity, parent: Option<Entity>) -> bool {
-        let place = |parent: Option<Entity>| {
-            parent.and_then(|parent| self.world_transform(parent).ok()).unwrap_or_default()
-        };
-        place(self.parent(child)) != place(parent)
     }
 
     fn relink(
@@ -96,17 +97,20 @@ impl World {
         keep: Keep,
     ) -> Result<(), EntityError> {
         let new_parent = parent.map(Entity::index);
-        if self.scene.hierarchy.links.parent(child.index()) == new_parent {
+        if self.scene.hierarchy.links().parent(child.index()) == new_parent {
             return Ok(());
         }
         if keep == Keep::World {
-            let local = self.local_for(child, self.matrix(child)?, parent)?;
+            let local = self.scene.hierarchy.local_in_place(child, parent, &self.poses())?;
             let before = self.transform(child)?;
             self.set_transform(child, local)?;
             self.hold_against_playbacks(child, before, local);
         } else {
             self.rejoin_clips(child, parent);
-            if self.scene.hierarchy.store.keeps_previous() && self.is_moved_by(child, parent) {
+            let hierarchy = &self.scene.hierarchy;
+            if hierarchy.is_interpolating()
+                && hierarchy.would_move(child.index(), new_parent, &self.poses())
+            {
                 self.scene.hierarchy.mark_jump(child.index());
             }
         }

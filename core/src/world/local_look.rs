@@ -8,7 +8,7 @@ use crate::{
     id::Entity,
 };
 
-pub(crate) struct LocalTint(Color);
+pub(crate) struct LocalTint(pub Color);
 
 impl Component for LocalTint {}
 
@@ -49,7 +49,7 @@ impl World {
     /// Snapshots and checksums do not know of it.
     pub fn set_local_tint(&mut self, entity: Entity, tint: Color) -> Result<(), EntityError> {
         let top = self.scene.hierarchy.index(entity)?;
-        for node in self.scene.hierarchy.links.subtree(top) {
+        for node in self.scene.hierarchy.links().subtree(top) {
             let tints = self.components.column_mut::<LocalTint>();
             if tints.get(node).map_or(Color::WHITE, |old| old.0) != tint {
                 match tint == Color::WHITE {
@@ -60,20 +60,5 @@ impl World {
             }
         }
         Ok(())
-    }
-
-    /// The tint to draw an entity's `graphic` with: its own, times the
-    /// [local one](World::set_local_tint). A change of either revises the graphic's [`Chunk`](crate::Chunk).
-    #[inline]
-    pub fn drawn_tint(&self, entity: Entity, graphic: &Graphic) -> Color {
-        self.get::<LocalTint>(entity).map_or(graphic.tint, |LocalTint(local)| {
-            let (own, local) = (graphic.tint.to_array(), local.to_array());
-            Color::from([0, 1, 2, 3].map(|i| own[i] * local[i]))
-        })
-    }
-
-    /// Whether any entity has a [local tint](World::set_local_tint), for renderers to ask once.
-    pub fn has_local_tints(&self) -> bool {
-        self.components.column::<LocalTint>().is_some_and(|tints| !tints.is_empty())
     }
 }

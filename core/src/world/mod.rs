@@ -7,9 +7,9 @@ mod commands;
 mod data;
 mod despawn;
 mod detail;
-mod drawing;
 mod events;
 mod hooks;
+pub(crate) mod identity;
 mod link;
 mod local_look;
 mod observers;
@@ -37,7 +37,7 @@ pub use callbacks::Hook;
 pub(crate) use callbacks::PhysicsSlot;
 pub use commands::Commands;
 pub use despawn::WillDespawn;
-pub use drawing::{Chunk, DrawnGroup, WorldId};
+pub(crate) use identity::WorldId;
 pub use link::Keep;
 pub(crate) use local_look::LocalTint;
 pub use observers::{Notice, Observer, ObserverId};
@@ -50,6 +50,7 @@ pub(crate) use report::OpenFrame;
 use crate::{
     asset::Assets,
     component::{AnyColumn, Channels, Components, Resources, TypeTable},
+    hierarchy::Roots,
     id::{Entity, IdSet},
     math::{SimdError, SimdLevel},
     scene::Scene,
@@ -98,6 +99,7 @@ pub struct World {
     pub(crate) addons: Vec<TypeId>,
     pub(crate) absences: absence::Absences,
     strict_linking: bool,
+    pub(crate) roots: Roots,
     id: WorldId,
     /// Scratch lists, kept for their memory.
     spawned: Vec<Entity>,
@@ -127,12 +129,17 @@ impl World {
             tracking: None,
             addons: Vec::new(),
             strict_linking: false,
+            roots: Roots::default(),
             id: WorldId::new(),
             spawned: Vec::new(),
             dead: IdSet::default(),
         };
         world.insert_resource(Random::new(0));
         world
+    }
+
+    pub(crate) fn id(&self) -> &WorldId {
+        &self.id
     }
 
     /// The threads that it runs on, for work of your own.

@@ -163,7 +163,7 @@ impl World {
         let (mut buffer, mut removed) =
             (std::mem::take(&mut self.observers.buffers()[0]), Vec::new());
         let called = panic::catch_unwind(AssertUnwindSafe(|| {
-            let commands = Commands::new(&mut buffer, &self.scene.hierarchy.ids, IdShare::ONLY);
+            let commands = Commands::new(&mut buffer, self.scene.hierarchy.ids(), IdShare::ONLY);
             let mut notice =
                 Notice { event, world: self, commands, removed: &mut removed, stopped: false };
             for (id, observer) in &mut list {
@@ -177,7 +177,7 @@ impl World {
         }));
         list.retain(|(id, _)| !removed.contains(id));
         *self.observers.list() = list;
-        buffer.reserve(&mut self.scene.hierarchy.ids);
+        buffer.reserve(&mut self.scene.hierarchy);
         self.observers.buffers()[0] = buffer;
         called.unwrap_or_else(|panic| panic::resume_unwind(panic));
     }

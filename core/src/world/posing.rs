@@ -73,7 +73,7 @@ impl Authored<'_> {
                 }
                 Part::Transform { property, .. } => {
                     for (channel, float) in (Part::CHANNELS[property]..).zip(floats) {
-                        hierarchy.write(index, hierarchy.local(index), channel, [float]);
+                        hierarchy.write(index, channel, [float]);
                     }
                     Place::Transform(property)
                 }
@@ -113,7 +113,7 @@ impl World {
         out.clear();
         if let Some(MorphWeights(authored)) = self.get(entity) {
             out.extend(authored);
-            let joint = self.scene.hierarchy.joints[entity.index()];
+            let joint = self.scene.hierarchy.joint(entity.index());
             self.poses().morph(entity, joint, self.simd.1, out);
         }
     }
@@ -152,7 +152,7 @@ impl World {
     /// as its clips pose them.
     pub(crate) fn posed_locals(&mut self, index: u32, out: &mut Vec<[Row; 4]>) {
         let (scene, level, mut layers) = (&self.scene, self.simd.1, Layers::new());
-        let alone = [scene.hierarchy.ids.entity(index)];
+        let alone = [scene.hierarchy.entity(index)];
         let nodes = scene.animation.rigs.get(index).map_or(&alone[..], |rig| &rig.nodes);
         if let Some(animator) = scene.animation.animators.get(index) {
             scene.poses().collect_layers((index, animator), |_| true, &mut layers);
@@ -246,7 +246,7 @@ impl World {
         animation.posed_roots.set(rig, animation.animators.get(rig).is_some_and(poses_root));
         for &node in animation.rigs.get(rig).iter().flat_map(|rig| &*rig.nodes) {
             if let Ok(address) = hierarchy.address(node) {
-                hierarchy.store.local(address).mark_dirty();
+                hierarchy.local_at(address).mark_dirty();
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A big batch is moved into the tree's storage every so many nodes, while they are still in the cache.
-const NODES_PER_SETTLE: usize = 8000;
+const MOST_STAGED: usize = 8000;
 /// As many as a save file can hold.
 const MOST_ENTITIES: usize = 1 << 30;
 
@@ -83,7 +83,7 @@ impl World {
         prefab: &Prefab,
         bundle: impl Bundle,
     ) -> Result<Entity, EntityError> {
-        let root = self.scene.hierarchy.ids.next_free(Kind::Simulated);
+        let root = self.scene.hierarchy.next_id(Kind::Simulated);
         self.spawn_prefab_as(root, prefab, bundle).map(|()| root)
     }
 
@@ -93,7 +93,7 @@ impl World {
         prefab: &Prefab,
         bundle: impl Bundle,
     ) -> Result<Entity, EntityError> {
-        let root = self.scene.hierarchy.ids.next_free(Kind::Cosmetic);
+        let root = self.scene.hierarchy.next_id(Kind::Cosmetic);
         self.spawn_prefab_as(root, prefab, bundle).map(|()| root)
     }
 
@@ -109,12 +109,12 @@ impl World {
         transform.check(None)?;
         self.check_room(count, prefab.len())?;
         self.add_prefab(prefab)?;
-        let per_settle = NODES_PER_SETTLE.div_ceil(prefab.len());
+        let per_settle = MOST_STAGED.div_ceil(prefab.len());
         for done in (0..count).step_by(per_settle) {
             self.settle_if_many_wait();
             let start = out.len();
             for _ in done..count.min(done + per_settle) {
-                let root = self.scene.hierarchy.ids.next_free(Kind::Simulated);
+                let root = self.scene.hierarchy.next_id(Kind::Simulated);
                 self.spawn_instance(root, prefab, transform, out);
             }
             prefab.insert_components(&out[start..], &mut self.components);
@@ -145,9 +145,7 @@ impl World {
 
     #[inline]
     fn settle_if_many_wait(&mut self) {
-        if self.scene.hierarchy.store.staged_count() >= NODES_PER_SETTLE {
-            self.scene.hierarchy.settle(&self.pool);
-        }
+        self.scene.hierarchy.limit_staging(MOST_STAGED, &self.pool);
     }
 
     #[inline]
@@ -157,7 +155,7 @@ impl World {
         parent: Option<Entity>,
         bundle: impl Bundle,
     ) -> Result<Entity, EntityError> {
-        let entity = self.scene.hierarchy.ids.next_free(kind);
+        let entity = self.scene.hierarchy.next_id(kind);
         self.spawn_as(entity, parent, bundle).map(|()| entity)
     }
 
@@ -250,7 +248,7 @@ impl World {
         hierarchy.spawn(root, transform.to_trs(), joint(0));
         out.push(root);
         for (node, (parent, transform)) in (1..).zip(&prefab.nodes()[1..]) {
-            let entity = hierarchy.ids.next_free(kind);
+            let entity = hierarchy.next_id(kind);
             hierarchy.spawn(entity, transform.to_trs(), joint(node));
             hierarchy.adopt(out[start + *parent as usize].index(), entity.index());
             out.push(entity);

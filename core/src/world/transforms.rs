@@ -7,10 +7,10 @@ use crate::{
     id::Entity,
     math::{
         Transform,
-        trs::{self, Matrix, ROTATION, SCALE, TRANSLATION},
+        trs::{self, ROTATION, SCALE, TRANSLATION},
     },
     scene::Scene,
-    storage::Dormancy,
+    storage::LazyMode,
 };
 
 impl World {
@@ -26,7 +26,7 @@ impl World {
     /// After [`World::propagate`] this is a look-up. After an edit it costs the entity's depth.
     #[inline]
     pub fn world_transform(&self, entity: Entity) -> Result<Affine3A, EntityError> {
-        Ok(Affine3A::from_cols_array(&self.matrix(entity)?))
+        Ok(Affine3A::from_cols_array(&self.scene.hierarchy.world_of(entity, &self.poses())?))
     }
 
     /// The world transform that [`World::propagate`] stored, which evaluates nothing: `None` for a
@@ -34,11 +34,21 @@ impl World {
     /// whenever anything has changed since.
     #[inline]
     pub fn stored_transform(&self, entity: Entity) -> Option<Affine3A> {
-        let address = self.scene.hierarchy.address(entity).ok()?;
-        if !self.is_propagated() || self.scene.hierarchy.store.was_skipped(address) {
-            return None;
+        let matrix =
+            self.is_propagated().then(|| self.scene.hierarchy.stored_world_of(entity))??;
+        Some(Affine3A::from_cols_array(&matrix))
+    }
+
+    /// Where to draw an entity: its world transform, or, with
+    /// [interpolation](crate::Timing::interpolated), where it is between the last two steps.
+    #[inline]
+    pub fn drawn_transform(&self, entity: Entity) -> Option<Affine3A> {
+        let hierarchy = &self.scene.hierarchy;
+        if !hierarchy.is_interpolating() {
+            return self.world_transform(entity).ok();
         }
-        Some(Affine3A::from_cols_array(&self.scene.hierarchy.store.world(address)))
+        let (index, fraction) = (self.index(entity)?, self.time.drawn_fraction());
+        Some(hierarchy.interpolated(index, fraction, &self.drawn_poses()))
     }
 
     /// Sets an entity's transform relative to its parent. Clips override the parts that they drive.
@@ -48,7 +58,7 @@ impl World {
         entity: Entity,
         transform: Transform,
     ) -> Result<(), EntityError> {
-        let written = self.write_local(entity, 0, transform.to_trs());
+        let written = self.scene.hierarchy.try_write(entity, 0, transform.to_trs());
         written.map_err(|error| explain(error, transform.rotation))
     }
 
@@ -59,20 +69,23 @@ impl World {
         entity: Entity,
         translation: Vec3,
     ) -> Result<(), EntityError> {
-        self.write_local(entity, TRANSLATION, translation.to_array())
+        self.scene.hierarchy.try_write(entity, TRANSLATION, translation.to_array())
     }
 
     /// Sets only the rotation, at unit length.
     #[inline]
     pub fn set_rotation(&mut self, entity: Entity, rotation: Quat) -> Result<(), EntityError> {
         let unit = trs::to_unit(rotation.to_array()).unwrap_or([f32::NAN; 4]);
-        self.write_local(entity, ROTATION, unit).map_err(|error| explain(error, rotation))
+        self.scene
+            .hierarchy
+            .try_write(entity, ROTATION, unit)
+            .map_err(|error| explain(error, rotation))
     }
 
     /// Sets only the scale.
     #[inline]
     pub fn set_scale(&mut self, entity: Entity, scale: Vec3) -> Result<(), EntityError> {
-        self.write_local(entity, SCALE, scale.to_array())
+        self.scene.hierarchy.try_write(entity, SCALE, scale.to_array())
     }
 
     /// Gives an entity the local transform that puts it at `world`.
@@ -85,22 +98,31 @@ impl World {
         if !world.is_finite() {
             return Err(EntityError::NotFinite(Some(entity)));
         }
-        let local = self.local_for(entity, world.to_cols_array(), self.parent(entity))?;
+        let (world, parent) = (world.to_cols_array(), self.parent(entity));
+        let local = self.scene.hierarchy.local_for(entity, world, parent, &self.poses())?;
         self.set_transform(entity, local)
+    }
+
+    /// Has an entity and all beneath it drawn where this step leaves them, not on the way there.
+    /// They still ride on a parent that moves.
+    pub fn teleport(&mut self, entity: Entity) -> Result<(), EntityError> {
+        let index = self.scene.hierarchy.index(entity)?;
+        self.scene.hierarchy.mark_subtree_jump(index);
+        Ok(())
     }
 
     /// Samples the rigs and stores every world transform that is out of date, in parallel. A frame
     /// does this before drawing. It changes no result, only what reading costs.
     pub fn propagate(&mut self) {
-        self.propagate_with(Dormancy::Skip);
+        self.propagate_with(LazyMode::Skip);
     }
 
-    /// `dormancy` counts only if there is a level of detail.
-    pub(super) fn propagate_with(&mut self, dormancy: Dormancy) {
+    /// `lazy_mode` counts only if there is a level of detail.
+    pub(super) fn propagate_with(&mut self, lazy_mode: LazyMode) {
         profiling::scope!("propagate");
         self.follow_clips();
         if self.scene.animation.lod.is_some() {
-            self.prepare_detail(dormancy);
+            self.scene.hierarchy.set_lazy_mode(lazy_mode, self.scene.animation.moved);
         }
         let Scene { hierarchy, animation, assets, .. } = &mut self.scene;
         let level = self.simd.1;
@@ -115,41 +137,7 @@ impl World {
 
     #[inline(always)]
     pub(crate) fn is_propagated(&self) -> bool {
-        !self.scene.hierarchy.store.is_dirty() && !self.scene.animation.moved
-    }
-
-    #[inline(always)]
-    pub(super) fn matrix(&self, entity: Entity) -> Result<Matrix<f32>, EntityError> {
-        let hierarchy = &self.scene.hierarchy;
-        Ok(hierarchy.world(entity.index(), hierarchy.address(entity)?, &self.poses()))
-    }
-
-    /// The local transform that puts `entity` at `world`, if it is a child of `parent`.
-    pub(super) fn local_for(
-        &self,
-        entity: Entity,
-        world: Matrix<f32>,
-        parent: Option<Entity>,
-    ) -> Result<Transform, EntityError> {
-        let parent = parent.map_or(Ok(trs::IDENTITY), |parent| self.matrix(parent))?;
-        Transform::from_matrix(&trs::relative_to(&parent, &world))
-            .ok_or(EntityError::Unreachable(entity))
-    }
-
-    #[inline(always)]
-    fn write_local<const N: usize>(
-        &mut self,
-        entity: Entity,
-        first: usize,
-        values: [f32; N],
-    ) -> Result<(), EntityError> {
-        let hierarchy = &self.scene.hierarchy;
-        let local = hierarchy.store.local(hierarchy.address(entity)?);
-        if !trs::all_finite(values) {
-            return Err(EntityError::NotFinite(Some(entity)));
-        }
-        hierarchy.write(entity.index(), local, first, values);
-        Ok(())
+        !self.scene.hierarchy.is_dirty() && !self.scene.animation.moved
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tierra_core::{
     Color, Graphic, Mesh, Phase, Query, Scene, Snapshot, SnapshotError, Time, Timing, Transform,
-    World, describe, glam::Vec3,
+    World, describe, drawing::Drawn, glam::Vec3,
 };
 
 use crate::common::{FRAME, at, position, world_with};
@@ -73,14 +73,14 @@ fn a_local_tint_or_hiding_reaches_no_checksum_and_outlasts_a_rollback() {
     assert_eq!(world.checksum(), checksum);
     world.despawn(unit).unwrap();
     let other = world.spawn(Transform::IDENTITY).unwrap();
-    assert!(world.is_drawn(other) && !world.has_local_tints());
+    assert!(world.is_drawn(other) && !Drawn::of(&world).has_local_tints());
 
     world.restore(&saved).unwrap();
     assert!(world.is_visible(body) && !world.is_drawn(body));
-    assert_eq!(world.drawn_tint(body, &graphic), red);
+    assert_eq!(Drawn::of(&world).tint(body, &graphic), red);
     world.set_local_tint(unit, Color::WHITE).unwrap();
     world.set_locally_visible(unit, true).unwrap();
-    assert!(world.is_drawn(body) && world.drawn_tint(body, &graphic) == graphic.tint);
+    assert!(world.is_drawn(body) && Drawn::of(&world).tint(body, &graphic) == graphic.tint);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::f32::consts::FRAC_PI_2;
 
-use tierra_core::{glam::*, *};
+use tierra_core::{drawing::Drawn, glam::*, *};
 
 use crate::{
     common::*,
@@ -318,7 +318,7 @@ fn the_level_of_detail_changes_no_result_and_its_bounds_hold_every_pose() {
                 roots.iter().zip(&mut known).filter(|_| world.animation_lod().is_some())
             {
                 world.rig_pose(root, &mut pose);
-                if std::mem::replace(revision, world.rig_revision(root)) != *revision {
+                if std::mem::replace(revision, Drawn::of(&world).rig_revision(root)) != *revision {
                     world.rig_reach(root, &mut reach);
                     bounds.clone_from(&reach);
                 }

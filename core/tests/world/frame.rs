@@ -3,6 +3,7 @@ use std::time::Duration;
 use tierra_core::{
     Clip, Commands, Counter, Keep, Keys, Observer, Phase, Playback, Query, Reading, Time,
     TimeError, Timing, Track, Transform, With, World,
+    drawing::Drawn,
     glam::{Quat, Vec3},
 };
 
@@ -131,9 +132,12 @@ fn drawing_is_interpolated_except_for_teleports_and_fresh_spawns() {
 
     world.frame(ms(225)).check().unwrap();
     assert_eq!([runner, hat, camera].map(|entity| drawn(&world, entity)), [10.0, 10.0, 11.0]);
-    let revision = world.drawn_revision();
+    let revision = Drawn::of(&world).revision();
     world.frame(ms(25)).check().unwrap();
-    assert!(world.drawn_revision() != revision && world.drawn_changed_since(runner, revision));
+    assert!(
+        Drawn::of(&world).revision() != revision
+            && Drawn::of(&world).changed_since(runner, revision)
+    );
     assert_eq!((drawn(&world, runner), position(&world, runner).x), (12.0, 16.0));
     world.frame(ms(100)).check().unwrap();
     assert_eq!(
@@ -165,14 +169,14 @@ fn a_still_world_keeps_its_drawn_revision() {
     let (mut world, mut nodes) = (World::new(), Vec::new());
     world.spawn_batch(&tree(100, 3), 50, &mut nodes).unwrap();
     world.frame(FRAME).check().unwrap();
-    let revision = world.drawn_revision();
+    let revision = Drawn::of(&world).revision();
     world.frame(FRAME).check().unwrap();
-    assert_eq!(world.drawn_revision(), revision);
+    assert_eq!(Drawn::of(&world).revision(), revision);
     world.set_visible(nodes[0], false).unwrap();
     world.frame(FRAME).check().unwrap();
     assert!(
-        world.drawn_changed_since(nodes[99], revision)
-            && !world.drawn_changed_since(nodes[4999], revision)
+        Drawn::of(&world).changed_since(nodes[99], revision)
+            && !Drawn::of(&world).changed_since(nodes[4999], revision)
     );
 }
 

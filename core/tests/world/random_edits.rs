@@ -151,21 +151,34 @@ fn edit(world: &mut World, reference: &mut Reference, random: &mut Random) {
     }
 }
 
+/// The most edits between two sweeps. Checking the invariants reads every node, so a run of long
+/// rounds does so once before and after each sweep, and one of short rounds after every edit.
+const LONG_ROUND: usize = 400;
+const SHORT_ROUND: usize = 30;
+
 /// Returns the bits of every world transform at the end.
-fn run(seed: u64, mut world: World) -> Vec<[u32; 12]> {
+fn run(seed: u64, mut world: World, most_edits: usize) -> Vec<[u32; 12]> {
     let (mut random, mut reference) = (Random::new(seed), Reference::default());
     for round in 0..40 {
         if round % 4 == 0 {
             spawn_batch(&mut world, &mut reference, &mut random);
         }
-        for _ in 0..[1, 10, 400][random.below(3)] {
+        let check = |world: &World| {
+            assert_eq!(world.check_invariants(), Ok(()), "seed {seed}, round {round}");
+        };
+        for _ in 0..[1, 10, most_edits][random.below(3)] {
             edit(&mut world, &mut reference, &mut random);
+            if most_edits == SHORT_ROUND {
+                check(&world);
+            }
         }
+        check(&world);
         let sample: Vec<Entity> = (0..50).map(|_| reference.pick(&mut random)).collect();
         let on_demand: Vec<Option<Affine3A>> =
             sample.iter().map(|&e| world.world_transform(e).ok()).collect();
         if random.below(4) > 0 || round == 39 {
             world.propagate();
+            check(&world);
             let context = format!("seed {seed}, round {round}");
             reference.check(&world, &context);
             for (&entity, on_demand) in sample.iter().zip(on_demand) {
@@ -183,17 +196,24 @@ fn run(seed: u64, mut world: World) -> Vec<[u32; 12]> {
 #[test]
 fn random_edits_agree_with_a_plain_tree() {
     for seed in 0..16 {
-        run(seed, world_with(2));
+        run(seed, world_with(2), LONG_ROUND);
+    }
+}
+
+#[test]
+fn the_invariants_hold_after_every_edit() {
+    for seed in 16..18 {
+        run(seed, world_with(2), SHORT_ROUND);
     }
 }
 
 #[test]
 fn threads_and_simd_levels_do_not_change_a_bit() {
-    let serial = run(99, world_with(1));
+    let serial = run(99, world_with(1), LONG_ROUND);
     assert!(serial.len() > 5000);
     for (level, threads) in SimdLevel::available().zip([2, 8].into_iter().cycle()) {
         let mut world = world_with(threads);
         world.set_simd(level).unwrap();
-        assert!(run(99, world) == serial, "diverged at {level} with {threads} threads");
+        assert!(run(99, world, LONG_ROUND) == serial, "diverged at {level} with {threads} threads");
     }
 }

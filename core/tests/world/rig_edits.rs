@@ -78,7 +78,13 @@ fn a_sweep_stores_what_each_joint_gives_alone_whatever_happens_to_the_rigs() {
         let prefabs: Vec<_> = (0..5).map(|name| rig(&mut random, name)).collect();
         let (mut snapshot, mut compared) = (Snapshot::new(), 0);
         for frame in 0..50 {
-            (0..25).for_each(|_| edit(&mut world, &prefabs, &mut random));
+            let check = |world: &World| {
+                assert_eq!(world.check_invariants(), Ok(()), "seed {seed}, frame {frame}");
+            };
+            for _ in 0..25 {
+                edit(&mut world, &prefabs, &mut random);
+                check(&world);
+            }
             match frame % 10 {
                 2 => world.snapshot(&mut snapshot).unwrap(),
                 5 => world.restore(&snapshot).unwrap(),
@@ -87,10 +93,12 @@ fn a_sweep_stores_what_each_joint_gives_alone_whatever_happens_to_the_rigs() {
                 }
                 _ => {}
             }
+            check(&world);
             world.animate(FRAME);
             let places = world.query::<(Entity, &WorldTransform), ()>().unwrap();
             let alone: Vec<_> = places.iter().collect();
             world.propagate();
+            check(&world);
             for (node, want) in alone {
                 let got = world.world_transform(node).unwrap();
                 assert_eq!(bits(got), bits(want), "seed {seed}, {level}, frame {frame}, {node:?}");

@@ -2,7 +2,9 @@
 
 use fearless_simd::Level;
 use tierra_core::{
-    Chunk as Graphics, Color, DrawnGroup, Entity, Graphic, Layers, World, glam::Affine3A,
+    Color, Entity, Graphic, Layers, World,
+    drawing::{Chunk as Graphics, Drawn, DrawnGroup},
+    glam::Affine3A,
 };
 
 use super::{
@@ -118,7 +120,9 @@ impl Chunk {
             _ if self.is_all_rigs => false,
             _ if rebuilt => self.refresh_bounds(frame, None),
             Some(revision) => self.refresh_bounds(frame, Some(revision)),
-            None => self.has_morphs && self.refresh_bounds(frame, Some(world.drawn_revision())),
+            None => {
+                self.has_morphs && self.refresh_bounds(frame, Some(Drawn::of(world).revision()))
+            }
         };
 
         let views_changed = frame.views.iter().any(|(_, changed)| *changed);
@@ -153,7 +157,8 @@ impl Chunk {
         self.deformations.clear();
         self.fault = None;
 
-        let (mut next_block, has_local_tints) = (graphics.len(), world.has_local_tints());
+        let (mut next_block, has_local_tints) =
+            (graphics.len(), Drawn::of(world).has_local_tints());
         let mut tint = (Color::WHITE, record::pack_tint(Color::WHITE));
         for (item, (entity, graphic)) in graphics.iter().enumerate() {
             let in_rig = graphic.skin.is_some() && world.rig_nodes(entity).is_some();
@@ -165,7 +170,7 @@ impl Chunk {
             }
             self.deformations.add(world, (item, entity), kind, &mut next_block);
             let own =
-                if has_local_tints { world.drawn_tint(entity, graphic) } else { graphic.tint };
+                if has_local_tints { Drawn::of(world).tint(entity, graphic) } else { graphic.tint };
             if own != tint.0 {
                 tint = (own, record::pack_tint(own));
             }
@@ -213,7 +218,7 @@ impl Chunk {
         for (group, (entities, (local, lanes))) in
             items.entities.chunks(GROUP).zip(&items.rigid).enumerate()
         {
-            world.drawn_group(entities, *lanes, since, &mut drawn);
+            Drawn::of(world).group(entities, *lanes, since, &mut drawn);
             if drawn.changed != 0 {
                 cull::transform(frame.simd, local, &drawn, &mut items.spheres[group]);
                 items.stale[group] |= drawn.changed;

@@ -2,7 +2,8 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use tierra_core::{
-    Aabb, DrawnGroup, Layers,
+    Aabb, Layers,
+    drawing::DrawnGroup,
     glam::{Affine3A, Mat4, Vec3, Vec3A, Vec4},
 };
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tierra_core::{Entity, Handle, Joint, Mesh, Skin, World, glam::Affine3A};
+use tierra_core::{Entity, Handle, Joint, Mesh, Skin, World, drawing::Drawn, glam::Affine3A};
 
 use super::{
     cull::Sphere,
@@ -106,7 +106,7 @@ impl Deformations {
         mirror: &mut Mirror,
         mut report: impl FnMut(usize, Sphere),
     ) {
-        let changed = |e| since.is_none_or(|revision| world.drawn_changed_since(e, revision));
+        let changed = |e| since.is_none_or(|revision| Drawn::of(world).changed_since(e, revision));
         let mut next = 0;
         while let Some(first) = self.items.get(next) {
             let group = self.group(next);

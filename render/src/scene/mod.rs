@@ -15,12 +15,15 @@ mod visible;
 pub(crate) use batches::{Batch, Batches};
 pub(crate) use cull::{Frustum, Sphere, Viewpoint};
 use fearless_simd::Level;
-use tierra_core::{Graphic, World, WorldId};
+use tierra_core::{
+    Graphic, World,
+    drawing::{self, Drawn, WorldId},
+};
 
 use self::chunk::{Chunk, Frame};
 use crate::{RenderError, store::Mirror};
 
-fn occupied_chunks(world: &World) -> impl Iterator<Item = tierra_core::Chunk<'_, Graphic>> {
+fn occupied_chunks(world: &World) -> impl Iterator<Item = drawing::Chunk<'_, Graphic>> {
     world.chunks().filter(|chunk| !chunk.is_empty())
 }
 
@@ -43,8 +46,8 @@ impl Scene {
     /// Culls the world for each viewpoint, and queues the instance data that the GPU lacks.
     pub fn cull(&mut self, world: &World, viewpoints: impl Iterator<Item = Viewpoint>) {
         profiling::scope!("cull");
-        if self.world.as_ref() != Some(world.id()) {
-            *self = Self { world: Some(world.id().clone()), ..Self::default() };
+        if self.world.as_ref() != Some(Drawn::of(world).world_id()) {
+            *self = Self { world: Some(Drawn::of(world).world_id().clone()), ..Self::default() };
         }
         let mut count = 0;
         for view in viewpoints {
@@ -57,7 +60,7 @@ impl Scene {
         self.views.truncate(count);
         self.follow_chunks(world);
 
-        let (assets, drawn) = (world.assets().table_revision(), world.drawn_revision());
+        let (assets, drawn) = (world.assets().table_revision(), Drawn::of(world).revision());
         self.frames += 1;
         let frame = Frame {
             number: self.frames,

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use tierra_core::{
     AnimationLod, Entity, JointReach, World,
+    drawing::Drawn,
     glam::{Affine3A, Vec3},
 };
 
@@ -104,8 +105,9 @@ impl Rigs {
         self.lagging = false;
         // In a loop of their own, these scattered reads wait for memory together.
         self.revisions.clear();
-        let revision =
-            |rig: &Rig| world.rig_revision(rig.root).filter(|_| world.contains(rig.root));
+        let revision = |rig: &Rig| {
+            Drawn::of(world).rig_revision(rig.root).filter(|_| world.contains(rig.root))
+        };
         self.revisions.extend(self.rigs.iter().map(revision));
         for ((turn, rig), &revision) in (frame.number..).zip(&mut self.rigs).zip(&self.revisions) {
             let members = &self.members[rig.members.clone()];

@@ -5,6 +5,7 @@
 use bytemuck::{Pod, Zeroable};
 use tierra_core::{
     Light, LightKind, World,
+    drawing::Drawn,
     glam::{BVec3, Vec2, Vec3},
 };
 
@@ -47,7 +48,7 @@ impl Lights {
         self.shown.clear();
         self.local.clear();
         self.sun = None;
-        for chunk in world.chunks::<Light>() {
+        for chunk in Drawn::of(world).chunks::<Light>() {
             for (entity, light) in chunk.iter().filter(|(entity, _)| world.is_drawn(*entity)) {
                 let at = world.drawn_transform(entity).unwrap_or_default();
                 let gpu = GpuLight::new(light, at.translation.into(), (-at.z_axis).into());

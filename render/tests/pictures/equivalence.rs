@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use tierra_core::{glam::*, *};
+use tierra_core::{drawing::Drawn, glam::*, *};
 use tierra_render::{Offscreen, RenderSettings, Renderer};
 
 use crate::{deformation, studio::*};
@@ -130,7 +130,7 @@ impl Sandbox {
         *copy.lens() = *world.get(self.studio.camera).unwrap();
         *copy.environment() = *world.get(self.studio.camera).unwrap();
         copy.sun([1.0, 2.0, 1.5]);
-        let graphics = world.chunks::<Graphic>().flat_map(|chunk| chunk.iter());
+        let graphics = Drawn::of(world).chunks::<Graphic>().flat_map(|chunk| chunk.iter());
         let mut count = 0;
         for (entity, graphic) in graphics.filter(|(entity, _)| world.is_visible(*entity)) {
             let mut material = graphic

@@ -62,9 +62,9 @@ impl World {
         let unsaved = || self.absences.unsaved.iter().filter_map(|&key| self.components.get(key));
         for index in leaving.iter() {
             let (entity, hidden_locally) =
-                (hierarchy.ids.entity(index), hierarchy.is_hidden_locally(index));
+                (hierarchy.entity(index), hierarchy.is_hidden_locally(index));
             let has_own = hidden_locally || unsaved().any(|c| c.presence().locate(index).is_some());
-            let has_any = has_own || hierarchy.links.cosmetic_children(index).next().is_some();
+            let has_any = has_own || hierarchy.links().cosmetic_children(index).next().is_some();
             if !has_any || cause == Cause::Despawn && !rosters.may_bring_back(entity, went) {
                 continue;
             }
@@ -81,18 +81,17 @@ impl World {
                 aside.simulated.insert(index);
                 aside.keys[index] = Some(entity);
             }
-            for key in hierarchy.links.cosmetic_children(index).map(|top| hierarchy.ids.entity(top))
-            {
+            for key in hierarchy.links().cosmetic_children(index).map(|top| hierarchy.entity(top)) {
                 aside.bundles.insert(key, bundle(Contents::Subtree(Likeness::of(self, key))));
-                for node in hierarchy.links.subtree(key.index()) {
+                for node in hierarchy.links().subtree(key.index()) {
                     aside.cosmetic.insert(node);
                     aside.keys[node] = Some(key);
                     aside.nodes.push(Node {
                         key,
-                        entity: hierarchy.ids.entity(node),
-                        parent: hierarchy.links.of(node).parent,
+                        entity: hierarchy.entity(node),
+                        parent: hierarchy.links().of(node).parent,
                         local: hierarchy.local(node).read(0),
-                        joint: hierarchy.joints[node],
+                        joint: hierarchy.joint(node),
                         hidden: hierarchy.is_hidden(node),
                         hidden_locally: hierarchy.is_hidden_locally(node),
                     });
@@ -125,7 +124,7 @@ impl World {
     pub(in crate::world) fn reserve_ids_set_aside(&mut self) {
         let Aside { cosmetic, nodes, .. } = &mut self.absences.aside;
         for node in &nodes[nodes.len() - cosmetic.len()..] {
-            self.scene.hierarchy.ids.reserve(node.entity);
+            self.scene.hierarchy.reserve(node.entity);
         }
         cosmetic.clear();
     }
@@ -145,7 +144,7 @@ impl World {
 
     /// Notes which entities a replay has neither spawned nor despawned again.
     pub(super) fn mark_undone_aside(&mut self) {
-        let ids = &self.scene.hierarchy.ids;
+        let ids = self.scene.hierarchy.ids();
         for Bundle { absent, is_undone, .. } in self.absences.aside.bundles.values_mut() {
             *is_undone |= ids.generation(absent.entity.index()) <= absent.entity.generation();
         }
@@ -186,7 +185,7 @@ impl World {
             for node in nodes.extract_if(.., |node| fate_of(node.key) != Fate::Wait) {
                 let (hierarchy, index) = (&mut self.scene.hierarchy, node.entity.index());
                 if fate_of(node.key) == Fate::Drop {
-                    hierarchy.ids.set_generation(index, node.entity.generation() + 1);
+                    hierarchy.release(node.entity);
                     continue;
                 }
                 hierarchy.spawn(node.entity, node.local, node.joint);

@@ -61,7 +61,7 @@ impl World {
             (&self.scene.hierarchy, &self.absences);
         let is_used = |&key| self.components.get(key).is_some_and(|c| c.presence().len() > 0);
         (self.time.confirmed.is_some() || !rosters.is_empty())
-            && (hierarchy.links.has_had_cosmetic_children()
+            && (hierarchy.links().has_had_cosmetic_children()
                 || hierarchy.has_hidden_locally()
                 || unsaved.iter().any(is_used))
     }
@@ -71,7 +71,7 @@ impl World {
         let mut leaving = std::mem::take(&mut self.absences.leaving);
         leaving.clear();
         for top in tops.iter().filter(|top| !top.is_cosmetic()) {
-            let nodes = self.scene.hierarchy.links.subtree(top.index());
+            let nodes = self.scene.hierarchy.links().subtree(top.index());
             nodes.filter(|&node| Kind::of(node) == Kind::Simulated).for_each(|n| leaving.insert(n));
         }
         self.move_children_to_stand_ins(&leaving, Cause::Despawn);
@@ -98,9 +98,9 @@ impl World {
     /// Despawns the cosmetic children of `parents` without telling anyone.
     pub(crate) fn remove_cosmetic_children(&mut self, parents: &IdSet) {
         let (mut children, hierarchy) = (std::mem::take(&mut self.spawned), &self.scene.hierarchy);
-        let indices = parents.iter().flat_map(|parent| hierarchy.links.cosmetic_children(parent));
+        let indices = parents.iter().flat_map(|parent| hierarchy.links().cosmetic_children(parent));
         children.clear();
-        children.extend(indices.map(|child| hierarchy.ids.entity(child)));
+        children.extend(indices.map(|child| hierarchy.entity(child)));
         self.remove_subtrees(&children);
         self.spawned = children;
     }
@@ -134,7 +134,7 @@ impl World {
     /// Whether a replay has made `parent` a child like this one already.
     fn has_child_like(&self, parent: Entity, likeness: &Likeness) -> bool {
         let hierarchy = &self.scene.hierarchy;
-        let mut children = hierarchy.links.cosmetic_children(parent.index());
-        children.any(|child| Likeness::of(self, hierarchy.ids.entity(child)) == *likeness)
+        let mut children = hierarchy.links().cosmetic_children(parent.index());
+        children.any(|child| Likeness::of(self, hierarchy.entity(child)) == *likeness)
     }
 }

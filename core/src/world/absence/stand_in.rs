@@ -26,10 +26,10 @@ impl World {
             Cause::Restore => self.time.steps_seen,
         };
         for index in leaving.iter() {
-            if self.scene.hierarchy.links.cosmetic_children(index).next().is_none() {
+            if self.scene.hierarchy.links().cosmetic_children(index).next().is_none() {
                 continue;
             }
-            let parent = self.scene.hierarchy.ids.entity(index);
+            let parent = self.scene.hierarchy.entity(index);
             let absent = Absent { entity: parent, likeness: Likeness::of(self, parent), cause };
             let matrix = self.world_transform(parent).expect("it lives");
             let place = Transform::from_affine(matrix).unwrap_or_else(|| {
@@ -40,10 +40,10 @@ impl World {
             });
 
             let hierarchy = &mut self.scene.hierarchy;
-            let entity = hierarchy.ids.next_free(Kind::Cosmetic);
+            let entity = hierarchy.next_id(Kind::Cosmetic);
             hierarchy.spawn(entity, place.to_trs(), Joint::NONE);
             hierarchy.set_hidden_locally(entity.index(), true);
-            while let Some(child) = { hierarchy.links.cosmetic_children(index).next() } {
+            while let Some(child) = { hierarchy.links().cosmetic_children(index).next() } {
                 hierarchy.relink(child, Some(entity.index()));
             }
             self.absences.stand_ins.push(StandIn { entity, absent, final_at });

@@ -55,7 +55,7 @@ impl World {
     }
 
     fn joint_of(&self, entity: Entity) -> Option<Joint> {
-        self.rig_nodes(entity).map(|_| self.scene.hierarchy.joints[entity.index()])
+        self.rig_nodes(entity).map(|_| self.scene.hierarchy.joint(entity.index()))
     }
 
     /// Has the playbacks on `host` no longer write the `parts` of `entity`'s transform.
