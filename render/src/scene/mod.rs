@@ -24,7 +24,7 @@ use self::chunk::{Chunk, Frame};
 use crate::{RenderError, store::Mirror};
 
 fn occupied_chunks(world: &World) -> impl Iterator<Item = drawing::Chunk<'_, Graphic>> {
-    world.chunks().filter(|chunk| !chunk.is_empty())
+    Drawn::of(world).chunks().filter(|chunk| !chunk.is_empty())
 }
 
 #[derive(Default)]
