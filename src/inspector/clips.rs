@@ -3,7 +3,7 @@
 use egui::{CollapsingHeader, ComboBox, Slider, SliderClamping, Ui};
 use tierra_core::{Clip, Entity, Handle, LoopMode, Playback, PlaybackStatus, World};
 
-use super::selection::Edited;
+use super::edited::Edited;
 
 #[derive(Default)]
 pub(super) struct Clips {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use egui::{CollapsingHeader, Ui};
 use tierra_core::{Entity, Property, World};
 
-use super::{selection::Edited, values};
+use super::{edited::Edited, values};
 
 const LABEL_WIDTH: f32 = 92.0;
 

@@ -2,6 +2,7 @@
 
 mod clips;
 mod counters;
+mod edited;
 mod fields;
 mod graph;
 mod marker;

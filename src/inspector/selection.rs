@@ -1,14 +1,9 @@
 //! The panel of the selected entity.
 
-use std::error::Error;
-
 use egui::{ScrollArea, Ui};
 use tierra_core::{Entity, World};
 
-use super::{clips::Clips, fields::Fields, tree::title};
-
-/// An edit that the world refuses is shown, and does not end the app.
-pub(super) type Edited = Result<(), Box<dyn Error>>;
+use super::{clips::Clips, edited::Edited, fields::Fields, tree::title};
 
 #[derive(Default)]
 pub(super) struct Selection {

@@ -9,7 +9,7 @@ use tierra_core::{
     glam::{EulerRot, Quat, Vec2, Vec3, Vec4},
 };
 
-use super::{selection::Edited, tree::title};
+use super::{edited::Edited, tree::title};
 
 /// One property of one entity.
 pub(super) struct Place<'a> {

@@ -1,5 +1,6 @@
-//! The values of one component type: packed, in the order of their entities' indices. That order
-//! follows from the ids alone, so it needs no saving and no edit or rollback can disturb it.
+//! A column holds the values of one component type, page by page, with no gaps and in the order of
+//! their entities' indices. That order depends on the ids alone, so it is the same after any edits,
+//! rollback or load.
 
 use std::any::Any;
 
@@ -20,7 +21,8 @@ pub(crate) struct Column<T> {
     journal: Journal,
     /// Hears of insertions and removals, and of all that a restore replaces.
     presence_journal: Journal,
-    /// The revision up to which the journal has heard of writes.
+    /// Queries note their writes in each page's `written`. Those up to this revision have been
+    /// passed on to the journal.
     journaled: u64,
     /// Values that were [set aside](AnyColumn::set_aside), each with its key and its index.
     aside: Vec<(Entity, u32, T)>,
@@ -43,7 +45,7 @@ pub(crate) struct Values<T> {
 
 pub struct ValuePage<T> {
     pub(crate) values: Vec<T>,
-    /// 1 for each place that a query wrote since the journal last heard.
+    /// 1 for each place that a query has written, until the journal is told.
     pub(crate) written: Option<Box<[u8; ID_PAGE]>>,
     pub(crate) revision: u64,
 }
@@ -128,7 +130,7 @@ impl<T> Column<T> {
 }
 
 impl<T: Clone> Column<T> {
-    /// Makes this column equal to `source` at the indices in `changed`, as it is at the others.
+    /// Makes this column equal to `source`, given that they differ only at the indices in `changed`.
     pub fn copy_from(&mut self, source: &Column<T>, changed: &IdSet) {
         for (page, changed) in changed.pages() {
             let (wanted, held) = (*source.presence.mask(page), *self.presence.mask(page));
@@ -177,7 +179,8 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn add_reader(&mut self, audience: Audience) -> usize;
     /// Drops the values of `dead`, which is sorted.
     fn remove_all(&mut self, dead: &IdSet, pool: &Pool);
-    /// Removes the values of `leaving`, and keeps each under the key of its index.
+    /// Removes the values of `leaving` but keeps them, in case a rollback brings their entities back.
+    /// `key_of` gives the entity under which the value of an index is kept.
     fn set_aside(&mut self, leaving: &IdSet, key_of: &dyn Fn(u32) -> Entity);
     /// Deals with the values that were set aside. One that returns does not replace a newer one.
     fn settle(&mut self, fate_of: &dyn Fn(Entity) -> Fate);

@@ -1,4 +1,5 @@
-//! Splits one exclusive borrow of a world among queries and systems, checking as it lends.
+//! Lets several queries and systems borrow parts of one `&mut World` at once. Each column and resource
+//! is lent either to many readers or to one writer, which is checked as it is lent.
 
 use std::{
     any::{Any, TypeId, type_name},
@@ -19,6 +20,7 @@ use crate::{
 
 type Value = dyn Any + Send + Sync;
 
+/// How a column or a resource is lent: not yet, to readers, or to a writer.
 enum Loan<'w> {
     Free(&'w mut Value),
     Shared(&'w Value),
@@ -119,7 +121,7 @@ enum Source<'a, 'w> {
     ReadOnly(&'w Components),
 }
 
-/// Where a query gets its borrows.
+/// What one query or system borrows from, with what it may see.
 pub struct Lender<'a, 'w> {
     source: Source<'a, 'w>,
     pub(crate) scene: &'w Scene,

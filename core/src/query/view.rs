@@ -261,7 +261,7 @@ impl World {
         Query::new(&Lender::read_only(self))
     }
 
-    /// Whom a query is for: within a step, it must not see cosmetic entities.
+    /// Decides what a query sees: within a step, no cosmetic entities.
     pub(super) fn audience(&self) -> Audience {
         if self.time.in_step { Audience::Step } else { Audience::Frame }
     }

@@ -167,7 +167,7 @@ impl Stage {
             if let Err(cause) = body(world) {
                 world.refusals.add(name, cause);
             }
-            world.refusals.blame_bad_writes(name);
+            world.refusals.report_bad_writes(name);
         }
     }
 
@@ -197,6 +197,7 @@ impl Stage {
         }
     }
 
+    /// A sync point: applies all commands so far, in the order of the systems.
     fn sync(&mut self, world: &mut World) {
         for entry in &mut self.entries {
             entry.buffer.reserve(&mut world.scene.hierarchy);

@@ -103,7 +103,7 @@ impl Task {
         let answer = outcome.map_err(|cause| world.refusals.add(self.name, cause));
         let access = &self.callable.needs.data.access;
         if access.writes(&Data::Transforms) {
-            world.refusals.blame_bad_writes(self.name);
+            world.refusals.report_bad_writes(self.name);
         }
         // A system is not told of its own writes, and nobody else can have made any.
         let written = self.watched.iter_mut().filter(|watched| access.writes(&watched.data));

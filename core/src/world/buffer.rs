@@ -1,4 +1,4 @@
-//! Holds commands until a sync point, and promises the ids that they will spawn.
+//! Holds commands until they are applied, and picks in advance the ids that they will spawn.
 
 use std::{
     any::{Any, TypeId},
@@ -20,9 +20,10 @@ pub(super) type Outcome = Result<(), Box<dyn Error + Send + Sync>>;
 
 /// Which share of the free ids a buffer draws from.
 ///
-/// The free ids, in ascending order, are dealt out in rounds of doubling length. In each, every
-/// system gets a run for its own code and a shorter one for each lane of its parallel queries. So
-/// an id depends on who asked and how often, never on when; those left unused simply stay free.
+/// Systems that run side by side must get the same ids however their threads are timed, so they
+/// cannot take them from one counter. Instead the free ids, in ascending order, are divided among
+/// them beforehand, in rounds that double in length. In each round every system gets a run of ids
+/// for its own code, and a shorter run for each lane of its parallel queries. Unused ids stay free.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct IdShare {
     pub system: usize,

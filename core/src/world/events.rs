@@ -68,7 +68,7 @@ impl World {
 
     /// Whether anyone would notice an event of this type.
     pub fn is_heard<E: Event>(&self) -> bool {
-        self.channels.has_reader::<E>() || self.observers.has_any::<E>()
+        self.channels.has_reader::<E>() || self.has_observers::<E>()
     }
 
     /// Delivers an event, leaving the observers' commands for later. The step's systems do not

@@ -12,9 +12,11 @@ mod hooks;
 pub(crate) mod identity;
 mod link;
 mod local_look;
+mod observer_store;
 mod observers;
 mod posing;
 mod refusal;
+mod refuse;
 mod register;
 mod report;
 mod spawn;
@@ -90,7 +92,7 @@ pub struct World {
     /// What the layers above keep in a world: its schedule, its registry and so on.
     attachments: TypeTable<Option<Box<dyn Any + Send + Sync>>>,
     simd: (SimdLevel, Level),
-    observers: observers::Observers,
+    observers: observer_store::ObserverStore,
     pub(crate) callbacks: callbacks::Callbacks<World>,
     pub(crate) frame: OpenFrame,
     /// Made by the first snapshot, checksum or save.
@@ -122,7 +124,7 @@ impl World {
             arenas: FrameArenas::new(),
             attachments: TypeTable::default(),
             simd: (best, best.checked().expect("the best level is available")),
-            observers: observers::Observers::default(),
+            observers: observer_store::ObserverStore::default(),
             absences: absence::Absences::default(),
             callbacks: callbacks::Callbacks::default(),
             frame: OpenFrame::default(),

@@ -1,18 +1,14 @@
 //! Callbacks that see an event as it is sent.
 
 use std::{
-    any::{Any, TypeId},
     fmt,
     marker::PhantomData,
     panic::{self, AssertUnwindSafe},
     sync::{Mutex, PoisonError},
 };
 
-use super::{
-    Commands, World,
-    buffer::{CommandBuffer, IdShare},
-};
-use crate::component::{Event, Sent, TypeTable};
+use super::{Commands, World, buffer::IdShare};
+use crate::component::{Event, Sent};
 
 type Callback<E> = dyn FnMut(&mut Notice<'_, E>) + Send;
 
@@ -98,34 +94,6 @@ impl<E> Notice<'_, E> {
 /// The observers of one type of event, in the order in which they are called, each with its id.
 type List<E> = Vec<(u64, Observer<E>)>;
 
-/// A world's observers, and their commands.
-#[derive(Default)]
-pub(super) struct Observers {
-    /// A [`List`] for each type of event.
-    lists: TypeTable<Box<dyn Any + Send + Sync>>,
-    added: u64,
-    /// The commands that are being gathered, and a spare buffer to apply them from. The mutex is
-    /// never locked; it lets a world be shared whatever the commands hold.
-    buffers: Mutex<[CommandBuffer; 2]>,
-    is_applying: bool,
-}
-
-impl Observers {
-    pub fn has_any<E: Event>(&self) -> bool {
-        let list = self.lists.get(TypeId::of::<E>()).and_then(|list| list.downcast_ref());
-        list.is_some_and(|list: &List<E>| !list.is_empty())
-    }
-
-    fn list<E: Event>(&mut self) -> &mut List<E> {
-        let list = self.lists.get_or_insert(TypeId::of::<E>(), || Box::new(List::<E>::new()));
-        list.downcast_mut().expect("filed by type")
-    }
-
-    fn buffers(&mut self) -> &mut [CommandBuffer; 2] {
-        self.buffers.get_mut().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl World {
     /// Adds an observer. One added by an observer's command waits for the next event.
     ///
@@ -144,19 +112,24 @@ impl World {
     /// ```
     pub fn observe<E: Event>(&mut self, observer: Observer<E>) -> ObserverId<E> {
         self.observers.added += 1;
-        let (id, list) = (self.observers.added, self.observers.list());
+        let (id, list) = (self.observers.added, self.observers.list::<List<E>>());
         list.insert(if observer.first { 0 } else { list.len() }, (id, observer));
         ObserverId(id, PhantomData)
     }
 
     /// Removes an observer, and says whether it was there.
     pub fn unobserve<E: Event>(&mut self, observer: ObserverId<E>) -> bool {
-        let list = self.observers.list::<E>();
+        let list = self.observers.list::<List<E>>();
         list.iter().position(|&(id, _)| id == observer.0).map(|at| list.remove(at)).is_some()
     }
 
+    pub(super) fn has_observers<E: Event>(&self) -> bool {
+        self.observers.existing_list::<List<E>>().is_some_and(|list| !list.is_empty())
+    }
+
+    /// Calls the observers of `event`, and leaves their commands for [`World::run_followups`].
     pub(super) fn notify<E: Event>(&mut self, event: &Sent<E>, mask: u64) {
-        let mut list = std::mem::take(self.observers.list::<E>());
+        let mut list = std::mem::take(self.observers.list::<List<E>>());
         if list.is_empty() {
             return;
         }
@@ -182,7 +155,8 @@ impl World {
         called.unwrap_or_else(|panic| panic::resume_unwind(panic));
     }
 
-    /// Applies the observers' commands, and those that they set off in turn, without recursing.
+    /// Applies the observers' commands. If those send more events, whose observers give more
+    /// commands, the outermost call applies these too, so that a long chain needs no deep stack.
     pub(crate) fn run_followups(&mut self) {
         while !self.observers.is_applying && !self.observers.buffers()[0].is_empty() {
             self.observers.buffers().swap(0, 1);

@@ -4,24 +4,23 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use super::World;
 use crate::{hierarchy::EntityError, id::Entity};
 
-/// A host that runs only steps may never take them.
+/// A limit, because a host that runs steps without frames may never collect them.
 const MOST_KEPT: usize = 1 << 16;
 
 /// A request that had no caller to return its error to: a command, a write in a query, or a system
 /// that could not run. It changed nothing.
 #[derive(Clone, Debug)]
 pub struct Refusal {
-    source: &'static str,
+    asker: &'static str,
     cause: Arc<dyn Error + Send + Sync>,
 }
 
 impl Refusal {
     /// The name of the system that asked, or else `"an observer"` or `"a query"`.
     pub fn asker(&self) -> &str {
-        self.source
+        self.asker
     }
 
     /// The error, if it is an `E` such as [`EntityError`].
@@ -32,7 +31,7 @@ impl Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} was refused: {}", self.source, self.cause)
+        write!(f, "{} was refused: {}", self.asker, self.cause)
     }
 }
 
@@ -46,10 +45,15 @@ pub struct Refusals {
 }
 
 impl Refusals {
-    pub(crate) fn add(&mut self, source: &'static str, cause: Box<dyn Error + Send + Sync>) {
+    pub(crate) fn add(&mut self, asker: &'static str, cause: Box<dyn Error + Send + Sync>) {
         if self.list.len() < MOST_KEPT {
-            self.list.push(Refusal { source, cause: cause.into() });
+            self.list.push(Refusal { asker, cause: cause.into() });
         }
+    }
+
+    pub(super) fn take(&mut self) -> Vec<Refusal> {
+        self.report_bad_writes("a query");
+        std::mem::take(&mut self.list)
     }
 
     #[cold]
@@ -57,26 +61,12 @@ impl Refusals {
         self.bad_writes.lock().unwrap_or_else(PoisonError::into_inner).push((entity, cause));
     }
 
-    /// Lists the bad writes so far under `source`, in an order that timing has no part in.
-    pub(crate) fn blame_bad_writes(&mut self, source: &'static str) {
+    /// Turns the bad writes so far into refusals of `asker`, sorted so that threads cannot reorder them.
+    pub(crate) fn report_bad_writes(&mut self, asker: &'static str) {
         let entities = self.bad_writes.get_mut().unwrap_or_else(PoisonError::into_inner);
         entities.sort_by_key(|&(entity, _)| entity);
         for (_, cause) in std::mem::take(entities) {
-            self.add(source, cause.into());
+            self.add(asker, cause.into());
         }
-    }
-}
-
-impl World {
-    /// Reports an error that has no caller to return to, as a plug-in does. It joins the frame's
-    /// [report](crate::FrameReport::refused) under the name `asker`.
-    pub fn refuse(&mut self, asker: &'static str, cause: impl Error + Send + Sync + 'static) {
-        self.refusals.add(asker, Box::new(cause));
-    }
-
-    /// What has been refused since the last call, in order, up to 65,536. A frame puts them in its report.
-    pub fn take_refusals(&mut self) -> Vec<Refusal> {
-        self.refusals.blame_bad_writes("a query");
-        std::mem::take(&mut self.refusals.list)
     }
 }
