@@ -7,7 +7,7 @@ use std::any::Any;
 use tierra_jobs::Pool;
 
 use super::Presence;
-use crate::id::{Audience, Entity, ID_PAGE, IdSet, Journal, Mask, split};
+use crate::id::{Audience, Entity, ID_PAGE, IdSet, Journal, PageMask, split};
 
 /// About how long it takes to remove values from a full page.
 const NANOS_PER_PAGE: usize = 790;
@@ -151,7 +151,13 @@ impl<T: Clone> Column<T> {
         }
     }
 
-    fn copy_some(&mut self, source: &Column<T>, page: usize, toggled: &Mask, rewritten: &Mask) {
+    fn copy_some(
+        &mut self,
+        source: &Column<T>,
+        page: usize,
+        toggled: &PageMask,
+        rewritten: &PageMask,
+    ) {
         for index in toggled.indices(page) {
             match source.get(index) {
                 Some(value) => self.insert(index, value.clone()),
@@ -212,7 +218,7 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
         if since != self.values.revision {
             for (number, page) in self.values.pages.iter_mut().enumerate() {
                 if let Some(written) = page.written.as_mut().filter(|_| page.revision > since) {
-                    self.journal.record_page(number, &Mask::take_bytes(written));
+                    self.journal.record_page(number, &PageMask::take_bytes(written));
                 }
             }
         }
@@ -234,7 +240,7 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
         }
         let (presence, Values { pages, revision }) = (&self.presence, &mut self.values);
         *revision += 1;
-        let remove = |(number, dead, page): (usize, &Mask, &mut ValuePage<T>)| {
+        let remove = |(number, dead, page): (usize, &PageMask, &mut ValuePage<T>)| {
             let Some(places) = presence.page(number) else { return };
             let lost = places.mask.and(dead);
             if !lost.is_empty() {

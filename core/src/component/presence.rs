@@ -1,4 +1,4 @@
-use crate::id::{Mask, split};
+use crate::id::{PageMask, split};
 
 /// Which entities have a component, and so where each one's value is.
 #[derive(Default)]
@@ -9,16 +9,16 @@ pub struct Presence {
 
 #[derive(Default)]
 pub struct PresencePage {
-    pub(crate) mask: Mask,
+    pub(crate) mask: PageMask,
     /// The set bits before each word.
-    ranks: [u16; Mask::WORDS],
+    ranks: [u16; PageMask::WORDS],
 }
 
 impl PresencePage {
     /// How many places before `at` have a value.
     #[inline(always)]
     pub(crate) fn rank(&self, at: usize) -> usize {
-        let word = at / 64 % Mask::WORDS;
+        let word = at / 64 % PageMask::WORDS;
         let below = self.mask.0[word] & !(!0 << (at % 64));
         usize::from(self.ranks[word]) + below.count_ones() as usize
     }
@@ -37,11 +37,11 @@ impl Presence {
     }
 
     #[inline(always)]
-    pub(crate) fn mask(&self, page: usize) -> &Mask {
-        self.page(page).map_or(&Mask::EMPTY, |page| &page.mask)
+    pub(crate) fn mask(&self, page: usize) -> &PageMask {
+        self.page(page).map_or(&PageMask::EMPTY, |page| &page.mask)
     }
 
-    pub(crate) fn masks(&self) -> impl Iterator<Item = (usize, Mask)> {
+    pub(crate) fn masks(&self) -> impl Iterator<Item = (usize, PageMask)> {
         (0..self.pages.len()).filter_map(|page| Some((page, self.page(page)?.mask)))
     }
 
@@ -67,7 +67,7 @@ impl Presence {
         page.rank(at)
     }
 
-    pub(super) fn set_mask(&mut self, number: usize, mask: Mask) {
+    pub(super) fn set_mask(&mut self, number: usize, mask: PageMask) {
         let page = self.page_mut(number);
         let before = std::mem::replace(&mut page.mask, mask).count();
         let mut count = 0;

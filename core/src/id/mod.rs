@@ -16,7 +16,6 @@ pub use entity::{Entity, ID_PAGE};
 pub(crate) use entity::{Kind, split};
 pub(crate) use journal::{Audience, Journal};
 pub(crate) use marks::{Marks, PageMarks};
-pub(crate) use mask::PageMask as Mask;
 pub use mask::{PageMask, bits};
 pub use set::IdSet;
 pub use table::IdTable;

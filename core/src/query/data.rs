@@ -4,7 +4,7 @@
 use super::{Declared, Lender, QueryError, QueryFilter, filter::Test};
 use crate::{
     component::for_tuples,
-    id::{Entity, ID_PAGE, Mask},
+    id::{Entity, ID_PAGE, PageMask},
     scene::Scene,
     storage::Address,
 };
@@ -144,7 +144,7 @@ impl QueryData for Entity {
 read_only!(impl ReadOnly for Entity);
 
 /// Which entities of a page match optional data, and its page if any does.
-pub struct OptionalPage<P>(Mask, Option<P>);
+pub struct OptionalPage<P>(PageMask, Option<P>);
 
 /// The borrow of optional data.
 pub struct Optional<'w, D: QueryData> {

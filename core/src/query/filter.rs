@@ -5,7 +5,7 @@ use std::{any::TypeId, marker::PhantomData};
 use super::{Data, Declared, Lender, QueryError};
 use crate::{
     component::{Component, Presence, for_tuples},
-    id::{IdSet, Mask},
+    id::{IdSet, PageMask},
     math::Transform,
 };
 
@@ -92,7 +92,7 @@ pub struct Not<T>(T);
 impl<T: Test> Test for Not<T> {
     #[inline(always)]
     fn narrow(self, page: usize, first: usize, words: &mut [u64]) {
-        let mut passing = [0; Mask::WORDS];
+        let mut passing = [0; PageMask::WORDS];
         let passing = &mut passing[..words.len()];
         passing.copy_from_slice(words);
         self.0.narrow(page, first, passing);

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::{QueryData, filter::Test};
 use crate::{
-    id::{Audience, ID_PAGE, Ids, Kind, Mask},
+    id::{Audience, ID_PAGE, Ids, Kind, PageMask},
     storage::Address,
 };
 
@@ -21,7 +21,7 @@ impl<T: Test> Matcher<'_, T> {
     }
 
     #[inline]
-    pub fn mask(&self, page: usize) -> Option<Mask> {
+    pub fn mask(&self, page: usize) -> Option<PageMask> {
         let mut mask = *self.sees_page(page).then(|| self.ids.alive_in(page))?;
         self.test.narrow(page, 0, &mut mask.0);
         (!mask.is_empty()).then_some(mask)
@@ -38,7 +38,7 @@ impl<T: Test> Matcher<'_, T> {
 
 /// The first run of set bits in `mask` from place `from` on.
 #[inline(always)]
-fn next_run(mask: &Mask, from: usize) -> Option<Range<usize>> {
+fn next_run(mask: &PageMask, from: usize) -> Option<Range<usize>> {
     let first = |from: usize, flip: u64| {
         let mut word = from / 64;
         let mut found = (mask.0.get(word)? ^ flip) & !0 << (from % 64);
@@ -58,7 +58,7 @@ pub struct Iter<'a, 'w, D: QueryData, T> {
     borrow: D::Borrow<'a>,
     pages: Range<usize>,
     /// The page that is under way, and what is left of its run.
-    current: Option<(D::Page<'a>, Mask)>,
+    current: Option<(D::Page<'a>, PageMask)>,
     run: Range<usize>,
 }
 
@@ -69,7 +69,7 @@ impl<'a, 'w, D: QueryData, T: Test> Iter<'a, 'w, D, T> {
     }
 
     #[inline]
-    fn next_page(&mut self) -> Option<(D::Page<'a>, Mask)> {
+    fn next_page(&mut self) -> Option<(D::Page<'a>, PageMask)> {
         let (number, mask) =
             self.pages.find_map(|number| Some((number, self.matcher.mask(number)?)))?;
         Some((D::page(&mut self.borrow, number), mask))

@@ -5,12 +5,12 @@ use crate::{
     asset::Assets,
     component::short_name,
     hierarchy::NodeState,
-    id::{ID_PAGE, IdSet, Journal, Kind, Mask, Paged},
+    id::{ID_PAGE, IdSet, IdTable, Journal, Kind, PageMask},
     registry::{Entry, Registry, Role, Stored},
     scene::Scene,
     time::TimeState,
     tracking::{History, NANOS_PER_NODE, Since, Tracking, Version},
-    world::{Hook, Roster, World},
+    world::{Hook, SnapshotIds, World},
 };
 
 /// All of a world's simulation state at one moment: see [`World::snapshot`].
@@ -25,12 +25,12 @@ pub struct Snapshot {
     pub(super) time: TimeState,
     pub(super) animation: AnimationState,
     pub(super) assets: Assets,
-    pub(super) nodes: Paged<NodeState>,
+    pub(super) nodes: IdTable<NodeState>,
     /// The moves that each of the step's systems has yet to see.
     pub(super) backlogs: Vec<IdSet>,
     /// One for each entry of the registry.
     pub(super) parts: Vec<Part>,
-    pub(super) roster: Roster,
+    pub(super) ids: SnapshotIds,
 }
 
 pub(super) struct Part {
@@ -152,7 +152,7 @@ impl World {
         self.scene.animation.state = snapshot.animation;
         self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
         self.restore_materials();
-        self.reunite_after_restore(&snapshot.roster);
+        self.reunite_after_restore(&snapshot.ids);
         self.run_hooks(Hook::AfterRestore);
         Ok(())
     }
@@ -222,17 +222,17 @@ impl World {
         since: Option<Since<'_>>,
         changed: &mut IdSet,
     ) {
-        let (ids, rosters) = (self.scene.hierarchy.ids(), &mut self.absences.rosters);
+        let (ids, snapshots) = (self.scene.hierarchy.ids(), &mut self.absences.snapshots);
         changed.clear();
         match since {
             Some(since) => since.add_edits(changed),
             None => {
-                snapshot.roster = rosters.add();
+                snapshot.ids = snapshots.add();
                 let pages = ids.alive_pages().filter(|&(page, _)| is_simulated(page));
                 pages.for_each(|(page, alive)| changed.insert_page(page, &alive));
             }
         }
-        rosters.update(&snapshot.roster, self.time.step(), changed, |index| ids.generation(index));
+        snapshots.update(&snapshot.ids, self.time.step(), changed, |index| ids.generation(index));
     }
 
     fn capture(
@@ -247,7 +247,7 @@ impl World {
         }
         self.changed_nodes(&snapshot.nodes, since, changed);
         let hierarchy = &self.scene.hierarchy;
-        let copy = |(page, mask, states): (usize, &Mask, &mut [NodeState; ID_PAGE])| {
+        let copy = |(page, mask, states): (usize, &PageMask, &mut [NodeState; ID_PAGE])| {
             hierarchy.visit_states(page, mask, states, |_, state, saved| *saved = state);
         };
         let nanos = changed.len() * NANOS_PER_NODE;
@@ -339,7 +339,7 @@ impl World {
     /// Makes `changed` the nodes that may differ between the world and `saved`, sorted.
     fn changed_nodes(
         &self,
-        saved: &Paged<NodeState>,
+        saved: &IdTable<NodeState>,
         since: Option<Since<'_>>,
         changed: &mut IdSet,
     ) {
@@ -349,7 +349,7 @@ impl World {
             None => {
                 let pages = self.scene.hierarchy.ids().alive_pages().map(|(page, _)| page);
                 let pages = pages.chain(saved.page_numbers()).filter(|&page| is_simulated(page));
-                pages.for_each(|page| changed.insert_page(page, &Mask::FULL));
+                pages.for_each(|page| changed.insert_page(page, &PageMask::FULL));
             }
         }
         changed.sort();

@@ -3,7 +3,7 @@ use std::{any::Any, collections::BTreeSet, fmt};
 use super::{Snapshot, capture::Part};
 use crate::{
     hierarchy::NodeState,
-    id::{Entity, IdSet, Mask},
+    id::{Entity, IdSet, PageMask},
     math::Transform,
     registry::{Entry, Registry, Role},
 };
@@ -63,7 +63,7 @@ impl Snapshot {
     fn diff_nodes(&self, other: &Snapshot, registry: &Registry) -> Option<Found> {
         let pages: BTreeSet<usize> =
             self.nodes.page_numbers().chain(other.nodes.page_numbers()).collect();
-        let mut indices = pages.into_iter().flat_map(|page| Mask::FULL.indices(page));
+        let mut indices = pages.into_iter().flat_map(|page| PageMask::FULL.indices(page));
         let index = indices
             .find(|&index| self.nodes[index].hash(index) != other.nodes[index].hash(index))?;
         let (first, second) = (self.nodes[index], other.nodes[index]);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{SaveError, capture::is_simulated, error::require};
 use crate::{
     hierarchy::{Joint, LinkTable, NONE, NodeState},
-    id::{Entity, ID_PAGE, Mask, Paged, split},
+    id::{Entity, ID_PAGE, IdTable, PageMask, split},
     math::trs::{Trs, all_finite},
 };
 
@@ -31,8 +31,8 @@ pub(super) struct Node {
 }
 
 /// The living nodes, parents first and siblings in order, and the free ids that have been used.
-pub(super) fn list(states: &Paged<NodeState>, links: &LinkTable) -> (Vec<Node>, Vec<(u32, u32)>) {
-    let indices = || states.page_numbers().flat_map(|page| Mask::FULL.indices(page));
+pub(super) fn list(states: &IdTable<NodeState>, links: &LinkTable) -> (Vec<Node>, Vec<(u32, u32)>) {
+    let indices = || states.page_numbers().flat_map(|page| PageMask::FULL.indices(page));
     let roots =
         indices().filter(|&index| states[index].is_alive() && states[index].links.parent == NONE);
     let in_order = roots.flat_map(|root| links.subtree(root));
@@ -49,7 +49,7 @@ pub(super) fn list(states: &Paged<NodeState>, links: &LinkTable) -> (Vec<Node>, 
 /// A file's nodes, checked.
 pub(super) struct Forest {
     /// Their links are not filled in yet.
-    pub states: Paged<NodeState>,
+    pub states: IdTable<NodeState>,
     pub links: LinkTable,
     pub living: Vec<u32>,
     /// No index from this one on has been used.
@@ -65,7 +65,7 @@ impl Forest {
             indices().all(|index| index < MAX_INDEX) && pages.into_iter().all(is_simulated);
         require(are_dense && are_valid, "its entities' indices are out of range")?;
 
-        let (mut states, mut links) = (Paged::<NodeState>::default(), LinkTable::default());
+        let (mut states, mut links) = (IdTable::<NodeState>::default(), LinkTable::default());
         for &(index, generation) in dead {
             require(generation % 2 == 0 && generation > 0, "a free id is alive")?;
             states[index] = NodeState::dead(generation);
@@ -106,7 +106,7 @@ impl Forest {
         Ok(Entity::new(index, 1))
     }
 
-    pub fn into_states(mut self) -> Paged<NodeState> {
+    pub fn into_states(mut self) -> IdTable<NodeState> {
         self.living.iter().for_each(|&index| self.states[index].links = self.links.of(index));
         self.states
     }

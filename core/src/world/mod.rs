@@ -33,7 +33,7 @@ use fearless_simd::Level;
 use tierra_jobs::{FrameArenas, Pool};
 
 pub use crate::component::{Event, Sent};
-pub(crate) use absence::Roster;
+pub(crate) use absence::SnapshotIds;
 pub(crate) use buffer::{CommandBuffer, IdShare, LANES_PER_SYSTEM};
 pub use callbacks::Hook;
 pub(crate) use callbacks::PhysicsSlot;

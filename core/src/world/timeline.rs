@@ -3,10 +3,7 @@
 //! A restore is a *rollback*, whose steps repeat, if it is short or if the steps since are run again
 //! before the player sees anything. Otherwise it is a *new start*, and the steps that follow are new.
 
-use super::World;
-
-/// A restore that leaves the player further back than this many steps is a new start.
-pub(super) const LONGEST_ROLLBACK: u64 = 32;
+use super::{World, absence::LONGEST_ROLLBACK};
 
 impl World {
     /// Promises that no step before `step` will turn out differently. That releases their events to
@@ -54,6 +51,6 @@ impl World {
 
     fn release_before(&mut self, step: u64) {
         self.channels.entries.iter_mut().for_each(|channel| channel.confirm(step));
-        self.remove_stand_ins(step);
+        self.remove_placeholders(step);
     }
 }

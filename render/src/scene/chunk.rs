@@ -1,80 +1,20 @@
 //! One job's share of the scene: the graphics of one chunk of the world's storage.
 
-use fearless_simd::Level;
 use tierra_core::{
-    Color, Entity, Graphic, Layers, World,
+    Color, Graphic, World,
     drawing::{Chunk as Graphics, Drawn, DrawnGroup},
-    glam::Affine3A,
 };
 
 use super::{
-    cull::{self, GROUP, Sphere, SphereGroup, Viewpoint, set_bits},
+    cull::{self, GROUP, SphereGroup, set_bits},
     deform::Deformations,
-    kinds::{Kind, Kinds},
+    frame::Frame,
+    items::{Items, Look},
     record,
     rigs::Rigs,
     visible::VisibleList,
 };
 use crate::{RenderError, store::Mirror};
-
-/// What differs from the frame before, for every chunk alike.
-pub(super) struct Frame<'a> {
-    pub world: &'a World,
-    pub number: u64,
-    pub simd: Level,
-    /// Each viewpoint, and whether it has changed.
-    pub views: &'a [(Viewpoint, bool)],
-    pub assets_changed: bool,
-    /// The drawn revision of the frame before, if it is no longer the world's.
-    pub moved_since: Option<u64>,
-}
-
-/// The parts of a graphic that only matter once it is in view.
-#[derive(Clone, Copy)]
-pub(super) struct Look {
-    tint: [u32; 2],
-    pub layers: Layers,
-    /// Its index among the deformed graphics.
-    pub deformed: Option<u16>,
-    /// Whether [`Rigs`] has charge of it.
-    pub in_rig: bool,
-    pub casts_shadow: bool,
-    pub mirrored: bool,
-}
-
-/// A chunk's graphics, in columns. The index of an item is also the block of its record.
-#[derive(Default)]
-pub(super) struct Items {
-    pub entities: Vec<Entity>,
-    /// The drawn transforms of the items that [`Rigs`] has charge of.
-    pub posed: Vec<Affine3A>,
-    pub kind_indices: Vec<u16>,
-    pub looks: Vec<Look>,
-    spheres: Vec<SphereGroup>,
-    /// Their kinds' spheres, and bits for the items that just carry those around.
-    rigid: Vec<(SphereGroup, u16)>,
-    /// Bits for the items whose records are out of date. They are written when next in view.
-    stale: Vec<u16>,
-    pub kinds: Kinds,
-}
-
-impl Items {
-    #[inline]
-    pub fn sphere(&self, item: usize) -> Sphere {
-        self.spheres[item / GROUP].get(item % GROUP)
-    }
-
-    #[inline]
-    pub fn kind(&self, item: usize) -> &Kind {
-        &self.kinds.kinds[usize::from(self.kind_indices[item])]
-    }
-
-    #[inline]
-    pub fn moved_to(&mut self, item: usize, sphere: Sphere) {
-        self.spheres[item / GROUP].set(item % GROUP, sphere);
-        self.stale[item / GROUP] |= 1 << (item % GROUP);
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Chunk {

@@ -7,6 +7,8 @@ mod batches;
 mod chunk;
 mod cull;
 mod deform;
+mod frame;
+mod items;
 mod kinds;
 mod record;
 mod rigs;
@@ -20,7 +22,7 @@ use tierra_core::{
     drawing::{self, Drawn, WorldId},
 };
 
-use self::chunk::{Chunk, Frame};
+use self::{chunk::Chunk, frame::Frame};
 use crate::{RenderError, store::Mirror};
 
 fn occupied_chunks(world: &World) -> impl Iterator<Item = drawing::Chunk<'_, Graphic>> {

@@ -9,12 +9,7 @@ use tierra_core::{
     glam::{Affine3A, Vec3},
 };
 
-use super::{
-    chunk::{Frame, Items},
-    cull::Sphere,
-    deform::Deformations,
-    kinds::Kind,
-};
+use super::{cull::Sphere, deform::Deformations, frame::Frame, items::Items, kinds::Kind};
 use crate::store::Mirror;
 
 /// A distant rig gets a new pose at least once in so many frames.

@@ -5,8 +5,8 @@ use std::ops::Range;
 use tierra_core::{Assets, LodMetric, Mesh};
 
 use super::{
-    chunk::Items,
     cull::{Sphere, Viewpoint},
+    items::Items,
     kinds::{BatchKey, Kind},
 };
 

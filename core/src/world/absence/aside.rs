@@ -2,35 +2,41 @@
 
 use std::collections::HashMap;
 
-use super::{Absent, Cause, Likeness, Roster, roster::Moment};
+use super::{
+    absent::{Absent, Cause, Living, Signature},
+    snapshots::{LiveSnapshots, Moment, SnapshotIds},
+};
 use crate::{
-    component::Fate,
-    graphics::Graphic,
-    hierarchy::Joint,
-    id::{Entity, IdSet, Paged},
+    component::{AnyColumn, Fate},
+    hierarchy::{Hierarchy, Joint},
+    id::{Entity, IdSet, IdTable},
     math::trs::Trs,
-    world::World,
 };
 
-/// How many bundles each step or snapshot pays for looking at, to drop those that cannot return.
+/// Looking for expired items reads them all. So that it costs each step or snapshot this many on
+/// average, it is done only once enough of those have passed.
 const CHECKS_PER_TURN: usize = 64;
 
+/// All that is set aside. It leaves in three calls ([`Aside::plan`], [`Aside::take_cosmetic_values`],
+/// [`Aside::reserve_ids`]) around a removal, and returns or is dropped as one of the `decide` methods says.
 #[derive(Default)]
 pub(super) struct Aside {
-    /// By the top of a cosmetic subtree, or by a simulated entity for what is on itself.
-    bundles: HashMap<Entity, Bundle>,
-    /// Parents first, and siblings in order.
+    /// An item's key is the top of its cosmetic subtree, or else the simulated entity that it was on.
+    items: HashMap<Entity, Item>,
+    /// The nodes of the cosmetic subtrees: parents first, and siblings in order.
     nodes: Vec<Node>,
-    /// What the removal under way is to set aside: cosmetic nodes, simulated ones, and their keys.
+    /// The nodes whose values the removal under way sets aside, and the key of each one's item.
     cosmetic: IdSet,
     simulated: IdSet,
-    keys: Paged<Option<Entity>>,
+    keys: IdTable<Option<Entity>>,
     checks_saved: usize,
 }
 
-struct Bundle {
+/// What returns, or is dropped, as a whole.
+struct Item {
+    /// The entity that it waits for.
     absent: Absent,
-    went: Moment,
+    removed_at: Moment,
     contents: Contents,
     /// The simulation has gone on without spawning the entity, so its id will be another's. Only a
     /// snapshot from before still holds this one.
@@ -39,7 +45,9 @@ struct Bundle {
 }
 
 enum Contents {
-    Subtree(Likeness),
+    /// A cosmetic child, with all beneath it.
+    Subtree(Signature),
+    /// The entity's own unsaved components.
     Own { hidden_locally: bool },
 }
 
@@ -53,164 +61,163 @@ struct Node {
     hidden_locally: bool,
 }
 
-impl World {
+impl Aside {
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
     /// Has the next removal set aside what `leaving` has, if a snapshot may bring it back.
-    pub(super) fn plan_setting_aside(&mut self, leaving: &IdSet, cause: Cause) {
-        let mut aside = std::mem::take(&mut self.absences.aside);
-        let (hierarchy, rosters) = (&self.scene.hierarchy, &self.absences.rosters);
-        let went = rosters.now(self.time.step() + u64::from(self.time.in_step));
-        let unsaved = || self.absences.unsaved.iter().filter_map(|&key| self.components.get(key));
+    pub fn plan(
+        &mut self,
+        living: Living<'_>,
+        (snapshots, now): (&LiveSnapshots, Moment),
+        leaving: &IdSet,
+        cause: Cause,
+    ) {
+        let (hierarchy, links) = (&living.scene.hierarchy, living.scene.hierarchy.links());
         for index in leaving.iter() {
             let (entity, hidden_locally) =
                 (hierarchy.entity(index), hierarchy.is_hidden_locally(index));
-            let has_own = hidden_locally || unsaved().any(|c| c.presence().locate(index).is_some());
-            let has_any = has_own || hierarchy.links().cosmetic_children(index).next().is_some();
-            if !has_any || cause == Cause::Despawn && !rosters.may_bring_back(entity, went) {
+            let has_own = hidden_locally || living.has_unsaved_components(index);
+            let has_any = has_own || links.cosmetic_children(index).next().is_some();
+            if !has_any || cause == Cause::Despawn && !snapshots.may_bring_back(entity, now) {
                 continue;
             }
-            let absent = Absent { entity, likeness: Likeness::of(self, entity), cause };
-            let bundle = |contents| Bundle {
+            let absent = living.about_to_lose(entity, cause);
+            let item = |contents| Item {
                 absent: absent.clone(),
-                went,
+                removed_at: now,
                 contents,
                 is_undone: false,
                 fate: Fate::Wait,
             };
             if has_own {
-                aside.bundles.insert(entity, bundle(Contents::Own { hidden_locally }));
-                aside.simulated.insert(index);
-                aside.keys[index] = Some(entity);
+                self.items.insert(entity, item(Contents::Own { hidden_locally }));
+                self.simulated.insert(index);
+                self.keys[index] = Some(entity);
             }
-            for key in hierarchy.links().cosmetic_children(index).map(|top| hierarchy.entity(top)) {
-                aside.bundles.insert(key, bundle(Contents::Subtree(Likeness::of(self, key))));
-                for node in hierarchy.links().subtree(key.index()) {
-                    aside.cosmetic.insert(node);
-                    aside.keys[node] = Some(key);
-                    aside.nodes.push(Node {
-                        key,
-                        entity: hierarchy.entity(node),
-                        parent: hierarchy.links().of(node).parent,
-                        local: hierarchy.local(node).read(0),
-                        joint: hierarchy.joint(node),
-                        hidden: hierarchy.is_hidden(node),
-                        hidden_locally: hierarchy.is_hidden_locally(node),
-                    });
-                }
+            for top in links.cosmetic_children(index).map(|top| hierarchy.entity(top)) {
+                self.items.insert(top, item(Contents::Subtree(living.signature(top))));
+                self.copy_subtree(hierarchy, top);
             }
         }
-        self.absences.aside = aside;
     }
 
-    /// Takes out the components that were planned for, just before a removal would drop them.
-    pub(in crate::world) fn set_values_aside(&mut self) {
-        if self.absences.aside.cosmetic.is_untouched()
-            && self.absences.aside.simulated.is_untouched()
-        {
-            return;
-        }
-        let mut aside = std::mem::take(&mut self.absences.aside);
-        let key_of = |index| aside.keys[index].expect("planned");
-        self.columns_mut().for_each(|column| column.set_aside(&aside.cosmetic, &key_of));
-        for &key in &self.absences.unsaved {
-            if let Some(column) = self.components.get_mut(key) {
-                column.set_aside(&aside.simulated, &key_of);
-            }
-        }
-        aside.simulated.clear();
-        self.absences.aside = aside;
-    }
-
-    /// Keeps the ids of the nodes that were just set aside from going to other entities.
-    pub(in crate::world) fn reserve_ids_set_aside(&mut self) {
-        let Aside { cosmetic, nodes, .. } = &mut self.absences.aside;
-        for node in &nodes[nodes.len() - cosmetic.len()..] {
-            self.scene.hierarchy.reserve(node.entity);
-        }
-        cosmetic.clear();
-    }
-
-    /// Returns what belongs to the entities that are back, by steps or else by being `restored`.
-    pub(super) fn return_what_is_aside(&mut self, restored: Option<&Roster>) {
-        self.settle_aside(|world, Bundle { absent, contents, went, is_undone, .. }| {
-            let may_be_back = !is_undone || restored.is_some_and(|of| of.is_from_before(*went));
-            if !may_be_back || !absent.is_back(world, restored.is_some()) {
-                return Fate::Wait;
-            }
-            let is_replaced = matches!(contents, Contents::Subtree(likeness)
-                if world.has_child_like(absent.entity, likeness));
-            if is_replaced { Fate::Drop } else { Fate::Return }
-        });
-    }
-
-    /// Notes which entities a replay has neither spawned nor despawned again.
-    pub(super) fn mark_undone_aside(&mut self) {
-        let ids = self.scene.hierarchy.ids();
-        for Bundle { absent, is_undone, .. } in self.absences.aside.bundles.values_mut() {
-            *is_undone |= ids.generation(absent.entity.index()) <= absent.entity.generation();
-        }
-    }
-
-    /// Drops, now and then, what no snapshot can bring back any more.
-    pub(crate) fn drop_expired_aside(&mut self) {
-        let aside = &mut self.absences.aside;
-        if aside.bundles.is_empty() || self.absences.expects_respawns && self.time.is_replaying() {
-            return;
-        }
-        aside.checks_saved += CHECKS_PER_TURN;
-        if aside.checks_saved >= aside.bundles.len() {
-            aside.checks_saved = 0;
-            self.settle_aside(|world, bundle| {
-                let rosters = &world.absences.rosters;
-                if rosters.may_bring_back(bundle.absent.entity, bundle.went) {
-                    Fate::Wait
-                } else {
-                    Fate::Drop
-                }
+    fn copy_subtree(&mut self, hierarchy: &Hierarchy, top: Entity) {
+        for node in hierarchy.links().subtree(top.index()) {
+            self.cosmetic.insert(node);
+            self.keys[node] = Some(top);
+            self.nodes.push(Node {
+                key: top,
+                entity: hierarchy.entity(node),
+                parent: hierarchy.links().of(node).parent,
+                local: hierarchy.local(node).read(0),
+                joint: hierarchy.joint(node),
+                hidden: hierarchy.is_hidden(node),
+                hidden_locally: hierarchy.is_hidden_locally(node),
             });
         }
     }
 
-    /// Drops all that is set aside or under a stand-in.
-    pub(crate) fn forget_absences(&mut self) {
-        self.stop_expecting_respawns();
-        self.settle_aside(|_, _| Fate::Drop);
+    /// Whether the removal under way has anything to set aside.
+    #[inline]
+    pub fn has_plan(&self) -> bool {
+        !self.cosmetic.is_untouched() || !self.simulated.is_untouched()
     }
 
-    fn settle_aside(&mut self, decide: impl Fn(&World, &Bundle) -> Fate) {
-        let mut aside = std::mem::take(&mut self.absences.aside);
-        let Aside { bundles, nodes, cosmetic: returned, .. } = &mut aside;
-        bundles.values_mut().for_each(|bundle| bundle.fate = decide(self, bundle));
-        if bundles.values().any(|bundle| bundle.fate != Fate::Wait) {
-            let fate_of = |key| bundles[&key].fate;
-            for node in nodes.extract_if(.., |node| fate_of(node.key) != Fate::Wait) {
-                let (hierarchy, index) = (&mut self.scene.hierarchy, node.entity.index());
-                if fate_of(node.key) == Fate::Drop {
-                    hierarchy.release(node.entity);
-                    continue;
-                }
-                hierarchy.spawn(node.entity, node.local, node.joint);
-                hierarchy.adopt(node.parent, index);
-                hierarchy.set_hidden(index, node.hidden);
-                hierarchy.set_hidden_locally(index, node.hidden_locally);
-                returned.insert(index);
+    /// Sets aside the planned cosmetic nodes' values in `column`, before the removal drops them.
+    pub fn take_cosmetic_values(&self, column: &mut dyn AnyColumn) {
+        column.set_aside(&self.cosmetic, &|index| self.keys[index].expect("planned"));
+    }
+
+    /// Likewise for the simulated entities, and a `column` that snapshots leave out.
+    pub fn take_unsaved_values(&self, column: &mut dyn AnyColumn) {
+        column.set_aside(&self.simulated, &|index| self.keys[index].expect("planned"));
+    }
+
+    /// Ends a removal: keeps the ids of the nodes that it set aside from going to other entities.
+    pub fn reserve_ids(&mut self, hierarchy: &mut Hierarchy) {
+        for node in &self.nodes[self.nodes.len() - self.cosmetic.len()..] {
+            hierarchy.reserve(node.entity);
+        }
+        self.cosmetic.clear();
+        self.simulated.clear();
+    }
+
+    /// Notes which entities a replay has neither spawned nor despawned again.
+    pub fn mark_undone(&mut self, hierarchy: &Hierarchy) {
+        for Item { absent: Absent { entity, .. }, is_undone, .. } in self.items.values_mut() {
+            *is_undone |= hierarchy.ids().generation(entity.index()) <= entity.generation();
+        }
+    }
+
+    /// Decides to return what belongs to the entities that are back, by steps or by being `restored`.
+    /// A child that a replay has made again is dropped.
+    pub fn decide_returns(&mut self, living: Living<'_>, restored: Option<&SnapshotIds>) {
+        for Item { absent, contents, removed_at, is_undone, fate } in self.items.values_mut() {
+            let may_be_back =
+                !*is_undone || restored.is_some_and(|ids| ids.is_from_before(*removed_at));
+            *fate = match contents {
+                _ if !may_be_back || !living.includes(absent, restored.is_some()) => Fate::Wait,
+                Contents::Subtree(top) if living.has_child_like(absent.entity, top) => Fate::Drop,
+                _ => Fate::Return,
+            };
+        }
+    }
+
+    /// Decides, now and then, to drop what no snapshot can bring back. Says whether it has looked.
+    pub fn decide_expiries(&mut self, snapshots: &LiveSnapshots) -> bool {
+        self.checks_saved += CHECKS_PER_TURN;
+        if self.checks_saved < self.items.len() {
+            return false;
+        }
+        self.checks_saved = 0;
+        for item in self.items.values_mut() {
+            let may_return = snapshots.may_bring_back(item.absent.entity, item.removed_at);
+            item.fate = if may_return { Fate::Wait } else { Fate::Drop };
+        }
+        true
+    }
+
+    pub fn decide_to_drop_all(&mut self) {
+        self.items.values_mut().for_each(|item| item.fate = Fate::Drop);
+    }
+
+    /// Whether any item is to return or be dropped. Then the three `settle` methods must follow, in
+    /// the order in which they stand here.
+    pub fn has_decisions(&self) -> bool {
+        self.items.values().any(|item| item.fate != Fate::Wait)
+    }
+
+    /// Spawns the cosmetic nodes that return, lists them in `returned`, and frees the dropped ones' ids.
+    pub fn settle_nodes(&mut self, hierarchy: &mut Hierarchy, returned: &mut Vec<Entity>) {
+        let fate_of = |key| self.items[&key].fate;
+        for node in self.nodes.extract_if(.., |node| fate_of(node.key) != Fate::Wait) {
+            if fate_of(node.key) == Fate::Drop {
+                hierarchy.release(node.entity);
+                continue;
             }
-            self.columns_mut().for_each(|column| column.settle(&fate_of));
-            for index in returned.iter() {
-                if self.scene.animation.animators.get(index).is_some() {
-                    self.playbacks_changed(index);
-                }
-            }
-            returned.clear();
-            for (key, bundle) in bundles.extract_if(|_, bundle| bundle.fate != Fate::Wait) {
-                if let (Contents::Own { hidden_locally }, Fate::Return) =
-                    (bundle.contents, bundle.fate)
-                {
-                    self.scene.hierarchy.set_hidden_locally(key.index(), hidden_locally);
-                    // Its local tint may have returned.
-                    self.components.column_mut::<Graphic>().revise_page_of(key.index());
-                }
+            let index = node.entity.index();
+            hierarchy.spawn(node.entity, node.local, node.joint);
+            hierarchy.adopt(node.parent, index);
+            hierarchy.set_hidden(index, node.hidden);
+            hierarchy.set_hidden_locally(index, node.hidden_locally);
+            returned.push(node.entity);
+        }
+    }
+
+    /// Puts back or drops the values that were set aside in `column`.
+    pub fn settle_values(&self, column: &mut dyn AnyColumn) {
+        column.settle(&|key| self.items[&key].fate);
+    }
+
+    /// Forgets the settled items. `own_returned` gets each simulated entity that has its own
+    /// components back, and whether it was hidden locally.
+    pub fn settle_items(&mut self, mut own_returned: impl FnMut(Entity, bool)) {
+        for (key, item) in self.items.extract_if(|_, item| item.fate != Fate::Wait) {
+            if let (Contents::Own { hidden_locally }, Fate::Return) = (item.contents, item.fate) {
+                own_returned(key, hidden_locally);
             }
         }
-        self.absences.aside = aside;
     }
 }

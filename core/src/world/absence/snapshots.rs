@@ -2,30 +2,31 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use crate::{
-    id::{Entity, IdSet, Paged},
-    world::timeline::LONGEST_ROLLBACK,
-};
+use crate::id::{Entity, IdSet, IdTable};
 
-/// The generation of each index in one snapshot, which shares it with the world that it is of.
+/// A restore that leaves the player further back than this many steps is a new start.
+pub(crate) const LONGEST_ROLLBACK: u64 = 32;
+
+/// The entities in one snapshot. The snapshot owns this, and its world keeps a weak reference.
 #[derive(Default)]
-pub(crate) struct Roster(Arc<Mutex<Contents>>);
+pub(crate) struct SnapshotIds(Arc<Mutex<Contents>>);
 
 #[derive(Default)]
 struct Contents {
-    generations: Paged<u32>,
+    generations: IdTable<u32>,
     step: u64,
     /// How many snapshots the world had taken before; `None` for a state from a file.
     serial: Option<u64>,
 }
 
+/// The [`SnapshotIds`] of each snapshot that has not been dropped.
 #[derive(Default)]
-pub(crate) struct Rosters {
+pub(crate) struct LiveSnapshots {
     list: Vec<Weak<Mutex<Contents>>>,
     taken: u64,
 }
 
-/// When an entity went.
+/// When an entity was removed.
 #[derive(Clone, Copy)]
 pub(super) struct Moment {
     steps_begun: u64,
@@ -42,34 +43,34 @@ impl Contents {
     }
 }
 
-impl Roster {
+impl SnapshotIds {
     pub(super) fn is_from_before(&self, moment: Moment) -> bool {
         lock(&self.0).is_from_before(moment)
     }
 }
 
-impl Rosters {
+impl LiveSnapshots {
     pub fn is_empty(&self) -> bool {
-        self.list.iter().all(|roster| roster.strong_count() == 0)
+        self.list.iter().all(|ids| ids.strong_count() == 0)
     }
 
-    /// Gives a snapshot that is new to this world its roster.
-    pub fn add(&mut self) -> Roster {
-        let roster = Roster::default();
-        self.list.retain(|roster| roster.strong_count() > 0);
-        self.list.push(Arc::downgrade(&roster.0));
-        roster
+    /// Makes the record for a snapshot that is new to this world.
+    pub fn add(&mut self) -> SnapshotIds {
+        let ids = SnapshotIds::default();
+        self.list.retain(|ids| ids.strong_count() > 0);
+        self.list.push(Arc::downgrade(&ids.0));
+        ids
     }
 
-    /// Brings the `changed` indices of a roster up to date.
+    /// Brings the `changed` indices of a snapshot's record up to date.
     pub fn update(
         &mut self,
-        roster: &Roster,
+        ids: &SnapshotIds,
         step: u64,
         changed: &IdSet,
         generation: impl Fn(u32) -> u32,
     ) {
-        let mut contents = lock(&roster.0);
+        let mut contents = lock(&ids.0);
         changed.iter().for_each(|index| contents.generations[index] = generation(index));
         (contents.step, contents.serial) = (step, Some(self.taken));
         self.taken += 1;
@@ -82,8 +83,8 @@ impl Rosters {
     /// Whether a snapshot holds `entity`, or is from so shortly before it `went` that a rollback to
     /// it may spawn the entity again.
     pub(super) fn may_bring_back(&self, entity: Entity, went: Moment) -> bool {
-        self.list.iter().filter_map(Weak::upgrade).any(|roster| {
-            let contents = lock(&roster);
+        self.list.iter().filter_map(Weak::upgrade).any(|ids| {
+            let contents = lock(&ids);
             let steps_between = went.steps_begun.saturating_sub(contents.step);
             contents.is_from_before(went)
                 && (contents.generations[entity.index()] == entity.generation()

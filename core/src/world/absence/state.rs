@@ -1,0 +1,18 @@
+use std::any::TypeId;
+
+use super::{aside::Aside, placeholder::Placeholder, snapshots::LiveSnapshots};
+use crate::id::IdSet;
+
+/// What a world keeps for the simulated entities that are gone and may come back.
+#[derive(Default)]
+pub(crate) struct Absences {
+    /// The component types that are left out of snapshots.
+    pub unsaved: Vec<TypeId>,
+    pub snapshots: LiveSnapshots,
+    pub(super) aside: Aside,
+    pub(super) placeholders: Vec<Placeholder>,
+    /// A restore has taken the simulation back, and the steps have yet to catch up.
+    pub(super) expects_respawns: bool,
+    /// The simulated entities of the despawn under way.
+    pub(super) leaving: IdSet,
+}
