@@ -2,7 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use tierra_addons::spatial::*;
+use tierra_addons::{
+    actions::{Action, Binding, Trigger, WorldActions},
+    input::{PointerChange, WorldInput},
+    spatial::*,
+};
 use tierra_core::{glam::*, *};
 
 use crate::studio::*;
