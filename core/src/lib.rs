@@ -17,6 +17,8 @@ mod time;
 mod graphics;
 mod hierarchy;
 
+mod reflection;
+
 mod animation;
 
 mod tracking;
@@ -57,6 +59,7 @@ pub use outline::*;
 pub use playing::*;
 pub use prefab::*;
 pub use query::*;
+pub use reflection::*;
 pub use registry::*;
 pub use scene::*;
 pub use snapshot::*;
@@ -73,7 +76,8 @@ pub mod __derive {
 
     pub use crate::{
         component::{Component, Event, names::plain_name},
-        registry::{Description, RegistryError, Saved},
+        reflection::{Description, Saved},
+        registry::RegistryError,
         system::{
             SystemError, SystemParam,
             param::{Moment, Needs, Origin, Supply},

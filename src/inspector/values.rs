@@ -4,9 +4,9 @@ use std::{any::Any, fmt::Debug};
 
 use egui::{ComboBox, DragValue, Label, Ui, emath::Numeric};
 use tierra_core::{
-    Asset, Assets, Color, Entity, Handle, Image, Layers, LightKind, Material, Mesh, Projection,
-    Property, Shape, Skin, Sprite, ToneMapping, World,
-    glam::{EulerRot, Quat, Vec2, Vec3, Vec4},
+    Asset, Assets, Entity, Handle, Image, Layers, LightKind, Material, Mesh, Projection, Property,
+    Shape, Skin, Sprite, ToneMapping, Value, ValueKind, World,
+    glam::{EulerRot, Quat},
 };
 
 use super::{edited::Edited, tree::title};
@@ -30,17 +30,10 @@ macro_rules! first_that_fits {
 }
 
 pub(super) fn editor(property: &Property) -> Option<Editor> {
+    if property.value_type().is_some_and(|plain| plain.kind() != ValueKind::Matrix) {
+        return Some(|place, ui| place.edit_plain(ui));
+    }
     first_that_fits! { property;
-        f32 => number, f64 => number,
-        u8 => number, u16 => number, u32 => number, u64 => number, usize => number,
-        i8 => number, i16 => number, i32 => number, i64 => number, isize => number,
-        bool => |value, _, ui| ui.checkbox(value, "").changed(),
-        String => |value, _, ui| ui.text_edit_singleline(value).changed(),
-        Vec2 => |value, world, ui| numbers(value.as_mut(), world, ui),
-        Vec3 => |value, world, ui| numbers(value.as_mut(), world, ui),
-        Vec4 => |value, world, ui| numbers(value.as_mut(), world, ui),
-        Quat => rotation,
-        Color => color,
         Layers => |value, _, ui| ui.add(DragValue::new(&mut value.0).hexadecimal(8, false, false)).changed(),
         LightKind => |value, _, ui| choice(value, &[LightKind::Directional, LightKind::Point, LightKind::Spot], ui),
         Projection => |value, _, ui| choice(value, &[Projection::Perspective, Projection::Orthographic], ui),
@@ -55,6 +48,45 @@ pub(super) fn editor(property: &Property) -> Option<Editor> {
 }
 
 impl Place<'_> {
+    /// Edits a number, flag, text, vector, colour or rotation, whatever its exact type.
+    fn edit_plain(self, ui: &mut Ui) -> Edited {
+        let Some(plain) = self.property.value_type() else { return Ok(()) };
+        let (mut text, mut floats) = (String::new(), Vec::new());
+        let changed = self.world.inspect(self.entity, self.property, |old| {
+            match (plain.get(old)?, plain.kind()) {
+                (Value::Bool(mut flag), _) => {
+                    ui.checkbox(&mut flag, "").changed().then_some(Value::Bool(flag))
+                }
+                (Value::Integer(old), ValueKind::Integer { min, max }) => {
+                    integer(old, min, max, ui).map(Value::Integer)
+                }
+                (Value::F64(mut float), _) => number(&mut float, ui).then_some(Value::F64(float)),
+                (Value::Text(old), _) => {
+                    text = old.into();
+                    ui.text_edit_singleline(&mut text).changed().then_some(Value::Text(&text))
+                }
+                (Value::Floats(old), kind) => {
+                    floats = old.into();
+                    let changed = match (kind, floats.as_mut_array()) {
+                        (ValueKind::Rotation, Some(parts)) => rotation(parts, ui),
+                        (ValueKind::Color, Some(channels)) => {
+                            ui.color_edit_button_rgba_unmultiplied(channels).changed()
+                        }
+                        _ => floats
+                            .iter_mut()
+                            .fold(false, |changed, float| number(float, ui) | changed),
+                    };
+                    changed.then_some(Value::Floats(&floats))
+                }
+                _ => None,
+            }
+        })?;
+        if let Some(new) = changed {
+            self.world.modify(self.entity, self.property, |old| plain.set(old, new))?;
+        }
+        Ok(())
+    }
+
     /// Writes only what was changed, since a write counts as a change of the component.
     fn edit<V: Any + Clone>(
         self,
@@ -74,26 +106,35 @@ fn text(text: &str, ui: &mut Ui) -> bool {
     false
 }
 
-fn number<N: Numeric>(value: &mut N, _: &World, ui: &mut Ui) -> bool {
+fn number<N: Numeric>(value: &mut N, ui: &mut Ui) -> bool {
     let size = Some(value.to_f64().abs()).filter(|size| size.is_finite()).unwrap_or(0.0);
     let speed = (size * 0.005).max(if N::INTEGRAL { 0.2 } else { 0.01 });
     let widget = DragValue::new(value).speed(speed).clamp_existing_to_range(false);
     ui.add(widget.update_while_editing(false)).changed() && !value.to_f64().is_nan()
 }
 
-fn numbers<const N: usize>(values: &mut [f32; N], world: &World, ui: &mut Ui) -> bool {
-    values.iter_mut().fold(false, |changed, value| number(value, world, ui) | changed)
+/// The new value, if it was changed.
+fn integer(old: i128, min: i128, max: i128, ui: &mut Ui) -> Option<i128> {
+    let new = if min < 0 {
+        let mut signed = old as i64;
+        number(&mut signed, ui).then_some(i128::from(signed))
+    } else {
+        let mut unsigned = old as u64;
+        number(&mut unsigned, ui).then_some(i128::from(unsigned))
+    };
+    new.map(|new| new.clamp(min, max))
 }
 
 /// Degrees about X, Y and Z.
-fn rotation(value: &mut Quat, _: &World, ui: &mut Ui) -> bool {
+fn rotation(parts: &mut [f32; 4], ui: &mut Ui) -> bool {
+    let value = Quat::from_array(*parts);
     let from_degrees = |degrees: [f32; 3]| {
         let [x, y, z] = degrees.map(f32::to_radians);
         Quat::from_euler(EulerRot::YXZ, y, x, z)
     };
     // A rotation has many sets of angles. Keeping the one that was entered lets a drag pass 90°.
     let entered = ui.data(|data| data.get_temp::<[f32; 3]>(ui.scope_id()));
-    let mut degrees = entered.filter(|&it| from_degrees(it) == *value).unwrap_or_else(|| {
+    let mut degrees = entered.filter(|&it| from_degrees(it) == value).unwrap_or_else(|| {
         let (y, x, z) = value.to_euler(EulerRot::YXZ);
         [x, y, z].map(|angle| angle.to_degrees() + 0.0)
     });
@@ -103,16 +144,9 @@ fn rotation(value: &mut Quat, _: &World, ui: &mut Ui) -> bool {
         changed |= ui.add(widget.update_while_editing(false)).changed();
     }
     if changed {
-        *value = from_degrees(degrees);
+        *parts = from_degrees(degrees).to_array();
         ui.data_mut(|data| data.insert_temp(ui.scope_id(), degrees));
     }
-    changed
-}
-
-fn color(value: &mut Color, _: &World, ui: &mut Ui) -> bool {
-    let mut channels = value.to_array();
-    let changed = ui.color_edit_button_rgba_unmultiplied(&mut channels).changed();
-    *value = channels.into();
     changed
 }
 

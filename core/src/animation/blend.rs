@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{
     Clip, Running, Share,
-    combine::FULL,
+    blend_rules::{Influence, Mode, Operation, for_each_operation, ones},
     group::{Group, Part},
     kernels::Kernels,
     value::Sample,
@@ -32,7 +32,7 @@ pub(crate) struct Layer<'a> {
     pub(super) laps: i64,
     pub(super) blend_in: f32,
     /// Whether it drives all of its clip's lanes with just their samples.
-    is_plain: bool,
+    pub(super) is_plain: bool,
 }
 
 impl<'a> Layer<'a> {
@@ -105,26 +105,20 @@ impl<'a> Layer<'a> {
     }
 
     pub fn share(&self, value: Sample) -> Share {
-        let (additive, layer) = (self.running.additive, self.running.layer);
-        Share {
-            value,
-            weight: if additive { Some(self.strength()) } else { self.weight },
-            additive,
-            layer,
-        }
+        Share { value, influence: self.influence(1) }
     }
 
-    /// How much of an additive layer applies.
+    /// How it takes part in a blend in which it drives `lanes`.
     #[inline(always)]
-    pub fn strength(&self) -> f32 {
-        self.weight.unwrap_or(1.0) * self.blend_in
-    }
-
-    #[inline(always)]
-    fn is_even_among(&self, layers: &[Layer<'_>]) -> bool {
-        self.running.layer == 0
-            && !self.running.additive
-            && (self.weight.is_some() || layers.len() == 1)
+    pub(super) fn influence(&self, lanes: u16) -> Influence {
+        let mode = match self.weight {
+            weight if self.running.additive => {
+                Mode::Additive(weight.unwrap_or(1.0) * self.blend_in)
+            }
+            Some(weight) => Mode::Weighted(weight),
+            None => Mode::Unweighted,
+        };
+        Influence { layer: self.running.layer, mode, lanes }
     }
 
     #[inline(always)]
@@ -174,130 +168,112 @@ impl<'a> Layer<'a> {
     }
 }
 
-/// Whether `layers` are just their clips' samples, with weights that leave the rest values none.
-#[inline(always)]
-pub(super) fn are_plain(layers: &[Layer<'_>]) -> bool {
-    let is_plain = |layer: &Layer<'_>| layer.is_plain && layer.is_even_among(layers);
-    layers.iter().all(is_plain)
-        && layers.iter().fold(0.0, |sum, layer| sum + layer.weight.unwrap_or(1.0)) >= FULL
-}
-
-/// What some layers, in the order of their playbacks, drive in one part.
+/// The blend of one part of a pose.
 pub(crate) struct Blend<'a> {
+    /// In the order of their playbacks.
     layers: &'a [Layer<'a>],
     part: Part,
-    /// The lanes that some layer drives.
+    /// The lanes that some clip drives.
     pub lanes: u16,
-    /// Every layer is of the first stage, drives all of `lanes`, and has a weight or is alone.
-    is_even: bool,
-    total: f32,
+    /// Every clip drives all of `lanes`, so the rules are the same for them all.
+    is_uniform: bool,
 }
+
+/// Loads the rest values of a blend. Most blends replace them all, and so never call it.
+pub(super) type LoadRest<'a, const N: usize> = &'a dyn Fn(&mut [Row; N]);
 
 impl<'a> Blend<'a> {
     #[inline(always)]
     pub fn new(layers: &'a [Layer<'a>], part: Part) -> Self {
-        let (mut lanes, mut common, mut total, mut is_even) = (0, u16::MAX, 0.0, true);
+        let (mut lanes, mut common) = (0, u16::MAX);
         for layer in layers {
             let own = layer.group(part).map_or(0, |(_, lanes)| lanes);
             (lanes, common) = (lanes | own, common & own);
-            total += layer.weight.unwrap_or(1.0);
-            is_even &= layer.is_even_among(layers);
         }
-        Blend { layers, part, lanes, is_even: is_even && lanes == common, total }
+        Blend { layers, part, lanes, is_uniform: lanes == common }
     }
 
-    /// Whether the result may depend on the values that [`Blend::run`] is given.
+    /// Puts the result in `lanes` of `values`, which must all be driven. Other lanes are left with
+    /// anything. `N` is the property's width; 4 means a rotation.
     #[inline(always)]
-    pub fn needs_rest(&self) -> bool {
-        !self.is_even || self.total < FULL
+    pub fn run<const N: usize>(
+        &self,
+        kernels: Kernels,
+        lanes: u16,
+        values: &mut [Row; N],
+        load_rest: LoadRest<'_, N>,
+    ) {
+        let mut result =
+            Accumulator { kernels, part: self.part, lanes, values, load_rest: Some(load_rest) };
+        if self.is_uniform {
+            for_each_operation::<1, _>(
+                self.layers,
+                |layer| layer.influence(1),
+                #[inline(always)]
+                |layer, _, operation| result.apply(layer, lanes, operation),
+            );
+        } else {
+            self.run_by_lane(&mut result);
+        }
+        result.start_from_rest();
     }
 
-    /// Replaces `values`, the rest values, with the result in `lanes`, which are all driven. Other
-    /// lanes are left with anything. `N` is the property's width; 4 means a rotation.
-    #[inline(always)]
-    pub fn run<const N: usize>(&self, kernels: Kernels, lanes: u16, values: &mut [Row; N]) {
-        if self.needs_rest() {
-            return self.run_by_lane(kernels, lanes, values);
-        }
-        // As below, where all lanes have the same weights and the rest value has none.
-        let mut held = 0.0;
+    #[inline(never)]
+    fn run_by_lane<const N: usize>(&self, result: &mut Accumulator<'_, N>) {
+        let mut inputs = SmallVec::<[_; 8]>::new();
         for layer in self.layers {
-            let Some(group) = layer.clip.group(self.part) else { continue };
-            let weight = layer.weight.unwrap_or(1.0);
-            if held > 0.0 {
-                let mut sampled = [Row::default(); N];
-                layer.sample(kernels, self.part, group, lanes, &mut sampled);
-                kernels.mix(lanes, values, &sampled, &Row([weight / (held + weight); LANES]));
-            } else {
-                layer.sample(kernels, self.part, group, lanes, values);
-            }
-            held += weight;
-        }
-    }
-
-    /// Within each stage: the latest direct layer where no weighted one overrides it, the weighted
-    /// ones, each by its share of the weight so far, and then the additive ones.
-    #[inline(never)]
-    fn run_by_lane<const N: usize>(&self, kernels: Kernels, lanes: u16, values: &mut [Row; N]) {
-        let mut sampled = [Row::default(); N];
-        for stage in self.layers.chunk_by(|a, b| a.running.layer == b.running.layer) {
-            let (mut turns, mut held) = (Turns::new(), Row::default());
-            self.plan(stage, lanes, &mut turns, &mut held);
-            for (layer, group, own) in turns {
-                layer.sample(kernels, self.part, group, own, &mut sampled);
-                let mut shares = ones(own);
-                if layer.running.additive {
-                    kernels.add(
-                        own,
-                        values,
-                        &sampled,
-                        &Row(shares.map(|one| one * layer.strength())),
-                    );
-                    continue;
-                } else if let Some(weight) = layer.weight {
-                    for (share, held) in shares.iter_mut().zip(&mut held.0) {
-                        let total = *held + weight;
-                        (*held, *share) = (*held + weight * *share, weight / total * *share);
-                    }
-                }
-                kernels.mix(own, values, &sampled, &Row(shares));
+            let own = layer.group(self.part).map_or(0, |(_, own)| own & result.lanes);
+            if own != 0 {
+                inputs.push((layer, layer.influence(own)));
             }
         }
-    }
-
-    /// Lists the layers of a stage in the order to apply them, and gives `held` the weight that is
-    /// left for the rest value.
-    #[inline(never)]
-    fn plan(&self, stage: &'a [Layer<'a>], lanes: u16, turns: &mut Turns<'a>, held: &mut Row) {
-        let own = |layer: &'a Layer<'a>| {
-            layer
-                .group(self.part)
-                .map(|(group, own)| (layer, group, own & lanes))
-                .filter(|turn| turn.2 != 0)
-        };
-        let (mut total, mut taken) = ([0.0; LANES], 0);
-        let mixed = || stage.iter().filter(|layer| !layer.running.additive);
-        for turn @ (layer, _, own) in mixed().filter_map(own) {
-            let Some(weight) = layer.weight else { continue };
-            total.iter_mut().zip(ones(own)).for_each(|(total, one)| *total += weight * one);
-            taken |= own;
-            turns.push(turn);
-        }
-        held.0 = total.map(|total| if total < FULL { 1.0 - total } else { 0.0 });
-        for (layer, group, own) in
-            mixed().rev().filter(|layer| layer.weight.is_none()).filter_map(own)
-        {
-            turns.extend((own & !taken != 0).then_some((layer, group, own & !taken)));
-            taken |= own;
-        }
-        turns.extend(stage.iter().filter(|layer| layer.running.additive).filter_map(own));
+        for_each_operation::<LANES, _>(
+            &inputs,
+            |input| input.1,
+            |input, own, operation| result.apply(input.0, own, operation),
+        );
     }
 }
 
-type Turns<'a> = SmallVec<[(&'a Layer<'a>, &'a Group, u16); 8]>;
+/// The values of a blend so far.
+struct Accumulator<'a, const N: usize> {
+    kernels: Kernels,
+    part: Part,
+    lanes: u16,
+    values: &'a mut [Row; N],
+    /// `None` once `values` are loaded or replaced.
+    load_rest: Option<LoadRest<'a, N>>,
+}
 
-/// 1 in each of `lanes`, else 0.
-#[inline(always)]
-fn ones(lanes: u16) -> [f32; LANES] {
-    std::array::from_fn(|lane| if lanes & 1 << lane != 0 { 1.0 } else { 0.0 })
+impl<const N: usize> Accumulator<'_, N> {
+    #[inline(always)]
+    fn start_from_rest(&mut self) {
+        if let Some(load) = self.load_rest.take() {
+            load(self.values);
+        }
+    }
+
+    /// Samples a clip, and applies it to the lanes that are its `own`.
+    #[inline(always)]
+    fn apply<const L: usize>(&mut self, layer: &Layer<'_>, own: u16, operation: Operation<L>) {
+        let (kernels, part) = (self.kernels, self.part);
+        let Some(group) = layer.clip.group(part) else { return };
+        if matches!(operation, Operation::Replace) && own == self.lanes {
+            self.load_rest = None;
+            return layer.sample(kernels, part, group, own, self.values);
+        }
+        self.start_from_rest();
+        let mut sampled = [Row::default(); N];
+        layer.sample(kernels, part, group, own, &mut sampled);
+        match operation {
+            Operation::Replace => kernels.mix(own, self.values, &sampled, &Row(ones(own))),
+            Operation::Mix(fractions) => {
+                let fractions = Row(std::array::from_fn(|lane| fractions[lane % L]));
+                kernels.mix(own, self.values, &sampled, &fractions);
+            }
+            Operation::Add(weight) => {
+                kernels.add(own, self.values, &sampled, &Row(ones(own).map(|one| one * weight)));
+            }
+        }
+    }
 }

@@ -4,7 +4,8 @@ use fearless_simd::{Level, Simd, SimdBase, dispatch};
 
 use super::{
     Animator, Part, Poses,
-    blend::{Blend, Layer, Layers, are_plain},
+    blend::{Blend, Layer, Layers},
+    blend_rules::{Operation, for_each_operation},
     group::{Cursor, Group},
     interpolate::move_towards,
     kernels::Kernels,
@@ -107,13 +108,57 @@ impl Poser for BulkPoser<'_> {
     }
 }
 
-/// The most layers that are blended without leaving the registers: a cross-fade has two.
+/// The most clips that are blended without leaving the registers: a cross-fade has two.
 const QUICK_LAYERS: usize = 2;
+
+/// A blend that is simple enough to do in registers, as that of nearly every rig is.
+#[derive(Clone, Copy)]
+enum Quick {
+    /// The samples of the only clip.
+    Alone,
+    /// This fraction of the way from the first clip to the second.
+    Pair(f32),
+}
+
+impl Quick {
+    /// What the rules of blending come to where all clips drive the same joints, if it is that simple.
+    #[inline(always)]
+    fn of(layers: &[Layer<'_>]) -> Option<Self> {
+        #[inline(always)]
+        fn among<const COUNT: usize>(layers: &[Layer<'_>; COUNT]) -> Option<Quick> {
+            let (mut quick, mut done) = (None, 0);
+            for_each_operation(
+                layers,
+                |layer| layer.influence(1),
+                #[inline(always)]
+                |layer, _, operation| {
+                    let is_next = layer.is_plain
+                        && layers.get(done).is_some_and(|next| std::ptr::eq(next, layer));
+                    quick = match (operation, done, quick) {
+                        (Operation::Replace, 0, _) if is_next => Some(Quick::Alone),
+                        (Operation::Mix([fraction]), 1, Some(_)) if is_next => {
+                            Some(Quick::Pair(fraction))
+                        }
+                        _ => None,
+                    };
+                    done += 1;
+                },
+            );
+            quick.filter(|_| done == COUNT)
+        }
+
+        // With the count known, the compiler unrolls the rules into a few comparisons.
+        match layers.as_array::<1>() {
+            Some(alone) => among(alone),
+            None => among(layers.as_array::<QUICK_LAYERS>()?),
+        }
+    }
+}
 
 /// One rig's layers, as they are sampled block after block.
 struct Sampler<'a> {
     layers: &'a [Layer<'a>],
-    is_quick: bool,
+    quick: Option<Quick>,
     cursors: [Cursor<'a>; QUICK_LAYERS],
     kernels: Kernels,
 }
@@ -130,7 +175,7 @@ impl<'a> Sampler<'a> {
         page: &mut PagePose<'_, '_>,
     ) {
         let quick = match (&groups[0][property], &groups[1][property]) {
-            _ if !self.is_quick => None,
+            _ if self.quick.is_none() => None,
             (None, None) => return,
             (Some(first), Some(last)) => {
                 self.sample_quickly(simd, [first, last], joints.lanes, values)
@@ -141,8 +186,8 @@ impl<'a> Sampler<'a> {
         page.write(simd, (joints, lanes), property, values);
     }
 
-    /// What [`Sampler::blend`] comes to for one or two plain layers of simple keys, which is what
-    /// nearly every rig plays. Returns the lanes driven, or `None` if it is not that easy.
+    /// Does a [`Quick`] blend and returns the lanes that it drives, or `None` if the keys are not
+    /// simple or the clips drive different joints.
     #[inline(always)]
     fn sample_quickly<S: Simd, const N: usize>(
         &mut self,
@@ -153,11 +198,10 @@ impl<'a> Sampler<'a> {
     ) -> Option<u16> {
         let segment = group.simple_segment::<N>(self.layers[0].time, &mut self.cursors[0])?;
         let mut second = None;
-        if let [first, other] = self.layers {
+        if let (Some(Quick::Pair(fraction)), [_, other]) = (self.quick, self.layers) {
             let theirs = Some(theirs).filter(|theirs| theirs.lanes == group.lanes)?;
-            let (held, weight) = (first.weight.filter(|&held| held > 0.0)?, other.weight?);
             let segment = theirs.simple_segment::<N>(other.time, &mut self.cursors[1])?;
-            second = Some((segment, weight / (held + weight)));
+            second = Some((segment, fraction));
         }
 
         let (like, lanes, width) = (Wide::zero(simd), group.lanes & here, S::f32s::LEN);
@@ -186,10 +230,8 @@ impl<'a> Sampler<'a> {
             Blend::new(self.layers, Part::Transform { block: joints.block as usize, property });
         let lanes = blend.lanes & joints.lanes;
         if lanes != 0 {
-            if blend.needs_rest() {
-                page.read(joints, lanes, property, values);
-            }
-            blend.run(self.kernels, lanes, values);
+            blend
+                .run(self.kernels, lanes, values, &|rest| page.read(joints, lanes, property, rest));
         }
         lanes
     }
@@ -203,9 +245,9 @@ fn pose_rig<S: Simd>(
     scratch: &mut ([Row; 3], [Row; 4]),
     page: &mut PagePose<'_, '_>,
 ) {
-    let is_quick = layers.len() <= QUICK_LAYERS && are_plain(layers);
+    let quick = Quick::of(layers);
     let kernels = Kernels(Some(simd.level()));
-    let mut sampler = Sampler { layers, is_quick, cursors: Default::default(), kernels };
+    let mut sampler = Sampler { layers, quick, cursors: Default::default(), kernels };
     let (Some(first), Some(last)) = (layers.first(), layers.last()) else { return };
     for joints in joints {
         let block = joints.block as usize;

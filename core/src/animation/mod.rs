@@ -5,6 +5,7 @@
 //! clock, and nothing is sampled until it is needed.
 
 mod blend;
+mod blend_rules;
 mod bulk;
 mod clip;
 mod combine;
@@ -31,6 +32,7 @@ mod tween;
 mod value;
 
 pub(crate) use blend::{Layer, Layers};
+pub(crate) use blend_rules::Mode;
 pub use clip::Clip;
 pub(crate) use combine::{Share, combine};
 pub use easing::Easing;

@@ -89,7 +89,7 @@ pub(crate) fn blend_part(
 ) -> u16 {
     fn run<const N: usize>(kernels: Kernels, blend: &Blend<'_>, rows: &mut [Row; 4]) {
         let mut values: [Row; N] = std::array::from_fn(|i| rows[i]);
-        blend.run(kernels, blend.lanes, &mut values);
+        blend.run(kernels, blend.lanes, &mut values, &|_| {});
         for (row, new) in rows.iter_mut().zip(&values) {
             for lane in 0..LANES {
                 row.0[lane] = if blend.lanes & 1 << lane != 0 { new.0[lane] } else { row.0[lane] };
@@ -124,7 +124,7 @@ impl JointPoser for Poses<'_> {
             let blend = Blend::new(layers, Part::Transform { block, property });
             if blend.lanes >> lane & 1 == 1 {
                 let mut values: [Row; N] = std::array::from_fn(|i| Row([local[i]; LANES]));
-                blend.run(Kernels(None), 1 << lane, &mut values);
+                blend.run(Kernels(None), 1 << lane, &mut values, &|_| {});
                 local.iter_mut().zip(&values).for_each(|(value, row)| *value = row.0[lane]);
             }
         }

@@ -3,8 +3,9 @@ use serde::{Deserialize, Serialize};
 use super::{
     Clip, ClipError, Easing, Track,
     keys::{Curve, Interpolation, Leg},
-    value::{Animatable, Sample},
+    value::{Animatable, Kind, Sample},
 };
+use crate::reflection::{Property, Value};
 
 /// A playback of two keys, from a property's present value to another.
 ///
@@ -34,6 +35,15 @@ impl Tween {
     /// once.
     pub fn new<T: Animatable>(path: &str, to: T, seconds: f32) -> Self {
         Tween { path: path.into(), from: None, to: to.to_floats(), seconds, easing: None }
+    }
+
+    /// [`Tween::new`] for a property whose type is known only at run time. `None` if that cannot be
+    /// animated, or `to` is not a value of it.
+    pub fn of_property(property: &Property, to: Value<'_>, seconds: f32) -> Option<Self> {
+        let kind = Kind::of(property.value_type()?.kind())?;
+        let Value::Floats(floats) = to else { return None };
+        let to = (floats.len() == kind.width()).then(|| Sample::new(kind, floats))?;
+        Some(Tween { path: property.path().into(), from: None, to, seconds, easing: None })
     }
 
     /// Starts from this value instead of the present one.

@@ -4,7 +4,7 @@ use glam::{DMat3, DQuat, DVec3, Mat4, Quat, Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::interpolate::{add, conjugate, mix, normalise_or, product};
-use crate::{graphics::Color, math::Transform};
+use crate::{graphics::Color, math::Transform, reflection::ValueKind};
 
 /// A type that keys can hold: `f32`, `Vec2`, `Vec3`, `Vec4`, [`Color`], `Quat` or `Mat4`.
 pub trait Animatable: Copy + Send + Sync + 'static + Floats {}
@@ -26,6 +26,19 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The kind of keys that drive the whole of a value, if any do.
+    pub(crate) fn of(value: ValueKind) -> Option<Self> {
+        match value {
+            ValueKind::F32 => Some(Kind::Scalar),
+            ValueKind::Vector(2) => Some(Kind::Vec2),
+            ValueKind::Vector(3) => Some(Kind::Vec3),
+            ValueKind::Vector(4) | ValueKind::Color => Some(Kind::Vec4),
+            ValueKind::Rotation => Some(Kind::Rotation),
+            ValueKind::Matrix => Some(Kind::Matrix),
+            _ => None,
+        }
+    }
+
     pub(crate) fn width(self) -> usize {
         match self {
             Kind::Scalar => 1,

@@ -19,6 +19,7 @@ mod despawn;
 mod drawn;
 mod evaluate;
 mod hiding;
+mod setters;
 mod state;
 mod tree;
 

@@ -2,14 +2,14 @@
 
 use std::{any::Any, collections::HashMap, sync::Arc};
 
-use glam::{Mat4, Quat, Vec2, Vec3, Vec4};
+use glam::{Quat, Vec3};
 
 use super::material::MaterialField;
 use crate::{
     animation::{Floats, Kind, MorphWeights, Owner, Part, Place, Sample, Track},
-    graphics::{Color, Graphic, Shape},
+    graphics::{Graphic, Shape},
     id::{self, Entity},
-    registry::{Property, PropertyError},
+    reflection::{Property, PropertyError, Value, ValueKind},
     world::World,
 };
 
@@ -39,30 +39,24 @@ fn cached<'a, T>(
     Ok(&known[name])
 }
 
-/// Runs `$work` with `$value` as whichever animatable type it has.
-macro_rules! as_animatable {
-    ($value:ident . $cast:ident, $work:expr) => {
-        as_animatable!($value.$cast, $work, f32 Vec2 Vec3 Vec4 Color Quat Mat4)
-    };
-    ($value:ident . $cast:ident, $work:expr, $($type:ty)*) => {
-        $(if let Some($value) = $value.$cast::<$type>() { Some($work) } else)* { None }
-    };
+/// A property's `value` for keys of this kind, if they fit it.
+fn sample_of(property: &Property, value: &dyn Any, kind: Kind) -> Option<Sample> {
+    let plain = property.value_type()?;
+    let Value::Floats(floats) = plain.get(value)? else { return None };
+    let is_rgb = kind == Kind::Vec3 && plain.kind() == ValueKind::Color;
+    (is_rgb || Kind::of(plain.kind()) == Some(kind))
+        .then(|| Sample::new(kind, &floats[..kind.width()]))
 }
 
-/// `value` for keys of this kind, if they fit it.
-fn sample_of(value: &dyn Any, kind: Kind) -> Option<Sample> {
-    let is_rgb = kind == Kind::Vec3 && value.is::<Color>();
-    let sample = as_animatable!(value.downcast_ref, value.to_floats())?;
-    (is_rgb || sample.kind == kind).then(|| Sample::new(kind, &sample.floats[..kind.width()]))
-}
-
-/// Overwrites as many floats of `value` as `sample` has.
-fn assign(value: &mut dyn Any, sample: &Sample) {
-    as_animatable!(value.downcast_mut, {
-        let (mut merged, width) = (value.to_floats(), sample.kind.width());
-        merged.floats[..width].copy_from_slice(&sample.floats[..width]);
-        *value = Floats::from_floats(&merged);
-    });
+/// Overwrites as many floats of a property's `value` as `sample` has.
+fn assign(property: &Property, value: &mut dyn Any, sample: &Sample) -> Option<()> {
+    let plain = property.value_type()?;
+    let Value::Floats(old) = plain.get(value)? else { return None };
+    let (mut new, count) = (sample.floats, old.len());
+    for at in sample.kind.width()..count {
+        new[at] = old[at];
+    }
+    plain.set(value, Value::Floats(&new[..count])).then_some(())
 }
 
 impl World {
@@ -113,7 +107,8 @@ impl World {
             }
             (Place::Path(path), _) => {
                 let property = cached(&mut resolved.paths, path, || self.property(path))?;
-                let sample = self.inspect(node, property, |value| sample_of(value, kind))?;
+                let sample =
+                    self.inspect(node, property, |value| sample_of(property, value, kind))?;
                 sample.ok_or_else(|| wrong(path.to_string(), property.type_name()))
             }
             (Place::Field(name, accessor), _) => {
@@ -165,7 +160,7 @@ impl World {
             }
             Place::Path(path) => {
                 let property = cached(&mut resolved.paths, path, || self.property(path)).ok()?;
-                self.modify(entity, property, |old| assign(old, value)).ok()
+                self.modify(entity, property, |old| assign(property, old, value)).ok()?
             }
             Place::Field(_, accessor) => {
                 let index = self.index(entity)?;

@@ -3,7 +3,7 @@ use crate::{
     asset::Handle,
     hierarchy::EntityError,
     id::Entity,
-    registry::PropertyError,
+    reflection::PropertyError,
 };
 
 /// Why a playback could not be started or changed. Nothing has changed.

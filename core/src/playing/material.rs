@@ -9,7 +9,7 @@ use crate::{
     asset::Handle,
     graphics::Material,
     id,
-    registry::PropertyError,
+    reflection::PropertyError,
     world::World,
 };
 

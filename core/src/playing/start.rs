@@ -17,7 +17,7 @@ use crate::{
     },
     id::Entity,
     math::Transform,
-    registry::PropertyError,
+    reflection::PropertyError,
     world::World,
 };
 

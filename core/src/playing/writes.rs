@@ -1,7 +1,7 @@
 //! Blends and writes the tracks that are not part of a pose.
 
 use crate::{
-    animation::{Owner, Place, Running, Sample, Share, combine},
+    animation::{Mode, Owner, Place, Running, Sample, Share, combine},
     id::Kind,
     world::World,
 };
@@ -60,10 +60,12 @@ impl World {
     }
 
     pub(super) fn apply_writes(&mut self, kind: Kind, Writes { writes, results }: &mut Writes) {
-        writes.sort_unstable_by_key(|write| (write.target, write.share.layer, write.order));
+        writes
+            .sort_unstable_by_key(|write| (write.target, write.share.influence.layer, write.order));
         let mut start = 0;
         for same in writes.chunk_by(|a, b| a.target == b.target) {
-            let weighted = same.iter().find(|write| write.share.weight.is_some());
+            let weighted =
+                same.iter().find(|write| !matches!(write.share.influence.mode, Mode::Unweighted));
             let value = combine(weighted.unwrap_or(&same[0]).rest, same, |write| &write.share);
             results.push((same[same.len() - 1].order, start, value));
             start += same.len();

@@ -1,5 +1,7 @@
 //! The engine's own types. Their names are part of the save format.
 
+use std::sync::{Arc, LazyLock};
+
 use glam::{Quat, Vec2, Vec3, Vec4};
 
 use super::{Registry, RegistryError};
@@ -18,7 +20,19 @@ use crate::{
     world::{LocalTint, WillDespawn},
 };
 
-pub(super) fn register(registry: &mut Registry) -> Result<(), RegistryError> {
+impl Registry {
+    /// What every world starts with.
+    pub fn builtin() -> Arc<Registry> {
+        static BUILTIN: LazyLock<Arc<Registry>> = LazyLock::new(|| {
+            let mut registry = Registry::default();
+            register(&mut registry).expect("the built-in names differ");
+            Arc::new(registry)
+        });
+        BUILTIN.clone()
+    }
+}
+
+fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_type(describe!(Vec2 { x, y }))?;
     registry.add_type(describe!(Vec3 { x, y, z }))?;
     registry.add_type(describe!(Vec4 { x, y, z, w }))?;

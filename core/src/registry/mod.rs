@@ -1,16 +1,13 @@
-//! The one list of a world's types, their fields and its named functions. Snapshots, diffs, save
-//! files, tracks and actions all find things through it.
+//! The types that are simulation state, and how snapshots and save files hold their values. What
+//! is known of their fields is in [`reflection`](crate::reflection).
 
 mod builtin;
 mod conversion;
-mod describe;
 pub(crate) mod encoding;
-mod property;
+mod register;
 mod stored;
 mod table;
 
-pub use describe::{Description, Saved};
-pub use property::{Property, PropertyError};
-pub(crate) use stored::{Place, Stored, StoredColumn, StoredResource};
+pub(crate) use stored::{Stored, StoredAt, StoredColumn, StoredResource};
 pub use table::RegistryError;
 pub(crate) use table::{Entry, Registry, Role};

@@ -2,20 +2,17 @@
 
 use std::any::Any;
 
-use super::{
-    Registry, Saved,
-    describe::values_differ,
-    encoding::{Blob, Decoded, Mismatch, Sampler, Values, fingerprint, hash},
-};
+use super::encoding::{Blob, Decoded, Mismatch, Sampler, Values, fingerprint, hash};
 use crate::{
     component::{AnyColumn, Column},
     id::{ID_PAGE, IdSet, Paged},
+    reflection::{Reflection, Saved, values_differ},
     world::{Event, Sent, World},
 };
 
 /// Where a value is kept.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(crate) struct StoredAt {
     /// The index of a component's entity, or the position of an event's inbox.
     pub key: u32,
     /// The step that sent an event.
@@ -48,15 +45,16 @@ pub(crate) trait Stored: Any + Send + Sync {
         changed: &IdSet,
         sampler: &mut Sampler,
     ) -> Result<(), Mismatch>;
-    fn encode(&self) -> Result<Vec<(Place, Blob)>, Mismatch>;
+    fn encode(&self) -> Result<Vec<(StoredAt, Blob)>, Mismatch>;
     fn decode(&self, values: &Values<'_>) -> Result<Decoded, Mismatch>;
     /// The fingerprint of each of some [decoded](Stored::decode) values.
     fn fingerprints(&self, decoded: &Decoded) -> Result<Vec<u64>, Mismatch>;
     /// Puts [decoded](Stored::decode) values, each given by its position, in their places.
-    fn fill(&mut self, decoded: &Decoded, places: &[(Place, usize)]);
+    fn fill(&mut self, decoded: &Decoded, places: &[(StoredAt, usize)]);
     /// The key of the first value that differs from `other`'s, and the path of the field if both
     /// have one.
-    fn difference(&self, other: &dyn Any, registry: &Registry) -> Option<(u32, Option<String>)>;
+    fn difference(&self, other: &dyn Any, reflection: &Reflection)
+    -> Option<(u32, Option<String>)>;
 }
 
 /// The methods that are the same for every way of keeping a `$type`.
@@ -75,20 +73,20 @@ macro_rules! decoding {
 
 fn encode_all<'a, T: Saved>(
     values: impl Iterator<Item = (u32, &'a T)>,
-) -> Result<Vec<(Place, Blob)>, Mismatch> {
-    values.map(|(key, value)| Ok((Place { key, step: 0 }, Blob::of(value)?))).collect()
+) -> Result<Vec<(StoredAt, Blob)>, Mismatch> {
+    values.map(|(key, value)| Ok((StoredAt { key, step: 0 }, Blob::of(value)?))).collect()
 }
 
 fn first_difference<'a, T: Saved>(
     mut first: impl Iterator<Item = (u32, &'a T)>,
     mut second: impl Iterator<Item = (u32, &'a T)>,
-    registry: &Registry,
+    reflection: &Reflection,
 ) -> Option<(u32, Option<String>)> {
     loop {
         match (first.next(), second.next()) {
             (Some((key, a)), Some((other, b))) if key == other => {
                 if values_differ(a, b) {
-                    return Some((key, Some(registry.differing_field(a, b))));
+                    return Some((key, Some(reflection.differing_field(a, b))));
                 }
             }
             (a, b) => return a.into_iter().chain(b).map(|(key, _)| (key, None)).min(),
@@ -164,21 +162,29 @@ impl<T: Saved> Stored for StoredColumn<T> {
         changed.iter().filter_map(|index| column.get(index)).try_for_each(|v| sampler.offer(v))
     }
 
-    fn encode(&self) -> Result<Vec<(Place, Blob)>, Mismatch> {
+    fn encode(&self) -> Result<Vec<(StoredAt, Blob)>, Mismatch> {
         encode_all(self.values.iter())
     }
 
     decoding!(T);
 
-    fn fill(&mut self, decoded: &Decoded, places: &[(Place, usize)]) {
+    fn fill(&mut self, decoded: &Decoded, places: &[(StoredAt, usize)]) {
         let values = decoded.as_slice::<T>();
         places
             .iter()
             .for_each(|&(place, at)| _ = self.values.insert(place.key, values[at].clone()));
     }
 
-    fn difference(&self, other: &dyn Any, registry: &Registry) -> Option<(u32, Option<String>)> {
-        first_difference(self.values.iter(), other.downcast_ref::<Self>()?.values.iter(), registry)
+    fn difference(
+        &self,
+        other: &dyn Any,
+        reflection: &Reflection,
+    ) -> Option<(u32, Option<String>)> {
+        first_difference(
+            self.values.iter(),
+            other.downcast_ref::<Self>()?.values.iter(),
+            reflection,
+        )
     }
 }
 
@@ -218,18 +224,22 @@ impl<T: Saved> Stored for StoredResource<T> {
         world.resource::<T>().map_or(Ok(()), |value| sampler.offer(value))
     }
 
-    fn encode(&self) -> Result<Vec<(Place, Blob)>, Mismatch> {
+    fn encode(&self) -> Result<Vec<(StoredAt, Blob)>, Mismatch> {
         encode_all(self.iter())
     }
 
     decoding!(T);
 
-    fn fill(&mut self, decoded: &Decoded, places: &[(Place, usize)]) {
+    fn fill(&mut self, decoded: &Decoded, places: &[(StoredAt, usize)]) {
         places.iter().for_each(|&(_, at)| self.0 = Some(decoded.as_slice::<T>()[at].clone()));
     }
 
-    fn difference(&self, other: &dyn Any, registry: &Registry) -> Option<(u32, Option<String>)> {
-        first_difference(self.iter(), other.downcast_ref::<Self>()?.iter(), registry)
+    fn difference(
+        &self,
+        other: &dyn Any,
+        reflection: &Reflection,
+    ) -> Option<(u32, Option<String>)> {
+        first_difference(self.iter(), other.downcast_ref::<Self>()?.iter(), reflection)
     }
 }
 
@@ -273,20 +283,20 @@ impl<E: Saved + Event> Stored for StoredEvents<E> {
         unread::<E>(world).try_for_each(|(_, event, _)| sampler.offer(event))
     }
 
-    fn encode(&self) -> Result<Vec<(Place, Blob)>, Mismatch> {
-        let encode = |&(key, ref event, step)| Ok((Place { key, step }, Blob::of(event)?));
+    fn encode(&self) -> Result<Vec<(StoredAt, Blob)>, Mismatch> {
+        let encode = |&(key, ref event, step)| Ok((StoredAt { key, step }, Blob::of(event)?));
         self.0.iter().map(encode).collect()
     }
 
     decoding!(E);
 
-    fn fill(&mut self, decoded: &Decoded, places: &[(Place, usize)]) {
+    fn fill(&mut self, decoded: &Decoded, places: &[(StoredAt, usize)]) {
         let events = decoded.as_slice::<E>();
         self.0
             .extend(places.iter().map(|&(place, at)| (place.key, events[at].clone(), place.step)));
     }
 
-    fn difference(&self, other: &dyn Any, _: &Registry) -> Option<(u32, Option<String>)> {
+    fn difference(&self, other: &dyn Any, _: &Reflection) -> Option<(u32, Option<String>)> {
         values_differ(&self.0, &other.downcast_ref::<Self>()?.0).then_some((0, None))
     }
 }

@@ -38,9 +38,10 @@ impl Snapshot {
         let registry = self.registry.as_ref().or(other.registry.as_ref())?;
         let entries = self.entries().chain(other.entries()).map(|(entry, _)| entry);
         let clocks = [
-            (self.time != other.time).then(|| registry.differing_field(&self.time, &other.time)),
+            (self.time != other.time)
+                .then(|| registry.reflection.differing_field(&self.time, &other.time)),
             (self.animation != other.animation)
-                .then(|| registry.differing_field(&self.animation, &other.animation)),
+                .then(|| registry.reflection.differing_field(&self.animation, &other.animation)),
         ];
         let found = (self.diff_nodes(other, registry).into_iter())
             .chain(entries.filter_map(|entry| self.diff_part(other, entry, registry)))
@@ -71,8 +72,8 @@ impl Snapshot {
             NodeState { local: second.local, ..first }.hash(index) == second.hash(index);
         let [a, b] = [first, second].map(|node| Transform::from_trs(node.local));
         let field = match only_local {
-            true => registry.differing_field(&a, &b),
-            false => registry.differing_field(&first, &second),
+            true => registry.reflection.differing_field(&a, &b),
+            false => registry.reflection.differing_field(&first, &second),
         };
         Some((Some(index), field))
     }
@@ -80,7 +81,8 @@ impl Snapshot {
     fn diff_part(&self, other: &Snapshot, entry: &Entry, registry: &Registry) -> Option<Found> {
         let empty = Part::empty(entry);
         let [first, second] = [self, other].map(|side| side.part(entry).unwrap_or(&empty));
-        let Some((key, field)) = first.stored.difference(&*second.stored as &dyn Any, registry)
+        let Some((key, field)) =
+            first.stored.difference(&*second.stored as &dyn Any, &registry.reflection)
         else {
             return diff_backlogs(&first.backlogs, &second.backlogs, entry.name);
         };

@@ -106,7 +106,7 @@ impl Type {
         Ok(Type {
             role: entry.role,
             name: entry.name.into(),
-            version: world.registry().shapes[&entry.key].version,
+            version: world.registry().reflection.types[&entry.key].version,
             values,
             entities,
             steps,

@@ -17,7 +17,7 @@ use crate::{
     asset::replacing_handles,
     id::IdSet,
     registry::{
-        Place, Registry, Role,
+        Registry, Role, StoredAt,
         encoding::{Decoded, Values},
     },
     time::TimeState,
@@ -118,7 +118,8 @@ impl Type {
                 .ok_or_else(|| SaveError::UnknownType(self.name.clone()));
         };
         let entry = &registry.entries[position];
-        let shape = conversion.map_or(&registry.shapes[&entry.key], |conversion| &conversion.from);
+        let shape = conversion
+            .map_or(&registry.reflection.types[&entry.key], |conversion| &conversion.from);
         if shape.version != self.version && !self.values.is_empty() {
             return Err(SaveError::ChangedType(self.name.clone()));
         }
@@ -141,7 +142,7 @@ impl Type {
         forest: &Forest,
         systems: &[&str],
         next_step: u64,
-    ) -> Result<Vec<(Place, usize)>, SaveError> {
+    ) -> Result<Vec<(StoredAt, usize)>, SaveError> {
         let count = self.values.len();
         let keys = match self.role {
             Role::Component => {
@@ -157,7 +158,7 @@ impl Type {
                 return self.inboxes(steps, systems, next_step);
             }
         };
-        Ok(keys.iter().map(|&key| Place { key, step: 0 }).zip(0..).collect())
+        Ok(keys.iter().map(|&key| StoredAt { key, step: 0 }).zip(0..).collect())
     }
 
     fn inboxes(
@@ -165,7 +166,7 @@ impl Type {
         steps: &[u64],
         systems: &[&str],
         next_step: u64,
-    ) -> Result<Vec<(Place, usize)>, SaveError> {
+    ) -> Result<Vec<(StoredAt, usize)>, SaveError> {
         let unseen = || self.readers.iter().flat_map(|reader| &reader.unseen);
         let are_valid = steps.len() == self.values.len()
             && self.readers.len() <= MAX_READERS
@@ -185,7 +186,7 @@ impl Type {
             let longest = readers.into_iter().max_by_key(|reader| reader.unseen.len());
             let positions = longest.into_iter().flat_map(|reader| &reader.unseen);
             places.extend(
-                positions.map(|&at| (Place { key, step: steps[at as usize] }, at as usize)),
+                positions.map(|&at| (StoredAt { key, step: steps[at as usize] }, at as usize)),
             );
         }
         Ok(places)

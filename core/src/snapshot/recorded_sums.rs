@@ -109,7 +109,7 @@ impl RecordedSums {
         let (role, name) = summand.id();
         let (version, readers) = match summand {
             Summand::Values(entry, _) => {
-                (world.registry().shapes[&entry.key].version, event_readers(entry, world))
+                (world.registry().reflection.types[&entry.key].version, event_readers(entry, world))
             }
             _ => Default::default(),
         };
@@ -129,7 +129,7 @@ impl Part {
         let decoded = replacing_handles(&renames.keys, || entry.empty.decode(&values));
         let found = decoded.and_then(|decoded| entry.empty.fingerprints(&decoded));
         found.is_ok_and(|found| found.into_iter().eq(samples.iter().map(|s| s.fingerprint)))
-            && self.version == world.registry().shapes[&entry.key].version
+            && self.version == world.registry().reflection.types[&entry.key].version
             && self.readers == event_readers(entry, world)
     }
 }

@@ -12,10 +12,8 @@ use super::{
 use crate::{
     asset::{handles_serialised_by, replacing_handles},
     component::short_name,
-    registry::{
-        Saved,
-        encoding::{Blob, Mismatch, Values, decode, encode, hash},
-    },
+    reflection::Saved,
+    registry::encoding::{Blob, Mismatch, Values, decode, encode, hash},
     world::World,
 };
 

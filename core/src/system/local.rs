@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     component::{intern, plain_name},
-    registry::{Description, Saved},
+    reflection::{Description, Saved},
     world::World,
 };
 

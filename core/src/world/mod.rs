@@ -15,6 +15,7 @@ mod local_look;
 mod observer_store;
 mod observers;
 mod posing;
+mod properties;
 mod refusal;
 mod refuse;
 mod register;
@@ -27,6 +28,7 @@ use std::{
     any::{Any, TypeId},
     fmt,
     ops::Deref,
+    sync::Arc,
 };
 
 use fearless_simd::Level;
@@ -55,6 +57,7 @@ use crate::{
     hierarchy::Roots,
     id::{Entity, IdSet},
     math::{SimdError, SimdLevel},
+    registry::Registry,
     scene::Scene,
     system::Systems,
     time::{Counters, Random, Time},
@@ -84,6 +87,7 @@ pub struct World {
     pub(crate) resources: Resources,
     pub(crate) channels: Channels,
     pub(crate) systems: Systems,
+    pub(crate) registry: Arc<Registry>,
     pub(crate) time: Time,
     pub(crate) counters: Counters,
     pub(crate) refusals: Refusals,
@@ -117,6 +121,7 @@ impl World {
             resources: TypeTable::default(),
             channels: TypeTable::default(),
             systems: Systems::default(),
+            registry: Registry::builtin(),
             time: Time::default(),
             counters: Counters::default(),
             refusals: Refusals::default(),

@@ -7,7 +7,7 @@ use crate::{
     id::Entity,
     math::{
         Transform,
-        trs::{self, ROTATION, SCALE, TRANSLATION},
+        trs::{SCALE, TRANSLATION},
     },
     scene::Scene,
     storage::LazyMode,
@@ -58,8 +58,7 @@ impl World {
         entity: Entity,
         transform: Transform,
     ) -> Result<(), EntityError> {
-        let written = self.scene.hierarchy.try_write(entity, 0, transform.to_trs());
-        written.map_err(|error| explain(error, transform.rotation))
+        self.scene.hierarchy.set_transform(entity, transform)
     }
 
     /// Sets only the translation.
@@ -75,11 +74,7 @@ impl World {
     /// Sets only the rotation, at unit length.
     #[inline]
     pub fn set_rotation(&mut self, entity: Entity, rotation: Quat) -> Result<(), EntityError> {
-        let unit = trs::to_unit(rotation.to_array()).unwrap_or([f32::NAN; 4]);
-        self.scene
-            .hierarchy
-            .try_write(entity, ROTATION, unit)
-            .map_err(|error| explain(error, rotation))
+        self.scene.hierarchy.set_rotation(entity, rotation)
     }
 
     /// Sets only the scale.
@@ -138,14 +133,5 @@ impl World {
     #[inline(always)]
     pub(crate) fn is_propagated(&self) -> bool {
         !self.scene.hierarchy.is_dirty() && !self.scene.animation.moved
-    }
-}
-
-/// A rotation of no length has become NaN by the time that it is written.
-#[cold]
-fn explain(error: EntityError, rotation: Quat) -> EntityError {
-    match error {
-        EntityError::NotFinite(entity) => EntityError::of_bad_transform(entity, rotation),
-        other => other,
     }
 }

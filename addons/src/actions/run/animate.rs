@@ -1,13 +1,11 @@
 //! The actions that start playbacks.
 
-use glam::{Mat4, Quat, Vec2, Vec3, Vec4};
-
 use super::{
     ActionError,
     queue::{firing, queue},
-    value::{Settable, mismatch},
+    value::{Floats, convert, mismatch},
 };
-use tierra_core::{Clip, Color, Entity, Handle, LoopMode, Playback, Property, Tween, World};
+use tierra_core::{Clip, Entity, Handle, LoopMode, Playback, Property, Tween, World};
 
 use crate::actions::data::{Completions, Interpolate, Owner, Play, Trigger};
 
@@ -38,13 +36,9 @@ impl Interpolate {
         if !(0.0..f32::INFINITY).contains(&self.seconds) {
             return Err(ActionError::BadTime(self.seconds));
         }
-        macro_rules! among {
-            ($($type:ty),*) => {None$(.or_else(|| {
-                let to = <$type>::from_constant(&self.to).filter(|_| property.is::<$type>())?;
-                Some(Tween::new(&self.property, to, self.seconds))
-            }))*};
-        }
-        let tween = among!(f32, Vec2, Vec3, Vec4, Color, Quat, Mat4);
+        let mut room = Floats::default();
+        let to = property.value_type().and_then(|plain| convert(&self.to, plain.kind(), &mut room));
+        let tween = to.and_then(|to| Tween::of_property(property, to, self.seconds));
         let tween = tween.ok_or_else(|| mismatch("interpolate", property, self.to.clone()))?;
         Ok(self.easing.into_iter().fold(tween, Tween::easing))
     }

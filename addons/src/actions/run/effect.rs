@@ -8,7 +8,7 @@ use super::{
     error::refuse_action,
     queue::Run,
     subjects::with_lookups,
-    value::{Kind, Use},
+    value::{Settable, Use},
 };
 use tierra_core::{Entity, Handle, Material, Property, Shape, World};
 
@@ -192,7 +192,7 @@ fn look<R>(
     entity: Option<Entity>,
     path: &Arc<str>,
     purpose: Use<'_>,
-    look: impl FnOnce(&dyn Kind, &dyn Any) -> R,
+    look: impl FnOnce(Settable, &dyn Any) -> R,
 ) -> Result<R, ActionError> {
     let (entity, property) = find_property(world, entity, path)?;
     let kind = purpose.of(&property)?;
@@ -204,7 +204,7 @@ fn alter(
     entity: Option<Entity>,
     path: &Arc<str>,
     purpose: Use<'_>,
-    edit: impl FnOnce(&dyn Kind, &mut dyn Any),
+    edit: impl FnOnce(Settable, &mut dyn Any),
 ) -> Result<(), ActionError> {
     let (entity, property) = find_property(world, entity, path)?;
     let kind = purpose.of(&property)?;

@@ -1,168 +1,160 @@
 //! How a [`Constant`] meets each type of property.
 
-use std::{any::Any, cmp::Ordering, marker::PhantomData, sync::Arc};
-
-use glam::{Mat4, Quat, Vec2, Vec3, Vec4};
+use std::{any::Any, cmp::Ordering, sync::Arc};
 
 use super::ActionError;
-use tierra_core::{Color, Handle, Material, Property, Shape};
+use tierra_core::{Handle, Material, Property, Shape, Value, ValueKind, ValueType};
 
 use crate::actions::data::Constant;
 
-pub(super) trait Settable: Any + PartialEq + Sized {
-    fn from_constant(constant: &Constant) -> Option<Self>;
+/// Room for the floats of any value.
+pub(super) type Floats = [f32; 16];
 
-    fn equals(&self, constant: &Constant) -> bool {
-        Self::from_constant(constant).is_some_and(|value| value == *self)
-    }
-
-    /// Only numbers have the rest.
-    const IS_NUMBER: bool = false;
-
-    fn compare(&self, _: f64) -> Option<Ordering> {
-        None
-    }
-
-    fn can_add(_: f64) -> bool {
-        false
-    }
-
-    fn add(&mut self, _: f64) {}
-}
-
-macro_rules! numbers {
-    (floats $($float:ty)*; integers $($integer:ty)*) => {
-        $(impl Settable for $float {
-            const IS_NUMBER: bool = true;
-
-            fn from_constant(constant: &Constant) -> Option<Self> {
-                let Constant::Number(number) = *constant else { return None };
-                Some(number as $float).filter(|number| !number.is_nan())
-            }
-
-            fn compare(&self, with: f64) -> Option<Ordering> {
-                self.partial_cmp(&(with as $float))
-            }
-
-            fn can_add(amount: f64) -> bool {
-                (amount as $float).is_finite()
-            }
-
-            fn add(&mut self, amount: f64) {
-                *self += amount as $float;
-            }
-        })*
-        $(impl Settable for $integer {
-            const IS_NUMBER: bool = true;
-
-            fn from_constant(constant: &Constant) -> Option<Self> {
-                let Constant::Number(number) = *constant else { return None };
-                (number as i128).try_into().ok().filter(|_| Self::can_add(number))
-            }
-
-            fn compare(&self, with: f64) -> Option<Ordering> {
-                (*self as f64).partial_cmp(&with)
-            }
-
-            fn can_add(amount: f64) -> bool {
-                amount.fract() == 0.0
-            }
-
-            fn add(&mut self, amount: f64) {
-                let sum = (*self as i128).saturating_add(amount as i128);
-                *self = sum.clamp(Self::MIN as i128, Self::MAX as i128) as Self;
-            }
-        })*
-    };
-}
-numbers!(floats f32 f64; integers i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
-
-macro_rules! others {
-    ($($type:ty: $variant:ident($name:ident) => $convert:expr;)*) => {$(
-        impl Settable for $type {
-            fn from_constant(constant: &Constant) -> Option<Self> {
-                let Constant::$variant($name) = constant else { return None };
-                $convert
-            }
+/// `constant` as a value of this kind, if it fits. Floats that have to be converted go in `room`.
+pub(super) fn convert<'a>(
+    constant: &'a Constant,
+    kind: ValueKind,
+    room: &'a mut Floats,
+) -> Option<Value<'a>> {
+    match (kind, constant) {
+        (ValueKind::Bool, &Constant::Bool(value)) => Some(Value::Bool(value)),
+        (ValueKind::Text, Constant::Text(text)) => Some(Value::Text(text)),
+        (_, Constant::Number(number)) if number.is_nan() => None,
+        (ValueKind::F64, &Constant::Number(number)) => Some(Value::F64(number)),
+        (ValueKind::F32, &Constant::Number(number)) => {
+            room[0] = number as f32;
+            Some(Value::Floats(&room[..1]))
         }
-    )*};
-}
-others! {
-    bool: Bool(value) => Some(*value);
-    Vec2: Floats(floats) => finite(floats).map(Vec2::from_array);
-    Vec3: Floats(floats) => finite(floats).map(Vec3::from_array);
-    Vec4: Floats(floats) => finite(floats).map(Vec4::from_array);
-    Quat: Floats(floats) => finite(floats).and_then(rotation);
-    Mat4: Floats(floats) => finite(floats).as_ref().map(Mat4::from_cols_array);
-    Color: Floats(floats) => finite(floats).or_else(|| finite(floats).map(|[r, g, b]| [r, g, b, 1.0])).map(Color::from);
-    Arc<str>: Text(text) => Some(text.clone());
-    Shape: Text(name) => Some(Shape::Mesh(Handle::named(name)));
-    Option<Handle<Material>>: Text(name) => Some((!name.is_empty()).then(|| Handle::named(name)));
-}
-
-impl Settable for String {
-    fn from_constant(constant: &Constant) -> Option<Self> {
-        let Constant::Text(text) = constant else { return None };
-        Some(text.to_string())
+        (ValueKind::Integer { min, max }, &Constant::Number(number)) => {
+            let fits = number.fract() == 0.0 && (min..=max).contains(&(number as i128));
+            fits.then_some(Value::Integer(number as i128))
+        }
+        (_, Constant::Floats(floats)) if floats.iter().all(|float| float.is_finite()) => {
+            let four = match (kind, &**floats) {
+                (ValueKind::Rotation, &[x, y, z, w]) => rotation([x, y, z, w])?,
+                (ValueKind::Color, &[r, g, b]) => [r, g, b, 1.0],
+                (ValueKind::Color, &[r, g, b, a]) => [r, g, b, a],
+                (ValueKind::Vector(count), all) if all.len() == count => {
+                    return Some(Value::Floats(all));
+                }
+                (ValueKind::Matrix, all) if all.len() == 16 => return Some(Value::Floats(all)),
+                _ => return None,
+            };
+            room[..4].copy_from_slice(&four);
+            Some(Value::Floats(&room[..4]))
+        }
+        _ => None,
     }
-
-    fn equals(&self, constant: &Constant) -> bool {
-        matches!(constant, Constant::Text(text) if **text == **self)
-    }
-}
-
-fn finite<const N: usize>(floats: &[f32]) -> Option<[f32; N]> {
-    floats.try_into().ok().filter(|floats: &[f32; N]| floats.iter().all(|float| float.is_finite()))
 }
 
 /// One that was written with few digits is brought to unit length; an exact one keeps its bits.
-fn rotation(parts: [f32; 4]) -> Option<Quat> {
+fn rotation(parts: [f32; 4]) -> Option<[f32; 4]> {
     let length = parts.iter().map(|part| part * part).sum::<f32>().sqrt();
     let divisor = if (length - 1.0).abs() < 1e-6 { 1.0 } else { length };
-    length.is_normal().then(|| Quat::from_array(parts.map(|part| part / divisor)))
+    length.is_normal().then(|| parts.map(|part| part / divisor))
 }
 
-/// [`Settable`] for a value whose type is known only at run time.
-pub(super) trait Kind {
-    fn fits(&self, constant: &Constant) -> bool;
-    fn is_number(&self) -> bool;
-    fn can_add(&self, amount: f64) -> bool;
-    fn equals(&self, value: &dyn Any, constant: &Constant) -> bool;
-    fn compare(&self, value: &dyn Any, with: f64) -> Option<Ordering>;
-    fn set(&self, value: &mut dyn Any, constant: &Constant);
-    fn add(&self, value: &mut dyn Any, amount: f64);
+/// The type of a property that constants can be used with.
+#[derive(Clone, Copy)]
+pub(super) enum Settable {
+    Plain(&'static ValueType),
+    /// A graphic's shape, which is given by the name of a mesh.
+    Shape,
+    /// A graphic's material, which is given by its name, or by no text for none.
+    Material,
 }
 
-const TYPED: &str = "the kind is the property's";
+const TYPED: &str = "the value is the property's";
 
-impl<T: Settable> Kind for PhantomData<T> {
-    fn fits(&self, constant: &Constant) -> bool {
-        T::from_constant(constant).is_some()
+impl Settable {
+    fn of(property: &Property) -> Option<Self> {
+        let plain = property.value_type().map(Settable::Plain);
+        plain
+            .or_else(|| property.is::<Shape>().then_some(Settable::Shape))
+            .or_else(|| property.is::<Option<Handle<Material>>>().then_some(Settable::Material))
     }
 
-    fn is_number(&self) -> bool {
-        T::IS_NUMBER
+    fn kind(self) -> ValueKind {
+        if let Settable::Plain(plain) = self { plain.kind() } else { ValueKind::Text }
     }
 
-    fn can_add(&self, amount: f64) -> bool {
-        T::can_add(amount)
+    fn is_number(self) -> bool {
+        matches!(self.kind(), ValueKind::F32 | ValueKind::F64 | ValueKind::Integer { .. })
     }
 
-    fn equals(&self, value: &dyn Any, constant: &Constant) -> bool {
-        value.downcast_ref::<T>().expect(TYPED).equals(constant)
+    fn can_add(self, amount: f64) -> bool {
+        match self.kind() {
+            ValueKind::F32 => (amount as f32).is_finite(),
+            ValueKind::F64 => amount.is_finite(),
+            ValueKind::Integer { .. } => amount.fract() == 0.0,
+            _ => false,
+        }
     }
 
-    fn compare(&self, value: &dyn Any, with: f64) -> Option<Ordering> {
-        value.downcast_ref::<T>().expect(TYPED).compare(with)
+    pub fn equals(self, value: &dyn Any, constant: &Constant) -> bool {
+        match (self, constant) {
+            (Settable::Plain(plain), _) => {
+                plain.get(value) == convert(constant, plain.kind(), &mut Floats::default())
+            }
+            (Settable::Shape, Constant::Text(name)) => value.downcast_ref() == Some(&shape(name)),
+            (Settable::Material, Constant::Text(name)) => {
+                value.downcast_ref() == Some(&material(name))
+            }
+            _ => false,
+        }
     }
 
-    fn set(&self, value: &mut dyn Any, constant: &Constant) {
-        *value.downcast_mut().expect(TYPED) = T::from_constant(constant).expect("it fits");
+    pub fn compare(self, value: &dyn Any, with: f64) -> Option<Ordering> {
+        let Settable::Plain(plain) = self else { return None };
+        match plain.get(value)? {
+            Value::Floats([float]) => float.partial_cmp(&(with as f32)),
+            Value::F64(float) => float.partial_cmp(&with),
+            Value::Integer(integer) => (integer as f64).partial_cmp(&with),
+            _ => None,
+        }
     }
 
-    fn add(&self, value: &mut dyn Any, amount: f64) {
-        value.downcast_mut::<T>().expect(TYPED).add(amount);
+    pub fn set(self, value: &mut dyn Any, constant: &Constant) {
+        match (self, constant) {
+            (Settable::Shape, Constant::Text(name)) => {
+                *value.downcast_mut().expect(TYPED) = shape(name)
+            }
+            (Settable::Material, Constant::Text(name)) => {
+                *value.downcast_mut().expect(TYPED) = material(name)
+            }
+            // Sharing the text saves an allocation.
+            (_, Constant::Text(text)) if value.is::<Arc<str>>() => {
+                *value.downcast_mut().expect(TYPED) = text.clone()
+            }
+            (Settable::Plain(plain), _) => {
+                let mut room = Floats::default();
+                plain.set(value, convert(constant, plain.kind(), &mut room).expect("it fits"));
+            }
+            _ => {}
+        }
     }
+
+    /// An integer stops at its limits.
+    pub fn add(self, value: &mut dyn Any, amount: f64) {
+        let Settable::Plain(plain) = self else { return };
+        match (plain.get(value), plain.kind()) {
+            (Some(Value::Floats(&[float])), _) => {
+                plain.set(value, Value::Floats(&[float + amount as f32]))
+            }
+            (Some(Value::F64(float)), _) => plain.set(value, Value::F64(float + amount)),
+            (Some(Value::Integer(integer)), ValueKind::Integer { min, max }) => plain
+                .set(value, Value::Integer(integer.saturating_add(amount as i128).clamp(min, max))),
+            _ => false,
+        };
+    }
+}
+
+fn shape(name: &str) -> Shape {
+    Shape::Mesh(Handle::named(name))
+}
+
+fn material(name: &str) -> Option<Handle<Material>> {
+    (!name.is_empty()).then(|| Handle::named(name))
 }
 
 /// What is to be done with a property.
@@ -175,12 +167,14 @@ pub(super) enum Use<'a> {
 }
 
 impl Use<'_> {
-    /// The kind of `property`, if it can be used like this.
-    pub fn of(self, property: &Property) -> Result<&'static dyn Kind, ActionError> {
-        let fitting = kind_of(property).filter(|kind| match self {
-            Use::Set(constant) | Use::Equate(constant) => kind.fits(constant),
-            Use::Compare(with) => kind.is_number() && !with.is_nan(),
-            Use::Add(amount) => kind.can_add(amount),
+    /// The type of `property`, if it can be used like this.
+    pub fn of(self, property: &Property) -> Result<Settable, ActionError> {
+        let fitting = Settable::of(property).filter(|settable| match self {
+            Use::Set(constant) | Use::Equate(constant) => {
+                convert(constant, settable.kind(), &mut Floats::default()).is_some()
+            }
+            Use::Compare(with) => settable.is_number() && !with.is_nan(),
+            Use::Add(amount) => settable.can_add(amount),
         });
         fitting.ok_or_else(|| match self {
             Use::Set(constant) => mismatch("set", property, constant.clone()),
@@ -198,17 +192,4 @@ pub(super) fn mismatch(verb: &'static str, property: &Property, value: Constant)
         kind: property.type_name(),
         value,
     }
-}
-
-fn kind_of(property: &Property) -> Option<&'static dyn Kind> {
-    macro_rules! among {
-        ($($type:ty),*) => {$(
-            if property.is::<$type>() {
-                return Some(&PhantomData::<$type>);
-            }
-        )*};
-    }
-    among!(f32, f64, bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, String);
-    among!(Vec2, Vec3, Vec4, Quat, Mat4, Color, Arc<str>, Shape, Option<Handle<Material>>);
-    None
 }

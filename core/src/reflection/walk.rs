@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer, ser};
 use super::Mismatch;
 
 #[derive(Clone, Copy)]
-pub(super) enum Scalar<'a> {
+pub(crate) enum Scalar<'a> {
     Bool(bool),
     /// With its width in bits.
     Unsigned(u64, u32),
@@ -24,7 +24,7 @@ pub(super) enum Scalar<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Group {
+pub(crate) enum Group {
     Tuple,
     List,
     Map,
@@ -35,7 +35,7 @@ pub(super) enum Group {
     Variant,
 }
 
-pub(super) trait Sink {
+pub(crate) trait Sink {
     const HUMAN_READABLE: bool;
     /// What is kept of the items of an unordered group until it ends.
     type Items;
@@ -53,7 +53,7 @@ pub(super) trait Sink {
     fn end_unordered(&mut self, items: Self::Items);
 }
 
-pub(super) struct Walk<'a, S>(pub &'a mut S);
+pub(crate) struct Walk<'a, S>(pub &'a mut S);
 
 type Done = Result<(), Mismatch>;
 
@@ -245,7 +245,7 @@ impl<'a, S: Sink> Serializer for Walk<'a, S> {
 }
 
 /// A group that has begun.
-pub(super) struct Open<'a, S: Sink> {
+pub(crate) struct Open<'a, S: Sink> {
     sink: &'a mut S,
     group: Group,
     owner: &'static str,

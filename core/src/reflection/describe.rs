@@ -6,7 +6,7 @@ use std::{
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::encoding::hash;
+use super::hash::hash;
 use crate::component::short_name;
 
 /// What snapshots and save files need of a type. Any type with these traits has it.
@@ -43,12 +43,12 @@ macro_rules! describe {
 /// A type's name and fields, usually from [`describe!`].
 #[must_use]
 pub struct Description<T> {
-    pub(super) shape: Shape,
+    pub(crate) info: TypeInfo,
     kind: PhantomData<fn() -> T>,
 }
 
 #[derive(Clone)]
-pub(crate) struct Shape {
+pub(crate) struct TypeInfo {
     pub name: &'static str,
     pub version: u32,
     pub fields: Vec<Field>,
@@ -90,26 +90,26 @@ impl<T: Any, F: Any + Serialize> FieldAccess for Accessors<T, F> {
     }
 }
 
-pub(super) fn values_differ<T: Serialize>(first: &T, second: &T) -> bool {
+pub(crate) fn values_differ<T: Serialize>(first: &T, second: &T) -> bool {
     hash(0, first).ok() != hash(0, second).ok()
 }
 
 impl<T: Any> Description<T> {
     /// A description with no fields. Save files and paths know the type by `name`.
     pub fn new(name: &'static str) -> Self {
-        Description { shape: Shape { name, version: 0, fields: Vec::new() }, kind: PhantomData }
+        Description { info: TypeInfo { name, version: 0, fields: Vec::new() }, kind: PhantomData }
     }
 
     /// Gives it another name, such as the one that older save files know it by.
     pub fn named(mut self, name: &'static str) -> Self {
-        self.shape.name = name;
+        self.info.name = name;
         self
     }
 
     /// Marks a change that a load cannot match by name. Values that were saved with another version
     /// go through a [conversion](crate::World::register_conversion). The default is 0.
     pub fn version(mut self, version: u32) -> Self {
-        self.shape.version = version;
+        self.info.version = version;
         self
     }
 
@@ -121,7 +121,7 @@ impl<T: Any> Description<T> {
         get_mut: fn(&mut T) -> &mut F,
     ) -> Self {
         let (value_type, type_name) = (TypeId::of::<F>(), short_name(type_name::<F>()));
-        self.shape.fields.push(Field {
+        self.info.fields.push(Field {
             name,
             value_type,
             type_name,

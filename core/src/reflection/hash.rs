@@ -1,7 +1,7 @@
 use serde::Serialize;
 
 use super::{
-    Mismatch,
+    mismatch::Mismatch,
     walk::{Group, Scalar, Sink, Walk},
 };
 use crate::{id::Kind, math::hash::StableHasher};
