@@ -148,7 +148,8 @@ impl<'w> Drawn<'w> {
 
     /// A number that stays the same as long as no drawn transform or visibility changes.
     pub fn revision(self) -> u64 {
-        let is_posing = !self.world.is_propagated() || self.world.draws_poses_between_steps();
+        let is_posing =
+            !self.world.is_propagated() || self.world.pose_reader().samples_between_steps();
         self.world.scene.hierarchy.drawn_revision(is_posing)
     }
 

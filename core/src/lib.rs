@@ -35,8 +35,6 @@ mod outline;
 mod query;
 mod registry;
 
-mod playing;
-
 mod snapshot;
 mod system;
 
@@ -56,7 +54,6 @@ pub use id::Entity;
 pub use math::{SimdError, SimdLevel, Transform};
 pub use mirror::*;
 pub use outline::*;
-pub use playing::*;
 pub use prefab::*;
 pub use query::*;
 pub use reflection::*;

@@ -1,19 +1,12 @@
 //! The shape of a world, which no system can change while it runs and so any may read.
 
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
-
 use crate::{
     animation::{Animation, PlaybackId, PlaybackStatus, Poses},
     asset::Assets,
     component::Column,
-    hierarchy::{EntityError, Hierarchy},
+    hierarchy::{EntityError, Hierarchy, Name},
     id::{Entity, Kind},
 };
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Name(pub Arc<str>);
 
 /// The entities of a [`World`](crate::World), with their links, names, rigs and assets.
 ///

@@ -1,6 +1,6 @@
 use super::ChangeReader;
 use crate::{
-    hierarchy::{Hierarchy, Joint, NONE},
+    hierarchy::{Hierarchy, NONE, RigNode},
     id::{IdSet, IdTable, PageMask},
     scene::Scene,
     world::World,
@@ -86,7 +86,7 @@ impl MotionReader {
                 continue;
             }
             // The index may have passed to another entity, which then counts as moved already.
-            self.joints.set(index, hierarchy.joint(index) != Joint::NONE);
+            self.joints.set(index, hierarchy.joint(index) != RigNode::NONE);
             if hierarchy.links().parent(index).unwrap_or(NONE) != self.parents[index] {
                 moved.insert(index);
                 self.pending.push(index);
@@ -101,7 +101,7 @@ impl MotionReader {
         loop {
             let parent = hierarchy.links().parent(node);
             self.watched.insert(node);
-            self.joints.set(node, hierarchy.joint(node) != Joint::NONE);
+            self.joints.set(node, hierarchy.joint(node) != RigNode::NONE);
             let Some(parent) = parent else { return self.parents.reset(node) };
             self.parents[node] = parent;
             self.carriers.insert(parent);

@@ -1,64 +1,26 @@
-//! Clips, their playbacks on rigs, and the poses that follow from them.
+//! All that a playback touches, in three folders, each of which uses only those before it.
 //!
-//! A pose is derived data: a pure function of the authored transforms, the playbacks and a
-//! clock: the simulation's, or the presentation's for cosmetic entities. Advancing time moves the
-//! clock, and nothing is sampled until it is needed.
+//! A rig's pose is derived data: a pure function of its authored transforms, its playbacks and a
+//! clock, which is the simulation's or, for cosmetic entities, the presentation's. Advancing time
+//! moves the clock, and `sample` computes a pose only when it is needed. Other tracks, such as those
+//! on a light or a material, are written by the `player` in each pass.
 
-mod blend;
-mod blend_rules;
-mod bulk;
 mod clip;
-mod combine;
-mod easing;
-mod error;
-mod events;
-mod group;
-mod interpolate;
-mod jumps;
-mod kernels;
-mod keys;
-mod leftover;
-mod motion;
-mod playback;
-mod playhead;
-mod pose;
-mod reach;
-mod rig;
-mod rules;
-mod running;
-mod skeleton;
-mod track;
-mod tween;
-mod value;
 
-pub(crate) use blend::{Layer, Layers};
-pub(crate) use blend_rules::Mode;
-pub use clip::Clip;
-pub(crate) use combine::{Share, combine};
-pub use easing::Easing;
-pub use error::ClipError;
-pub(crate) use events::Notification;
-pub use events::{MarkerReached, PlaybackEnded, PlaybackWrapped};
-pub(crate) use group::Part;
-pub use keys::{Keyframe, Keys};
-pub(crate) use leftover::{Leftover, Leftovers, Returning, SavedPlace, WayBack};
-pub(crate) use motion::Extraction;
-pub use motion::{RootMotion, RootMoved};
-pub use playback::{AttachedClips, JointMask, Playback, PlaybackId, PlaybackStatus};
-pub(crate) use playback::{Range, Subject};
-pub use playhead::LoopMode;
-pub(crate) use playhead::{Playhead, nanoseconds};
-pub(crate) use pose::{Poses, blend_part};
-pub use reach::JointReach;
-pub(crate) use rig::{Animation, AnimationState, MaterialValues, Rig};
-pub use rig::{AnimationLod, MorphWeights};
-pub(crate) use rules::{Action, Rule, Solver};
-pub use rules::{Ik, IkTarget, JointOverride};
-pub(crate) use running::{Animator, Binding, Fade, Owner, Running, Source};
-pub(crate) use skeleton::Skeleton;
-pub(crate) use track::Place;
-pub use track::Track;
-pub use tween::Tween;
-pub(crate) use tween::TweenClip;
-pub use value::Animatable;
-pub(crate) use value::{Floats, Kind, Sample};
+mod sample;
+
+mod player;
+
+pub use clip::{
+    Animatable, Clip, ClipError, Easing, JointMask, JointReach, Keyframe, Keys, Track, Tween,
+};
+pub(crate) use clip::{Attribute, Skeleton};
+pub use player::{
+    AttachedClips, MarkerReached, PlayError, Playback, PlaybackEnded, PlaybackId, PlaybackStatus,
+    PlaybackWrapped, RootMoved,
+};
+pub(crate) use player::{Leftovers, MaterialValues, Notification, Player, PlayerState, Returning};
+pub(crate) use sample::{
+    Animation, AnimationState, Animator, BoundTrack, PoseReader, Poses, Rig, Running, TrackTarget,
+};
+pub use sample::{AnimationLod, Ik, IkTarget, JointOverride, LoopMode, MorphWeights, RootMotion};

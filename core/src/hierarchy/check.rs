@@ -2,7 +2,7 @@
 
 use super::{
     evaluate::JointPoser,
-    joint::Joint,
+    joint::RigNode,
     links::{Links, NONE},
     tree::Hierarchy,
 };
@@ -55,7 +55,7 @@ impl Hierarchy {
         }
         let joint_of = |index| {
             let joint = self.joints[index];
-            (joint != Joint::NONE).then_some((joint.rig, joint.node))
+            (joint != RigNode::NONE).then_some((joint.rig, joint.node))
         };
         self.store.check_joints(&joint_of, &|index| is_in_rig(self.entity(index)))
     }
@@ -149,7 +149,7 @@ mod tests {
             false
         }
 
-        fn pose_joint(&self, _: Entity, _: Joint, _: &mut Trs<f32>) {}
+        fn pose_joint(&self, _: Entity, _: RigNode, _: &mut Trs<f32>) {}
     }
 
     impl Poser for NoRigs {
@@ -177,7 +177,7 @@ mod tests {
         let (mut tree, pool) = (Hierarchy::default(), Pool::new(1));
         for index in [0, 1, 2, 3, 4, COSMETIC] {
             let local = Transform::from_xyz(index as f32, 1.0, 0.0).to_trs();
-            tree.spawn(Entity::new(index, 1), local, Joint::NONE);
+            tree.spawn(Entity::new(index, 1), local, RigNode::NONE);
         }
         for (parent, child) in [(0, 1), (0, 2), (0, 3), (1, 4), (0, COSMETIC)] {
             tree.adopt(parent, child);
@@ -208,7 +208,7 @@ mod tests {
             (Invariant::Visibility, |it| it.visibility.invisible.set(4, false)),
             (Invariant::Visibility, |it| it.local_visibility.hidden.insert(2)),
             (Invariant::Visibility, |it| it.visibility.hidden.insert(77)),
-            (Invariant::Joints, |it| it.joints[2] = Joint { rig: 0, node: 2 }),
+            (Invariant::Joints, |it| it.joints[2] = RigNode { rig: 0, node: 2 }),
         ];
         for (case, (invariant, damage)) in cases.iter().enumerate() {
             let mut tree = swept_tree();
@@ -227,13 +227,13 @@ mod tests {
                 false
             }
 
-            fn pose_joint(&self, _: Entity, _: Joint, local: &mut Trs<f32>) {
+            fn pose_joint(&self, _: Entity, _: RigNode, local: &mut Trs<f32>) {
                 local[0] += 1.0;
             }
         }
 
         let mut tree = swept_tree();
-        tree.joints[4] = Joint { rig: 1, node: 1 };
+        tree.joints[4] = RigNode { rig: 1, node: 1 };
         let error = tree.check(&Unannounced, &|_| false).unwrap_err().to_string();
         assert_eq!(
             error,

@@ -4,7 +4,7 @@ use fearless_simd::Level;
 use smallvec::SmallVec;
 use tierra_jobs::{FrameArenas, Pool};
 
-use super::{EntityError, joint::Joint, layout::Layout, tree::Hierarchy};
+use super::{EntityError, joint::RigNode, layout::Layout, tree::Hierarchy};
 use crate::{
     id::{Entity, IdTable, Ids},
     math::{
@@ -20,7 +20,7 @@ pub(crate) trait JointPoser {
     fn has_moved(&self) -> bool;
 
     /// Overwrites the animated parts of `local`, the authored transform of `entity`.
-    fn pose_joint(&self, entity: Entity, joint: Joint, local: &mut Trs<f32>);
+    fn pose_joint(&self, entity: Entity, joint: RigNode, local: &mut Trs<f32>);
 }
 
 /// The lineage that evaluation holds on the stack; a longer one goes on the heap.
@@ -64,7 +64,7 @@ impl Hierarchy {
     pub fn drain_edited_rigs(&mut self, mut visit: impl FnMut(u32, u64)) {
         let revision = self.store.revision();
         self.store.drain_dirty_lazy(|index| {
-            if self.joints[index] != Joint::NONE {
+            if self.joints[index] != RigNode::NONE {
                 visit(self.joints[index].rig, revision);
             }
         });
@@ -84,7 +84,7 @@ impl Hierarchy {
     /// Brings every world matrix up to date. `poser` is given the ids, to find its joints by.
     pub fn sweep<'a, P: Poser + 'a>(
         &'a mut self,
-        poser: impl FnOnce(&'a Ids<Address>, &'a IdTable<Joint>) -> P,
+        poser: impl FnOnce(&'a Ids<Address>, &'a IdTable<RigNode>) -> P,
         pool: &Pool,
         arenas: &FrameArenas,
         level: Level,
@@ -99,7 +99,7 @@ impl Hierarchy {
     #[inline]
     pub fn posed_local(&self, index: u32, poser: &impl JointPoser) -> Trs<f32> {
         let mut local = self.local(index).read(0);
-        if self.joints[index] != Joint::NONE {
+        if self.joints[index] != RigNode::NONE {
             poser.pose_joint(self.ids.entity(index), self.joints[index], &mut local);
         }
         local
@@ -174,7 +174,7 @@ impl Hierarchy {
     pub(super) fn is_stale(&self, index: u32, poser: &impl JointPoser) -> bool {
         self.local(index).is_dirty()
             || self.store.was_skipped(self.ids.value(index))
-            || poser.has_moved() && self.joints[index] != Joint::NONE
+            || poser.has_moved() && self.joints[index] != RigNode::NONE
     }
 
     /// Starts from the stored matrix above the highest node that is out of date.

@@ -4,17 +4,18 @@ use super::links::NONE;
 
 /// Which rig a node was spawned in, by the index of its root, and which of the rig's nodes it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Joint {
+#[serde(rename = "Joint")]
+pub(crate) struct RigNode {
     pub rig: u32,
     pub node: u32,
 }
 
-impl Joint {
-    pub const NONE: Joint = Joint { rig: NONE, node: NONE };
+impl RigNode {
+    pub const NONE: RigNode = RigNode { rig: NONE, node: NONE };
 }
 
-impl Default for Joint {
+impl Default for RigNode {
     fn default() -> Self {
-        Joint::NONE
+        RigNode::NONE
     }
 }

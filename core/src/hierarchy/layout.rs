@@ -1,6 +1,6 @@
 //! The view of the tree that moving nodes between slots needs.
 
-use super::{joint::Joint, links::LinkTable};
+use super::{joint::RigNode, links::LinkTable};
 use crate::{
     id::{IdTable, Ids},
     storage::{Address, Store},
@@ -11,7 +11,7 @@ pub(super) struct Layout<'a> {
     pub ids: &'a mut Ids<Address>,
     pub store: &'a mut Store,
     pub links: &'a LinkTable,
-    pub joints: &'a IdTable<Joint>,
+    pub joints: &'a IdTable<RigNode>,
 }
 
 impl Layout<'_> {

@@ -11,6 +11,7 @@ mod interpolation;
 mod joint;
 mod layout;
 mod links;
+mod name;
 mod place;
 mod visibility;
 
@@ -27,8 +28,9 @@ mod roots;
 
 pub use error::EntityError;
 pub(crate) use evaluate::JointPoser;
-pub(crate) use joint::Joint;
+pub(crate) use joint::RigNode;
 pub(crate) use links::{LinkTable, Links, NONE};
+pub(crate) use name::Name;
 pub(crate) use roots::Roots;
 pub(crate) use state::NodeState;
 pub(crate) use tree::Hierarchy;

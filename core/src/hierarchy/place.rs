@@ -3,7 +3,7 @@
 
 use tierra_jobs::Pool;
 
-use super::{joint::Joint, layout::Layout};
+use super::{joint::RigNode, layout::Layout};
 use crate::{
     id::IdSet,
     math::lanes::LANES,
@@ -180,7 +180,7 @@ impl Layout<'_> {
             let to = Address::new(page, hole);
             self.store.place(node, from, to, parent);
             self.ids.set_value(node, to);
-            if self.joints[node] != Joint::NONE {
+            if self.joints[node] != RigNode::NONE {
                 self.store.add_rig(page, self.joints[node].rig);
             }
             for child in self.links.children(node) {

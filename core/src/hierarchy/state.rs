@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hierarchy, Joint, Links};
+use super::{Hierarchy, Links, RigNode};
 use crate::{
     id::{Entity, ID_PAGE, IdSet, IdTable, PageMask, bits},
     math::{hash::StableHasher, shared::prefetch, trs::Trs},
@@ -17,7 +17,7 @@ const LOOKAHEAD: usize = 6;
 pub(crate) struct NodeState {
     pub generation: u32,
     pub links: Links,
-    pub joint: Joint,
+    pub joint: RigNode,
     pub hidden: bool,
     pub local: Trs<f32>,
 }
@@ -33,7 +33,7 @@ impl NodeState {
         NodeState {
             generation,
             links: Links::ALONE,
-            joint: Joint::NONE,
+            joint: RigNode::NONE,
             hidden: false,
             local: [0.0; 10],
         }
@@ -102,7 +102,7 @@ impl Hierarchy {
                 Some(links) => NodeState {
                     generation,
                     links: links[at],
-                    joint: joints.map_or(Joint::NONE, |joints| joints[at]),
+                    joint: joints.map_or(RigNode::NONE, |joints| joints[at]),
                     hidden: hidden.has(at),
                     local: self.store.local(address).read(0),
                 },

@@ -3,7 +3,7 @@ use super::{
     cascade::Cascade,
     compact::Compactor,
     interpolation::Interpolation,
-    joint::Joint,
+    joint::RigNode,
     layout::Layout,
     links::{LinkTable, Links},
     place::Placer,
@@ -28,7 +28,7 @@ pub(crate) struct Hierarchy {
     pub(super) ids: Ids<Address>,
     pub(super) links: LinkTable,
     pub(super) store: Store,
-    pub(super) joints: IdTable<Joint>,
+    pub(super) joints: IdTable<RigNode>,
     /// What the simulation has hidden.
     pub(super) visibility: Visibility,
     /// What is hidden from this machine's player alone. It is not simulation state.
@@ -60,9 +60,9 @@ impl Hierarchy {
         &self.links
     }
 
-    /// The node's place in its rig, or [`Joint::NONE`].
+    /// The node's place in its rig, or [`RigNode::NONE`].
     #[inline(always)]
-    pub fn joint(&self, index: u32) -> Joint {
+    pub fn joint(&self, index: u32) -> RigNode {
         self.joints[index]
     }
 
@@ -199,7 +199,7 @@ impl Hierarchy {
 
     /// Brings a free or reserved id to life, as a root.
     #[inline(always)]
-    pub fn spawn(&mut self, entity: Entity, local: Trs<f32>, joint: Joint) {
+    pub fn spawn(&mut self, entity: Entity, local: Trs<f32>, joint: RigNode) {
         let index = entity.index();
         self.ids.set_generation(index, entity.generation());
         self.ids.set_value(index, self.store.stage(index, local));
@@ -232,9 +232,9 @@ impl Hierarchy {
     }
 
     #[inline]
-    pub(super) fn set_joint(&mut self, index: u32, joint: Joint) {
+    pub(super) fn set_joint(&mut self, index: u32, joint: RigNode) {
         match joint {
-            Joint::NONE => self.joints.reset(index),
+            RigNode::NONE => self.joints.reset(index),
             _ => self.joints[index] = joint,
         }
     }

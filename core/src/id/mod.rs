@@ -19,4 +19,3 @@ pub(crate) use marks::{Marks, PageMarks};
 pub use mask::{PageMask, bits};
 pub use set::IdSet;
 pub use table::IdTable;
-pub(crate) use table::IdTable as Paged;

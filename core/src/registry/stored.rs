@@ -5,7 +5,7 @@ use std::any::Any;
 use super::encoding::{Blob, Decoded, Mismatch, Sampler, Values, fingerprint, hash};
 use crate::{
     component::{AnyColumn, Column},
-    id::{ID_PAGE, IdSet, Paged},
+    id::{ID_PAGE, IdSet, IdTable},
     reflection::{Reflection, Saved, values_differ},
     world::{Event, Sent, World},
 };
@@ -36,7 +36,7 @@ pub(crate) trait Stored: Any + Send + Sync {
         &self,
         world: &mut World,
         changed: &IdSet,
-        sums: &mut Paged<u64>,
+        sums: &mut IdTable<u64>,
     ) -> Result<u64, Mismatch>;
     /// Offers `sampler` the world's values.
     fn sample(
@@ -95,7 +95,7 @@ fn first_difference<'a, T: Saved>(
 }
 
 /// Replaces the only sum of a type that is hashed whole.
-fn replace_sum(sums: &mut Paged<u64>, hash: u64) -> u64 {
+fn replace_sum(sums: &mut IdTable<u64>, hash: u64) -> u64 {
     hash.wrapping_sub(std::mem::replace(&mut sums[0], hash))
 }
 
@@ -135,7 +135,7 @@ impl<T: Saved> Stored for StoredColumn<T> {
         &self,
         world: &mut World,
         changed: &IdSet,
-        sums: &mut Paged<u64>,
+        sums: &mut IdTable<u64>,
     ) -> Result<u64, Mismatch> {
         let (column, mut shift) = ((self.live)(world), 0u64);
         for (page, changed) in changed.pages() {
@@ -216,7 +216,12 @@ impl<T: Saved> Stored for StoredResource<T> {
         }
     }
 
-    fn rehash(&self, world: &mut World, _: &IdSet, sums: &mut Paged<u64>) -> Result<u64, Mismatch> {
+    fn rehash(
+        &self,
+        world: &mut World,
+        _: &IdSet,
+        sums: &mut IdTable<u64>,
+    ) -> Result<u64, Mismatch> {
         Ok(replace_sum(sums, world.resource::<T>().map_or(Ok(0), |value| hash(0, value))?))
     }
 
@@ -275,7 +280,12 @@ impl<E: Saved + Event> Stored for StoredEvents<E> {
         }
     }
 
-    fn rehash(&self, world: &mut World, _: &IdSet, sums: &mut Paged<u64>) -> Result<u64, Mismatch> {
+    fn rehash(
+        &self,
+        world: &mut World,
+        _: &IdSet,
+        sums: &mut IdTable<u64>,
+    ) -> Result<u64, Mismatch> {
         Ok(replace_sum(sums, unread::<E>(world).try_fold(0, |sum, unread| hash(sum, &unread))?))
     }
 

@@ -151,7 +151,7 @@ impl World {
         self.time.restore(snapshot.time);
         self.scene.animation.state = snapshot.animation;
         self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
-        self.restore_materials();
+        self.player().restore_materials();
         self.reunite_after_restore(&snapshot.ids);
         self.run_hooks(Hook::AfterRestore);
         Ok(())
@@ -303,7 +303,7 @@ impl World {
         // A detached joint of a rig that goes may stay, and no longer has the pose that it was swept in.
         for (page, mask) in lost.pages() {
             let rigs = self.scene.animation.animators.presence.mask(page).and(mask);
-            rigs.indices(page).for_each(|rig| self.repose(rig));
+            rigs.indices(page).for_each(|rig| self.player().repose(rig));
         }
         let (columns, pool) = (self.components.iter_mut(), &self.pool);
         for (_, column) in
@@ -325,7 +325,7 @@ impl World {
                 restore_backlogs(column.journal(), part.map_or(&[], |part| &part.backlogs));
             }
             if entry.key == TypeId::of::<Animator>() {
-                changed.iter().for_each(|rig| self.playbacks_changed(rig));
+                changed.iter().for_each(|rig| self.player().playbacks_changed(rig));
             } else if entry.key == TypeId::of::<Rig>() {
                 let Scene { hierarchy, animation, .. } = &mut self.scene;
                 for (root, rig) in changed.iter().filter_map(|i| Some((i, animation.rigs.get(i)?)))

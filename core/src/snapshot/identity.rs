@@ -6,8 +6,8 @@
 use super::{Snapshot, SnapshotError, capture::is_simulated};
 use crate::{
     graphics::{Graphic, Shape},
+    hierarchy::Name,
     id::{Entity, IdSet},
-    scene::Name,
     world::World,
 };
 

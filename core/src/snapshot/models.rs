@@ -14,11 +14,11 @@ use crate::{
     asset::{Asset, Assets, Handle},
     component::Column,
     graphics::{Graphic, Skin},
+    hierarchy::Name,
     id::Entity,
     math::trs::Trs,
     prefab::Tree,
     registry::{Role, StoredColumn},
-    scene::Name,
 };
 
 /// A prefab as it was when its rigs were saved.

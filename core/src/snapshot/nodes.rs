@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{SaveError, capture::is_simulated, error::require};
 use crate::{
-    hierarchy::{Joint, LinkTable, NONE, NodeState},
+    hierarchy::{LinkTable, NONE, NodeState, RigNode},
     id::{Entity, ID_PAGE, IdTable, PageMask, split},
     math::trs::{Trs, all_finite},
 };
@@ -39,7 +39,7 @@ pub(super) fn list(states: &IdTable<NodeState>, links: &LinkTable) -> (Vec<Node>
     let nodes = in_order.filter(|&index| states[index].is_alive()).map(|index| {
         let NodeState { generation, links, joint, hidden, local } = states[index];
         let parent = (links.parent != NONE).then_some(links.parent);
-        let joint = (joint != Joint::NONE).then_some((joint.rig, joint.node));
+        let joint = (joint != RigNode::NONE).then_some((joint.rig, joint.node));
         Node { index, generation, parent, joint, hidden, local }
     });
     let dead = indices().filter(|&index| !states[index].is_alive() && states[index].generation > 0);
@@ -81,7 +81,7 @@ impl Forest {
                 "an entity comes before its parent",
             )?;
             require(all_finite(local), "a transform is infinite or NaN")?;
-            let joint = joint.map_or(Joint::NONE, |(rig, node)| Joint { rig, node });
+            let joint = joint.map_or(RigNode::NONE, |(rig, node)| RigNode { rig, node });
             states[index] = NodeState { generation, joint, hidden, local, ..states[index] };
             parent.inspect(|&parent| links.link(index, parent, |_| ()));
         }

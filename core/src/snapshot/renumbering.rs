@@ -17,15 +17,15 @@ use super::{
 };
 use crate::{
     animation::{
-        Animator, Binding, JointMask, Leftovers, MaterialValues, Owner, Place, Rig, Running, Track,
+        Animator, Attribute, BoundTrack, JointMask, Leftovers, MaterialValues, Rig, Running, Track,
+        TrackTarget,
     },
     asset::Assets,
-    hierarchy::Joint,
+    hierarchy::{Name, RigNode},
     id::Entity,
     math::lanes::LANES,
     prefab::Tree,
     registry::{Role, StoredResource},
-    scene::Name,
     world::World,
 };
 
@@ -194,7 +194,7 @@ impl<'a> Change<'a> {
                 (None, model) => model.expect("the root is always paired").0,
             };
             if forest.contains(entity) {
-                forest.states[entity.index()].joint = Joint { rig: root, node };
+                forest.states[entity.index()].joint = RigNode { rig: root, node };
             }
             nodes.push(entity);
         }
@@ -276,7 +276,7 @@ fn refit_playbacks(snapshot: &mut Snapshot, assets: &Assets) {
 /// The position of the track that drives what `binding` is for; past the end if there is none.
 fn track_of(
     running: &Running,
-    binding: &Binding,
+    binding: &BoundTrack,
     nodes: Option<&[Entity]>,
     assets: &Assets,
 ) -> Option<u32> {
@@ -284,10 +284,10 @@ fn track_of(
     let drives_it = |track: &Track| {
         track.identity == binding.identity
             && match (binding.owner, &track.place) {
-                (Owner::Material(own), Place::Material(material, _)) => {
+                (TrackTarget::Material(own), Attribute::Material(material, _)) => {
                     material.is_none_or(|material| material == own)
                 }
-                (Owner::Entity(own), _) => {
+                (TrackTarget::Entity(own), _) => {
                     nodes.is_none_or(|nodes| nodes.get(track.node as usize) == Some(&own))
                 }
                 _ => false,

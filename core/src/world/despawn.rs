@@ -1,11 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Event, World};
-use crate::{
-    hierarchy::EntityError,
-    id::{Entity, IdSet},
-    math::trs::all_finite,
-};
+use crate::{hierarchy::EntityError, id::Entity};
 
 /// The event sent for each entity of a subtree that is about to be despawned, parents first.
 /// [Observers](World::observe) can still read all of the subtree.
@@ -57,40 +53,11 @@ impl World {
         profiling::scope!("despawn");
         let (mut dead, pool) = (std::mem::take(&mut self.dead), self.pool.clone());
         self.scene.hierarchy.remove_subtrees(tops, &mut dead, &pool);
-        self.freeze_stray_joints(&dead);
+        self.player().freeze_stray_joints(&dead);
         self.set_values_aside();
         self.columns_mut().for_each(|column| column.remove_all(&dead, &pool));
         self.scene.hierarchy.free_ids(&dead, &pool);
         self.reserve_ids_set_aside();
         self.dead = dead;
-    }
-
-    /// A joint that was detached from a rig that now dies keeps the pose that it has.
-    fn freeze_stray_joints(&mut self, dead: &IdSet) {
-        if self.scene.animation.animators.is_empty() {
-            return;
-        }
-        for (page, mask) in dead.pages() {
-            for rig in self.scene.animation.animators.presence.mask(page).and(mask).indices(page) {
-                let nodes = self.scene.animation.rigs.get(rig).map_or(&[][..], |rig| &rig.nodes);
-                let is_stray =
-                    |node: &&Entity| !dead.contains(node.index()) && self.contains(**node);
-                let posed = |node: &Entity| {
-                    (node.index(), self.scene.hierarchy.posed_local(node.index(), &self.poses()))
-                };
-                let strays: Vec<_> = nodes.iter().filter(is_stray).map(posed).collect();
-                if !strays.is_empty() {
-                    // This is for the morph weights. The transforms also need overrides and IK.
-                    self.bake_pose(rig, &|_| true, &|node| !dead.contains(node));
-                }
-                let hierarchy = &self.scene.hierarchy;
-                for (index, local) in strays {
-                    match all_finite(local) {
-                        true => hierarchy.write(index, 0, local),
-                        false => hierarchy.local(index).mark_dirty(),
-                    }
-                }
-            }
-        }
     }
 }

@@ -1,5 +1,3 @@
-mod animated;
-
 use serde::{Deserialize, Serialize};
 use tierra_jobs::with_standard_floats;
 
@@ -104,9 +102,9 @@ impl World {
             let local = self.scene.hierarchy.local_in_place(child, parent, &self.poses())?;
             let before = self.transform(child)?;
             self.set_transform(child, local)?;
-            self.hold_against_playbacks(child, before, local);
+            self.player().hold_against_playbacks(child, before, local);
         } else {
-            self.rejoin_clips(child, parent);
+            self.player().rejoin_clips(child, parent);
             let hierarchy = &self.scene.hierarchy;
             if hierarchy.is_interpolating()
                 && hierarchy.would_move(child.index(), new_parent, &self.poses())

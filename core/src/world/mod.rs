@@ -1,12 +1,14 @@
 //! The world, and every way of editing it: at once, by commands, or in answer to events.
 
 mod absence;
+mod animation;
+mod animation_control;
+mod animation_poses;
 mod buffer;
 mod callbacks;
 mod commands;
 mod data;
 mod despawn;
-mod detail;
 mod events;
 mod hooks;
 pub(crate) mod identity;
@@ -14,7 +16,6 @@ mod link;
 mod local_look;
 mod observer_store;
 mod observers;
-mod posing;
 mod properties;
 mod refusal;
 mod refuse;
@@ -24,18 +25,14 @@ mod spawn;
 mod timeline;
 mod transforms;
 
-use std::{
-    any::{Any, TypeId},
-    fmt,
-    ops::Deref,
-    sync::Arc,
-};
+use std::{any::TypeId, fmt, ops::Deref, sync::Arc};
 
 use fearless_simd::Level;
 use tierra_jobs::{FrameArenas, Pool};
 
 pub use crate::component::{Event, Sent};
 pub(crate) use absence::SnapshotIds;
+pub use animation::Reach;
 pub(crate) use buffer::{CommandBuffer, IdShare, LANES_PER_SYSTEM};
 pub use callbacks::Hook;
 pub(crate) use callbacks::PhysicsSlot;
@@ -52,6 +49,7 @@ pub use report::FrameReport;
 pub(crate) use report::OpenFrame;
 
 use crate::{
+    animation::PlayerState,
     asset::Assets,
     component::{AnyColumn, Channels, Components, Resources, TypeTable},
     hierarchy::Roots,
@@ -88,13 +86,12 @@ pub struct World {
     pub(crate) channels: Channels,
     pub(crate) systems: Systems,
     pub(crate) registry: Arc<Registry>,
+    player: PlayerState,
     pub(crate) time: Time,
     pub(crate) counters: Counters,
     pub(crate) refusals: Refusals,
     pub(crate) pool: Pool,
     pub(crate) arenas: FrameArenas,
-    /// What the layers above keep in a world: its schedule, its registry and so on.
-    attachments: TypeTable<Option<Box<dyn Any + Send + Sync>>>,
     simd: (SimdLevel, Level),
     observers: observer_store::ObserverStore,
     pub(crate) callbacks: callbacks::Callbacks<World>,
@@ -122,12 +119,12 @@ impl World {
             channels: TypeTable::default(),
             systems: Systems::default(),
             registry: Registry::builtin(),
+            player: PlayerState::default(),
             time: Time::default(),
             counters: Counters::default(),
             refusals: Refusals::default(),
             pool,
             arenas: FrameArenas::new(),
-            attachments: TypeTable::default(),
             simd: (best, best.checked().expect("the best level is available")),
             observers: observer_store::ObserverStore::default(),
             absences: absence::Absences::default(),
@@ -173,7 +170,7 @@ impl World {
 
     /// [`Scene::assets`], to be changed.
     pub fn assets_mut(&mut self) -> &mut Assets {
-        self.clips_may_change();
+        self.scene.animation.clips_may_change();
         &mut self.scene.assets
     }
 
@@ -197,35 +194,6 @@ impl World {
         let Scene { names, animation, .. } = &mut self.scene;
         let own: [&mut dyn AnyColumn; 3] = [names, &mut animation.rigs, &mut animation.animators];
         own.into_iter().chain(self.components.entries.iter_mut().map(|column| &mut **column))
-    }
-
-    pub(crate) fn attachment<T: Any>(&self) -> Option<&T> {
-        self.attachments.get(TypeId::of::<T>())?.as_ref()?.downcast_ref()
-    }
-
-    /// The attachment of type `T`, made if need be; `None` if it is lent out.
-    pub(crate) fn attachment_mut<T: Any + Default + Send + Sync>(&mut self) -> Option<&mut T> {
-        let new = || Some(Box::new(T::default()) as _);
-        self.attachments.get_or_insert(TypeId::of::<T>(), new).as_mut()?.downcast_mut()
-    }
-
-    /// Lends `work` the attachment of type `T` beside the world, and puts it back even if `work`
-    /// panics. Gives `None` if it is out already.
-    pub(crate) fn with_attachment<T: Any + Default + Send + Sync, R>(
-        &mut self,
-        work: impl FnOnce(&mut World, &mut T) -> R,
-    ) -> Option<R> {
-        struct Loan<'a>(&'a mut World, TypeId, Option<Box<dyn Any + Send + Sync>>);
-        impl Drop for Loan<'_> {
-            fn drop(&mut self) {
-                *self.0.attachments.get_or_insert(self.1, || None) = self.2.take();
-            }
-        }
-
-        let key = TypeId::of::<T>();
-        let taken = self.attachments.get_or_insert(key, || Some(Box::new(T::default()))).take()?;
-        let mut loan = Loan(self, key, Some(taken));
-        Some(work(loan.0, loan.2.as_mut()?.downcast_mut()?))
     }
 }
 

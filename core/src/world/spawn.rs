@@ -3,11 +3,10 @@ use crate::{
     animation::Rig,
     asset::Assets,
     component::{Bundle, Target},
-    hierarchy::{EntityError, Joint},
+    hierarchy::{EntityError, Name, RigNode},
     id::{Entity, Kind},
     math::Transform,
     prefab::Prefab,
-    scene::Name,
 };
 
 /// A big batch is moved into the tree's storage every so many nodes, while they are still in the cache.
@@ -184,7 +183,7 @@ impl World {
         let hierarchy = &mut self.scene.hierarchy;
         let kind = Kind::of(entity.index());
         let parent = parent.map(|parent| hierarchy.check_parent(parent, kind)).transpose()?;
-        hierarchy.spawn(entity, transform.to_trs(), Joint::NONE);
+        hierarchy.spawn(entity, transform.to_trs(), RigNode::NONE);
         if let Some(parent) = parent {
             hierarchy.adopt(parent, entity.index());
         }
@@ -229,7 +228,7 @@ impl World {
         let before = self.scene.assets.table_revision();
         let result = edit(&mut self.scene.assets);
         if self.scene.assets.table_revision() != before {
-            self.clips_may_change();
+            self.scene.animation.clips_may_change();
         }
         result
     }
@@ -244,7 +243,7 @@ impl World {
     ) {
         let (hierarchy, start) = (&mut self.scene.hierarchy, out.len());
         let (kind, is_rig) = (Kind::of(root.index()), prefab.is_rig());
-        let joint = |node| if is_rig { Joint { rig: root.index(), node } } else { Joint::NONE };
+        let joint = |node| if is_rig { RigNode { rig: root.index(), node } } else { RigNode::NONE };
         hierarchy.spawn(root, transform.to_trs(), joint(0));
         out.push(root);
         for (node, (parent, transform)) in (1..).zip(&prefab.nodes()[1..]) {

@@ -43,12 +43,7 @@ impl World {
     /// [interpolation](crate::Timing::interpolated), where it is between the last two steps.
     #[inline]
     pub fn drawn_transform(&self, entity: Entity) -> Option<Affine3A> {
-        let hierarchy = &self.scene.hierarchy;
-        if !hierarchy.is_interpolating() {
-            return self.world_transform(entity).ok();
-        }
-        let (index, fraction) = (self.index(entity)?, self.time.drawn_fraction());
-        Some(hierarchy.interpolated(index, fraction, &self.drawn_poses()))
+        self.pose_reader().drawn_transform(entity)
     }
 
     /// Sets an entity's transform relative to its parent. Clips override the parts that they drive.
@@ -112,10 +107,15 @@ impl World {
         self.propagate_with(LazyMode::Skip);
     }
 
+    /// [`World::propagate`], for those who go on to read nothing but what is stored.
+    pub(crate) fn propagate_fully(&mut self) {
+        self.propagate_with(LazyMode::Compute);
+    }
+
     /// `lazy_mode` counts only if there is a level of detail.
-    pub(super) fn propagate_with(&mut self, lazy_mode: LazyMode) {
+    fn propagate_with(&mut self, lazy_mode: LazyMode) {
         profiling::scope!("propagate");
-        self.follow_clips();
+        self.scene.animation.before_sweep(&self.scene.hierarchy, &self.scene.assets);
         if self.scene.animation.lod.is_some() {
             self.scene.hierarchy.set_lazy_mode(lazy_mode, self.scene.animation.moved);
         }
@@ -126,8 +126,7 @@ impl World {
             let poser = |ids, joints| animation.poses(assets).in_bulk(ids, joints, level);
             hierarchy.sweep(poser, &self.pool, &self.arenas, level);
         });
-        (animation.moved, animation.clips_changed) = (false, false);
-        self.conclude_detail();
+        animation.after_sweep(hierarchy);
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     component::{AnyColumn, Fate},
-    hierarchy::{Hierarchy, Joint},
+    hierarchy::{Hierarchy, RigNode},
     id::{Entity, IdSet, IdTable},
     math::trs::Trs,
 };
@@ -56,7 +56,7 @@ struct Node {
     entity: Entity,
     parent: u32,
     local: Trs<f32>,
-    joint: Joint,
+    joint: RigNode,
     hidden: bool,
     hidden_locally: bool,
 }

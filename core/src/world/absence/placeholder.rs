@@ -5,7 +5,7 @@ use glam::Affine3A;
 
 use super::absent::Absent;
 use crate::{
-    hierarchy::{Hierarchy, Joint},
+    hierarchy::{Hierarchy, RigNode},
     id::{Entity, Kind},
     math::Transform,
 };
@@ -26,7 +26,7 @@ impl Placeholder {
         final_at: u64,
     ) -> Self {
         let (entity, parent) = (hierarchy.next_id(Kind::Cosmetic), absent.entity.index());
-        hierarchy.spawn(entity, without_shear(place).to_trs(), Joint::NONE);
+        hierarchy.spawn(entity, without_shear(place).to_trs(), RigNode::NONE);
         hierarchy.set_hidden_locally(entity.index(), true);
         while let Some(child) = { hierarchy.links().cosmetic_children(parent).next() } {
             hierarchy.relink(child, Some(entity.index()));

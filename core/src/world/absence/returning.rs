@@ -105,7 +105,7 @@ impl World {
         self.columns_mut().for_each(|column| aside.settle_values(column));
         for index in returned.iter().map(|entity| entity.index()) {
             if self.scene.animation.animators.get(index).is_some() {
-                self.playbacks_changed(index);
+                self.player().playbacks_changed(index);
             }
         }
         aside.settle_items(|entity, hidden_locally| {

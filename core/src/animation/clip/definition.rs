@@ -1,0 +1,267 @@
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    sync::Arc,
+};
+
+use super::{
+    error::{ClipError, Fault, MAX_INDEX},
+    group::{Group, Part},
+    jumps::Jumps,
+    keys::Curve,
+    reach::{JointReach, reach_of_tracks},
+    seconds::{nanoseconds, seconds},
+    skeleton::{Bone, Skeleton},
+    track::{Attribute, Track},
+    value::{Sample, SampleKind},
+};
+use crate::{asset::Asset, math::lanes::LANES};
+
+/// Tracks that play together, with markers and named ranges. Any number of playbacks share it.
+///
+/// ```
+/// use tierra_core::{Clip, Keys, Track, glam::Vec3};
+///
+/// let rise = Track::translation(0, Keys::linear([0.0, 2.0], [Vec3::ZERO, Vec3::Y]));
+/// let clip = Clip::new("rise", [rise])?.with_marker("halfway", 1.0)?;
+/// assert_eq!(clip.duration(), 2.0);
+/// # Ok::<(), tierra_core::ClipError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Clip {
+    name: String,
+    duration: f32,
+    /// The duration in nanoseconds.
+    pub(crate) length: i64,
+    tracks: Vec<Track>,
+    /// In order of time.
+    pub(crate) markers: Vec<Marker>,
+    ranges: BTreeMap<String, [f32; 2]>,
+    /// For each [`LANES`] nodes, their translations, rotations and scales.
+    blocks: Vec<Option<Box<[Option<Group>; 3]>>>,
+    morphs: BTreeMap<Part, Group>,
+    /// How many rows hold one value of each group.
+    pub(crate) rows: usize,
+    /// Whether some track is not part of a pose.
+    pub(crate) has_properties: bool,
+    pub(crate) reach: Vec<(u32, JointReach)>,
+    pub(crate) jumps: Jumps,
+    /// Known once it has been added to a prefab.
+    pub(crate) skeleton: Option<Arc<Skeleton>>,
+}
+
+impl Asset for Clip {
+    const KIND: &str = "clip";
+
+    fn same_as(&self, other: &Self) -> bool {
+        let same = |a: &Track, b: &Track| a.target() == b.target() && a.curve == b.curve;
+        (&self.name, self.length, &self.markers, &self.ranges, self.tracks.len())
+            == (&other.name, other.length, &other.markers, &other.ranges, other.tracks.len())
+            && self.tracks.iter().zip(&other.tracks).all(|(a, b)| same(a, b))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Marker {
+    pub name: Arc<str>,
+    pub time: i64,
+    pub once: bool,
+}
+
+impl Clip {
+    /// Checks `tracks` and lays them out for sampling. Of two that drive the same thing, the later
+    /// one counts.
+    pub fn new(name: &str, tracks: impl IntoIterator<Item = Track>) -> Result<Self, ClipError> {
+        let (mut kept, mut positions) = (Vec::new(), BTreeMap::new());
+        for mut track in tracks {
+            let morph_target =
+                if let Attribute::MorphWeight(target) = track.place { target } else { 0 };
+            let fits = (track.node.max(morph_target) < MAX_INDEX).then_some(()).ok_or(Fault::Index);
+            fits.and_then(|()| track.curve.prepare())
+                .map_err(|fault| fault.of(name, track.label()))?;
+            match positions.entry(track.target()) {
+                Entry::Occupied(position) => kept[*position.get()] = track,
+                Entry::Vacant(position) => {
+                    position.insert(kept.len());
+                    kept.push(track);
+                }
+            }
+        }
+        kept.sort_by_key(Track::node);
+        let duration = kept.iter().flat_map(|t| t.times().last()).fold(0.0, |a, &b| b.max(a));
+
+        let mut parts = BTreeMap::<Part, [Option<&Curve>; LANES]>::new();
+        for track in &kept {
+            let (node, index) = (track.node, track.node as usize);
+            let (part, lane) = match track.place {
+                Attribute::Transform(property) => {
+                    (Part::Transform { block: index / LANES, property }, index)
+                }
+                Attribute::MorphWeight(target) => {
+                    (Part::Morph { node, block: target as usize / LANES }, target as usize)
+                }
+                _ => continue,
+            };
+            parts.entry(part).or_default()[lane % LANES] = Some(&track.curve);
+        }
+        let mut blocks: Vec<Option<Box<[Option<Group>; 3]>>> = Vec::new();
+        let (mut morphs, mut rows, mut times) = (BTreeMap::new(), 0, Default::default());
+        for (part, curves) in parts {
+            let group = Group::new(&curves, rows, &mut times);
+            rows += part.kind().width();
+            if let Part::Transform { block, property } = part {
+                blocks.resize_with(block + 1, || None);
+                blocks[block].get_or_insert_default()[property] = Some(group);
+            } else {
+                morphs.insert(part, group);
+            }
+        }
+        Ok(Clip {
+            name: name.into(),
+            duration,
+            length: nanoseconds(duration),
+            has_properties: !kept.iter().all(Track::is_pose),
+            reach: reach_of_tracks(&kept),
+            jumps: Jumps::of(&kept, duration),
+            tracks: kept,
+            markers: Vec::new(),
+            ranges: BTreeMap::new(),
+            blocks,
+            morphs,
+            rows,
+            skeleton: None,
+        })
+    }
+
+    /// Adds a marker, which sends [`MarkerReached`](crate::MarkerReached) on every lap.
+    pub fn with_marker(self, name: &str, seconds: f32) -> Result<Self, ClipError> {
+        self.marked(name, seconds, false)
+    }
+
+    /// Adds a marker that fires only once in each playback.
+    pub fn with_marker_once(self, name: &str, seconds: f32) -> Result<Self, ClipError> {
+        self.marked(name, seconds, true)
+    }
+
+    /// Names a range, for [`Playback::named_range`](crate::Playback::named_range).
+    pub fn with_range(mut self, name: &str, from: f32, to: f32) -> Result<Self, ClipError> {
+        if !(from.is_finite() && to.is_finite()) {
+            return Err(Fault::Time.of(&self.name, format_args!("range `{name}`")));
+        }
+        self.ranges.insert(name.into(), [from, to]);
+        Ok(self)
+    }
+
+    /// This clip's differences from the pose that `reference` has at a time, to be played
+    /// [additively](crate::Playback::additive). Where `reference` has no track, this clip's own
+    /// value at that time serves.
+    pub fn additive(&self, reference: &Clip, seconds: f32) -> Result<Clip, ClipError> {
+        if !seconds.is_finite() {
+            return Err(Fault::Time.of(&self.name, "reference pose"));
+        }
+        let differences = self.rebuilt(|mut track| {
+            let same = |other: &&Track| {
+                other.target() == track.target() && other.curve.kind == track.curve.kind
+            };
+            let base = reference.tracks.iter().find(same).unwrap_or(&track).curve.sample(seconds);
+            let tangent = |rate: Sample| {
+                if base.kind == SampleKind::Rotation { rate.minus(&base) } else { rate }
+            };
+            track.curve.map(|value| value.minus(&base), tangent);
+            Some(track)
+        })?;
+        Ok(Clip { skeleton: self.skeleton.clone(), ..differences })
+    }
+
+    /// The name that it was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The time of its last key, in seconds. A clip starts at 0 even if its first key is later.
+    pub fn duration(&self) -> f32 {
+        self.duration
+    }
+
+    /// Its tracks, in the order of their nodes.
+    pub fn tracks(&self) -> &[Track] {
+        &self.tracks
+    }
+
+    /// The names and times of its markers, in order of time.
+    pub fn markers(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.markers.iter().map(|marker| (&*marker.name, seconds(marker.time)))
+    }
+
+    /// Its named ranges, in the order of their names.
+    pub fn ranges(&self) -> impl Iterator<Item = (&str, [f32; 2])> {
+        self.ranges.iter().map(|(name, range)| (&**name, *range))
+    }
+
+    /// Ties it to a skeleton, unless it was made for one already. `bone` gives `None` for the root
+    /// and for nodes that do not exist.
+    pub(crate) fn made_for(mut self, id: u64, bone: impl Fn(u32) -> Option<Bone>) -> Self {
+        if self.skeleton.is_none() {
+            let nodes = self.tracks().chunk_by(|a, b| a.node == b.node).map(|own| own[0].node);
+            let driven = nodes.filter_map(|node| Some((node, bone(node)?))).collect();
+            self.skeleton = Some(Arc::new(Skeleton { id, driven }));
+        }
+        self
+    }
+
+    pub(crate) fn has_once_markers(&self) -> bool {
+        self.markers.iter().any(|marker| marker.once)
+    }
+
+    /// The same name, duration, markers and ranges with other tracks, for no skeleton yet.
+    pub(crate) fn rebuilt(
+        &self,
+        track: impl FnMut(Track) -> Option<Track>,
+    ) -> Result<Clip, ClipError> {
+        let clip = Clip::new(&self.name, self.tracks.iter().cloned().filter_map(track))?;
+        let (markers, ranges) = (self.markers.clone(), self.ranges.clone());
+        Ok(Clip { duration: self.duration, length: self.length, markers, ranges, ..clip })
+    }
+
+    #[inline(always)]
+    pub(crate) fn group(&self, part: Part) -> Option<&Group> {
+        match part {
+            Part::Transform { block, property } => self.transform_groups(block)[property].as_ref(),
+            Part::Morph { .. } => self.morphs.get(&part),
+        }
+    }
+
+    /// The groups for the translations, rotations and scales of one block of nodes.
+    #[inline(always)]
+    pub(crate) fn transform_groups(&self, block: usize) -> &[Option<Group>; 3] {
+        static NONE: [Option<Group>; 3] = [None, None, None];
+        self.blocks.get(block).and_then(Option::as_deref).unwrap_or(&NONE)
+    }
+
+    /// What its groups drive, in the order of their rows.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Part> {
+        let blocks = (0..self.blocks.len()).filter(|&block| self.blocks[block].is_some());
+        let transforms = blocks
+            .flat_map(|block| (0..3).map(move |property| Part::Transform { block, property }));
+        transforms.filter(|&part| self.group(part).is_some()).chain(self.morphs.keys().copied())
+    }
+
+    /// The keys for the translation (0), rotation (1) or scale (2) of a node.
+    pub(crate) fn transform_curve(&self, node: u32, property: usize) -> Option<&Curve> {
+        let from = self.tracks.partition_point(|track| track.node < node);
+        let mut own = self.tracks[from..].iter().take_while(|track| track.node == node);
+        Some(
+            &own.find(|track| matches!(track.place, Attribute::Transform(p) if p == property))?
+                .curve,
+        )
+    }
+
+    fn marked(mut self, name: &str, seconds: f32, once: bool) -> Result<Self, ClipError> {
+        if !(0.0..=self.duration).contains(&seconds) {
+            return Err(Fault::Outside.of(&self.name, format_args!("marker `{name}`")));
+        }
+        let time = nanoseconds(seconds);
+        let position = self.markers.partition_point(|marker| marker.time <= time);
+        self.markers.insert(position, Marker { name: name.into(), time, once });
+        Ok(self)
+    }
+}

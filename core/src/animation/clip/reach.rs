@@ -1,0 +1,63 @@
+//! Bounds that hold every pose of a rig, with nothing sampled. They allow for any rotation, so they
+//! hold under IK too.
+
+use glam::Vec3;
+
+use super::{
+    keys::Curve,
+    track::{Attribute, Track},
+};
+
+/// How far a node can get in any pose of what is playing: see
+/// [`World::rig_reach`](crate::World::rig_reach).
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct JointReach {
+    /// From the rig's root, in the root's space. It may be infinite.
+    pub distance: f32,
+    /// The most that the node's space stretches a length.
+    pub scale: f32,
+}
+
+impl JointReach {
+    pub(crate) const ANYWHERE: Self = JointReach { distance: f32::INFINITY, scale: f32::INFINITY };
+
+    pub(crate) fn of(translation: Vec3, scale: Vec3) -> Self {
+        JointReach { distance: translation.length(), scale: scale.abs().max_element() }
+    }
+
+    /// A blend lies between its values, and a difference adds to them.
+    pub(crate) fn include(&mut self, other: JointReach, additive: bool) {
+        let join = |a: f32, b: f32| if additive { a + b } else { a.max(b) };
+        *self = JointReach {
+            distance: join(self.distance, other.distance),
+            scale: join(self.scale, other.scale),
+        };
+    }
+}
+
+/// The local reach of each node that `tracks` move or scale.
+pub(crate) fn reach_of_tracks(tracks: &[Track]) -> Vec<(u32, JointReach)> {
+    let reach = |track: &Track| match track.place {
+        Attribute::Transform(0) => {
+            Some(JointReach { distance: greatest(&track.curve, Vec3::length), scale: 0.0 })
+        }
+        Attribute::Transform(2) => Some(JointReach {
+            distance: 0.0,
+            scale: greatest(&track.curve, |v| v.abs().max_element()),
+        }),
+        _ => None,
+    };
+    tracks.iter().filter_map(|track| Some((track.node, reach(track)?))).collect()
+}
+
+fn greatest(curve: &Curve, size: fn(Vec3) -> f32) -> f32 {
+    if !curve.is_constant() && curve.legs.iter().any(|leg| leg.easing.is_some()) {
+        return f32::INFINITY;
+    }
+    let most =
+        |floats: &[f32]| floats.chunks(3).map(Vec3::from_slice).map(size).fold(0.0, f32::max);
+    let longest = curve.times.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f32::max);
+    // The two Hermite weights of the tangents add up to at most a quarter.
+    most(&curve.values) + most(&curve.tangents) * longest / 4.0
+}

@@ -1,0 +1,259 @@
+//! Copies values between a rig's pose, which its clips derive, and its *authored* transforms and morph
+//! weights, which are stored and show wherever no clip drives.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{
+    context::Player,
+    leftover::{Leftover, Leftovers},
+};
+use crate::{
+    animation::{
+        clip::{Attribute, Part, Sample},
+        sample::{
+            ActiveClip, ActiveClips, Animation, MorphWeights, Running, Source, TrackTarget,
+            blend_part,
+        },
+    },
+    component::Components,
+    hierarchy::Hierarchy,
+    id::{Entity, bits},
+    math::lanes::{LANES, Row},
+};
+
+/// The authored values of one rig.
+struct Authored<'a> {
+    hierarchy: &'a Hierarchy,
+    animation: &'a Animation,
+    components: &'a mut Components,
+    nodes: &'a [Entity],
+    /// Which entity indices may be touched. Those that are being despawned have no slots any more.
+    wanted: &'a dyn Fn(u32) -> bool,
+}
+
+impl Authored<'_> {
+    fn index(&self, node: usize) -> Option<u32> {
+        self.hierarchy.index(*self.nodes.get(node)?).ok().filter(|&index| (self.wanted)(index))
+    }
+
+    fn read(&self, part: Part) -> [Row; 4] {
+        let mut rows = [Row::default(); 4];
+        for lane in 0..LANES {
+            match part {
+                Part::Transform { block, property } => {
+                    let Some(index) = self.index(block * LANES + lane) else { continue };
+                    let local = self.hierarchy.local(index).read::<10>(0);
+                    let floats = &local[Part::CHANNELS[property]..][..part.kind().width()];
+                    rows.iter_mut().zip(floats).for_each(|(row, &float)| row.0[lane] = float);
+                }
+                Part::Morph { node, block } => {
+                    let column = self.components.column::<MorphWeights>();
+                    let weights = self.index(node as usize).and_then(|index| column?.get(index));
+                    rows[0].0[lane] =
+                        *weights.and_then(|w| w.0.get(block * LANES + lane)).unwrap_or(&0.0);
+                }
+            }
+        }
+        rows
+    }
+
+    /// Writes `lanes` of `rows`, and remembers them as leftovers of the clips that were `showing`
+    /// them.
+    fn write(&mut self, part: Part, lanes: u16, rows: &[Row; 4], showing: &[ActiveClip<'_>]) {
+        let (hierarchy, rig, before) = (self.hierarchy, self.nodes[0].index(), self.read(part));
+        let animator = self.animation.animators.get(rig);
+        let rules = animator.map_or(&[][..], |animator| &animator.rules);
+        for lane in bits(lanes.into()) {
+            let node = match part {
+                Part::Transform { block, .. } => block * LANES + lane,
+                Part::Morph { node, .. } => node as usize,
+            };
+            let Some(index) = self.index(node) else { continue };
+            let floats = rows[..part.kind().width()].iter().map(|row| row.0[lane]);
+            if !floats.clone().all(f32::is_finite) {
+                continue;
+            }
+            let place = match part {
+                Part::Transform { .. } if rules.iter().any(|rule| rule.unlinks(node as u32)) => {
+                    continue;
+                }
+                Part::Transform { property, .. } => {
+                    for (channel, float) in (Part::CHANNELS[property]..).zip(floats) {
+                        hierarchy.write(index, channel, [float]);
+                    }
+                    Attribute::Transform(property)
+                }
+                Part::Morph { block, .. } => {
+                    let weights = self.components.column_mut::<MorphWeights>().get_mut(index);
+                    if let Some(weight) = weights.and_then(|w| w.0.get_mut(block * LANES + lane)) {
+                        *weight = rows[0].0[lane];
+                    }
+                    Attribute::MorphWeight((block * LANES + lane) as u32)
+                }
+            };
+            let drives = |active: &&ActiveClip<'_>| {
+                active.group(part).is_some_and(|(_, own)| own >> lane & 1 == 1)
+            };
+            let is_kept = (self.wanted)(rig) && !(node == 0 && place.is_placement());
+            if let Some(active) = showing.iter().find(drives).filter(|_| is_kept) {
+                let value = |rows: &[Row; 4]| {
+                    let floats: [f32; 4] = std::array::from_fn(|i| rows[i].0[lane]);
+                    Sample::new(part.kind(), &floats[..part.kind().width()])
+                };
+                let (owner, values) =
+                    (TrackTarget::Entity(self.nodes[node]), [&value(&before), &value(rows)]);
+                if let Some(new) = Leftover::new(owner, &place, active.running.layer, values) {
+                    Leftovers::add(self.components, rig, new);
+                }
+            }
+        }
+    }
+}
+
+fn lanes_of(showing: &ActiveClips<'_>, part: Part) -> u16 {
+    showing.iter().filter_map(|active| active.group(part)).fold(0, |all, (_, lanes)| all | lanes)
+}
+
+impl Player<'_> {
+    /// The present values of all that the clips of `source` drive on `rig`: as animated if `posed`,
+    /// and else as authored.
+    pub(super) fn capture_pose(&mut self, rig: u32, source: &Source, posed: bool) -> Arc<[f32]> {
+        let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
+        let (poses, level) = (animation.poses(assets), self.level);
+        let nodes = animation.rigs.get(rig).map_or(&[][..], |rig| &rig.nodes);
+        let (authored, mut showing) = (
+            Authored {
+                hierarchy,
+                animation,
+                components: &mut *self.components,
+                nodes,
+                wanted: &|_| true,
+            },
+            ActiveClips::new(),
+        );
+        if let Some(animator) = animation.animators.get(rig).filter(|_| posed) {
+            poses.collect_clips((rig, animator), |running| running.head.has_begun(), &mut showing);
+        }
+        let clips = source.clips(assets).map(|(_, clip)| clip);
+        let length = clips.clone().map(|clip| clip.rows * LANES).sum();
+        let mut found: Arc<[f32]> = std::iter::repeat_n(0.0, length).collect();
+        let mut out = Arc::make_mut(&mut found).chunks_mut(LANES);
+        for part in clips.flat_map(|clip| clip.parts()) {
+            let mut rows = authored.read(part);
+            blend_part(level, &showing, part, &mut rows);
+            rows[..part.kind().width()]
+                .iter()
+                .zip(&mut out)
+                .for_each(|(row, out)| out.copy_from_slice(&row.0));
+        }
+        found
+    }
+
+    /// Replaces `out` with the translations, rotations and scales of each block of an entity's nodes,
+    /// as its clips pose them.
+    pub(super) fn posed_locals(&mut self, index: u32, out: &mut Vec<[Row; 4]>) {
+        let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
+        let (poses, level, mut showing) = (animation.poses(assets), self.level, ActiveClips::new());
+        let alone = [hierarchy.entity(index)];
+        let nodes = animation.rigs.get(index).map_or(&alone[..], |rig| &rig.nodes);
+        if let Some(animator) = animation.animators.get(index) {
+            poses.collect_clips((index, animator), |_| true, &mut showing);
+        }
+        let authored = Authored {
+            hierarchy,
+            animation,
+            components: &mut *self.components,
+            nodes,
+            wanted: &|_| true,
+        };
+        out.clear();
+        for block in 0..nodes.len().div_ceil(LANES) {
+            for part in [0, 1, 2].map(|property| Part::Transform { block, property }) {
+                let mut rows = authored.read(part);
+                blend_part(level, &showing, part, &mut rows);
+                out.push(rows);
+            }
+        }
+    }
+
+    /// Writes the pose that the `leaving` playbacks of `rig` show into the authored values, so that
+    /// it stays when they go. It skips what another playback drives, and the entity indices that
+    /// are not `wanted`.
+    pub(super) fn bake_pose(
+        &mut self,
+        rig: u32,
+        leaving: &dyn Fn(&Running) -> bool,
+        wanted: &dyn Fn(u32) -> bool,
+    ) {
+        let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
+        let (poses, level) = (animation.poses(assets), self.level);
+        let (Some(animator), Some(nodes)) = (animation.animators.get(rig), animation.rigs.get(rig))
+        else {
+            return;
+        };
+        let (mut going, mut staying) = (ActiveClips::new(), ActiveClips::new());
+        poses.collect_clips((rig, animator), leaving, &mut going);
+        let Some(top) = going.last().map(|active| active.running.layer) else { return };
+        let covers =
+            |running: &Running| !leaving(running) && !running.additive && running.layer <= top;
+        poses.collect_clips((rig, animator), covers, &mut staying);
+
+        let mut parts: SmallVec<[Part; 64]> =
+            going.iter().flat_map(|active| active.clip.parts()).collect();
+        parts.sort_unstable();
+        parts.dedup();
+        let mut authored = Authored {
+            hierarchy,
+            animation,
+            components: &mut *self.components,
+            nodes: &nodes.nodes,
+            wanted,
+        };
+        for part in parts {
+            let open = lanes_of(&going, part) & !lanes_of(&staying, part);
+            if open != 0 {
+                let mut rows = authored.read(part);
+                blend_part(level, &going, part, &mut rows);
+                authored.write(part, open, &rows, &going);
+            }
+        }
+    }
+
+    /// Writes the pose that a playback found at its start back into the authored values, but for
+    /// those that another playback drives.
+    pub(super) fn restore_found_pose(&mut self, rig: u32, running: &Running) {
+        let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
+        let poses = animation.poses(assets);
+        let found = running.extras.as_ref().and_then(|extras| extras.found.as_ref());
+        let (Some(found), Some(animator), Some(nodes)) =
+            (found, animation.animators.get(rig), animation.rigs.get(rig))
+        else {
+            return;
+        };
+        let (mut own, mut others) = (ActiveClips::new(), ActiveClips::new());
+        running.for_each_clip(assets, animation.clock(rig), |active| own.push(active));
+        let covers = |other: &Running| {
+            other.serial != running.serial && !other.additive && other.layer <= running.layer
+        };
+        poses.collect_clips((rig, animator), covers, &mut others);
+        let mut authored = Authored {
+            hierarchy,
+            animation,
+            components: &mut *self.components,
+            nodes: &nodes.nodes,
+            wanted: &|_| true,
+        };
+        for (active, part) in
+            own.iter().flat_map(|active| active.clip.parts().map(move |part| (active, part)))
+        {
+            let Some((group, lanes)) = active.group(part) else { continue };
+            let saved =
+                found.as_chunks().0.iter().skip(active.first_row as usize + group.first_row);
+            let mut rows = authored.read(part);
+            rows.iter_mut().zip(saved).for_each(|(row, saved)| row.0 = *saved);
+            authored.write(part, lanes & !lanes_of(&others, part), &rows, &own);
+        }
+    }
+}

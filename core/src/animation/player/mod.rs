@@ -1,0 +1,35 @@
+//! Starts, steers and advances playbacks, and writes the tracks that are not part of a pose.
+//!
+//! `context` has the [`Player`], and most other files hold its methods on one subject.
+
+mod authored;
+mod context;
+mod control;
+mod cross_fade;
+mod error;
+mod events;
+mod ik;
+mod joints;
+mod jumps;
+mod launch;
+mod leftover;
+mod material;
+mod material_field;
+mod pass;
+mod playback;
+mod progress;
+mod relinking;
+mod resolved;
+mod returning;
+mod root_motion;
+mod start;
+mod targets;
+mod writes;
+
+pub(crate) use context::{Player, PlayerState};
+pub use error::PlayError;
+pub(crate) use events::Notification;
+pub use events::{MarkerReached, PlaybackEnded, PlaybackWrapped, RootMoved};
+pub(crate) use leftover::{Leftovers, Returning};
+pub(crate) use material::MaterialValues;
+pub use playback::{AttachedClips, Playback, PlaybackId, PlaybackStatus};

@@ -1,0 +1,244 @@
+//! One animation pass: move the clock, and visit the few playbacks that need more than that.
+
+use std::time::Duration;
+
+use smallvec::SmallVec;
+
+use super::context::Player;
+use crate::{
+    animation::sample::{Running, TrackTarget},
+    id::Kind,
+};
+
+/// When the cosmetic clock moves, its rigs are marked for the sweep one by one, so that a simulated
+/// crowd is not sampled again in a frame with no step. Marking costs more for each rig than
+/// sampling all does, so it is done only if at most one in this many animators is a cosmetic rig.
+const ANIMATORS_PER_MARKED_RIG: usize = 8;
+
+impl Player<'_> {
+    /// Makes one pass over the entities of one kind. Markers and wraps are looked for only if anyone
+    /// listens, as `is_heard` says.
+    pub fn advance(&mut self, kind: Kind, delta: Duration, is_heard: bool) {
+        let (any_returning, animation) = (self.any_returning(), &mut *self.animation);
+        let delta = i64::try_from(delta.as_nanos()).unwrap_or(i64::MAX);
+        animation.solved[kind as usize].clear();
+        if kind == Kind::Cosmetic && !any_returning && animation.animated(kind).next().is_none() {
+            // The clock stays where it is, so that cached poses stay valid.
+            return animation.watched[kind as usize].clear();
+        }
+        let clock = &mut animation.state_mut(kind).clock;
+        let before = std::mem::replace(clock, clock.saturating_add(delta));
+        if kind == Kind::Simulated {
+            animation.last_delta = delta;
+        }
+        if any_returning {
+            self.advance_leftovers(kind);
+        }
+        if self.animation.animators.is_empty() {
+            return self.animation.watched[kind as usize].clear();
+        }
+        if kind == Kind::Simulated && self.hierarchy.is_interpolating() {
+            self.mark_jumps_since(before);
+        }
+        self.lend(
+            |state| &mut state.visits,
+            |player, visits| {
+                if delta > 0 {
+                    player.outdate_poses(kind, visits);
+                }
+                player.list_visits(kind, is_heard, visits);
+                player.pass(kind, visits, before, is_heard);
+            },
+        );
+    }
+
+    /// Has the next sweep sample the rigs whose clock has moved. `rigs` is scratch.
+    fn outdate_poses(&mut self, kind: Kind, rigs: &mut Vec<u32>) {
+        let animation = &mut *self.animation;
+        if animation.moved || kind == Kind::Simulated || animation.rigs.is_empty() {
+            return animation.moved |= !animation.rigs.is_empty();
+        }
+        // With a level of detail a sweep samples no rig anyway, and marking one would make the
+        // renderer compute its bounds again.
+        let most = match animation.lod {
+            Some(_) => 0,
+            None => animation.animators.presence.len() / ANIMATORS_PER_MARKED_RIG,
+        };
+        let is_rig = |&index: &u32| animation.rigs.get(index).is_some();
+        rigs.clear();
+        rigs.extend(animation.animated(kind).filter(is_rig).take(most + 1));
+        match rigs.len() > most {
+            true => animation.moved = true,
+            false => rigs.iter().for_each(|&rig| self.repose(rig)),
+        }
+    }
+
+    /// Lists the entities that a pass has to look at.
+    fn list_visits(&mut self, kind: Kind, is_heard: bool, visits: &mut Vec<u32>) {
+        let animation = &mut *self.animation;
+        visits.clear();
+        if is_heard {
+            visits.extend(animation.animated(kind));
+        } else {
+            animation.watched[kind as usize].sort();
+            visits.extend(animation.watched[kind as usize].iter());
+        }
+        animation.watched[kind as usize].clear();
+    }
+
+    /// `before` is what the clock read before this pass.
+    fn pass(&mut self, kind: Kind, visits: &mut Vec<u32>, before: i64, is_heard: bool) {
+        self.lend(
+            |state| &mut state.writes,
+            |player, writes| {
+                visits.retain(|&index| {
+                    let Some(animator) = player.animation.animators.get(index) else {
+                        return false;
+                    };
+                    let is_busy = animator.needs_passes();
+                    player.report_crossings(index, before, is_heard);
+                    if is_busy {
+                        player.move_root(index, before);
+                        player.begin(index);
+                        writes.gather(player.animation, player.assets, index, |_| true);
+                    }
+                    is_busy
+                });
+                player.apply_writes(kind, writes);
+            },
+        );
+        visits.iter().for_each(|&index| self.conclude(index));
+        for &index in &*visits {
+            self.solve_ik(index);
+            let animation = &mut *self.animation;
+            let is_busy = animation.animators.get(index).is_some_and(|a| a.needs_passes());
+            animation.set_watched(index, is_busy);
+        }
+    }
+
+    /// Raises the events for the markers and wraps that this pass has crossed.
+    fn report_crossings(&mut self, index: u32, before: i64, is_heard: bool) {
+        let root = self.hierarchy.entity(index);
+        let clocks = [before, self.animation.clock(index)];
+        for at in 0.. {
+            let Some(running) =
+                self.animation.animators.get(index).and_then(|a| a.playbacks.get(at))
+            else {
+                break;
+            };
+            if running.head.is_paused()
+                || !is_heard && running.extras.as_ref().is_none_or(|e| e.fired.is_none())
+            {
+                continue;
+            }
+            let fired = running.crossings(root, &*self.assets, clocks, |event| {
+                self.state.outbox.extend(is_heard.then_some(event))
+            });
+            if !fired.is_empty() {
+                let running =
+                    &mut self.animation.animators.get_mut(index).expect("read above").playbacks[at];
+                running.extras_mut().fired.get_or_insert_default().extend(fired);
+            }
+        }
+    }
+
+    /// Sets going the playbacks whose first pass this is.
+    fn begin(&mut self, index: u32) {
+        let clock = self.animation.clock(index);
+        for at in 0.. {
+            let Some(running) =
+                self.animation.animators.get(index).and_then(|a| a.playbacks.get(at))
+            else {
+                break;
+            };
+            if !running.head.is_due() {
+                continue;
+            }
+            let mut running = running.clone();
+            if !running.head.has_begun()
+                && running.extras.as_ref().is_some_and(|extras| extras.blend_in > 0)
+            {
+                self.find_values_again(index, &mut running);
+            }
+            if !running.head.has_begun() && self.is_drawn_between_steps(index) {
+                self.mark_first_writes(&running);
+            }
+            running.head.begin(clock);
+            let restarts = std::mem::take(&mut running.awaits_restart);
+            let put_back = |player: &mut Self| {
+                let animator = player.animation.animators.get_mut(index);
+                animator.expect("read above").playbacks[at] = running;
+            };
+            if restarts {
+                self.marking_jumps(index, put_back)
+            } else {
+                put_back(self)
+            }
+            self.animation.moved |= restarts;
+        }
+    }
+
+    /// Blending in starts from what the properties hold just before the first pass.
+    fn find_values_again(&mut self, index: u32, running: &mut Running) {
+        let root = self.hierarchy.entity(index);
+        self.with_resolved(|player, resolved| {
+            for at in 0..running.bindings().len() {
+                let binding = running.bindings()[at];
+                let node = if let TrackTarget::Entity(node) = binding.owner { node } else { root };
+                let track = running.track(&binding, player.assets);
+                if let Some(Ok(found)) =
+                    track.map(|track| player.read_track(resolved, (node, binding.owner), track))
+                {
+                    running.extras_mut().bindings[at].found = found;
+                }
+            }
+        });
+        if running.poses
+            && self.animation.animators.get(index).is_some_and(|a| a.playbacks.len() == 1)
+        {
+            running.extras_mut().found = Some(self.capture_pose(index, &running.source, false));
+        }
+    }
+
+    /// Ends the playbacks and fades that are over.
+    fn conclude(&mut self, index: u32) {
+        let (animation, assets) = (&*self.animation, &*self.assets);
+        let (clock, Some(animator)) = (animation.clock(index), animation.animators.get(index))
+        else {
+            return;
+        };
+        let has_finished =
+            |running: &&Running| running.head.has_finished(running.course(assets), clock);
+        let finished: SmallVec<[u64; 8]> =
+            animator.playbacks.iter().filter(has_finished).map(|r| r.serial).collect();
+        let over = move |running: &Running| {
+            running.fade.filter(|fade| clock.saturating_sub(fade.start) >= fade.length)
+        };
+        let any_over = animator.playbacks.iter().any(|running| over(running).is_some());
+        if !finished.is_empty() {
+            let with_time_left = |running: &Running| {
+                let fade = running.fade.filter(|fade| fade.then_stop)?;
+                Some((running.clone(), fade.end().saturating_sub(clock)))
+            };
+            let fading: SmallVec<[_; 1]> =
+                animator.playbacks.iter().filter(has_finished).filter_map(with_time_left).collect();
+            self.end_playbacks(index, true, &|running| finished.contains(&running.serial));
+            for (running, left) in fading {
+                self.return_leftovers_of(index, &running, left);
+            }
+        }
+        if any_over {
+            self.end_playbacks(index, false, &|running| {
+                over(running).is_some_and(|fade| fade.then_stop)
+            });
+            for running in
+                self.animation.animators.get_mut(index).into_iter().flat_map(|a| &mut a.playbacks)
+            {
+                if let Some(fade) = over(running) {
+                    (running.weight, running.fade) = (fade.to, None);
+                }
+            }
+            self.repose(index);
+        }
+    }
+}

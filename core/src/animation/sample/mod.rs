@@ -1,0 +1,36 @@
+//! The state of playbacks, and the poses and values that follow from it. Nothing here changes a
+//! playback.
+
+mod active_clip;
+mod blend;
+mod blend_rules;
+mod bulk;
+mod caches;
+mod combine;
+mod joint_rules;
+mod jumps;
+mod kernels;
+mod motion;
+mod playhead;
+mod pose;
+mod reach;
+mod reader;
+mod running;
+mod source;
+mod state;
+
+pub(crate) use active_clip::{ActiveClip, ActiveClips};
+pub(crate) use blend_rules::Mode;
+pub(crate) use combine::{Share, combine};
+pub use joint_rules::{Ik, IkTarget, JointOverride};
+pub(crate) use joint_rules::{JointRule, RuleKind, Solver};
+pub(crate) use motion::Extraction;
+pub use motion::RootMotion;
+pub use playhead::LoopMode;
+pub(crate) use playhead::{Course, Playhead, Stretch};
+pub(crate) use pose::{Poses, blend_part};
+pub(crate) use reader::PoseReader;
+pub(crate) use running::{Animator, BoundTrack, Fade, Running, TrackTarget};
+pub(crate) use source::Source;
+pub(crate) use state::{Animation, AnimationState, Rig};
+pub use state::{AnimationLod, MorphWeights};

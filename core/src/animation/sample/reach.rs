@@ -1,0 +1,87 @@
+//! Bounds on a rig's nodes for all that is playing on it.
+
+use glam::Vec3;
+
+use super::{
+    joint_rules::RuleKind,
+    playhead::LoopMode,
+    running::{Animator, Running},
+};
+use crate::{
+    animation::clip::{Clip, JointReach, Part},
+    asset::Assets,
+    math::lanes::LANES,
+};
+
+impl Animator {
+    /// Widens the local reach of each node, at first that of its authored transform.
+    pub fn widen(&self, assets: &Assets, nodes: &mut [JointReach]) {
+        let posing =
+            |additive| self.playbacks.iter().filter(move |it| it.poses && it.additive == additive);
+        for running in posing(false).chain(posing(true)) {
+            let mut first_row = 0;
+            for (_, clip) in running.source.clips(assets) {
+                widen_by_clip(running, clip, first_row, nodes);
+                first_row += clip.rows;
+            }
+        }
+        for rule in &self.rules {
+            if let (RuleKind::Override(with), Some(node)) =
+                (rule.action, nodes.get_mut(rule.node as usize))
+            {
+                let own = JointReach::of(
+                    with.translation.unwrap_or_default(),
+                    with.scale.unwrap_or_default(),
+                );
+                node.include(own, true);
+            }
+        }
+    }
+
+    /// Whether it may pose the rig's root, which is never dormant.
+    pub fn poses_root(&self, assets: &Assets) -> bool {
+        let has_root =
+            |clip: &Clip| (0..3).any(|property| clip.transform_curve(0, property).is_some());
+        let mut posing = self.playbacks.iter().filter(|running| running.poses);
+        posing.any(|running| running.source.clips(assets).any(|(_, clip)| has_root(clip)))
+            || !self.rules.is_empty()
+    }
+}
+
+fn widen_by_clip(running: &Running, clip: &Clip, first_row: usize, nodes: &mut [JointReach]) {
+    let extras = running.extras.as_deref();
+    let moving = extras.and_then(|extras| Some(extras.motion?.motion.node));
+    for &(node, mut own) in &clip.reach {
+        own.distance *= if moving == Some(node) { 3.0 } else { 1.0 };
+        let own = if running.head.mode == LoopMode::Relative { JointReach::ANYWHERE } else { own };
+        nodes
+            .get_mut(node as usize)
+            .into_iter()
+            .for_each(|node| node.include(own, running.additive));
+    }
+    let Some(found) =
+        extras.filter(|extras| extras.blend_in > 0).and_then(|extras| extras.found.as_ref())
+    else {
+        return;
+    };
+    for part in clip.parts() {
+        let (Part::Transform { block, property: property @ (0 | 2) }, Some(group)) =
+            (part, clip.group(part))
+        else {
+            continue;
+        };
+        for (lane, node) in nodes.iter_mut().skip(block * LANES).take(LANES).enumerate() {
+            let float =
+                |i| *found.get((first_row + group.first_row + i) * LANES + lane).unwrap_or(&0.0);
+            let value = Vec3::from_array([0, 1, 2].map(float));
+            node.include(
+                if property == 0 {
+                    JointReach::of(value, Vec3::ZERO)
+                } else {
+                    JointReach::of(Vec3::ZERO, value)
+                },
+                false,
+            );
+        }
+    }
+}

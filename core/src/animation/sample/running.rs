@@ -1,0 +1,183 @@
+//! The state of playbacks.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    joint_rules::{JointRule, RuleKind},
+    motion::Extraction,
+    playhead::{Course, LoopMode, Playhead},
+    source::Source,
+};
+use crate::{
+    animation::clip::{Clip, JointMask, SECOND, Sample, Track},
+    asset::{Assets, Handle},
+    graphics::Material,
+    id::Entity,
+};
+
+/// What plays on one entity. An entity with nothing here has no animator.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Animator {
+    /// By layer, and then in the order started.
+    pub playbacks: Vec<Running>,
+    pub rules: Vec<JointRule>,
+}
+
+impl Clone for Animator {
+    fn clone(&self) -> Self {
+        Animator { playbacks: self.playbacks.clone(), rules: self.rules.clone() }
+    }
+
+    /// Reuses the allocations, which snapshots count on.
+    fn clone_from(&mut self, source: &Self) {
+        self.playbacks.clone_from(&source.playbacks);
+        self.rules.clone_from(&source.rules);
+    }
+}
+
+impl Animator {
+    pub fn has_ik(&self) -> bool {
+        self.rules.iter().any(|rule| matches!(rule.action, RuleKind::Ik(_)))
+    }
+
+    /// Whether a pass has more to do for it than move the clock.
+    pub fn needs_passes(&self) -> bool {
+        self.playbacks.iter().any(Running::needs_passes) || self.has_ik()
+    }
+}
+
+/// A playback that has started.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Running {
+    pub serial: u64,
+    pub source: Source,
+    pub head: Playhead,
+    /// During a fade, the weight that it began with.
+    pub weight: Option<f32>,
+    pub fade: Option<Fade>,
+    pub layer: u8,
+    pub additive: bool,
+    /// It drives a rig's pose, which is sampled on demand.
+    pub poses: bool,
+    /// It was reset, and shows nothing until its next pass.
+    #[serde(rename = "withheld")]
+    pub awaits_restart: bool,
+    /// The settings and state that most playbacks lack. Snapshots share it until it changes.
+    pub extras: Option<Arc<Extras>>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Fade {
+    pub start: i64,
+    pub length: i64,
+    /// `None` to end at full weight and write directly from then on.
+    pub to: Option<f32>,
+    pub then_stop: bool,
+}
+
+impl Fade {
+    pub fn end(&self) -> i64 {
+        self.start.saturating_add(self.length)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Extras {
+    pub mask: Option<JointMask>,
+    pub blend_in: i64,
+    pub fade_out: i64,
+    pub motion: Option<Extraction>,
+    /// The pose that it found at its start, as rows for each group of each clip. `None` as long as
+    /// the authored pose is still that pose.
+    pub found: Option<Arc<[f32]>>,
+    pub bindings: Vec<BoundTrack>,
+    /// The once-only markers that have fired, by clip and position. `None` if its clips have none.
+    pub fired: Option<Vec<(u32, u32)>>,
+}
+
+/// A track that is not part of a pose, and so is written in every pass.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename = "Binding")]
+pub(crate) struct BoundTrack {
+    pub clip: u32,
+    pub track: u32,
+    pub owner: TrackTarget,
+    pub identity: u64,
+    /// What the property held when the playback started.
+    pub found: Sample,
+    /// What it is blended over.
+    pub rest: Sample,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename = "Owner")]
+pub(crate) enum TrackTarget {
+    Entity(Entity),
+    Material(Handle<Material>),
+}
+
+impl BoundTrack {
+    /// Its track, unless the clip has been replaced by one that lacks it.
+    pub fn track_in<'a>(&self, clip: &'a Clip) -> Option<&'a Track> {
+        let is_same =
+            |track: &&Track| track.identity == self.identity && track.curve.kind == self.found.kind;
+        clip.tracks().get(self.track as usize).filter(is_same)
+    }
+}
+
+impl Running {
+    pub fn extras_mut(&mut self) -> &mut Extras {
+        Arc::make_mut(self.extras.get_or_insert_default())
+    }
+
+    pub fn bindings(&self) -> &[BoundTrack] {
+        self.extras.as_ref().map_or(&[], |extras| &extras.bindings)
+    }
+
+    pub fn course(&self, assets: &Assets) -> Course {
+        self.head.course(match self.source {
+            Source::Space(..) => SECOND,
+            _ => self.source.clips(assets).map(|(_, clip)| clip.length).max().unwrap_or(0),
+        })
+    }
+
+    #[inline]
+    pub fn is_active(&self) -> bool {
+        !self.head.is_paused() && !self.awaits_restart
+    }
+
+    pub fn track<'a>(&'a self, binding: &BoundTrack, assets: &'a Assets) -> Option<&'a Track> {
+        binding.track_in(self.source.clip(binding.clip as usize, assets)?)
+    }
+
+    /// Starts a fade from the weight that it has by then.
+    pub fn start_fade(&mut self, fade: Fade) {
+        (self.weight, self.fade) = (self.weight_at(fade.start).or(Some(1.0)), Some(fade));
+    }
+
+    fn needs_passes(&self) -> bool {
+        let is_busy = |extras: &Arc<Extras>| {
+            !extras.bindings.is_empty() || extras.motion.is_some() || extras.fired.is_some()
+        };
+        self.fade.is_some()
+            || !self.head.is_paused()
+                && (self.head.fresh
+                    || self.head.mode == LoopMode::Once
+                    || self.extras.as_ref().is_some_and(is_busy))
+    }
+
+    #[inline]
+    pub fn weight_at(&self, clock: i64) -> Option<f32> {
+        let Some(fade) = self.fade else { return self.weight };
+        let (from, passed) = (self.weight.unwrap_or(1.0), clock.saturating_sub(fade.start).max(0));
+        match passed < fade.length {
+            true => Some(
+                from + (fade.to.unwrap_or(1.0) - from)
+                    * (passed as f64 / fade.length as f64) as f32,
+            ),
+            false => fade.to,
+        }
+    }
+}
