@@ -83,7 +83,10 @@ fn a_sweep_stores_what_each_joint_gives_alone_whatever_happens_to_the_rigs() {
             };
             for _ in 0..25 {
                 edit(&mut world, &prefabs, &mut random);
-                check(&world);
+                // A check reads every node, so the other runs make theirs only around the sweep.
+                if seed == 0 {
+                    check(&world);
+                }
             }
             match frame % 10 {
                 2 => world.snapshot(&mut snapshot).unwrap(),

@@ -38,7 +38,7 @@ impl Animator {
         }
     }
 
-    /// Whether it may pose the rig's root, which is never dormant.
+    /// Whether it may pose the rig's root, which sweeps never skip.
     pub fn poses_root(&self, assets: &Assets) -> bool {
         let has_root =
             |clip: &Clip| (0..3).any(|property| clip.transform_curve(0, property).is_some());
