@@ -172,8 +172,13 @@ impl<'w> Drawn<'w> {
     /// [local one](World::set_local_tint). A change of either revises the graphic's [`Chunk`].
     #[inline]
     pub fn tint(self, entity: Entity, graphic: &Graphic) -> Color {
-        self.world.get::<LocalTint>(entity).map_or(graphic.tint, |LocalTint(local)| {
-            let (own, local) = (graphic.tint.to_array(), local.to_array());
+        let tints = self.world.components.column::<LocalTint>().filter(|tints| !tints.is_empty());
+        let Some(tints) = tints.filter(|_| self.world.contains(entity)) else {
+            return graphic.tint;
+        };
+        let lineage = self.world.scene.hierarchy.links().lineage(entity.index());
+        lineage.filter_map(|node| tints.get(node)).fold(graphic.tint, |own, LocalTint(local)| {
+            let (own, local) = (own.to_array(), local.to_array());
             Color::from([0, 1, 2, 3].map(|i| own[i] * local[i]))
         })
     }

@@ -61,6 +61,7 @@ impl GamepadBackend for GilrsBackend {
 
 #[cfg(test)]
 mod tests {
+    use tierra_addons::gamepads::WorldGamepads;
     use tierra_core::{Timing, World};
 
     use super::*;

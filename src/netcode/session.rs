@@ -44,6 +44,7 @@ pub struct NetSession<I: NetInput> {
     ring: Ring,
     pacing: Pacing,
     is_sync_test: bool,
+    _confirming: tierra_core::Confirming,
     input: PhantomData<I>,
 }
 
@@ -69,11 +70,10 @@ impl<I: NetInput> NetSession<I> {
         let (roster, origin) = (Roster::new(players, settings), world.time().step());
         let codec = Codec::new::<I>(roster.peers.iter().map(|p| p.players.clone()).collect());
         let exchange = Exchange::new(roster, transport, origin);
-        world.stop_confirming();
-        world.confirm(origin);
+        let _confirming = world.start_confirming();
         codec.publish::<I>(world, &exchange.logs, 0)?;
         let (ring, pacing) = (Ring::new(depth), Pacing::default());
-        Ok(Self { exchange, codec, ring, pacing, is_sync_test: false, input: PhantomData })
+        Ok(Self { exchange, codec, ring, pacing, is_sync_test: false, input: PhantomData, _confirming })
     }
 
     /// Starts a sync test, with no network and all players local: before each step it goes back

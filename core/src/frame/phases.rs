@@ -43,6 +43,7 @@ impl World {
     pub fn begin_frame(&mut self, delta: Duration) -> u32 {
         let due = self.with_schedule(|world, schedule| {
             world.arenas.reset();
+            world.check_confirmer();
             let (began, dropped) = (world.counters.start(), world.time.begin_frame(delta));
             let report = FrameReport { dropped, ..FrameReport::default() };
             let cosmetic_delta = world.time.cosmetic_delta();
@@ -62,6 +63,7 @@ impl World {
     pub fn step(&mut self) {
         profiling::scope!("step");
         self.with_schedule(|world, schedule| {
+            world.check_confirmer();
             if world.time.take_due_step() {
                 world.propagate();
                 world.scene.hierarchy.begin_interpolation(&world.pool);

@@ -45,6 +45,9 @@ pub enum EntityError {
     /// A rotation is all zeros.
     #[error("a rotation{} has no length", .0.map_or(String::new(), |e| format!(" for {e}")))]
     ZeroRotation(Option<Entity>),
+    /// Part of a tint is infinite or NaN.
+    #[error("a tint for {0} is infinite or NaN")]
+    TintNotFinite(Entity),
     /// Strict linking is on, and this entity has no graphic.
     #[error("{0} has no graphic, and strict linking is on")]
     NoGraphic(Entity),

@@ -10,7 +10,7 @@ use crate::{
     scene::Scene,
     time::TimeState,
     tracking::{History, NANOS_PER_NODE, Since, Tracking, Version},
-    world::{Hook, SnapshotIds, World},
+    world::{Absences, Hook, SnapshotIds, World},
 };
 
 /// All of a world's simulation state at one moment: see [`World::snapshot`].
@@ -126,26 +126,42 @@ impl World {
 
     /// Makes the simulation what it was in `snapshot`, which may come from another world.
     ///
-    /// Old ids work again, and new spawns get the ids that they got the first time. Cosmetic
-    /// entities stay; those whose simulated parent goes are back when it is. No despawn is announced. Assets that were
-    /// removed since come back. Steps that have run before count as
+    /// Old ids work again, and new spawns get the ids that they got the first time. Cosmetic entities
+    /// stay; those whose simulated parent goes are back when it is. No despawn is announced. Assets
+    /// that were removed since come back. Steps that have run before count as
     /// [replayed](crate::Time::is_replaying), unless a frame is shown more than 32 steps before the
     /// last of them: then the restore is a new start, as of a level.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), SnapshotError> {
-        profiling::scope!("restore");
+        // Another world's ids are taken to mean what this one's do.
+        let Absences { snapshots, branches, .. } = &self.absences;
+        let serial = snapshots.serial_of(&snapshot.ids).unwrap_or(snapshots.next_serial());
+        self.restore_related(snapshot, serial, branches.kinship(serial))
+    }
+
+    /// The registry, if `snapshot` can be restored.
+    pub(super) fn registry_to_restore(
+        &mut self,
+        snapshot: &Snapshot,
+    ) -> Result<Arc<Registry>, SnapshotError> {
         snapshot.registry.as_ref().ok_or(SnapshotError::Empty)?;
         let registry = self.checked_registry()?;
         let known = |entry: &Entry| registry.position(entry.key, entry.role).is_some();
-        if let Some((entry, _)) = snapshot.entries().find(|(entry, _)| !known(entry)) {
-            return Err(SnapshotError::Unregistered(entry.name));
+        match snapshot.entries().find(|(entry, _)| !known(entry)) {
+            Some((entry, _)) => Err(SnapshotError::Unregistered(entry.name)),
+            None => Ok(registry),
         }
+    }
+
+    pub(super) fn restore_state(&mut self, snapshot: &Snapshot, registry: &Registry) {
+        profiling::scope!("restore");
+        self.redraw_tinted();
         self.with_tracking(|world, Tracking { history, changed, lost, .. }| {
             if history.since(snapshot.version.as_ref()).is_some() {
-                world.advance_history(history, &registry);
+                world.advance_history(history, registry);
             }
             let since = history.since(snapshot.version.as_ref());
             world.restore_nodes(snapshot, since, changed, lost);
-            world.restore_values(snapshot, &registry, since, changed, lost);
+            world.restore_values(snapshot, registry, since, changed, lost);
         });
         self.add_assets(&snapshot.assets);
         self.time.restore(snapshot.time);
@@ -153,8 +169,7 @@ impl World {
         self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
         self.player().restore_materials();
         self.reunite_after_restore(&snapshot.ids);
-        self.run_hooks(Hook::AfterRestore);
-        Ok(())
+        self.redraw_tinted();
     }
 
     /// A snapshot that leaves no tracking switched on behind it.
@@ -278,14 +293,18 @@ impl World {
         lost: &mut IdSet,
     ) {
         self.changed_nodes(&snapshot.nodes, since, changed);
+        lost.clear();
+        changed.iter().for_each(|index| {
+            let (now, then) =
+                (self.scene.hierarchy.ids().generation(index), snapshot.nodes[index].generation);
+            if now > then {
+                self.absences.branches.undo_after(index, then);
+            }
+            if now != then && now % 2 == 1 {
+                lost.insert(index);
+            }
+        });
         if self.tracks_absences() || self.scene.hierarchy.links().has_had_cosmetic_children() {
-            let ids = self.scene.hierarchy.ids();
-            let goes = |&index: &u32| {
-                let generation = ids.generation(index);
-                generation % 2 == 1 && generation != snapshot.nodes[index].generation
-            };
-            lost.clear();
-            changed.iter().filter(goes).for_each(|index| lost.insert(index));
             self.empty_before_restore(lost);
         }
         self.scene.hierarchy.restore(&snapshot.nodes, changed, lost);

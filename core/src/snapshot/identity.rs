@@ -1,14 +1,12 @@
-//! What a load does with all that no file holds: cosmetic children, unsaved components and local looks.
-//!
-//! An id in a file may have been a different entity's. Those things stay only where it is known to be
-//! the same one.
+//! What a restore or a load does with all that no snapshot holds: cosmetic children, unsaved components
+//! and local looks. They stay only where an id is known to mean the same entity as before.
 
 use super::{Snapshot, SnapshotError, capture::is_simulated};
 use crate::{
     graphics::{Graphic, Shape},
     hierarchy::Name,
     id::{Entity, IdSet},
-    world::World,
+    world::{Hook, Kinship, World},
 };
 
 /// What tells an entity from another that has had its id.
@@ -24,18 +22,15 @@ impl Identity {
         Identity { name, shape: world.get::<Graphic>(entity).map(|graphic| graphic.shape) }
     }
 
-    /// In a file of the same game, an id is trusted unless names contradict it.
-    fn matches(&self, other: &Identity, is_known_file: bool) -> bool {
-        match (&self.name, &other.name) {
-            (Some(name), Some(other)) => name == other,
-            _ => is_known_file || self == other && self.shape.is_some(),
-        }
+    fn matches(&self, other: &Identity) -> bool {
+        self.name == other.name && (self.name.is_some() || self.shape.is_some() && self == other)
     }
 }
 
 impl World {
     pub(super) fn note_saved(&mut self, file: &[u8]) {
-        self.tracking.get_or_insert_default().known_files.add(file);
+        let serial = self.absences.snapshots.add_file();
+        self.tracking.get_or_insert_default().known_files.add(file, serial);
     }
 
     /// Restores the `state` that was read from `file`.
@@ -44,28 +39,50 @@ impl World {
         state: &Snapshot,
         file: &[u8],
     ) -> Result<(), SnapshotError> {
-        self.checked_registry()?;
-        let is_known = self.tracking.get_or_insert_default().known_files.contains(file);
-        if !is_known {
+        let serial = self.tracking.get_or_insert_default().known_files.serial_of(file);
+        let kinship =
+            serial.map_or(Kinship::Unrelated, |serial| self.absences.branches.kinship(serial));
+        self.restore_related(state, serial.unwrap_or(0), kinship)?;
+        self.start_anew();
+        self.note_saved(file);
+        Ok(())
+    }
+
+    /// Restores `state`, which has this serial and stands so to the present.
+    pub(super) fn restore_related(
+        &mut self,
+        state: &Snapshot,
+        serial: u64,
+        kinship: Kinship,
+    ) -> Result<(), SnapshotError> {
+        let registry = self.registry_to_restore(state)?;
+        if kinship == Kinship::Unrelated {
             self.forget_absences();
         }
-        let holders = self.holders_of_attachments();
-        let before: Vec<_> = holders.into_iter().map(|e| (e, Identity::of(self, e))).collect();
-        self.restore(state)?;
+        let mut doubtful = match kinship {
+            Kinship::Ancestor => Vec::new(),
+            _ => self.holders_of_attachments(),
+        };
+        doubtful
+            .retain(|&e| kinship == Kinship::Unrelated || self.absences.branches.is_ambiguous(e));
+        let before: Vec<_> = doubtful.into_iter().map(|e| (e, Identity::of(self, e))).collect();
+        self.restore_state(state, &registry);
 
         let is_another = |(entity, was): &&(Entity, Identity)| {
-            self.contains(*entity) && !was.matches(&Identity::of(self, *entity), is_known)
+            self.contains(*entity) && !was.matches(&Identity::of(self, *entity))
         };
         let others = before.iter().filter(is_another).map(|(entity, _)| entity.index());
         let mut others: IdSet = others.collect();
-        others.sort();
-        self.remove_attachments(&others);
-        self.start_anew();
-        if !is_known {
-            self.forget_absences();
-            self.tracking.get_or_insert_default().known_files.clear();
+        if !others.is_untouched() {
+            others.sort();
+            self.remove_attachments(&others);
         }
-        self.note_saved(file);
+        if kinship == Kinship::Unrelated {
+            self.forget_absences();
+        }
+        let next_serial = self.absences.snapshots.next_serial();
+        self.absences.branches.add_restore(next_serial, serial, kinship);
+        self.run_hooks(Hook::AfterRestore);
         Ok(())
     }
 
@@ -90,7 +107,7 @@ impl World {
         }
         for index in holders.iter() {
             self.scene.hierarchy.set_hidden_locally(index, false);
-            self.components.column_mut::<Graphic>().revise_page_of(index);
+            self.redraw_beneath(index);
         }
     }
 }

@@ -57,6 +57,7 @@ pub struct Time {
     /// The steps that have run at least once.
     pub(crate) steps_seen: u64,
     pub(crate) confirmed: Option<u64>,
+    pub(crate) confirmer: Option<std::sync::Weak<()>>,
     /// Frames run the replayed steps as their due ones, and not in a burst before those.
     pub(crate) replays_are_due: bool,
     /// The last two steps are not a motion to draw, as after a restore or in a pause.

@@ -53,7 +53,7 @@ impl World {
 
     /// Makes all children of `parent` roots, or none if one of them is refused.
     pub fn detach_children(&mut self, parent: Entity, keep: Keep) -> Result<(), EntityError> {
-        let index = self.scene.hierarchy.index(parent)?;
+        self.scene.hierarchy.index(parent)?;
         if keep == Keep::World {
             // A cosmetic child must not decide whether the simulation's request succeeds.
             let mut children =
@@ -62,8 +62,7 @@ impl World {
             children
                 .try_for_each(|child| hierarchy.local_in_place(child, None, &poses).map(drop))?;
         }
-        while let Some(child) = self.scene.hierarchy.links().first_child(index) {
-            let child = self.scene.hierarchy.entity(child);
+        while let Some(child) = { self.children(parent).next() } {
             self.relink(child, None, keep).or_else(|_| self.relink(child, None, Keep::Local))?;
         }
         Ok(())
@@ -113,6 +112,7 @@ impl World {
             }
         }
         self.scene.hierarchy.relink(child.index(), new_parent);
+        self.redraw_tints_beneath(child.index());
         Ok(())
     }
 }

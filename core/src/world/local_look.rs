@@ -1,8 +1,10 @@
 //! How simulated entities look to this machine's player alone. None of it is simulation state.
 
+use smallvec::SmallVec;
+
 use super::World;
 use crate::{
-    component::Component,
+    component::{AnyColumn, Component},
     graphics::{Color, Graphic},
     hierarchy::EntityError,
     id::Entity,
@@ -38,27 +40,55 @@ impl World {
     }
 
     /// Whether an entity is [visible](crate::Scene::is_visible), and
-    /// [locally](World::set_locally_visible) so.
+    /// [locally](World::set_locally_visible) so. A step of lockstep is told only the first.
     #[inline]
     pub fn is_drawn(&self, entity: Entity) -> bool {
-        self.index(entity).is_some_and(|index| self.scene.hierarchy.is_drawn(index))
+        match self.scene.omits_cosmetic {
+            true => self.is_visible(entity),
+            false => self.index(entity).is_some_and(|index| self.scene.hierarchy.is_drawn(index)),
+        }
     }
 
-    /// Multiplies by `tint`, on this machine only, the colours of an entity and of everything that
-    /// is beneath it now, as to highlight the unit under the pointer. [`Color::WHITE`] undoes it.
+    /// Multiplies by `tint`, on this machine only, the colours of an entity and of everything
+    /// beneath it, as to highlight the unit under the pointer. [`Color::WHITE`] undoes it.
     /// Snapshots and checksums do not know of it.
     pub fn set_local_tint(&mut self, entity: Entity, tint: Color) -> Result<(), EntityError> {
         let top = self.scene.hierarchy.index(entity)?;
-        for node in self.scene.hierarchy.links().subtree(top) {
-            let tints = self.components.column_mut::<LocalTint>();
-            if tints.get(node).map_or(Color::WHITE, |old| old.0) != tint {
-                match tint == Color::WHITE {
-                    true => tints.remove(node),
-                    false => tints.insert(node, LocalTint(tint)),
-                };
-                self.components.column_mut::<Graphic>().revise_page_of(node);
-            }
+        if !tint.to_array().iter().all(|part| part.is_finite()) {
+            return Err(EntityError::TintNotFinite(entity));
+        }
+        let tints = self.components.column_mut::<LocalTint>();
+        if tints.get(top).map_or(Color::WHITE, |old| old.0) != tint {
+            match tint == Color::WHITE {
+                true => tints.remove(top),
+                false => tints.insert(top, LocalTint(tint)),
+            };
+            self.redraw_beneath(top);
         }
         Ok(())
+    }
+
+    /// Tells renderers and mirrors that the tints in the subtree of `top` may have changed.
+    pub(crate) fn redraw_beneath(&mut self, top: u32) {
+        for node in self.scene.hierarchy.links().subtree(top) {
+            self.components.column_mut::<Graphic>().revise_page_of(node);
+            self.components.column_mut::<LocalTint>().journal().record(node);
+        }
+    }
+
+    /// [`World::redraw_beneath`] for a subtree that has a new parent, if anything is tinted.
+    #[inline]
+    pub(super) fn redraw_tints_beneath(&mut self, top: u32) {
+        if self.components.column::<LocalTint>().is_some_and(|tints| !tints.is_empty()) {
+            self.redraw_beneath(top);
+        }
+    }
+
+    /// [`World::redraw_beneath`] for every tinted entity, around an edit of any links.
+    pub(crate) fn redraw_tinted(&mut self) {
+        let tints =
+            self.components.column::<LocalTint>().into_iter().flat_map(|tints| tints.iter());
+        let tops: SmallVec<[u32; 64]> = tints.map(|(index, _)| index).collect();
+        tops.into_iter().for_each(|top| self.redraw_beneath(top));
     }
 }

@@ -31,8 +31,8 @@ use fearless_simd::Level;
 use tierra_jobs::{FrameArenas, Pool};
 
 pub use crate::component::{Event, Sent};
-pub(crate) use absence::SnapshotIds;
 pub use animation::Reach;
+pub(crate) use absence::{Absences, Kinship, SnapshotIds};
 pub(crate) use buffer::{CommandBuffer, IdShare, LANES_PER_SYSTEM};
 pub use callbacks::Hook;
 pub(crate) use callbacks::PhysicsSlot;
@@ -47,6 +47,7 @@ pub(crate) use refusal::Refusals;
 pub use register::Register;
 pub use report::FrameReport;
 pub(crate) use report::OpenFrame;
+pub use timeline::Confirming;
 
 use crate::{
     animation::PlayerState,

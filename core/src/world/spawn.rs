@@ -187,6 +187,7 @@ impl World {
         if let Some(parent) = parent {
             hierarchy.adopt(parent, entity.index());
         }
+        self.note_spawned(&[entity]);
         Ok(())
     }
 
@@ -215,6 +216,7 @@ impl World {
         nodes.clear();
         self.spawn_instance(root, prefab, transform, &mut nodes);
         prefab.insert_components(&nodes, &mut self.components);
+        self.note_spawned(&nodes);
         self.spawned = nodes;
         Ok(())
     }

@@ -3,9 +3,33 @@
 //! A restore is a *rollback*, whose steps repeat, if it is short or if the steps since are run again
 //! before the player sees anything. Otherwise it is a *new start*, and the steps that follow are new.
 
+use std::sync::Arc;
+
 use super::{World, absence::LONGEST_ROLLBACK};
 
+/// Stands for whoever confirms a world's steps: see [`World::start_confirming`].
+#[derive(Debug)]
+#[must_use = "dropping it stops the confirming"]
+pub struct Confirming(#[expect(dead_code, reason = "the world watches it go")] Arc<()>);
+
 impl World {
+    /// Makes all steps so far final, and has later ones wait for [`World::confirm`] until the result
+    /// is dropped, as for the length of a match.
+    pub fn start_confirming(&mut self) -> Confirming {
+        self.stop_confirming();
+        self.confirm(self.time.step());
+        let owner = Arc::new(());
+        self.time.confirmer = Some(Arc::downgrade(&owner));
+        Confirming(owner)
+    }
+
+    /// Stops confirming if nobody is left to do it.
+    pub(crate) fn check_confirmer(&mut self) {
+        if self.time.confirmer.as_ref().is_some_and(|owner| owner.strong_count() == 0) {
+            self.stop_confirming();
+        }
+    }
+
     /// Promises that no step before `step` will turn out differently. That releases their events to
     /// those who wait for confirmed ones, and makes their despawns final. Until this is first
     /// called, every step counts as confirmed when it first runs.
@@ -17,7 +41,7 @@ impl World {
     /// Undoes [`World::confirm`], as at the end of a networked game: all steps so far are final, and
     /// later ones count as confirmed when they first run.
     pub fn stop_confirming(&mut self) {
-        self.time.confirmed = None;
+        (self.time.confirmed, self.time.confirmer) = (None, None);
         self.release_before(u64::MAX);
     }
 

@@ -326,3 +326,92 @@ fn random_rollbacks_restores_and_loads_lose_no_child_and_change_no_checksum() {
         assert_eq!(worlds[0].len(), 3 * worlds[1].len(), "seed {seed}");
     }
 }
+
+#[test]
+fn what_a_step_spawns_is_there_once_after_any_replays_and_carries_on() {
+    for (confirms, is_young) in [(false, false), (false, true), (true, false), (true, true)] {
+        let mut world = game();
+        let flash = |world: &mut World| {
+            if world.time().step() == 1 {
+                let flash = world.spawn_cosmetic(unit(world, 1), Transform::IDENTITY).unwrap();
+                let slide =
+                    Tween::new("Transform.translation.x", 1000.0, 1000.0 * FRAME.as_secs_f32());
+                world.play(flash, Playback::from(slide)).unwrap();
+            }
+        };
+        world.add_system(Phase::AfterStep, flash).unwrap();
+        let _confirming = confirms.then(|| world.start_confirming());
+        let orders = [Order::Unit(1), Order::Wait, Order::Wait];
+        let (early, late) = orders.split_at(usize::from(!is_young));
+        run(&mut world, early);
+        let saved = taken(&mut world);
+        run(&mut world, late);
+        let unit = unit(&world, 1).unwrap();
+        // The host adds one that is just like it, and one beneath it.
+        let first = world.children(unit).next();
+        let [bar, camera] =
+            [Some(unit), first].map(|at| world.spawn_cosmetic(at, Transform::IDENTITY).unwrap());
+
+        let mut last = 0.0;
+        for _ in 0..4 {
+            world.restore(&saved).unwrap();
+            run(&mut world, late);
+            world.animate_cosmetic(FRAME);
+            let flash = world.parent(camera).unwrap();
+            assert!(world.len() == 4 && [bar, flash].map(|e| world.parent(e)) == [Some(unit); 2]);
+            let x = world.transform(flash).unwrap().translation.x;
+            assert!(x > last + 0.5, "{x} after {last}");
+            last = x;
+        }
+    }
+}
+
+#[test]
+fn an_id_that_two_branches_gave_to_different_entities_keeps_no_attachments() {
+    for by_file in [false, true] {
+        let mut world = game();
+        run(&mut world, &[Order::Unit(0)]);
+        let (hero, fork) = (unit(&world, 0).unwrap(), taken(&mut world));
+        run(&mut world, &[Order::Unit(1)]);
+        let (snapshot, file) = (taken(&mut world), world.save_to_bytes().unwrap());
+        world.restore(&fork).unwrap();
+        run(&mut world, &[Order::Unit(2)]);
+        let goblin = unit(&world, 2).unwrap();
+        let [heros, _] = [hero, goblin].map(|unit| decorate(&mut world, unit));
+
+        match by_file {
+            true => world.load_from_bytes(&file).unwrap(),
+            false => world.restore(&snapshot).unwrap(),
+        }
+        assert_eq!((unit(&world, 1), world.children(goblin).count()), (Some(goblin), 0));
+        assert_decorated(&world, hero, heros);
+    }
+}
+
+#[test]
+fn deaths_are_final_once_whoever_confirmed_them_is_dropped() {
+    let mut world = game();
+    run(&mut world, &[Order::Unit(1)]);
+    let (unit, confirming) = (unit(&world, 1).unwrap(), world.start_confirming());
+    decorate(&mut world, unit);
+    run(&mut world, &[Order::Kill(1)]);
+    assert!(!world.is_empty());
+    drop(confirming);
+    run(&mut world, &[Order::Wait]);
+    assert!(world.is_empty());
+}
+
+#[test]
+fn a_step_that_detaches_a_units_children_leaves_it_the_cosmetic_ones() {
+    let mut world = game();
+    run(&mut world, &[Order::Unit(1)]);
+    let unit = unit(&world, 1).unwrap();
+    let children = decorate(&mut world, unit);
+    world
+        .add_system(Phase::Update, move |world: &mut World| {
+            world.detach_children(unit, Keep::World)
+        })
+        .unwrap();
+    run(&mut world, &[Order::Wait]);
+    assert_decorated(&world, unit, children);
+}

@@ -139,3 +139,27 @@ fn the_hosts_floating_point_mode_changes_no_bit_and_is_left_as_it_was() {
     assert!(standard.0 == flushing.0 && standard.0 == truncating.0);
     assert_eq!([standard.1, flushing.1], [false, true]);
 }
+
+#[test]
+fn a_local_tint_follows_the_tree_and_no_step_sees_local_hiding() {
+    let (mut world, red) = (World::new(), Color::from([1.0, 0.0, 0.0]));
+    let graphic = Graphic::new(world.assets_mut().insert("cube", Mesh::cube()));
+    let unit = world.spawn(Transform::IDENTITY).unwrap();
+    world.set_local_tint(unit, red).unwrap();
+    assert!(world.set_local_tint(unit, Color::from([f32::NAN; 3])).is_err());
+    let sword = world.spawn_child(unit, graphic).unwrap();
+    let look = |world: &World| {
+        let drawn = Drawn::of(world);
+        (drawn.tint(sword, &graphic), drawn.chunks::<Graphic>().next().unwrap().revision())
+    };
+    let held = look(&world);
+    world.detach(sword, tierra_core::Keep::World).unwrap();
+    assert!(held.0 == red && look(&world).0 == graphic.tint && look(&world).1 != held.1);
+
+    world.set_timing(Timing::lockstep(FRAME)).unwrap();
+    world.set_locally_visible(unit, false).unwrap();
+    world
+        .add_system(Phase::Update, move |world: &mut World| assert!(world.is_drawn(unit)))
+        .unwrap();
+    world.frame(FRAME).check().unwrap();
+}

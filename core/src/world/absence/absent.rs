@@ -71,13 +71,6 @@ impl Living<'_> {
             && (is_revived || absent.signature.resembles(&self.signature(absent.entity)))
     }
 
-    /// Whether `parent` has a cosmetic child with this signature, as when a replay has made it again.
-    pub fn has_child_like(self, parent: Entity, signature: &Signature) -> bool {
-        let hierarchy = &self.scene.hierarchy;
-        let mut children = hierarchy.links().cosmetic_children(parent.index());
-        children.any(|child| self.signature(hierarchy.entity(child)) == *signature)
-    }
-
     pub fn has_unsaved_components(self, index: u32) -> bool {
         let mut columns = self.unsaved.iter().filter_map(|&key| self.components.get(key));
         columns.any(|column| column.presence().locate(index).is_some())

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{
-    absent::{Absent, Cause, Living, Signature},
+    absent::{Absent, Cause, Living},
     snapshots::{LiveSnapshots, Moment, SnapshotIds},
 };
 use crate::{
@@ -46,7 +46,7 @@ struct Item {
 
 enum Contents {
     /// A cosmetic child, with all beneath it.
-    Subtree(Signature),
+    Subtree,
     /// The entity's own unsaved components.
     Own { hidden_locally: bool },
 }
@@ -97,7 +97,7 @@ impl Aside {
                 self.keys[index] = Some(entity);
             }
             for top in links.cosmetic_children(index).map(|top| hierarchy.entity(top)) {
-                self.items.insert(top, item(Contents::Subtree(living.signature(top))));
+                self.items.insert(top, item(Contents::Subtree));
                 self.copy_subtree(hierarchy, top);
             }
         }
@@ -152,16 +152,12 @@ impl Aside {
     }
 
     /// Decides to return what belongs to the entities that are back, by steps or by being `restored`.
-    /// A child that a replay has made again is dropped.
     pub fn decide_returns(&mut self, living: Living<'_>, restored: Option<&SnapshotIds>) {
-        for Item { absent, contents, removed_at, is_undone, fate } in self.items.values_mut() {
+        for Item { absent, removed_at, is_undone, fate, .. } in self.items.values_mut() {
             let may_be_back =
                 !*is_undone || restored.is_some_and(|ids| ids.is_from_before(*removed_at));
-            *fate = match contents {
-                _ if !may_be_back || !living.includes(absent, restored.is_some()) => Fate::Wait,
-                Contents::Subtree(top) if living.has_child_like(absent.entity, top) => Fate::Drop,
-                _ => Fate::Return,
-            };
+            let is_back = may_be_back && living.includes(absent, restored.is_some());
+            *fate = if is_back { Fate::Return } else { Fate::Wait };
         }
     }
 

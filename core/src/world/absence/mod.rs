@@ -6,11 +6,15 @@
 
 mod absent;
 mod aside;
+mod branches;
+mod doubles;
 mod leaving;
 mod placeholder;
 mod returning;
 mod snapshots;
 mod state;
+mod step_spawns;
 
+pub(crate) use branches::Kinship;
 pub(crate) use snapshots::{LONGEST_ROLLBACK, SnapshotIds};
 pub(crate) use state::Absences;

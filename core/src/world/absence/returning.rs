@@ -1,12 +1,13 @@
 //! Gives entities that are back what they had, and drops what can no longer return.
 
 use super::{Absences, SnapshotIds, absent::Living, placeholder::Placeholder};
-use crate::{graphics::Graphic, id::Entity, world::World};
+use crate::world::World;
 
 impl World {
     /// Gives the entities that a restore has revived what they had.
     pub(crate) fn reunite_after_restore(&mut self, restored: &SnapshotIds) {
         self.absences.expects_respawns = true;
+        self.absences.step_spawns.roll_back(self.time.step());
         self.leave_placeholders(true);
         self.return_what_is_aside(Some(restored));
     }
@@ -16,6 +17,7 @@ impl World {
         self.leave_placeholders(false);
         if self.absences.expects_respawns {
             self.return_what_is_aside(None);
+            self.remove_doubles();
             if !self.time.is_replaying() {
                 self.absences.expects_respawns = false;
                 self.absences.aside.mark_undone(&self.scene.hierarchy);
@@ -26,6 +28,7 @@ impl World {
     /// Stops waiting for respawns, since the steps that follow are new.
     pub(in crate::world) fn stop_expecting_respawns(&mut self) {
         self.absences.expects_respawns = false;
+        self.absences.step_spawns.clear();
         self.absences.aside.mark_undone(&self.scene.hierarchy);
         self.remove_placeholders(u64::MAX);
     }
@@ -68,16 +71,13 @@ impl World {
         let mut placeholders = std::mem::take(&mut self.absences.placeholders);
         let mut children = std::mem::take(&mut self.spawned);
         placeholders.retain(|Placeholder { entity, absent, .. }| {
-            let living = self.living();
-            let is_back = living.includes(absent, by_restore);
+            let is_back = self.living().includes(absent, by_restore);
             if is_back && self.contains(*entity) {
-                let is_replaced = |&child: &Entity| {
-                    !by_restore && living.has_child_like(absent.entity, &living.signature(child))
-                };
                 children.clear();
-                children.extend(self.children(*entity).filter(|child| !is_replaced(child)));
+                children.extend(self.children(*entity));
                 for child in &children {
                     self.scene.hierarchy.relink(child.index(), Some(absent.entity.index()));
+                    self.redraw_tints_beneath(child.index());
                 }
                 self.remove_subtrees(&[*entity]);
             }
@@ -110,9 +110,8 @@ impl World {
         }
         aside.settle_items(|entity, hidden_locally| {
             self.scene.hierarchy.set_hidden_locally(entity.index(), hidden_locally);
-            // Its local tint may have returned.
-            self.components.column_mut::<Graphic>().revise_page_of(entity.index());
         });
         (self.absences.aside, self.spawned) = (aside, returned);
+        self.redraw_tinted();
     }
 }

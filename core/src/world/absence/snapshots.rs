@@ -15,7 +15,7 @@ pub(crate) struct SnapshotIds(Arc<Mutex<Contents>>);
 struct Contents {
     generations: IdTable<u32>,
     step: u64,
-    /// How many snapshots the world had taken before; `None` for a state from a file.
+    /// How many snapshots and saves the world had made before; `None` for a state from a file.
     serial: Option<u64>,
 }
 
@@ -74,6 +74,23 @@ impl LiveSnapshots {
         changed.iter().for_each(|index| contents.generations[index] = generation(index));
         (contents.step, contents.serial) = (step, Some(self.taken));
         self.taken += 1;
+    }
+
+    /// How many snapshots and saves have been made.
+    pub fn next_serial(&self) -> u64 {
+        self.taken
+    }
+
+    /// Counts a save, and returns its serial.
+    pub fn add_file(&mut self) -> u64 {
+        self.taken += 1;
+        self.taken - 1
+    }
+
+    /// `None` unless the snapshot is of this world.
+    pub fn serial_of(&self, ids: &SnapshotIds) -> Option<u64> {
+        let is_own = self.list.iter().any(|own| own.as_ptr() == Arc::as_ptr(&ids.0));
+        lock(&ids.0).serial.filter(|_| is_own)
     }
 
     pub(super) fn now(&self, steps_begun: u64) -> Moment {
