@@ -1,51 +1,85 @@
 //! A data-oriented, job-parallel game engine core.
 //!
-//! Start with [`World`]. An [`App`] runs one in a window, a [`Renderer`] draws one on your own
-//! device, and [`assets`] loads glTF models into it.
+//! Start with [`World`]. An [`App`] runs one in a window, a [`Renderer`](render::Renderer) draws one on
+//! your own device, and [`assets`] loads glTF models into it.
+//!
+//! The modules go by subject. Each of their names can also be imported from the crate's root, as in
+//! `use tierra::Entity`, and the [`prelude`] has the most used.
 
 mod app;
 #[cfg(feature = "audio")]
-mod audio;
+pub mod audio;
 #[cfg(feature = "gamepad")]
 mod gamepad;
 #[cfg(feature = "inspector")]
 mod inspector;
 #[cfg(feature = "netcode")]
-mod netcode;
+pub mod netcode;
 #[cfg(feature = "physics")]
-mod physics;
+pub mod physics;
 
 pub use app::{App, AppContext, AppError, OrbitCamera, Plugin, PluginResult};
-#[cfg(feature = "audio")]
-pub use audio::*;
 #[cfg(feature = "egui")]
 pub use egui;
 #[cfg(feature = "gamepad")]
 pub use gamepad::*;
 #[cfg(feature = "inspector")]
 pub use inspector::Inspector;
-#[cfg(feature = "netcode")]
-pub use netcode::*;
-#[cfg(feature = "physics")]
-pub use physics::*;
 #[cfg(feature = "actions")]
-pub use tierra_addons::actions::{self, *};
+pub use tierra_addons::actions;
 #[cfg(feature = "gamepad-state")]
-pub use tierra_addons::gamepads::{self, *};
-pub use tierra_addons::input::{self, *};
+pub use tierra_addons::gamepads;
+pub use tierra_addons::input;
 #[cfg(feature = "sound")]
-pub use tierra_addons::sound::{self, *};
+pub use tierra_addons::sound;
 #[cfg(feature = "spatial")]
-pub use tierra_addons::spatial::{self, *};
+pub use tierra_addons::spatial;
 pub use tierra_assets as assets;
-pub use tierra_core::*;
-// These take the place of the core's derives, whose code names a crate that a game may lack.
-pub use tierra_derive::{
-    TierraComponent as Component, TierraEvent as Event, TierraResource as Resource,
-    TierraSystemParam as SystemParam,
+pub use tierra_core::{
+    World, addon, animation, describe, drawing, glam, graphics, hierarchy, install_in_every_world,
+    jobs, math, registry, snapshot, time,
 };
-pub use tierra_render::*;
+pub use tierra_render as render;
 pub use winit;
+
+#[doc(hidden)]
+pub use flat::*;
+
+/// Components, queries, systems, commands and events, and the frame that runs them.
+pub mod systems {
+    pub use tierra_core::systems::*;
+    // These take the place of the core's derives, whose code names a crate that a game may lack.
+    pub use tierra_derive::{
+        TierraComponent as Component, TierraEvent as Event, TierraResource as Resource,
+        TierraSystemParam as SystemParam,
+    };
+}
+
+/// Every module's names, for the crate's root.
+#[doc(hidden)]
+mod flat {
+    pub use tierra_core::*;
+    pub use tierra_render::*;
+
+    #[cfg(feature = "actions")]
+    pub use crate::actions::*;
+    #[cfg(feature = "audio")]
+    pub use crate::audio::*;
+    #[cfg(feature = "gamepad-state")]
+    pub use crate::gamepads::*;
+    #[cfg(feature = "netcode")]
+    pub use crate::netcode::*;
+    #[cfg(feature = "physics")]
+    pub use crate::physics::*;
+    #[cfg(feature = "sound")]
+    pub use crate::sound::*;
+    #[cfg(feature = "spatial")]
+    pub use crate::spatial::*;
+    pub use crate::{
+        input::*,
+        systems::{Component, Event, Resource, SystemParam},
+    };
+}
 
 /// What most games use, and the traits that give a [`World`] the add-ons' methods.
 pub mod prelude {

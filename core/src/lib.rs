@@ -1,70 +1,92 @@
 //! Tierra's world: hierarchy, transforms, components, animation and snapshots.
 //!
 //! It needs no GPU, window or C library, so a server can depend on it alone. Start with [`World`].
+//!
+//! The modules go by subject. Each of their names can also be imported from the crate's root, as in
+//! `use tierra_core::Entity`, and the [`prelude`] has the most used.
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
-// Each module uses only those listed before it.
-pub mod math;
+// The layers. Each uses only those listed before it, which a test checks.
+mod base;
 
-mod id;
+mod tree;
 
-mod asset;
-mod component;
-mod storage;
-mod time;
+mod ecs;
 
-mod graphics;
-mod hierarchy;
-
-mod reflection;
-
-mod animation;
+pub mod animation;
 
 mod tracking;
 
-mod prefab;
-mod scene;
-
 mod world;
 
-pub mod drawing;
-
-mod mirror;
-mod outline;
-mod query;
-mod registry;
-
-mod snapshot;
-mod system;
+pub mod snapshot;
 
 mod frame;
 
 pub mod addon;
+
 pub mod prelude;
 
-pub use addon::{Addon, AddonError};
-pub use animation::*;
-pub use asset::*;
-pub use component::*;
-pub use frame::*;
-pub use graphics::{Joint, Layers, *};
-pub use hierarchy::*;
-pub use id::Entity;
-pub use math::{SimdError, SimdLevel, Transform};
-pub use mirror::*;
-pub use outline::*;
-pub use prefab::*;
-pub use query::*;
-pub use reflection::*;
-pub use registry::*;
-pub use scene::*;
-pub use snapshot::*;
-pub use storage::{Invariant, InvariantError};
-pub use system::{Place, *};
-pub use time::*;
-pub use world::*;
-pub use {glam, tierra_jobs as jobs};
+/// Entities, their tree and their transforms.
+pub mod hierarchy {
+    pub use crate::{
+        base::{id::Entity, math::Transform},
+        tree::{
+            hierarchy::EntityError,
+            storage::{Invariant, InvariantError},
+        },
+        world::{
+            Keep, WillDespawn,
+            mirror::{Change, Mirror},
+            outline::Outline,
+            prefab::{Prefab, PrefabError},
+            scene::Scene,
+        },
+    };
+}
+
+/// Components, queries, systems, commands and events, and the frame that runs them.
+pub mod systems {
+    pub use crate::{
+        ecs::component::{Bundle, Component, Event, Resource, Sent, Subscription},
+        frame::Physics,
+        world::{
+            Commands, Confirming, FrameReport, Notice, Observer, ObserverId, Refusal, query::*,
+            system::*,
+        },
+    };
+}
+
+/// Making types known to snapshots and saves, and reaching their fields by name.
+pub mod registry {
+    pub use crate::{
+        ecs::reflection::*,
+        world::{Register, registry::RegistryError},
+    };
+}
+
+/// What is drawn: meshes, materials, lights and cameras, and the table of assets that holds them.
+pub mod graphics {
+    pub use crate::base::{asset::*, graphics::*};
+}
+
+pub use base::{math, time};
+pub use glam;
+pub use tierra_jobs as jobs;
+pub use world::{Reach, World, drawing};
+#[doc(hidden)]
+pub use {
+    addon::{Addon, AddonError},
+    animation::*,
+    graphics::*,
+    hierarchy::*,
+    math::{SimdError, SimdLevel},
+    registry::*,
+    snapshot::*,
+    systems::*,
+    time::*,
+};
 
 /// What the derives' code names.
 #[doc(hidden)]
@@ -72,13 +94,17 @@ pub mod __derive {
     pub use serde::Serialize;
 
     pub use crate::{
-        component::{Component, Event, names::plain_name},
-        reflection::{Description, Saved},
-        registry::RegistryError,
-        system::{
-            SystemError, SystemParam,
-            param::{Moment, Needs, Origin, Supply},
+        ecs::{
+            component::{Component, Event, names::plain_name},
+            reflection::{Description, Saved},
         },
-        world::{Register, World},
+        world::{
+            Register, World,
+            registry::RegistryError,
+            system::{
+                SystemError, SystemParam,
+                param::{Moment, Needs, Origin, Supply},
+            },
+        },
     };
 }

@@ -73,7 +73,15 @@ impl<I: NetInput> NetSession<I> {
         let _confirming = world.start_confirming();
         codec.publish::<I>(world, &exchange.logs, 0)?;
         let (ring, pacing) = (Ring::new(depth), Pacing::default());
-        Ok(Self { exchange, codec, ring, pacing, is_sync_test: false, input: PhantomData, _confirming })
+        Ok(Self {
+            exchange,
+            codec,
+            ring,
+            pacing,
+            is_sync_test: false,
+            input: PhantomData,
+            _confirming,
+        })
     }
 
     /// Starts a sync test, with no network and all players local: before each step it goes back

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use crate::{
-    component::{AnyColumn, Component},
-    id::{Audience, Entity, IdSet, IdTable, Journal},
+    base::id::{Audience, Entity, IdSet, IdTable, Journal},
+    ecs::component::{AnyColumn, Component},
     world::{World, WorldId},
 };
 
@@ -153,7 +153,7 @@ impl ChangeReader {
         }
         (self.source.journal)(world).take(self.number, out);
         for page in self.known.page_numbers().take_while(|_| is_new_world) {
-            out.insert_page(page, &crate::id::PageMask::FULL);
+            out.insert_page(page, &crate::base::id::PageMask::FULL);
         }
     }
 

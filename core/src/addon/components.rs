@@ -1,8 +1,7 @@
 use crate::{
-    component::{Column, Component},
-    id::{Entity, PageMask},
-    scene::Scene,
-    world::World,
+    base::id::{Entity, PageMask},
+    ecs::component::{Column, Component},
+    world::{World, scene::Scene},
 };
 
 /// All components of one type, by entity index, for caches that follow a

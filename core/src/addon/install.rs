@@ -5,7 +5,7 @@ use std::{
 
 use tierra_jobs::Pool;
 
-use crate::{component::short_name, world::World};
+use crate::{ecs::component::short_name, world::World};
 
 /// What [`Addon::install`] returns.
 pub type InstallResult = Result<(), Box<dyn Error + Send + Sync>>;

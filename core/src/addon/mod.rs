@@ -16,7 +16,9 @@ pub use motion::MotionReader;
 pub use {install::EveryWorld, inventory::submit};
 
 pub use crate::{
-    id::{ID_PAGE, IdSet, IdTable, PageMask, bits},
-    math::shared::prefetch,
+    base::{
+        id::{ID_PAGE, IdSet, IdTable, PageMask, bits},
+        math::shared::prefetch,
+    },
     world::Hook,
 };

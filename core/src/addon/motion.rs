@@ -1,9 +1,8 @@
 use super::ChangeReader;
 use crate::{
-    hierarchy::{Hierarchy, NONE, RigNode},
-    id::{IdSet, IdTable, PageMask},
-    scene::Scene,
-    world::World,
+    base::id::{IdSet, IdTable, PageMask},
+    tree::hierarchy::{Hierarchy, NONE, RigNode},
+    world::{World, scene::Scene},
 };
 
 /// Tells which of the entities that it watches, its *members*, may have a new world transform: by an

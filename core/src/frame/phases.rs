@@ -6,10 +6,14 @@ use std::{
 use tierra_jobs::with_standard_floats;
 
 use crate::{
-    id::Kind,
-    system::{Phase, Schedule, SystemError},
-    time::{Counter, scaled},
-    world::{FrameReport, Hook, OpenFrame, World},
+    base::{
+        id::Kind,
+        time::{Counter, scaled},
+    },
+    world::{
+        FrameReport, Hook, OpenFrame, World,
+        system::{Phase, Schedule, SystemError},
+    },
 };
 
 impl World {

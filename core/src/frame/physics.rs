@@ -5,9 +5,11 @@ use std::{
 };
 
 use crate::{
-    system::{Phase, Schedule},
-    time::{Counter, TimeError},
-    world::{PhysicsSlot, World},
+    base::time::{Counter, TimeError},
+    world::{
+        PhysicsSlot, World,
+        system::{Phase, Schedule},
+    },
 };
 
 /// A physics engine, as a world sees it: see [`World::set_physics`].

@@ -1,5 +1,5 @@
 use crate::{
-    time::{TimeError, Timing},
+    base::time::{TimeError, Timing},
     world::World,
 };
 

@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 use super::{SaveError, saved_type::Type};
 use crate::{
     animation::Clip,
-    asset::{Asset, AssetEntry, Assets, key_of},
-    graphics::{Material, Mesh, Sprite},
-    registry::encoding::texts,
+    base::{
+        asset::{Asset, AssetEntry, Assets, key_of},
+        graphics::{Material, Mesh, Sprite},
+    },
+    world::registry::encoding::texts,
 };
 
 /// The type whose actions name assets in text.

@@ -2,15 +2,19 @@ use std::{any::TypeId, fmt, sync::Arc};
 
 use crate::{
     animation::{AnimationState, Animator, Rig},
-    asset::Assets,
-    component::short_name,
-    hierarchy::NodeState,
-    id::{ID_PAGE, IdSet, IdTable, Journal, Kind, PageMask},
-    registry::{Entry, Registry, Role, Stored},
-    scene::Scene,
-    time::TimeState,
+    base::{
+        asset::Assets,
+        id::{ID_PAGE, IdSet, IdTable, Journal, Kind, PageMask},
+        time::TimeState,
+    },
+    ecs::component::short_name,
     tracking::{History, NANOS_PER_NODE, Since, Tracking, Version},
-    world::{Absences, Hook, SnapshotIds, World},
+    tree::hierarchy::NodeState,
+    world::{
+        Absences, Hook, SnapshotIds, World,
+        registry::{Entry, Registry, Role, Stored},
+        scene::Scene,
+    },
 };
 
 /// All of a world's simulation state at one moment: see [`World::snapshot`].

@@ -1,10 +1,11 @@
 use super::SnapshotError;
 use crate::{
-    id::IdSet,
-    math::hash::StableHasher,
-    registry::{Entry, encoding::hash},
+    base::{id::IdSet, math::hash::StableHasher},
     tracking::{Tracking, ValueSums, hash_backlogs},
-    world::{Hook, World},
+    world::{
+        Hook, World,
+        registry::{Entry, encoding::hash},
+    },
 };
 
 /// Something that has a sum of its own.

@@ -13,8 +13,8 @@ use super::{
     error::{UNDECODABLE, VERSION, require},
 };
 use crate::{
-    math::hash::StableHasher,
-    registry::encoding::{decode, encode},
+    base::math::hash::StableHasher,
+    world::registry::encoding::{decode, encode},
 };
 
 /// No byte of LZ4 stands for more than this many.

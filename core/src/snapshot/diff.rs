@@ -2,10 +2,12 @@ use std::{any::Any, collections::BTreeSet, fmt};
 
 use super::{Snapshot, capture::Part};
 use crate::{
-    hierarchy::NodeState,
-    id::{Entity, IdSet, PageMask},
-    math::Transform,
-    registry::{Entry, Registry, Role},
+    base::{
+        id::{Entity, IdSet, PageMask},
+        math::Transform,
+    },
+    tree::hierarchy::NodeState,
+    world::registry::{Entry, Registry, Role},
 };
 
 /// Where two snapshots first differ: see [`Snapshot::diff`].

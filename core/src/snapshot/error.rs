@@ -1,7 +1,7 @@
 use std::{io, path::PathBuf};
 
 use super::SnapshotError;
-use crate::registry::encoding::Mismatch;
+use crate::world::registry::encoding::Mismatch;
 
 /// The format that is written, and the newest that is read.
 pub(super) const VERSION: u32 = 2;

@@ -16,11 +16,11 @@ use super::{
 };
 use crate::{
     animation::AnimationState,
-    asset::handles_serialised_by,
-    id::IdSet,
-    registry::{Entry, Role},
-    time::TimeState,
-    world::World,
+    base::{asset::handles_serialised_by, id::IdSet, time::TimeState},
+    world::{
+        World,
+        registry::{Entry, Role},
+    },
 };
 
 #[derive(Serialize, Deserialize)]

@@ -3,9 +3,11 @@
 
 use super::{Snapshot, SnapshotError, capture::is_simulated};
 use crate::{
-    graphics::{Graphic, Shape},
-    hierarchy::Name,
-    id::{Entity, IdSet},
+    base::{
+        graphics::{Graphic, Shape},
+        id::{Entity, IdSet},
+    },
+    tree::hierarchy::Name,
     world::{Hook, Kinship, World},
 };
 

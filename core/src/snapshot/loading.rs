@@ -14,14 +14,14 @@ use super::{
     saved_type::Type,
 };
 use crate::{
-    asset::replacing_handles,
-    id::IdSet,
-    registry::{
-        Registry, Role, StoredAt,
-        encoding::{Decoded, Values},
+    base::{asset::replacing_handles, id::IdSet, time::TimeState},
+    world::{
+        World,
+        registry::{
+            Registry, Role, StoredAt,
+            encoding::{Decoded, Values},
+        },
     },
-    time::TimeState,
-    world::World,
 };
 
 const MAX_PHYSICS_REMAINDER: Duration = Duration::from_secs(60);

@@ -11,14 +11,18 @@ use serde::{Deserialize, Serialize};
 use super::Snapshot;
 use crate::{
     animation::{Animator, AttachedClips, Clip, Rig},
-    asset::{Asset, Assets, Handle},
-    component::Column,
-    graphics::{Graphic, Skin},
-    hierarchy::Name,
-    id::Entity,
-    math::trs::Trs,
-    prefab::Tree,
-    registry::{Role, StoredColumn},
+    base::{
+        asset::{Asset, Assets, Handle},
+        graphics::{Graphic, Skin},
+        id::Entity,
+        math::trs::Trs,
+    },
+    ecs::component::Column,
+    tree::hierarchy::Name,
+    world::{
+        prefab::Tree,
+        registry::{Role, StoredColumn},
+    },
 };
 
 /// A prefab as it was when its rigs were saved.

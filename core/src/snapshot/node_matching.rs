@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::models::ModelNode;
-use crate::{math::trs::Trs, prefab::Tree};
+use crate::{base::math::trs::Trs, world::prefab::Tree};
 
 /// What two nodes must have in common to be paired.
 #[derive(Clone, Copy)]

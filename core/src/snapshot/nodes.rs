@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{SaveError, capture::is_simulated, error::require};
 use crate::{
-    hierarchy::{LinkTable, NONE, NodeState, RigNode},
-    id::{Entity, ID_PAGE, IdTable, PageMask, split},
-    math::trs::{Trs, all_finite},
+    base::{
+        id::{Entity, ID_PAGE, IdTable, PageMask, split},
+        math::trs::{Trs, all_finite},
+    },
+    tree::hierarchy::{LinkTable, NONE, NodeState, RigNode},
 };
 
 const MAX_INDEX: u32 = 1 << 30;

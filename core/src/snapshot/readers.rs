@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
+use crate::world::{
+    World,
     registry::{Entry, Role},
-    world::World,
 };
 
 #[derive(Clone, Default, Serialize, Deserialize)]

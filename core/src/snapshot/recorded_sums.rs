@@ -12,13 +12,17 @@ use super::{
     readers,
 };
 use crate::{
-    asset::replacing_handles,
-    id::{IdSet, Kind},
-    registry::{
-        Entry, Role,
-        encoding::{Sampler, Values},
+    base::{
+        asset::replacing_handles,
+        id::{IdSet, Kind},
     },
-    world::World,
+    world::{
+        World,
+        registry::{
+            Entry, Role,
+            encoding::{Sampler, Values},
+        },
+    },
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -10,11 +10,12 @@ use super::{
     version_1,
 };
 use crate::{
-    asset::{handles_serialised_by, replacing_handles},
-    component::short_name,
-    reflection::Saved,
-    registry::encoding::{Blob, Mismatch, Values, decode, encode, hash},
-    world::World,
+    base::asset::{handles_serialised_by, replacing_handles},
+    ecs::{component::short_name, reflection::Saved},
+    world::{
+        World,
+        registry::encoding::{Blob, Mismatch, Values, decode, encode, hash},
+    },
 };
 
 const RECORDING: Container = Container(b"TIERRARC", "recording");

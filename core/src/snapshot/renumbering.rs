@@ -20,13 +20,13 @@ use crate::{
         Animator, Attribute, BoundTrack, JointMask, Leftovers, MaterialValues, Rig, Running, Track,
         TrackTarget,
     },
-    asset::Assets,
-    hierarchy::{Name, RigNode},
-    id::Entity,
-    math::lanes::LANES,
-    prefab::Tree,
-    registry::{Role, StoredResource},
-    world::World,
+    base::{asset::Assets, id::Entity, math::lanes::LANES},
+    tree::hierarchy::{Name, RigNode},
+    world::{
+        World,
+        prefab::Tree,
+        registry::{Role, StoredResource},
+    },
 };
 
 /// An entity for a node that a rig's model has gained.

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::readers::Reader;
-use crate::registry::{Role, encoding::Blob};
+use crate::world::registry::{Role, encoding::Blob};
 
 /// All that a save file holds of one registered type.
 #[derive(Serialize, Deserialize)]

@@ -4,9 +4,9 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use crate::{
-    component::AnyColumn,
-    hierarchy::Hierarchy,
-    id::{Audience, IdSet, Journal},
+    base::id::{Audience, IdSet, Journal},
+    ecs::component::AnyColumn,
+    tree::hierarchy::Hierarchy,
 };
 
 /// Older intervals are merged, which makes snapshots from before them copy more than they must.

@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use crate::math::hash::StableHasher;
+use crate::base::math::hash::StableHasher;
 
 /// How many files a world remembers having saved or loaded.
 const MOST_KNOWN: usize = 1024;

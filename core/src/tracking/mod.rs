@@ -9,7 +9,7 @@ pub(crate) use history::{History, Since, Version};
 pub(crate) use known_files::KnownFiles;
 pub(crate) use sums::{NANOS_PER_NODE, NodeSums, ValueSums, hash_backlogs};
 
-use crate::id::IdSet;
+use crate::base::id::IdSet;
 
 #[derive(Default)]
 pub(crate) struct Tracking {

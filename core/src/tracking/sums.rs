@@ -6,10 +6,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tierra_jobs::Pool;
 
 use crate::{
-    component::AnyColumn,
-    hierarchy::Hierarchy,
-    id::{Audience, ID_PAGE, IdSet, IdTable, Journal, Kind, PageMask},
-    math::hash::StableHasher,
+    base::{
+        id::{Audience, ID_PAGE, IdSet, IdTable, Journal, Kind, PageMask},
+        math::hash::StableHasher,
+    },
+    ecs::component::AnyColumn,
+    tree::hierarchy::Hierarchy,
 };
 
 /// About how many nanoseconds copying or hashing a node takes.

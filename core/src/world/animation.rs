@@ -7,8 +7,8 @@ use crate::{
     animation::{
         MarkerReached, Notification, PlayError, Playback, PlaybackId, PlaybackWrapped, Player,
     },
-    component::Event,
-    id::{Entity, Kind},
+    base::id::{Entity, Kind},
+    ecs::component::Event,
 };
 
 /// How far down [`World::play_hierarchy`] goes.

@@ -3,8 +3,8 @@
 use super::World;
 use crate::{
     animation::{Ik, JointOverride, PlayError, PlaybackId},
-    hierarchy::EntityError,
-    id::Entity,
+    base::id::Entity,
+    tree::hierarchy::EntityError,
 };
 
 impl World {

@@ -5,7 +5,7 @@ use glam::Affine3A;
 use super::World;
 use crate::{
     animation::{AnimationLod, JointReach, MorphWeights, PoseReader},
-    id::Entity,
+    base::id::Entity,
 };
 
 impl World {

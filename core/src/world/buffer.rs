@@ -8,9 +8,8 @@ use std::{
 
 use super::World;
 use crate::{
-    hierarchy::Hierarchy,
-    id::{Entity, FreeIds, Ids, Kind},
-    storage::Address,
+    base::id::{Entity, FreeIds, Ids, Kind},
+    tree::{hierarchy::Hierarchy, storage::Address},
 };
 
 /// How many lanes, or runs of pages, a parallel query is cut into, whatever the number of threads.

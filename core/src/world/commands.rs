@@ -6,12 +6,13 @@ use super::{
 };
 use crate::{
     animation::Playback,
-    component::{Bundle, Component, Event},
-    hierarchy::EntityError,
-    id::{Entity, Ids, Kind},
-    math::Transform,
-    prefab::Prefab,
-    storage::Address,
+    base::{
+        id::{Entity, Ids, Kind},
+        math::Transform,
+    },
+    ecs::component::{Bundle, Component, Event},
+    tree::{hierarchy::EntityError, storage::Address},
+    world::prefab::Prefab,
 };
 
 /// Edits that a system or an observer asks for. They are applied at the next sync point: system

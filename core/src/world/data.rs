@@ -7,9 +7,9 @@ use std::{
 
 use super::World;
 use crate::{
-    component::{Bundle, Component, ResourceSlot, Target},
-    hierarchy::EntityError,
-    id::Entity,
+    base::id::Entity,
+    ecs::component::{Bundle, Component, ResourceSlot, Target},
+    tree::hierarchy::EntityError,
 };
 
 impl World {

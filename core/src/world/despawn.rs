@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Event, World};
-use crate::{hierarchy::EntityError, id::Entity};
+use super::World;
+use crate::{base::id::Entity, ecs::component::Event, tree::hierarchy::EntityError};
 
 /// The event sent for each entity of a subtree that is about to be despawned, parents first.
 /// [Observers](World::observe) can still read all of the subtree.

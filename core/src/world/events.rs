@@ -1,7 +1,7 @@
 //! Sending and receiving events.
 
 use super::World;
-use crate::component::{Delivery, Event, Occasion, Sent, Subscription};
+use crate::ecs::component::{Delivery, Event, Occasion, Sent, Subscription};
 
 impl World {
     /// Sends an event: observers are called at once, and then their commands are applied. Systems

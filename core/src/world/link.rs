@@ -2,7 +2,10 @@ use serde::{Deserialize, Serialize};
 use tierra_jobs::with_standard_floats;
 
 use super::World;
-use crate::{graphics::Graphic, hierarchy::EntityError, id::Entity, storage::InvariantError};
+use crate::{
+    base::{graphics::Graphic, id::Entity},
+    tree::{hierarchy::EntityError, storage::InvariantError},
+};
 
 /// What stays the same when an entity gets another parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,10 +4,12 @@ use smallvec::SmallVec;
 
 use super::World;
 use crate::{
-    component::{AnyColumn, Component},
-    graphics::{Color, Graphic},
-    hierarchy::EntityError,
-    id::Entity,
+    base::{
+        graphics::{Color, Graphic},
+        id::Entity,
+    },
+    ecs::component::{AnyColumn, Component},
+    tree::hierarchy::EntityError,
 };
 
 pub(crate) struct LocalTint(pub Color);

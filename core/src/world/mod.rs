@@ -25,14 +25,22 @@ mod spawn;
 mod timeline;
 mod transforms;
 
+pub mod drawing;
+pub(crate) mod mirror;
+pub(crate) mod outline;
+pub(crate) mod prefab;
+pub(crate) mod query;
+pub(crate) mod registry;
+pub(crate) mod scene;
+pub(crate) mod system;
+
 use std::{any::TypeId, fmt, ops::Deref, sync::Arc};
 
 use fearless_simd::Level;
 use tierra_jobs::{FrameArenas, Pool};
 
-pub use crate::component::{Event, Sent};
-pub use animation::Reach;
 pub(crate) use absence::{Absences, Kinship, SnapshotIds};
+pub use animation::Reach;
 pub(crate) use buffer::{CommandBuffer, IdShare, LANES_PER_SYSTEM};
 pub use callbacks::Hook;
 pub(crate) use callbacks::PhysicsSlot;
@@ -51,16 +59,16 @@ pub use timeline::Confirming;
 
 use crate::{
     animation::PlayerState,
-    asset::Assets,
-    component::{AnyColumn, Channels, Components, Resources, TypeTable},
-    hierarchy::Roots,
-    id::{Entity, IdSet},
-    math::{SimdError, SimdLevel},
-    registry::Registry,
-    scene::Scene,
-    system::Systems,
-    time::{Counters, Random, Time},
+    base::{
+        asset::Assets,
+        id::{Entity, IdSet},
+        math::{SimdError, SimdLevel},
+        time::{Counters, Random, Time},
+    },
+    ecs::component::{AnyColumn, Channels, Components, Resources, TypeTable},
     tracking::Tracking,
+    tree::hierarchy::Roots,
+    world::{registry::Registry, scene::Scene, system::Systems},
 };
 
 /// Entities in one hierarchy, with their components, animation, systems and time.

@@ -4,7 +4,7 @@ use std::{
 };
 
 use super::CommandBuffer;
-use crate::component::TypeTable;
+use crate::ecs::component::TypeTable;
 
 /// A world's observers, and the commands that they have given.
 #[derive(Default)]

@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{Commands, World, buffer::IdShare};
-use crate::component::{Event, Sent};
+use crate::ecs::component::{Event, Sent};
 
 type Callback<E> = dyn FnMut(&mut Notice<'_, E>) + Send;
 

@@ -4,8 +4,8 @@ use std::any::Any;
 
 use super::World;
 use crate::{
-    id::Entity,
-    reflection::{Property, PropertyError, Root},
+    base::id::Entity,
+    ecs::reflection::{Property, PropertyError, Root},
 };
 
 impl World {

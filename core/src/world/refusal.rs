@@ -4,7 +4,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use crate::{hierarchy::EntityError, id::Entity};
+use crate::{base::id::Entity, tree::hierarchy::EntityError};
 
 /// A limit, because a host that runs steps without frames may never collect them.
 const MOST_KEPT: usize = 1 << 16;

@@ -1,5 +1,5 @@
 use super::World;
-use crate::registry::RegistryError;
+use crate::world::registry::RegistryError;
 
 /// A type that [`World::register`] takes. `#[derive(Component)]`, `#[derive(Event)]` and
 /// `#[derive(Resource)]` implement this for a type that is also `Clone`, `Serialize` and

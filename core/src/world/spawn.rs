@@ -1,12 +1,14 @@
 use super::World;
 use crate::{
     animation::Rig,
-    asset::Assets,
-    component::{Bundle, Target},
-    hierarchy::{EntityError, Name, RigNode},
-    id::{Entity, Kind},
-    math::Transform,
-    prefab::Prefab,
+    base::{
+        asset::Assets,
+        id::{Entity, Kind},
+        math::Transform,
+    },
+    ecs::component::{Bundle, Target},
+    tree::hierarchy::{EntityError, Name, RigNode},
+    world::prefab::Prefab,
 };
 
 /// A big batch is moved into the tree's storage every so many nodes, while they are still in the cache.

@@ -3,14 +3,15 @@ use tierra_jobs::with_standard_floats;
 
 use super::World;
 use crate::{
-    hierarchy::EntityError,
-    id::Entity,
-    math::{
-        Transform,
-        trs::{SCALE, TRANSLATION},
+    base::{
+        id::Entity,
+        math::{
+            Transform,
+            trs::{SCALE, TRANSLATION},
+        },
     },
-    scene::Scene,
-    storage::LazyMode,
+    tree::{hierarchy::EntityError, storage::LazyMode},
+    world::scene::Scene,
 };
 
 impl World {

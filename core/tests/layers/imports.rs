@@ -31,14 +31,16 @@ impl Crate {
         Crate { files: sources.iter().map(read).collect() }
     }
 
-    /// The layers are the modules of the crate's root, in the order declared.
-    pub fn imports_of_later_layers(&self) -> Vec<String> {
-        let layers = &self.files[&Vec::new()].children;
-        let layer = |module: &Module| layers.iter().position(|name| Some(name) == module.first());
-        let later = self
-            .imports()
-            .into_iter()
-            .filter(|(from, to)| !from.is_empty() && layer(to) > layer(from));
+    /// The layers are the children of `parent`, in the order declared.
+    pub fn imports_of_later_layers(&self, parent: &Module) -> Vec<String> {
+        let layers = &self.files[parent].children;
+        let layer = |module: &Module| {
+            let child = module.strip_prefix(&parent[..])?.first()?;
+            layers.iter().position(|name| name == child)
+        };
+        let is_later =
+            |(from, to): &(Module, Module)| layer(from).is_some() && layer(to) > layer(from);
+        let later = self.imports().into_iter().filter(is_later);
         later.map(|(from, to)| format!("{} imports {}", from.join("::"), to.join("::"))).collect()
     }
 

@@ -17,6 +17,10 @@ const SOURCES: [&str; 7] = [
     "../src",
 ];
 
+fn module(path: &str) -> Module {
+    path.split_whitespace().map(String::from).collect()
+}
+
 fn read_crate(source: &str) -> Crate {
     fn visit(folder: &Path, module: &Module, files: &mut BTreeMap<Module, String>) {
         for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
@@ -38,8 +42,17 @@ fn read_crate(source: &str) -> Crate {
 
 #[test]
 fn no_module_imports_a_later_layer() {
-    for source in &SOURCES[..2] {
-        assert_eq!(read_crate(source).imports_of_later_layers(), [""; 0], "in {source}");
+    for (source, folders) in
+        [("src", &["", "base", "ecs", "tree"][..]), ("../addons/src", &["", "actions"])]
+    {
+        let whole = read_crate(source);
+        for folder in folders {
+            assert_eq!(
+                whole.imports_of_later_layers(&module(folder)),
+                [""; 0],
+                "in {source}/{folder}"
+            );
+        }
     }
 }
 
@@ -60,8 +73,7 @@ fn imports_are_followed_through_reexports_and_paths_but_not_comments() {
         ("low b", "pub struct B(crate::low::A, crate::Top);"),
         ("high", "use crate::low::{self, A}; pub struct Top(A);"),
     ];
-    let module = |path: &str| path.split_whitespace().map(String::from).collect();
     let made_up = Crate::new(&files.map(|(path, text)| (module(path), text.into())).into());
-    assert_eq!(made_up.imports_of_later_layers(), ["low::b imports high"]);
+    assert_eq!(made_up.imports_of_later_layers(&module("")), ["low::b imports high"]);
     assert_eq!(made_up.mutual_imports(), ["low::a and low::b"]);
 }

@@ -14,7 +14,7 @@ use super::{
     track::{Attribute, Track},
     value::{Sample, SampleKind},
 };
-use crate::{asset::Asset, math::lanes::LANES};
+use crate::base::{asset::Asset, math::lanes::LANES};
 
 /// Tracks that play together, with markers and named ranges. Any number of playbacks share it.
 ///

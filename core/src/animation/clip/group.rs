@@ -9,7 +9,7 @@ use super::{
     keys::{Curve, Interpolation},
     value::SampleKind,
 };
-use crate::math::{
+use crate::base::math::{
     lanes::{LANES, Real, Row, load_rows},
     shared::prefetch,
     trs::{ROTATION, SCALE, TRANSLATION},

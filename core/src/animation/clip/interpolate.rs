@@ -1,6 +1,6 @@
 //! Interpolation in any number of lanes, with exact operations only.
 
-use crate::math::lanes::Real;
+use crate::base::math::lanes::Real;
 
 /// `then` in the lanes where `condition` is positive, else `otherwise`.
 #[inline(always)]

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::error::MAX_INDEX;
-use crate::math::lanes::LANES;
+use crate::base::math::lanes::LANES;
 
 /// Some of a rig's nodes, for [`Playback::mask`](crate::Playback::mask).
 /// [`Prefab::mask`](crate::Prefab::mask) makes one of

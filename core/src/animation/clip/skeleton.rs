@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::math::hash::StableHasher;
+use crate::base::math::hash::StableHasher;
 
 /// A node's parent and its name, if it has one.
 pub(crate) type Bone = (u32, Option<Arc<str>>);

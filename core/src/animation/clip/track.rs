@@ -8,10 +8,8 @@ use super::{
     value::{Animatable, Floats, Sample},
 };
 use crate::{
-    asset::Handle,
-    component::{Component, Components},
-    graphics::Material,
-    math::hash::StableHasher,
+    base::{asset::Handle, graphics::Material, math::hash::StableHasher},
+    ecs::component::{Component, Components},
 };
 
 const TRANSFORM_PATHS: [&str; 3] =

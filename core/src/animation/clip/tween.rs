@@ -8,7 +8,7 @@ use super::{
     track::Track,
     value::{Animatable, Sample, SampleKind},
 };
-use crate::reflection::{Property, Value};
+use crate::ecs::reflection::{Property, Value};
 
 /// A playback of two keys, from a property's present value to another.
 ///

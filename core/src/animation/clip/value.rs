@@ -4,7 +4,10 @@ use glam::{DMat3, DQuat, DVec3, Mat4, Quat, Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::interpolate::{add, conjugate, mix, normalise_or, product};
-use crate::{graphics::Color, math::Transform, reflection::ValueKind};
+use crate::{
+    base::{graphics::Color, math::Transform},
+    ecs::reflection::ValueKind,
+};
 
 /// A type that keys can hold: `f32`, `Vec2`, `Vec3`, `Vec4`, [`Color`], `Quat` or `Mat4`.
 pub trait Animatable: Copy + Send + Sync + 'static + Floats {}

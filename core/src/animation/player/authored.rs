@@ -17,10 +17,12 @@ use crate::{
             blend_part,
         },
     },
-    component::Components,
-    hierarchy::Hierarchy,
-    id::{Entity, bits},
-    math::lanes::{LANES, Row},
+    base::{
+        id::{Entity, bits},
+        math::lanes::{LANES, Row},
+    },
+    ecs::component::Components,
+    tree::hierarchy::Hierarchy,
 };
 
 /// The authored values of one rig.

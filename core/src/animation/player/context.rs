@@ -8,13 +8,17 @@ use super::{
 };
 use crate::{
     animation::sample::{Animation, Poses, Running},
-    asset::Assets,
-    component::{Column, Component, Components, Resources},
-    hierarchy::{EntityError, Hierarchy, Name},
-    id::{Entity, IdSet},
-    math::{Transform, lanes::Row},
-    reflection::Reflection,
-    time::Time,
+    base::{
+        asset::Assets,
+        id::{Entity, IdSet},
+        math::{Transform, lanes::Row},
+        time::Time,
+    },
+    ecs::{
+        component::{Column, Component, Components, Resources},
+        reflection::Reflection,
+    },
+    tree::hierarchy::{EntityError, Hierarchy, Name},
 };
 
 /// What the player keeps between calls. None of it is in snapshots.

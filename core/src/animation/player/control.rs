@@ -13,8 +13,8 @@ use crate::{
         clip::nanoseconds,
         sample::{Fade, Running, Source},
     },
-    hierarchy::EntityError,
-    id::{Entity, Kind},
+    base::id::{Entity, Kind},
+    tree::hierarchy::EntityError,
 };
 
 impl Player<'_> {

@@ -3,7 +3,7 @@ use smallvec::SmallVec;
 use super::context::Player;
 use crate::{
     animation::sample::{ActiveClip, ActiveClips, BoundTrack, Fade, Running, Source},
-    asset::Assets,
+    base::asset::Assets,
 };
 
 /// A playback that fades out from less than this stops at once, so interruptions cannot pile up.

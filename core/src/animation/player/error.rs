@@ -1,10 +1,9 @@
 use super::playback::PlaybackId;
 use crate::{
     animation::clip::{Clip, ClipError, nanoseconds},
-    asset::Handle,
-    hierarchy::EntityError,
-    id::Entity,
-    reflection::PropertyError,
+    base::{asset::Handle, id::Entity},
+    ecs::reflection::PropertyError,
+    tree::hierarchy::EntityError,
 };
 
 /// Why a playback could not be started or changed. Nothing has changed.

@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::playback::PlaybackId;
-use crate::{component::Event, id::Entity};
+use crate::{base::id::Entity, ecs::component::Event};
 
 /// The event sent when a playback reaches or passes a [marker](crate::Clip::with_marker). A
 /// playback at weight 0 sends none.

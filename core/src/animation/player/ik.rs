@@ -4,7 +4,7 @@
 
 use glam::{DQuat, DVec3, Quat};
 
-use crate::math::Transform;
+use crate::base::math::Transform;
 
 /// The shortest turn from one direction to another; none if either has no length.
 fn arc(from: DVec3, to: DVec3) -> DQuat {

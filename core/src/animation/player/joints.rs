@@ -12,9 +12,11 @@ use crate::{
         clip::Floats,
         sample::{Animator, Ik, IkTarget, JointOverride, JointRule, PoseReader, RuleKind, Solver},
     },
-    hierarchy::RigNode,
-    id::{Entity, Kind},
-    math::hash::StableHasher,
+    base::{
+        id::{Entity, Kind},
+        math::hash::StableHasher,
+    },
+    tree::hierarchy::RigNode,
 };
 
 impl Player<'_> {

@@ -7,8 +7,10 @@ use crate::{
         clip::{Part, Sample},
         sample::{BoundTrack, Running, TrackTarget, combine},
     },
-    id::{Entity, Kind},
-    math::lanes::{LANES, Row},
+    base::{
+        id::{Entity, Kind},
+        math::lanes::{LANES, Row},
+    },
 };
 
 impl Player<'_> {

@@ -9,7 +9,7 @@ use crate::{
         clip::nanoseconds,
         sample::{Animator, Fade, Running, Source},
     },
-    id::{Entity, Kind},
+    base::id::{Entity, Kind},
 };
 
 impl Player<'_> {

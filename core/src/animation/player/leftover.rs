@@ -9,7 +9,7 @@ use crate::{
         clip::{Attribute, Sample, SampleKind},
         sample::TrackTarget,
     },
-    component::{Component, Components},
+    ecs::component::{Component, Components},
 };
 
 /// On the entity that the clips played on, in the order of [`Leftover::key`].

@@ -11,9 +11,11 @@ use serde::{Deserialize, Serialize};
 use super::material_field::MaterialField;
 use crate::{
     animation::clip::Sample,
-    asset::{Assets, Handle},
-    graphics::Material,
-    id::Kind,
+    base::{
+        asset::{Assets, Handle},
+        graphics::Material,
+        id::Kind,
+    },
 };
 
 /// The resource that holds what the simulation's tracks last wrote to the fields of materials, in

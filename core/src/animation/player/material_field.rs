@@ -2,8 +2,8 @@
 
 use crate::{
     animation::clip::{Floats, Sample, SampleKind},
-    graphics::Material,
-    reflection::PropertyError,
+    base::graphics::Material,
+    ecs::reflection::PropertyError,
 };
 
 /// Reads a field and, given a value, replaces it.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::context::Player;
 use crate::{
     animation::sample::{Running, TrackTarget},
-    id::Kind,
+    base::id::Kind,
 };
 
 /// When the cosmetic clock moves, its rigs are marked for the sweep one by one, so that a simulated

@@ -5,9 +5,8 @@ use crate::{
         clip::{Clip, JointMask, Tween},
         sample::{LoopMode, RootMotion},
     },
-    asset::Handle,
-    component::Component,
-    id::Entity,
+    base::{asset::Handle, id::Entity},
+    ecs::component::Component,
 };
 
 /// What to play and how: see [`World::play`](crate::World::play).

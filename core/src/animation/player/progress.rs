@@ -11,8 +11,7 @@ use crate::{
         clip::seconds,
         sample::{Running, Source, Stretch},
     },
-    asset::Assets,
-    id::Entity,
+    base::{asset::Assets, id::Entity},
 };
 
 impl Running {

@@ -9,9 +9,11 @@ use crate::{
         clip::{JointMask, Part},
         sample::{Animator, JointRule, RuleKind, Running, TrackTarget},
     },
-    hierarchy::RigNode,
-    id::{Entity, IdSet},
-    math::{Transform, trs::all_finite},
+    base::{
+        id::{Entity, IdSet},
+        math::{Transform, trs::all_finite},
+    },
+    tree::hierarchy::RigNode,
 };
 
 /// Whether the translation, the rotation and the scale differ by more than rounding.

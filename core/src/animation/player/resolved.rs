@@ -3,7 +3,7 @@ use std::{collections::HashMap, sync::Arc};
 use super::material_field::MaterialField;
 use crate::{
     animation::clip::Attribute,
-    reflection::{Property, PropertyError, Reflection},
+    ecs::reflection::{Property, PropertyError, Reflection},
 };
 
 /// The paths and material fields that tracks name, each looked up when it is first used.

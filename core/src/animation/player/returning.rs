@@ -11,8 +11,10 @@ use crate::{
         clip::{Attribute, Part, Sample},
         sample::{BoundTrack, MorphWeights, Running, Source, TrackTarget},
     },
-    id::{Entity, Kind},
-    math::lanes::LANES,
+    base::{
+        id::{Entity, Kind},
+        math::lanes::LANES,
+    },
 };
 
 impl Player<'_> {

@@ -12,7 +12,7 @@ use crate::{
         clip::{Floats, Sample, power},
         sample::{ActiveClip, Course, Extraction, LoopMode, Running, Share, combine},
     },
-    math::Transform,
+    base::math::Transform,
 };
 
 impl Player<'_> {

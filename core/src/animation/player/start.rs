@@ -18,9 +18,8 @@ use crate::{
             TrackTarget,
         },
     },
-    id::Entity,
-    math::Transform,
-    reflection::PropertyError,
+    base::{id::Entity, math::Transform},
+    ecs::reflection::PropertyError,
 };
 
 impl Player<'_> {

@@ -13,11 +13,13 @@ use crate::{
         clip::{Attribute, Floats, Part, Sample, SampleKind, Track},
         sample::{MorphWeights, Running, TrackTarget},
     },
-    asset::Handle,
-    graphics::{Graphic, Material, Shape},
-    id::{self, Entity, Kind},
-    math::trs::{SCALE, TRANSLATION},
-    reflection::{Property, PropertyError, Value, ValueKind},
+    base::{
+        asset::Handle,
+        graphics::{Graphic, Material, Shape},
+        id::{self, Entity, Kind},
+        math::trs::{SCALE, TRANSLATION},
+    },
+    ecs::reflection::{Property, PropertyError, Value, ValueKind},
 };
 
 /// A property's `value` for keys of this kind, if they fit it.

@@ -5,7 +5,7 @@ use crate::{
         clip::{Attribute, Sample},
         sample::{Animation, Mode, Running, Share, TrackTarget, combine},
     },
-    asset::Assets,
+    base::asset::Assets,
 };
 
 /// What one playback has for one property in this pass.

@@ -12,9 +12,11 @@ use super::{
 };
 use crate::{
     animation::clip::{Clip, Group, Part, Sample},
-    asset::Assets,
-    id::bits,
-    math::lanes::{LANES, Row},
+    base::{
+        asset::Assets,
+        id::bits,
+        math::lanes::{LANES, Row},
+    },
 };
 
 pub(crate) type ActiveClips<'a> = SmallVec<[ActiveClip<'a>; 4]>;

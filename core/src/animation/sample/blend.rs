@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     animation::clip::Part,
-    math::lanes::{LANES, Row},
+    base::math::lanes::{LANES, Row},
 };
 
 /// The blend of one part of a pose.

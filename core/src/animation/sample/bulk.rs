@@ -12,13 +12,17 @@ use super::{
 };
 use crate::{
     animation::clip::{Cursor, Group, Part, move_towards},
-    hierarchy::RigNode,
-    id::{IdTable, Ids},
-    math::{
-        lanes::{LANES, Real, Row, Wide, store_rows},
-        shared::prefetch,
+    base::{
+        id::{IdTable, Ids},
+        math::{
+            lanes::{LANES, Real, Row, Wide, store_rows},
+            shared::prefetch,
+        },
     },
-    storage::{Address, JointSlots, PagePose, Poser},
+    tree::{
+        hierarchy::RigNode,
+        storage::{Address, JointSlots, PagePose, Poser},
+    },
 };
 
 /// The rigs whose playbacks are requested from memory together, before any of them is sampled.

@@ -4,7 +4,7 @@ use super::{
     running::Animator,
     state::{Animation, AnimationLod},
 };
-use crate::{animation::clip::Clip, asset::Assets, hierarchy::Hierarchy};
+use crate::{animation::clip::Clip, base::asset::Assets, tree::hierarchy::Hierarchy};
 
 impl Animation {
     pub fn set_lod(&mut self, hierarchy: &mut Hierarchy, lod: Option<AnimationLod>) {

@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     animation::clip::{Floats, Sample},
-    id::Entity,
-    math::trs::{ROTATION, SCALE, TRANSLATION, Trs},
+    base::{
+        id::Entity,
+        math::trs::{ROTATION, SCALE, TRANSLATION, Trs},
+    },
 };
 
 /// Values that win over a joint's clips: see [`World::override_joint`](crate::World::override_joint).

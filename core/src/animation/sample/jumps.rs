@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     animation::clip::{Jumps, Track, is_open, transform_tracks},
-    asset::Assets,
+    base::asset::Assets,
 };
 
 impl Running {

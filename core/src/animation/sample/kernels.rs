@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch};
 
 use crate::{
     animation::clip::{Segment, add, move_towards, select},
-    math::lanes::{LANES, Real, Row, Wide, load_rows, store_rows},
+    base::math::lanes::{LANES, Real, Row, Wide, load_rows, store_rows},
 };
 
 /// Runs kernels at this level, or with `None` one lane at a time. The bits are the same.

@@ -11,13 +11,15 @@ use super::{
 };
 use crate::{
     animation::clip::Part,
-    asset::Assets,
-    hierarchy::{JointPoser, RigNode},
-    id::{Entity, Kind},
-    math::{
-        lanes::{LANES, Row},
-        trs::{ROTATION, SCALE, TRANSLATION, Trs},
+    base::{
+        asset::Assets,
+        id::{Entity, Kind},
+        math::{
+            lanes::{LANES, Row},
+            trs::{ROTATION, SCALE, TRANSLATION, Trs},
+        },
     },
+    tree::hierarchy::{JointPoser, RigNode},
 };
 
 /// All that poses are a function of, besides the authored values.

@@ -9,8 +9,7 @@ use super::{
 };
 use crate::{
     animation::clip::{Clip, JointReach, Part},
-    asset::Assets,
-    math::lanes::LANES,
+    base::{asset::Assets, math::lanes::LANES},
 };
 
 impl Animator {

@@ -10,15 +10,17 @@ use super::{
 };
 use crate::{
     animation::clip::{JointReach, Part},
-    asset::Assets,
-    hierarchy::Hierarchy,
-    id::Entity,
-    math::{
-        Transform,
-        lanes::{LANES, Row},
-        trs,
+    base::{
+        asset::Assets,
+        id::Entity,
+        math::{
+            Transform,
+            lanes::{LANES, Row},
+            trs,
+        },
+        time::Time,
     },
-    time::Time,
+    tree::hierarchy::Hierarchy,
 };
 
 /// All that a drawn transform depends on.

@@ -12,9 +12,11 @@ use super::{
 };
 use crate::{
     animation::clip::{Clip, JointMask, SECOND, Sample, Track},
-    asset::{Assets, Handle},
-    graphics::Material,
-    id::Entity,
+    base::{
+        asset::{Assets, Handle},
+        graphics::Material,
+        id::Entity,
+    },
 };
 
 /// What plays on one entity. An entity with nothing here has no animator.

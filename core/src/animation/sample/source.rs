@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     animation::clip::{Clip, TweenClip, seconds},
-    asset::{Assets, Handle},
+    base::asset::{Assets, Handle},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::running::Animator;
 use crate::{
-    component::{Column, Component},
-    id::{Entity, IdSet, IdTable, Kind},
+    base::id::{Entity, IdSet, IdTable, Kind},
+    ecs::component::{Column, Component},
 };
 
 /// The authored weights of the morph targets of an entity's mesh. Clips override them: see

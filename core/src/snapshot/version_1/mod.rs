@@ -22,7 +22,7 @@ use super::{
     readers::Reader,
     saved_type::Type,
 };
-use crate::registry::{
+use crate::world::registry::{
     Role,
     encoding::{Blob, decode, encode, from_postcard},
 };

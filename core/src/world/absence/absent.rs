@@ -3,7 +3,7 @@
 
 use std::{any::TypeId, sync::Arc};
 
-use crate::{component::Components, id::Entity, scene::Scene};
+use crate::{base::id::Entity, ecs::component::Components, world::scene::Scene};
 
 /// Why an entity is gone.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,10 +7,12 @@ use super::{
     snapshots::{LiveSnapshots, Moment, SnapshotIds},
 };
 use crate::{
-    component::{AnyColumn, Fate},
-    hierarchy::{Hierarchy, RigNode},
-    id::{Entity, IdSet, IdTable},
-    math::trs::Trs,
+    base::{
+        id::{Entity, IdSet, IdTable},
+        math::trs::Trs,
+    },
+    ecs::component::{AnyColumn, Fate},
+    tree::hierarchy::{Hierarchy, RigNode},
 };
 
 /// Looking for expired items reads them all. So that it costs each step or snapshot this many on

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use crate::id::{Entity, IdTable};
+use crate::base::id::{Entity, IdTable};
 
 /// Older restores are merged, which only makes more states count as being of another branch.
 const MOST_RESTORES: usize = 1024;

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use crate::{id::Entity, world::World};
+use crate::{base::id::Entity, world::World};
 
 impl World {
     /// Notes the entities that the running step has spawned, if they are cosmetic.

@@ -6,7 +6,7 @@ use super::{
     placeholder::Placeholder,
 };
 use crate::{
-    id::{Entity, IdSet, Kind},
+    base::id::{Entity, IdSet, Kind},
     world::World,
 };
 

@@ -5,9 +5,11 @@ use glam::Affine3A;
 
 use super::absent::Absent;
 use crate::{
-    hierarchy::{Hierarchy, RigNode},
-    id::{Entity, Kind},
-    math::Transform,
+    base::{
+        id::{Entity, Kind},
+        math::Transform,
+    },
+    tree::hierarchy::{Hierarchy, RigNode},
 };
 
 pub(super) struct Placeholder {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use crate::id::{Entity, IdSet, IdTable};
+use crate::base::id::{Entity, IdSet, IdTable};
 
 /// A restore that leaves the player further back than this many steps is a new start.
 pub(crate) const LONGEST_ROLLBACK: u64 = 32;

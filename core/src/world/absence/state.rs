@@ -4,7 +4,7 @@ use super::{
     aside::Aside, branches::Branches, placeholder::Placeholder, snapshots::LiveSnapshots,
     step_spawns::StepSpawns,
 };
-use crate::id::IdSet;
+use crate::base::id::IdSet;
 
 /// What a world keeps for the simulated entities that are gone and may come back.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 
 use super::snapshots::LONGEST_ROLLBACK;
-use crate::id::Entity;
+use crate::base::id::Entity;
 
 /// The cosmetic entities that recent steps have spawned, which a replay of those may spawn again.
 #[derive(Default)]

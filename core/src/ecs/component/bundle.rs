@@ -1,0 +1,100 @@
+//! Components, and sets of them that are given to an entity in one call.
+
+use super::{Components, for_tuples};
+use crate::base::math::Transform;
+
+/// A type that entities can carry, one value each.
+///
+/// ```
+/// #[derive(tierra_core::Component)]
+/// struct Health(u32);
+/// ```
+pub trait Component: Send + Sync + 'static {}
+
+/// What an entity is spawned with: a [`Transform`], a [`Component`], or a tuple or `Option` of
+/// bundles. Of two parts of one type, the later counts. It cannot be implemented outside Tierra.
+///
+/// ```
+/// use tierra_core::{Component, Transform, World};
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+/// #[derive(Component)]
+/// struct Enemy;
+///
+/// let mut world = World::new();
+/// let orc = world.spawn((Transform::from_xyz(1.0, 0.0, 0.0), Health(3), Enemy))?;
+/// assert_eq!(world.get::<Health>(orc).unwrap().0, 3);
+/// # Ok::<(), tierra_core::EntityError>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component, a `Transform` or a tuple of them",
+    note = "a type of your own needs `#[derive(Component)]`"
+)]
+pub trait Bundle: Send + 'static {
+    #[doc(hidden)]
+    #[inline(always)]
+    fn given_transform(&self) -> Option<Transform> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn insert_components(self, target: &mut Target<'_>);
+}
+
+/// The entity that a bundle's components go to.
+pub struct Target<'a> {
+    pub(crate) components: &'a mut Components,
+    pub(crate) index: u32,
+}
+
+impl<T: Component> Bundle for T {
+    #[inline]
+    fn insert_components(self, target: &mut Target<'_>) {
+        target.components.column_mut().insert(target.index, self);
+    }
+}
+
+impl Bundle for Transform {
+    #[inline(always)]
+    fn given_transform(&self) -> Option<Transform> {
+        Some(*self)
+    }
+
+    #[inline(always)]
+    fn insert_components(self, _: &mut Target<'_>) {}
+}
+
+impl<B: Bundle> Bundle for Option<B> {
+    #[inline]
+    fn given_transform(&self) -> Option<Transform> {
+        self.as_ref()?.given_transform()
+    }
+
+    #[inline]
+    fn insert_components(self, target: &mut Target<'_>) {
+        if let Some(bundle) = self {
+            bundle.insert_components(target);
+        }
+    }
+}
+
+macro_rules! implement {
+    ($($name:ident $index:tt),*) => {
+        #[allow(unused_variables, clippy::let_and_return)]
+        impl<$($name: Bundle),*> Bundle for ($($name,)*) {
+            #[inline]
+            fn given_transform(&self) -> Option<Transform> {
+                let last = None;
+                $(let last = self.$index.given_transform().or(last);)*
+                last
+            }
+
+            #[inline]
+            fn insert_components(self, target: &mut Target<'_>) {
+                $(self.$index.insert_components(target);)*
+            }
+        }
+    };
+}
+for_tuples!(implement);

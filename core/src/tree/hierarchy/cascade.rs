@@ -1,0 +1,84 @@
+//! Despawns subtrees. A small one is walked on the spot; a large one is shared among jobs.
+
+use tierra_jobs::{OrderedQueue, Pool};
+
+use super::links::LinkTable;
+use crate::{
+    base::id::{IdSet, Ids, Marks},
+    tree::storage::{Address, Store},
+};
+
+/// About how long it takes to remove a node.
+const NANOS_PER_NODE: usize = 24;
+/// A subtree's size is not known beforehand, so the calling thread starts alone, with this many.
+const SERIAL_NODES: usize = Pool::WORTH_SHARING_NANOS / NANOS_PER_NODE;
+/// The nodes that a job removes before it hands back what it has not reached.
+const NODES_PER_JOB: usize = 16_384;
+const MAX_JOBS: usize = 128;
+/// The subtrees that a job starts with, at least, if there are many.
+const TOPS_PER_JOB: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Cascade {
+    dying: Marks,
+    /// Nodes to be removed, each with its later siblings and all beneath them.
+    pending: Vec<u32>,
+    unreached: OrderedQueue<u32>,
+}
+
+impl Cascade {
+    /// Makes room for the entities of a page of ids.
+    #[inline]
+    pub fn cover(&mut self, id_page: usize) {
+        self.dying.cover(id_page);
+    }
+
+    /// Queues the subtree of a root for [`Cascade::run`].
+    #[inline]
+    pub fn push(&mut self, root: u32) {
+        self.pending.push(root);
+    }
+
+    /// Frees the slots of all queued subtrees, and makes `dead` the sorted set of their nodes.
+    pub fn run(&mut self, tree: Subtrees<'_>, dead: &mut IdSet, pool: &Pool) {
+        let Cascade { dying, pending, unreached } = self;
+        tree.remove_some(pending, dying, SERIAL_NODES);
+        while !pending.is_empty() {
+            let few = pending.len() <= TOPS_PER_JOB * TOPS_PER_JOB;
+            let per_job = if few { 1 } else { pending.len().div_ceil(MAX_JOBS).max(TOPS_PER_JOB) };
+            unreached.reserve_jobs(MAX_JOBS);
+            pool.for_each(pending.chunks(per_job).enumerate(), |(job, starts)| {
+                let mut stack = unreached.writer(job);
+                stack.extend_from_slice(starts);
+                tree.remove_some(&mut stack, dying, NODES_PER_JOB);
+            });
+            pending.clear();
+            unreached.drain_into(pending);
+        }
+        dead.clear();
+        dying.drain(|page, mask| dead.insert_page(page, mask));
+    }
+}
+
+/// What the jobs of a cascade share.
+#[derive(Clone, Copy)]
+pub(super) struct Subtrees<'a> {
+    pub ids: &'a Ids<Address>,
+    pub links: &'a LinkTable,
+    pub store: &'a Store,
+}
+
+impl Subtrees<'_> {
+    /// Works through `stack` for up to `budget` nodes, leaving on it what is still to do.
+    fn remove_some(self, stack: &mut Vec<u32>, dying: &Marks, budget: usize) {
+        // Neighbours in a tree tend to be neighbours in a page, so their slots are freed together.
+        let mut slots = self.store.slot_freer();
+        for _ in 0..budget {
+            let Some(node) = stack.pop() else { return };
+            dying.mark(node);
+            slots.free(self.ids.value(node));
+            stack.extend(self.links.next_sibling(node));
+            stack.extend(self.links.first_child(node));
+        }
+    }
+}

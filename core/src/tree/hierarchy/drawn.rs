@@ -1,0 +1,165 @@
+//! Where nodes are drawn between two steps. Nothing here feeds back into the simulation.
+
+use glam::Affine3A;
+use smallvec::SmallVec;
+use tierra_jobs::Pool;
+
+use super::{evaluate::JointPoser, interpolation::Interpolation, tree::Hierarchy};
+use crate::{
+    base::{
+        id::{Entity, split},
+        math::{between::Span, lanes::LANES, trs},
+    },
+    tree::storage::{Address, Start},
+};
+
+impl Hierarchy {
+    /// Whether the matrices of the step before the last are kept, to draw between the two.
+    #[inline(always)]
+    pub fn is_interpolating(&self) -> bool {
+        self.store.keeps_previous()
+    }
+
+    /// A number that stays the same as long as no drawn matrix or visibility changes. `is_posing`
+    /// says that joints are drawn in other poses than the last sweep saw.
+    pub fn drawn_revision(&self, is_posing: bool) -> u64 {
+        match self.store.is_dirty() || self.store.any_in_motion() || is_posing {
+            true => self.store.new_revision(),
+            false => self.store.revision(),
+        }
+    }
+
+    /// Whether an entity of a clean hierarchy may be drawn otherwise than at `revision`.
+    #[inline]
+    pub fn drawn_changed_since(&self, entity: Entity, revision: u64) -> bool {
+        let (store, Some(address)) = (&self.store, self.ids.get(entity)) else { return true };
+        store.stamp(address) > revision || store.in_motion(address) || store.is_lazy(address)
+    }
+
+    /// If these entities of a clean hierarchy are stored side by side, and are drawn as they are
+    /// stored: the address of the first, and the revision at which any of them last moved.
+    #[inline]
+    pub fn drawn_run(&self, entities: &[Entity; LANES]) -> Option<(Address, u64)> {
+        let first =
+            self.ids.get(entities[0]).filter(|&first| self.are_in_a_row(entities, first))?;
+        Some((first, self.store.plain_run(first)?))
+    }
+
+    /// Copies the matrices of a [`Hierarchy::drawn_run`].
+    #[inline]
+    pub fn copy_run(&self, first: Address, out: &mut [[f32; LANES]; 12]) {
+        self.store.copy_run(first, out);
+    }
+
+    /// Makes the matrices of a clean hierarchy the start of the interpolation.
+    pub fn begin_interpolation(&mut self, pool: &Pool) {
+        self.store.keep_previous(pool);
+        self.interpolation.new.clear();
+        self.interpolation.jumped.clear();
+    }
+
+    /// Frees all that interpolation keeps.
+    pub fn end_interpolation(&mut self) {
+        self.store.forget_previous();
+        self.interpolation = Interpolation::default();
+    }
+
+    /// Works out where all of a clean hierarchy is drawn, which makes reading that a look-up.
+    pub fn interpolate_all(&mut self, fraction: f32, pool: &Pool) {
+        if self.store.keeps_previous() && fraction < 1.0 {
+            let mut drawn = std::mem::take(&mut self.interpolation.drawn);
+            drawn.update(&self.store, fraction, &|index| self.interpolation.start_of(index), pool);
+            self.interpolation.drawn = drawn;
+        }
+    }
+
+    /// [`Hierarchy::mark_jump`] for the subtree of `top`.
+    pub fn mark_subtree_jump(&mut self, top: u32) {
+        if self.store.keeps_previous() {
+            self.links.subtree(top).for_each(|node| self.interpolation.jumped.insert(node));
+            self.interpolation.drawn.invalidate();
+        }
+    }
+
+    /// Has one node's local transform drawn as it is, and not on its way there, until the next step.
+    pub fn mark_jump(&mut self, index: u32) {
+        if self.store.keeps_previous() {
+            self.interpolation.jumped.insert(index);
+            self.interpolation.drawn.invalidate();
+        }
+    }
+
+    /// No previous matrix was kept for lazy nodes, which may stop being lazy under another parent.
+    pub(super) fn mark_lazy_as_new(&mut self, top: u32) {
+        let address = self.ids.value(top);
+        if !self.store.is_staged(address) && self.store.is_lazy(address) {
+            self.links.subtree(top).for_each(|node| self.interpolation.new.insert(node));
+        }
+    }
+
+    /// Whether `entities` live, and have consecutive indices and the addresses from `first` on.
+    #[inline]
+    fn are_in_a_row(&self, entities: &[Entity; LANES], first: Address) -> bool {
+        let (page, at) = split(entities[0].index());
+        let Some(records) = self.ids.records(page).get(at..at + LANES) else { return false };
+        (0..LANES).fold(true, |all, lane| {
+            let (entity, (generation, address)) = (entities[lane], records[lane]);
+            all & (entity.index() == entities[0].index() + lane as u32)
+                & (entity.generation() == generation)
+                & (address == first.plus(lane))
+        })
+    }
+
+    /// A bit for each of the [`LANES`] indices from `first` on whose node is drawn.
+    #[inline]
+    pub fn visible_from(&self, first: u32) -> u16 {
+        let sets = [&self.visibility.invisible, &self.local_visibility.invisible];
+        match sets.iter().all(|invisible| invisible.is_untouched()) {
+            true => u16::MAX,
+            false => {
+                (0..LANES as u32).fold(0, |bits, i| bits | u16::from(self.is_drawn(first + i)) << i)
+            }
+        }
+    }
+
+    /// The matrix of a node, a `fraction` of the way from the previous step to the last.
+    #[inline]
+    pub fn interpolated(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
+        // Lazy nodes have no previous matrix: `poser` poses them at the drawn time.
+        let mut riding = None;
+        for node in self.links.lineage(index) {
+            if !self.store.is_lazy(self.ids.value(node)) {
+                let drawn = self.interpolated_stored(node, fraction, poser);
+                return riding.map_or(drawn, |riding| drawn * riding);
+            }
+            let local = Affine3A::from_cols_array(&trs::to_matrix(&self.posed_local(node, poser)));
+            riding = Some(riding.map_or(local, |below| local * below));
+        }
+        riding.unwrap_or_default()
+    }
+
+    #[inline]
+    fn interpolated_stored(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
+        let address = self.ids.value(index);
+        if fraction >= 1.0 {
+            return Affine3A::from_cols_array(&self.world(index, address, poser));
+        }
+        let is_clean = !self.store.is_dirty() && !poser.has_moved();
+        let known = is_clean.then(|| self.interpolation.drawn.get(&self.store, address, fraction));
+        known.flatten().unwrap_or_else(|| self.interpolate_lineage(index, fraction, poser))
+    }
+
+    #[inline(never)]
+    fn interpolate_lineage(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
+        let lineage: SmallVec<[u32; 64]> = self.links.lineage(index).collect();
+        let span = lineage.iter().rfold(Span::ORIGIN, |parent, &node| {
+            let to = trs::compose(&parent.to.to_cols_array(), &self.posed_local(node, poser));
+            let start = self.interpolation.start_of(node);
+            let from = self.store.previous(self.ids.value(node)).filter(|_| start != Start::New);
+            let [from, to] = [from.unwrap_or(to), to].map(|m| Affine3A::from_cols_array(&m));
+            let drawn = parent.child((start == Start::Previous).then_some(from), to, fraction);
+            Span { from, to, drawn }
+        });
+        span.drawn
+    }
+}

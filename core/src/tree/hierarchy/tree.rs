@@ -1,0 +1,280 @@
+use super::{
+    EntityError,
+    cascade::Cascade,
+    compact::Compactor,
+    interpolation::Interpolation,
+    joint::RigNode,
+    layout::Layout,
+    links::{LinkTable, Links},
+    place::Placer,
+    visibility::Visibility,
+};
+use crate::{
+    base::{
+        id::{Audience, Entity, IdTable, Ids, Journal, Kind, Marks, PageMarks, split},
+        math::{
+            shared::prefetch,
+            trs::{self, Trs},
+        },
+    },
+    tree::storage::{Address, Local, Locals, Store, Sweeper},
+};
+
+/// Every node. A method that takes an `index` needs it to be that of a living entity.
+///
+/// New and reparented subtrees wait in staging until [`Hierarchy::prepare_sweep`] gives them places,
+/// so everything beneath a staged node is staged too.
+#[derive(Default)]
+pub(crate) struct Hierarchy {
+    /// Which entities live, and where each is stored.
+    pub(super) ids: Ids<Address>,
+    pub(super) links: LinkTable,
+    pub(super) store: Store,
+    pub(super) joints: IdTable<RigNode>,
+    /// What the simulation has hidden.
+    pub(super) visibility: Visibility,
+    /// What is hidden from this machine's player alone. It is not simulation state.
+    pub(super) local_visibility: Visibility,
+    pub(super) interpolation: Interpolation,
+    /// The nodes whose local transform was written, until they are passed on to `moves`. While that
+    /// has no readers, this has no pages and marking does nothing.
+    pub(super) written: Marks,
+    /// Changes to local transforms.
+    pub(super) moves: Journal,
+    /// Changes to everything else about a node: life, links and visibility.
+    pub(super) edits: Journal,
+    /// Scratch for restoring.
+    pub(super) restructured: Vec<u32>,
+    pub(super) cascade: Cascade,
+    pub(super) placer: Placer,
+    pub(super) compactor: Compactor,
+    pub(super) sweeper: Sweeper,
+}
+
+impl Hierarchy {
+    #[inline(always)]
+    pub fn ids(&self) -> &Ids<Address> {
+        &self.ids
+    }
+
+    #[inline(always)]
+    pub fn links(&self) -> &LinkTable {
+        &self.links
+    }
+
+    /// The node's place in its rig, or [`RigNode::NONE`].
+    #[inline(always)]
+    pub fn joint(&self, index: u32) -> RigNode {
+        self.joints[index]
+    }
+
+    #[inline(always)]
+    pub fn entity(&self, index: u32) -> Entity {
+        self.ids.entity(index)
+    }
+
+    /// Whether an entity lives at `index`, which may be any number.
+    #[inline(always)]
+    pub fn is_alive(&self, index: u32) -> bool {
+        self.ids.generation(index) % 2 == 1
+    }
+
+    #[inline(always)]
+    pub fn address(&self, entity: Entity) -> Result<Address, EntityError> {
+        self.ids.get(entity).ok_or(EntityError::Despawned(entity))
+    }
+
+    /// The index of a living entity.
+    #[inline(always)]
+    pub fn index(&self, entity: Entity) -> Result<u32, EntityError> {
+        self.address(entity).map(|_| entity.index())
+    }
+
+    #[inline(always)]
+    pub fn local(&self, index: u32) -> Local<'_> {
+        self.store.local(self.ids.value(index))
+    }
+
+    /// The local transform at an address that a living entity has.
+    #[inline(always)]
+    pub fn local_at(&self, address: Address) -> Local<'_> {
+        self.store.local(address)
+    }
+
+    /// The local transforms of a page of the storage. Whoever writes one must also mark its node in
+    /// [`Hierarchy::written_marks`].
+    #[inline(always)]
+    pub fn locals(&self, page: usize) -> Locals<'_> {
+        self.store.locals(page)
+    }
+
+    /// Where writes to the nodes of a page of ids are noted, if anyone reads them.
+    #[inline(always)]
+    pub fn written_marks(&self, id_page: usize) -> Option<PageMarks<'_>> {
+        self.written.page(id_page)
+    }
+
+    /// Starts loading the links, joints and local transforms of `nodes`, to be read soon.
+    #[inline]
+    pub fn prefetch(&self, nodes: &[Entity]) {
+        for node in nodes {
+            prefetch(&self.links.nodes[node.index()]);
+            prefetch(&self.joints[node.index()]);
+        }
+        let addresses = nodes.iter().filter_map(|&node| self.ids.get(node));
+        addresses.for_each(|address| self.store.local(address).request());
+    }
+
+    /// Writes `values` into a node's local transform, from the float `first` on, from any thread.
+    #[inline(always)]
+    pub fn write<const N: usize>(&self, index: u32, first: usize, values: [f32; N]) {
+        self.local(index).write(first, values);
+        self.written.mark(index);
+    }
+
+    /// [`Hierarchy::write`] for an entity that may be dead, and values that may not be finite.
+    #[inline(always)]
+    pub fn try_write<const N: usize>(
+        &self,
+        entity: Entity,
+        first: usize,
+        values: [f32; N],
+    ) -> Result<(), EntityError> {
+        let local = self.store.local(self.address(entity)?);
+        if !trs::all_finite(values) {
+            return Err(EntityError::NotFinite(Some(entity)));
+        }
+        local.write(first, values);
+        self.written.mark(entity.index());
+        Ok(())
+    }
+
+    /// The journal of spawns, despawns, links and visibility.
+    pub fn edits(&mut self) -> &mut Journal {
+        &mut self.edits
+    }
+
+    /// Adds a reader of [`Hierarchy::edits`], to whom every living entity is news.
+    pub fn add_edit_reader(&mut self, audience: Audience) -> usize {
+        self.edits.add_reader(audience, self.ids.alive_pages())
+    }
+
+    /// The journal of local transforms, brought up to date.
+    pub fn moves(&mut self) -> &mut Journal {
+        self.written.drain(|page, mask| self.moves.record_page(page, mask));
+        &mut self.moves
+    }
+
+    /// Stops marking writes once the last reader of them has gone.
+    pub(super) fn drop_abandoned_readers(&mut self) {
+        if self.moves.has_readers() {
+            self.moves.drop_abandoned_readers();
+            if !self.moves.has_readers() {
+                self.written = Marks::default();
+            }
+        }
+    }
+
+    /// Adds a reader of [`Hierarchy::moves`], to whom every living entity is news.
+    pub fn add_move_reader(&mut self, audience: Audience) -> usize {
+        self.moves();
+        self.ids.alive_pages().for_each(|(page, _)| self.written.cover(page));
+        self.moves.add_reader(audience, self.ids.alive_pages())
+    }
+
+    /// The id that the next entity of this kind gets.
+    #[inline]
+    pub fn next_id(&mut self, kind: Kind) -> Entity {
+        self.ids.next_free(kind)
+    }
+
+    /// Keeps a free id from being given to another entity.
+    pub fn reserve(&mut self, entity: Entity) {
+        self.ids.reserve(entity);
+    }
+
+    /// Frees the index of a reserved id that will not come to life, and that no reader has to hear
+    /// of. The id never names another entity.
+    pub fn release(&mut self, entity: Entity) {
+        self.ids.set_generation(entity.index(), entity.generation() + 1);
+    }
+
+    /// Brings a free or reserved id to life, as a root.
+    #[inline(always)]
+    pub fn spawn(&mut self, entity: Entity, local: Trs<f32>, joint: RigNode) {
+        let index = entity.index();
+        self.ids.set_generation(index, entity.generation());
+        self.ids.set_value(index, self.store.stage(index, local));
+        self.links.nodes[index] = Links::ALONE;
+        self.links.first_cosmetic.reset(index);
+        self.set_joint(index, joint);
+        self.cascade.cover(split(index).0);
+        if self.moves.has_readers() {
+            self.written.cover(split(index).0);
+            self.written.mark(index);
+        }
+        self.edits.record(index);
+        if self.store.keeps_previous() {
+            self.interpolation.new.insert(index);
+        }
+    }
+
+    /// [`Hierarchy::release`] for an id whose spawn was refused. Snapshots must hear of that.
+    pub fn forfeit(&mut self, entity: Entity) {
+        self.release(entity);
+        self.edits.record(entity.index());
+    }
+
+    /// Hangs a node that was just spawned under `parent`.
+    #[inline(always)]
+    pub fn adopt(&mut self, parent: u32, child: u32) {
+        self.links.link(child, parent, |index| self.edits.record(index));
+        self.visibility.inherit_new(parent, child);
+        self.local_visibility.inherit_new(parent, child);
+    }
+
+    #[inline]
+    pub(super) fn set_joint(&mut self, index: u32, joint: RigNode) {
+        match joint {
+            RigNode::NONE => self.joints.reset(index),
+            _ => self.joints[index] = joint,
+        }
+    }
+
+    /// Checks that an entity of this kind may be a child of `parent`, and returns its index.
+    #[inline]
+    pub fn check_parent(&self, parent: Entity, kind: Kind) -> Result<u32, EntityError> {
+        let index = self.index(parent)?;
+        if parent.is_cosmetic() && kind == Kind::Simulated {
+            return Err(EntityError::CosmeticParent(parent));
+        }
+        Ok(index)
+    }
+
+    pub fn check_link(&self, child: Entity, parent: Entity) -> Result<(), EntityError> {
+        let top = self.index(child)?;
+        if self.links.is_within(self.check_parent(parent, Kind::of(top))?, top) {
+            return Err(EntityError::Cycle { child, parent });
+        }
+        Ok(())
+    }
+
+    /// Makes `child` the last child of `parent`, which has been checked, or a root.
+    pub fn relink(&mut self, child: u32, parent: Option<u32>) {
+        if self.store.keeps_previous() {
+            self.mark_lazy_as_new(child);
+        }
+        self.restage(child);
+        self.links.unlink(child, |index| self.edits.record(index));
+        if let Some(parent) = parent {
+            self.links.link(child, parent, |index| self.edits.record(index));
+        }
+        self.inherit_visibility(child);
+    }
+
+    /// Moves the subtree of `top` to staging.
+    pub(super) fn restage(&mut self, top: u32) {
+        let Hierarchy { ids, store, links, joints, .. } = self;
+        Layout { ids, store, links, joints }.restage(top);
+    }
+}

@@ -1,0 +1,278 @@
+//! Finds what is out of date and sweeps it: the pages of a tier in parallel, tier after tier.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use fearless_simd::{Level, Simd, SimdBase, dispatch};
+use tierra_jobs::{FrameArenas, Pool};
+
+use super::{
+    address::{Address, BLOCKS},
+    kernel::Propagate,
+    page::{Matrices, Nodes, Page, STAGED, new_matrices},
+    pose::{PagePose, Posed, Poser, Samples},
+    store::{LazyMode, Store},
+};
+use crate::base::{
+    id::bits,
+    math::{
+        lanes::LANES,
+        shared::{plain_bytes, plain_rows, prefetch},
+        slab::Slabs,
+        take_flags,
+    },
+};
+
+/// About how long it takes to sweep a node that is not animated.
+const NANOS_PER_NODE: usize = 3;
+/// The transforms and matrices of this many pages are 44 MiB, which few caches hold.
+const PAGES_IN_CACHE: usize = 256;
+/// What an animated node costs, in plain nodes.
+const JOINT_COST: usize = 4;
+/// A thread takes several pages at a time, which share its scratch memory, if there are plenty.
+const TURNS_PER_THREAD: usize = 8;
+const MOST_PAGES_PER_TURN: usize = 4;
+
+/// The lists that a sweep works through, kept for their memory.
+#[derive(Default)]
+pub(crate) struct Sweeper {
+    waiting: BinaryHeap<Reverse<(u32, u32)>>,
+    jobs: Vec<Job>,
+}
+
+struct Job {
+    number: usize,
+    page: Page,
+    moved: bool,
+    /// Whether any lazy node was dirty.
+    dirty_lazy: bool,
+}
+
+/// What all jobs of a tier share.
+struct Shared<'a> {
+    level: Level,
+    revision: u64,
+    outgrows_cache: bool,
+    lazy_mode: LazyMode,
+    poser: &'a dyn Poser,
+    upstream: &'a [Option<Page>],
+    slabs: &'a Slabs<Matrices>,
+}
+
+impl Sweeper {
+    /// Brings every world matrix of `store`, which has nothing staged, up to date.
+    pub fn sweep(
+        &mut self,
+        store: &mut Store,
+        poser: &dyn Poser,
+        pool: &Pool,
+        arenas: &FrameArenas,
+        level: Level,
+    ) {
+        if poser.has_moved() {
+            let rigged = store.pages().filter(|(_, page)| page.has_rigs());
+            rigged.for_each(|(number, _)| store.dirty.insert(number));
+        }
+        store.dirty.drain(|number| {
+            if let Some(page) = &store.pages[number] {
+                debug_assert_ne!(page.tier, STAGED);
+                self.waiting.push(Reverse((page.tier, number as u32)));
+            }
+        });
+
+        let revision = store.new_revision();
+        while let Some(tier) = self.take_tier(store) {
+            let shared = Shared {
+                level,
+                revision,
+                outgrows_cache: self.jobs.len() >= PAGES_IN_CACHE,
+                lazy_mode: store.lazy_mode,
+                poser,
+                upstream: &store.pages,
+                slabs: &store.matrix_slabs,
+            };
+            self.run_jobs(&shared, pool, arenas);
+            for Job { number, mut page, moved, dirty_lazy } in self.jobs.drain(..) {
+                let blocks = page.nodes.dirty_lazy.iter().zip(page.nodes.entities.chunks(LANES));
+                for (lanes, entities) in blocks.take_while(|_| dirty_lazy) {
+                    store.dirty_lazy.extend(bits((*lanes).into()).map(|lane| entities[lane]));
+                }
+                if moved {
+                    store.revisions.swept = revision;
+                    page.dependents.retain(|&dependent| {
+                        let found = store.pages[dependent as usize].as_ref();
+                        let found = found.filter(|page| page.tier > tier);
+                        self.waiting.extend(found.map(|page| Reverse((page.tier, dependent))));
+                        found.is_some()
+                    });
+                }
+                store.pages[number] = Some(page);
+            }
+        }
+    }
+
+    /// Moves the waiting pages of the lowest tier out of the store, which leaves the rest shareable.
+    fn take_tier(&mut self, store: &mut Store) -> Option<u32> {
+        let Reverse((tier, _)) = *self.waiting.peek()?;
+        while let Some(&Reverse((next, number))) = self.waiting.peek()
+            && next == tier
+        {
+            self.waiting.pop();
+            let number = number as usize;
+            self.jobs.extend(store.pages[number].take().map(|page| Job {
+                number,
+                page,
+                moved: false,
+                dirty_lazy: false,
+            }));
+        }
+        Some(tier)
+    }
+
+    fn run_jobs(&mut self, shared: &Shared<'_>, pool: &Pool, arenas: &FrameArenas) {
+        let cost = |job: &Job| job.page.len * if job.page.has_rigs() { JOINT_COST } else { 1 };
+        let run = |jobs: &mut [Job]| {
+            let mut arena = arenas.lease();
+            let poses = jobs.iter().any(|job| job.page.has_rigs());
+            let mut samples = poses.then(|| arena.alloc_with(|| Samples::EMPTY));
+            jobs.iter_mut().for_each(|job| job.run(shared, samples.as_deref_mut()));
+            arena.clear();
+        };
+        let nanos = self.jobs.iter().map(cost).sum::<usize>() * NANOS_PER_NODE;
+        let share = self.jobs.len() / (pool.threads() * TURNS_PER_THREAD);
+        let turns = self.jobs.chunks_mut(share.clamp(1, MOST_PAGES_PER_TURN));
+        pool.for_each_if_worth(nanos, turns, run);
+    }
+}
+
+impl Job {
+    /// `samples` is needed if the page has rigs.
+    fn run(&mut self, shared: &Shared<'_>, samples: Option<&mut Samples>) {
+        let Page { nodes, joints, worlds, tier, .. } = &mut self.page;
+        let nodes = &mut **nodes;
+        let joints = joints.as_mut().map_or(&[][..], |joints| {
+            joints.update(&nodes.used, |rig, out| shared.poser.find_joints(rig, self.number, out));
+            &joints.list
+        });
+        if shared.lazy_mode != LazyMode::Off {
+            self.dirty_lazy = nodes.classify(self.number, shared.upstream, shared.poser);
+        }
+        if shared.lazy_mode == LazyMode::Compute {
+            nodes.mark_lazy_dirty();
+        }
+        let skips = shared.lazy_mode == LazyMode::Skip;
+        let poses = !joints.is_empty() && (!skips || shared.poser.poses_a_root(joints));
+        let posed = samples.filter(|_| poses).map(|samples| {
+            let (authored, dirty) = (plain_rows(&mut nodes.locals), plain_bytes(&mut nodes.dirty));
+            let mut posed = Posed::new(samples);
+            let mut pose = PagePose { skips_joints: skips, authored, dirty, posed: &mut posed };
+            shared.poser.pose(joints, &mut pose);
+            posed
+        });
+
+        let mut moved = moved_lanes(nodes, posed.as_ref(), (*tier > 0).then_some(shared));
+        if skips {
+            moved.iter_mut().zip(nodes.lazy).for_each(|(moved, lazy)| *moved &= !lazy);
+        }
+        let (mut blocks, mut count) = ([0; BLOCKS], 0);
+        for block in (0..BLOCKS).filter(|&block| moved[block] != 0) {
+            (nodes.stamps[block], nodes.moved[block]) = (shared.revision, moved[block]);
+            blocks[count] = block as u8;
+            count += 1;
+        }
+        self.moved = count > 0;
+
+        nodes.plan(self.number, dispatch!(shared.level, simd => width(simd)));
+        let streamed_from = match shared.outgrows_cache && count > BLOCKS / 2 {
+            true => {
+                BLOCKS - nodes.sources.iter().fold(0, |all, own| all | own).leading_zeros() as usize
+            }
+            false => BLOCKS,
+        };
+        let kernel = Propagate {
+            number: self.number,
+            blocks: &blocks[..count],
+            parents: &nodes.parents,
+            plans: &nodes.plans,
+            authored: plain_rows(&mut nodes.locals),
+            posed: posed.as_ref(),
+            used: &nodes.used,
+            // Gaps would spoil the processor's own prefetching of a dense sweep.
+            loads_scales: *nodes.is_scaled.get_mut() || count > BLOCKS / 2 && posed.is_none(),
+            streamed_from,
+            upstream: shared.upstream,
+        };
+        let worlds = worlds.get_or_insert_with(|| new_matrices(shared.slabs));
+        dispatch!(shared.level, simd => kernel.run(simd, worlds));
+    }
+}
+
+fn width<S: Simd>(_: S) -> usize {
+    S::f32s::LEN
+}
+
+/// The nodes that are dirty or posed or lie beneath such a one, here or, unless the page holds only whole
+/// trees, `upstream`. Clears the dirty marks.
+fn moved_lanes(
+    nodes: &mut Nodes,
+    posed: Option<&Posed<'_>>,
+    upstream: Option<&Shared<'_>>,
+) -> [u16; BLOCKS] {
+    let (mut moved, mut used) = ([0; BLOCKS], [0; BLOCKS]);
+    let lanes = |word: u64| std::array::from_fn(|i| (word >> (i * LANES)) as u16);
+    let dirty = plain_bytes(&mut nodes.dirty).as_chunks_mut().0;
+    for (word, dirty) in dirty.iter_mut().enumerate() {
+        let in_use = *nodes.used[word].get_mut();
+        moved.as_chunks_mut::<4>().0[word] = lanes(take_flags(dirty) & in_use);
+        used.as_chunks_mut::<4>().0[word] = lanes(in_use);
+    }
+
+    for (moved, [a, b, c]) in
+        moved.iter_mut().zip(posed.into_iter().flat_map(|posed| &posed.driven))
+    {
+        *moved |= a | b | c;
+    }
+
+    if let Some(shared) = upstream {
+        let mut last = (Address::NONE, false);
+        for block in 0..BLOCKS {
+            for lane in bits((nodes.tops[block] & used[block] & !moved[block]).into()) {
+                let parent = Address(nodes.parents[block][lane % LANES]);
+                if parent != last.0 {
+                    last = (parent, moved_upstream(parent, shared));
+                }
+                moved[block] |= u16::from(last.1) << lane;
+            }
+        }
+    }
+    if (0..BLOCKS).fold(0, |still, b| still | nodes.tops[b] & used[b] & !moved[b]) == 0 {
+        return used;
+    }
+
+    // Which of them are needed comes out one at a time, too slowly to wait for each.
+    nodes.parents.iter().for_each(prefetch);
+    let mut moved_blocks = 0u128;
+    for block in 0..BLOCKS {
+        let own = u128::from(moved[block] != 0) << block;
+        if nodes.sources[block] & (moved_blocks | own) != 0 {
+            let inner = used[block] & !nodes.tops[block];
+            let has_moved = |moved: &[u16; BLOCKS], lane: usize| {
+                let parent = Address(nodes.parents[block][lane]);
+
+                (moved[parent.block()] >> parent.lane() & 1) << lane & inner
+            };
+            if nodes.sources[block] >> block & 1 == 0 {
+                moved[block] |= (0..LANES).fold(0, |lanes, lane| lanes | has_moved(&moved, lane));
+            } else {
+                (0..LANES).for_each(|lane| moved[block] |= has_moved(&moved, lane));
+            }
+        }
+        moved_blocks |= u128::from(moved[block] != 0) << block;
+    }
+    moved
+}
+
+fn moved_upstream(parent: Address, shared: &Shared<'_>) -> bool {
+    let Some(Some(page)) = shared.upstream.get(parent.page()) else { return false };
+    page.nodes.stamps[parent.block()] == shared.revision
+        && page.nodes.moved[parent.block()] >> parent.lane() & 1 == 1
+}

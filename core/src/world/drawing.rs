@@ -1,0 +1,193 @@
+//! What a renderer reads from a world: what to draw where, and whether that has changed.
+//!
+//! ```
+//! use tierra_core::{Transform, World, drawing::Drawn};
+//!
+//! let mut world = World::new();
+//! let rock = world.spawn(Transform::IDENTITY)?;
+//! world.propagate();
+//! let uploaded = Drawn::of(&world).revision();
+//! assert!(!Drawn::of(&world).changed_since(rock, uploaded));
+//!
+//! world.set_transform(rock, Transform::from_xyz(1.0, 0.0, 0.0))?;
+//! world.propagate();
+//! assert!(Drawn::of(&world).changed_since(rock, uploaded));
+//! # Ok::<(), tierra_core::EntityError>(())
+//! ```
+
+pub use crate::world::identity::WorldId;
+use crate::{
+    base::{
+        graphics::{Color, Graphic},
+        id::{Entity, Ids, PageMask, bits},
+        math::lanes::LANES,
+    },
+    ecs::component::Component,
+    tree::storage::Address,
+    world::{LocalTint, World},
+};
+
+/// Up to 1,024 components of one type, of entities with neighbouring ids: a unit to cache or to
+/// hand to a job.
+pub struct Chunk<'w, T> {
+    index: usize,
+    revision: u64,
+    mask: &'w PageMask,
+    values: &'w [T],
+    ids: &'w Ids<Address>,
+}
+
+impl<'w, T> Chunk<'w, T> {
+    /// Which chunk this is. An entity stays in one for life.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// A number that differs whenever a component in this chunk was added, removed or written.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// How many components it has.
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Whether it has lost all of its components.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// Its entities and their components, in the order of their indices.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &'w T)> + use<'w, T> {
+        let ids = self.ids;
+        self.mask.indices(self.index).map(|index| ids.entity(index)).zip(self.values)
+    }
+}
+
+/// The drawn transforms of up to 16 entities, laid out for SIMD: see [`Drawn::group`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+#[repr(C, align(64))]
+pub struct DrawnGroup {
+    /// The twelve floats of [`glam::Affine3A::to_cols_array`], each with a lane for each entity.
+    pub floats: [[f32; LANES]; 12],
+    /// A bit for each entity that may have changed. The others' lanes hold anything.
+    pub changed: u16,
+    /// A bit for each of those that lives and is visible.
+    pub visible: u16,
+}
+
+/// A world as a renderer sees it. It is only a reference, so make one wherever it is needed.
+///
+/// A single entity's place and visibility are [`World::drawn_transform`] and [`World::is_drawn`].
+#[derive(Clone, Copy, Debug)]
+pub struct Drawn<'w> {
+    world: &'w World,
+}
+
+impl<'w> Drawn<'w> {
+    /// The view of `world`.
+    #[inline(always)]
+    pub fn of(world: &'w World) -> Self {
+        Drawn { world }
+    }
+
+    /// Which world this is. A cache must start anew when it is given another.
+    pub fn world_id(self) -> &'w WorldId {
+        self.world.id()
+    }
+
+    /// All components of one type, in chunks that tell when they change. A chunk that has appeared
+    /// is listed from then on, even when empty.
+    pub fn chunks<T: Component>(self) -> impl Iterator<Item = Chunk<'w, T>> {
+        let ids = self.world.scene.hierarchy.ids();
+        self.world.components.column::<T>().into_iter().flat_map(move |column| {
+            column.values.pages.iter().enumerate().filter_map(move |(index, page)| {
+                let mask = &column.presence.page(index)?.mask;
+                Some(Chunk { index, revision: page.revision, mask, values: &page.values, ids })
+            })
+        })
+    }
+
+    /// Fills `out` with the drawn transform and visibility of up to 16 `entities`.
+    ///
+    /// It skips those whose bit in `wanted` is clear and, if `since` is a [revision](Drawn::revision),
+    /// those that have not changed since. It is several times quicker for entities that were spawned
+    /// together.
+    #[inline]
+    pub fn group(self, entities: &[Entity], wanted: u16, since: Option<u64>, out: &mut DrawnGroup) {
+        let (world, hierarchy) = (self.world, &self.world.scene.hierarchy);
+        (out.changed, out.visible) = (0, 0);
+        if wanted == u16::MAX
+            && world.is_propagated()
+            && let Some(entities) = entities.first_chunk()
+            && let Some((first, moved_at)) = hierarchy.drawn_run(entities)
+        {
+            if since.is_none_or(|since| moved_at > since) {
+                hierarchy.copy_run(first, &mut out.floats);
+                (out.changed, out.visible) =
+                    (u16::MAX, hierarchy.visible_from(entities[0].index()));
+            }
+            return;
+        }
+        for lane in bits(wanted.into()).map(|lane| lane % LANES) {
+            let Some(&entity) = entities.get(lane) else { return };
+            if since.is_none_or(|since| self.changed_since(entity, since)) {
+                out.changed |= 1 << lane;
+                if let Some(matrix) =
+                    world.drawn_transform(entity).filter(|_| world.is_drawn(entity))
+                {
+                    out.visible |= 1 << lane;
+                    out.floats
+                        .iter_mut()
+                        .zip(matrix.to_cols_array())
+                        .for_each(|(row, float)| row[lane] = float);
+                }
+            }
+        }
+    }
+
+    /// A number that stays the same as long as no drawn transform or visibility changes.
+    pub fn revision(self) -> u64 {
+        let is_posing =
+            !self.world.is_propagated() || self.world.pose_reader().samples_between_steps();
+        self.world.scene.hierarchy.drawn_revision(is_posing)
+    }
+
+    /// Whether an entity's drawn transform or visibility may have changed since
+    /// [`Drawn::revision`] gave `revision`.
+    #[inline]
+    pub fn changed_since(self, entity: Entity, revision: u64) -> bool {
+        !self.world.is_propagated()
+            || self.world.scene.hierarchy.drawn_changed_since(entity, revision)
+    }
+
+    /// A number that stays the same as long as a rig's [reach](World::rig_reach) holds. It is known
+    /// only with a level of detail, and while nothing has changed since [`World::propagate`].
+    #[inline]
+    pub fn rig_revision(self, root: Entity) -> Option<u64> {
+        self.world.rig_revision(root)
+    }
+
+    /// The tint to draw an entity's `graphic` with: its own, times the
+    /// [local one](World::set_local_tint). A change of either revises the graphic's [`Chunk`].
+    #[inline]
+    pub fn tint(self, entity: Entity, graphic: &Graphic) -> Color {
+        let tints = self.world.components.column::<LocalTint>().filter(|tints| !tints.is_empty());
+        let Some(tints) = tints.filter(|_| self.world.contains(entity)) else {
+            return graphic.tint;
+        };
+        let lineage = self.world.scene.hierarchy.links().lineage(entity.index());
+        lineage.filter_map(|node| tints.get(node)).fold(graphic.tint, |own, LocalTint(local)| {
+            let (own, local) = (own.to_array(), local.to_array());
+            Color::from([0, 1, 2, 3].map(|i| own[i] * local[i]))
+        })
+    }
+
+    /// Whether any entity has a [local tint](World::set_local_tint). If none has, [`Drawn::tint`]
+    /// need not be asked.
+    pub fn has_local_tints(self) -> bool {
+        self.world.components.column::<LocalTint>().is_some_and(|tints| !tints.is_empty())
+    }
+}

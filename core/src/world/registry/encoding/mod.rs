@@ -1,0 +1,19 @@
+//! One value as bytes, and back.
+
+mod decode;
+mod positional;
+mod read;
+mod samples;
+mod token;
+mod values;
+mod write;
+
+pub(crate) use positional::from_postcard;
+pub(crate) use read::decode;
+pub(crate) use samples::Sampler;
+pub(crate) use token::texts;
+pub(crate) use values::{Blob, Decoded, Values};
+pub(crate) use write::encode;
+
+use crate::ecs::reflection::walk;
+pub(crate) use crate::ecs::reflection::{Mismatch, fingerprint, hash};

@@ -1,0 +1,117 @@
+//! The types that are simulation state, and all else that a game registers.
+
+use std::{
+    any::{Any, TypeId, type_name},
+    collections::BTreeMap,
+    sync::Arc,
+};
+
+use super::{conversion::Conversion, stored::Stored};
+use crate::ecs::{
+    component::short_name,
+    reflection::{Description, Reflection, Root},
+};
+
+/// Why something could not be registered or called.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RegistryError {
+    /// Another type has this name.
+    #[error("another type is registered as `{0}`; give this one its own name with `named`")]
+    NameTaken(&'static str),
+    /// The type was registered before under another name.
+    #[error("`{0}` is registered already, as `{1}`")]
+    Renamed(&'static str, &'static str),
+    /// A conversion is from the very name and version that a type is saved under.
+    #[error("`{0}` has a conversion from its own version, {1}; give it a higher `version`")]
+    SameVersion(&'static str, u32),
+    /// No function has this name.
+    #[error("no function is registered as `{0}`")]
+    MissingFunction(String),
+    /// The function with this name has another signature than the one asked for.
+    #[error("the function `{name}` is a `{signature}`")]
+    WrongSignature {
+        /// Its name.
+        name: String,
+        /// What it takes and returns.
+        signature: &'static str,
+    },
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+pub(crate) enum Role {
+    Component,
+    Resource,
+    Event,
+}
+
+/// A type whose values are simulation state.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub key: TypeId,
+    pub role: Role,
+    pub name: &'static str,
+    /// Holds nothing; it knows the type.
+    pub empty: Arc<dyn Stored>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Registry {
+    pub reflection: Reflection,
+    /// It only grows, so positions last.
+    pub entries: Vec<Entry>,
+    pub unsaved: Vec<TypeId>,
+    pub conversions: Vec<Conversion>,
+    /// The types that files may hold and the game no longer has.
+    pub removed: Vec<&'static str>,
+    /// Each with the name of its signature.
+    pub(super) functions: BTreeMap<String, (Arc<dyn Any + Send + Sync>, &'static str)>,
+}
+
+impl Registry {
+    pub fn add_type<T: Any>(&mut self, description: Description<T>) -> Result<(), RegistryError> {
+        let (key, name) = (TypeId::of::<T>(), description.info.name);
+        if self.reflection.types.iter().any(|(&other, info)| other != key && info.name == name) {
+            return Err(RegistryError::NameTaken(name));
+        } else if let Some(old) = self.reflection.types.get(&key).filter(|old| old.name != name) {
+            return Err(RegistryError::Renamed(short_name(type_name::<T>()), old.name));
+        }
+        let version = description.info.version;
+        if self.conversion(name, version).is_some() {
+            return Err(RegistryError::SameVersion(name, version));
+        }
+        self.reflection.types.insert(key, description.info);
+        Ok(())
+    }
+
+    pub(super) fn add<T: Any>(
+        &mut self,
+        description: Description<T>,
+        role: Role,
+        empty: impl Stored,
+    ) -> Result<(), RegistryError> {
+        let (key, name) = (TypeId::of::<T>(), description.info.name);
+        self.add_type(description)?;
+        if self.position(key, role).is_none() {
+            self.entries.push(Entry { key, role, name, empty: Arc::new(empty) });
+            match role {
+                Role::Component => self.reflection.add_root(name, key, Root::Component(key)),
+                Role::Resource => self.reflection.add_root(name, key, Root::Resource(key)),
+                Role::Event => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn position(&self, key: TypeId, role: Role) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.key == key && entry.role == role)
+    }
+
+    pub fn conversion(&self, name: &str, version: u32) -> Option<&Conversion> {
+        self.conversions
+            .iter()
+            .find(|known| (known.from.name, known.from.version) == (name, version))
+    }
+}

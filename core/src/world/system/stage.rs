@@ -1,0 +1,249 @@
+//! Runs the systems of one phase, wave by wave, and then applies their commands. A wave is a set of
+//! systems that can run side by side.
+
+use std::{
+    panic::{self, AssertUnwindSafe},
+    time::{Duration, Instant},
+};
+
+use tierra_jobs::{Cycle, JobGraph};
+
+use super::{
+    System, SystemError, SystemId,
+    function::{Body, Outcome},
+    param::{Moment, Origin},
+    task::{Task, skip_changes},
+};
+use crate::world::{
+    CommandBuffer, IdShare, World,
+    query::{Loans, Watched},
+};
+
+#[derive(Default)]
+pub(super) struct Stage {
+    entries: Vec<Entry>,
+    graph: JobGraph,
+    /// The graph's waves, each in ascending order.
+    waves: Vec<Vec<usize>>,
+    /// The graph is made anew by the first run after a change.
+    is_planned: bool,
+    /// The readers that removed systems left behind, which each run empties.
+    left_behind: Vec<Watched>,
+}
+
+struct Entry {
+    id: SystemId,
+    task: Task,
+    conditions: Vec<Task>,
+    buffer: CommandBuffer,
+    id_share: IdShare,
+    /// The positions of the systems that have been ordered after this one.
+    followers: Vec<usize>,
+    /// Whether it runs in the wave that is under way.
+    is_due: bool,
+    outcome: Outcome,
+    took: Duration,
+}
+
+impl Stage {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.left_behind.is_empty()
+    }
+
+    pub fn add(&mut self, id: SystemId, system: System, world: &mut World) {
+        let origin = Origin { name: system.name, phase: id.phase };
+        let mut start = |callable| Task::new(callable, world, origin);
+        self.entries.push(Entry {
+            id,
+            task: start(system.callable),
+            conditions: system.conditions.into_iter().map(start).collect(),
+            buffer: CommandBuffer::default(),
+            id_share: IdShare::ONLY,
+            followers: Vec::new(),
+            is_due: false,
+            outcome: Ok(true),
+            took: Duration::ZERO,
+        });
+        self.is_planned = false;
+    }
+
+    pub fn remove(&mut self, id: SystemId, world: &mut World) {
+        let Some(position) = self.position(id) else { return };
+        let Entry { task, conditions, followers: inherited, .. } = self.entries.remove(position);
+        for Entry { followers, .. } in &mut self.entries {
+            if followers.contains(&position) {
+                followers.retain(|&follower| follower != position);
+                followers.extend(&inherited);
+            }
+            followers.iter_mut().filter(|later| **later > position).for_each(|later| *later -= 1);
+        }
+        let tasks = conditions.into_iter().chain([task]);
+        self.left_behind.extend(tasks.flat_map(|task| task.remove(world)));
+        self.is_planned = false;
+    }
+
+    pub fn order(&mut self, earlier: SystemId, later: SystemId) -> Result<(), SystemError> {
+        let positions = self.position(earlier).zip(self.position(later));
+        let (earlier, later) = positions.ok_or(SystemError::NotInOnePhase(earlier, later))?;
+        let makes_cycle = self.leads_to(later, earlier);
+        self.entries[earlier].followers.push(later);
+        self.is_planned = false;
+        // Planning finds the systems that the cycle goes through.
+        if makes_cycle && let Err(Cycle(positions)) = self.plan() {
+            self.entries[earlier].followers.pop();
+            let names = positions.iter().map(|&position| self.entries[position].task.name);
+            return Err(SystemError::Cycle(names.collect()));
+        }
+        Ok(())
+    }
+
+    fn position(&self, id: SystemId) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.id == id)
+    }
+
+    /// Whether `last` is `first`, or has been ordered after it, directly or not.
+    fn leads_to(&self, first: usize, last: usize) -> bool {
+        let (mut reached, mut pending) = (vec![false; self.entries.len()], vec![first]);
+        while let Some(position) = pending.pop() {
+            if !std::mem::replace(&mut reached[position], true) {
+                pending.extend(&self.entries[position].followers);
+            }
+        }
+        reached[last]
+    }
+
+    fn plan(&mut self) -> Result<(), Cycle> {
+        let accesses: Vec<_> =
+            self.entries.iter().map(|e| e.task.callable.needs.data.access.clone()).collect();
+        let orderings = self.entries.iter().enumerate();
+        let orderings =
+            orderings.flat_map(|(at, entry)| entry.followers.iter().map(move |&f| (at, f)));
+        self.graph = JobGraph::new(&accesses, &orderings.collect::<Vec<_>>())?;
+        self.is_planned = true;
+        self.waves = self.graph.waves().to_vec();
+        self.waves.iter_mut().for_each(|wave| wave.sort_unstable());
+        let spawns = |entry: &&mut Entry| entry.task.callable.needs.commands > 0;
+        let systems = self.entries.iter_mut().filter(spawns).count();
+        for (system, entry) in self.entries.iter_mut().filter(spawns).enumerate() {
+            entry.id_share = IdShare { system, systems, lane: None };
+        }
+        Ok(())
+    }
+
+    /// # Panics
+    /// If a system does. The commands that were not applied yet are dropped.
+    pub fn run(&mut self, world: &mut World) {
+        if !self.is_planned {
+            self.plan().expect("cycles were refused");
+        }
+        self.left_behind.iter_mut().for_each(|watched| skip_changes(watched, world));
+        let run = AssertUnwindSafe(|| {
+            for wave in 0..self.waves.len() {
+                let first = self.waves[wave][0];
+                match self.entries[first].task.callable.body {
+                    Body::Exclusive(_) => self.run_alone(first, world),
+                    Body::Shared(_) => self.run_wave(wave, world),
+                }
+            }
+            self.sync(world);
+        });
+        if let Err(panic) = panic::catch_unwind(run) {
+            for entry in &mut self.entries {
+                entry.buffer = CommandBuffer::default();
+                entry.tell_all(world, Moment::AfterRun);
+            }
+            panic::resume_unwind(panic);
+        }
+    }
+
+    fn run_alone(&mut self, position: usize, world: &mut World) {
+        self.sync(world);
+        let entry = &mut self.entries[position];
+        if entry.should_run(world)
+            && let Body::Exclusive(body) = &mut entry.task.callable.body
+        {
+            let name = entry.task.name;
+            profiling::scope!("system", name);
+            if let Err(cause) = body(world) {
+                world.refusals.add(name, cause);
+            }
+            world.refusals.report_bad_writes(name);
+        }
+    }
+
+    fn run_wave(&mut self, wave: usize, world: &mut World) {
+        let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
+        let (members, entries) = (&self.waves[wave], &mut self.entries);
+        for &position in members {
+            let entry = &mut entries[position];
+            entry.is_due = entry.should_run(world);
+            if entry.is_due {
+                entry.task.prepare(world);
+                (total, longest) = (total + entry.took, longest.max(entry.took));
+            }
+        }
+        let pool = world.pool.clone();
+        Loans::of(world, |loans| {
+            // What running side by side would have saved the last time.
+            let saving = (total - longest).as_nanos().try_into().unwrap_or(usize::MAX);
+            let due = members_of(entries, members).filter(|entry| entry.is_due);
+            pool.for_each_if_worth(saving, due, |entry| entry.run(loans));
+        });
+        for &position in &self.graph.waves()[wave] {
+            let Entry { task, outcome, is_due: true, .. } = &mut self.entries[position] else {
+                continue;
+            };
+            task.finish(world, std::mem::replace(outcome, Ok(true)));
+        }
+    }
+
+    /// A sync point: applies all commands so far, in the order of the systems.
+    fn sync(&mut self, world: &mut World) {
+        for entry in &mut self.entries {
+            entry.buffer.reserve(&mut world.scene.hierarchy);
+        }
+        for &position in self.graph.order() {
+            let entry = &mut self.entries[position];
+            entry.buffer.apply(world, entry.task.name);
+        }
+    }
+}
+
+impl Entry {
+    fn tell_all(&mut self, world: &mut World, moment: Moment) {
+        self.task.tell(world, moment);
+        self.conditions.iter_mut().for_each(|condition| condition.tell(world, moment));
+    }
+
+    /// Whether it is switched on and its conditions hold, which are asked until one does not.
+    fn should_run(&mut self, world: &mut World) -> bool {
+        if !world.systems.is_on(self.id, &world.resources) {
+            self.tell_all(world, Moment::WhileOff);
+            return false;
+        }
+        self.conditions.iter_mut().all(|condition| {
+            condition.prepare(world);
+            let outcome = Loans::of(world, |loans| condition.run(loans, None));
+            condition.finish(world, outcome)
+        })
+    }
+
+    fn run<'w>(&'w mut self, loans: &Loans<'_, 'w>) {
+        profiling::scope!("system", self.task.name);
+        let start = Instant::now();
+        self.outcome = self.task.run(loans, Some((&mut self.buffer, self.id_share)));
+        self.took = start.elapsed();
+    }
+}
+
+/// The entries at `positions`, which ascend.
+fn members_of<'a>(
+    entries: &'a mut [Entry],
+    positions: &[usize],
+) -> impl Iterator<Item = &'a mut Entry> {
+    let (mut entries, mut passed) = (entries.iter_mut(), 0);
+    positions.iter().map(move |&position| {
+        let skipped = position - std::mem::replace(&mut passed, position + 1);
+        entries.nth(skipped).expect("it is among the entries")
+    })
+}

@@ -1,0 +1,137 @@
+//! One function that has been added to a world, a system or a run condition, with the readers of the
+//! changes that it asks for.
+
+use std::{any::TypeId, sync::Arc};
+
+use super::{
+    function::{Body, Callable, Outcome},
+    param::{Moment, Origin, Supply},
+    presence,
+};
+use crate::{
+    base::id::{Audience, IdSet, Journal},
+    ecs::component::AnyColumn,
+    world::{
+        CommandBuffer, IdShare, World,
+        query::{Data, Lender, Loans, PresenceChanges, Watched},
+    },
+};
+
+pub(super) struct Task {
+    /// The system's name.
+    pub name: &'static str,
+    pub callable: Callable,
+    audience: Audience,
+    /// One for each `Changed` filter.
+    watched: Vec<Watched>,
+    /// One for each type in an `Added` filter or a `Removed` argument.
+    presence: Vec<PresenceChanges>,
+}
+
+impl Task {
+    pub fn new(mut callable: Callable, world: &mut World, origin: Origin) -> Self {
+        let audience = if origin.phase.is_in_step() { Audience::Step } else { Audience::Frame };
+        if let Body::Shared(body) = &mut callable.body {
+            body.init(world, origin);
+        }
+        let declared = &callable.needs.data;
+        declared.columns.iter().for_each(|make| make(&mut world.components));
+        let watched = declared.watched.iter().map(|&data| {
+            let reader = match data {
+                Data::Component(key) => column(world, key).add_reader(audience),
+                _ => world.scene.hierarchy.add_move_reader(audience),
+            };
+            journal(world, data).set_name(reader, origin.name);
+            Watched { data, reader, changed: IdSet::default() }
+        });
+        let watched = watched.collect();
+        let presence = declared.tracked.iter().map(|&component| {
+            let (tracker, (added, removed)) =
+                (presence::add(world, component, origin), Default::default());
+            PresenceChanges { component, tracker, added, removed }
+        });
+        Task { name: origin.name, presence: presence.collect(), callable, audience, watched }
+    }
+
+    /// Frees what it holds in the world. It returns the step's readers of changes, which have to
+    /// stay, because snapshots know them by their positions.
+    pub fn remove(mut self, world: &mut World) -> Vec<Watched> {
+        self.tell(world, Moment::Removal);
+        self.presence.iter().for_each(|changes| presence::remove(world, changes.tracker));
+        if self.audience == Audience::Frame {
+            for Watched { data, reader, .. } in self.watched.drain(..) {
+                journal(world, data).set_owner(reader, &Arc::new(()));
+            }
+        }
+        self.watched
+    }
+
+    pub fn tell(&mut self, world: &mut World, moment: Moment) {
+        if let Body::Shared(body) = &mut self.callable.body {
+            body.update(world, moment);
+        }
+    }
+
+    pub fn prepare(&mut self, world: &mut World) {
+        if self.reads_stored_world_transforms() {
+            world.propagate_fully();
+        }
+        for Watched { data, reader, changed } in &mut self.watched {
+            journal(world, *data).take(*reader, changed);
+            if let Data::Component(key) = *data {
+                let presence = column(world, key).presence();
+                changed.restrict(|page| presence.mask(page));
+            }
+        }
+        self.presence.iter_mut().for_each(|changes| presence::take(world, changes));
+        self.tell(world, Moment::BeforeRun);
+    }
+
+    pub fn run<'w>(
+        &'w mut self,
+        loans: &Loans<'_, 'w>,
+        commands: Option<(&'w mut CommandBuffer, IdShare)>,
+    ) -> Outcome {
+        let mut lender = Lender::new(loans, self.audience);
+        lender.reads_stored_world_transforms = self.reads_stored_world_transforms();
+        (lender.watched, lender.presence_changes) = (&self.watched, &self.presence);
+        let Body::Shared(body) = &mut self.callable.body else { unreachable!("it runs alone") };
+        body.run(&mut Supply { system: self.name, lender, loans, commands })
+    }
+
+    /// Reports what went wrong in a run, and returns the function's answer; `false` for an error.
+    pub fn finish(&mut self, world: &mut World, outcome: Outcome) -> bool {
+        self.tell(world, Moment::AfterRun);
+        let answer = outcome.map_err(|cause| world.refusals.add(self.name, cause));
+        let access = &self.callable.needs.data.access;
+        if access.writes(&Data::Transforms) {
+            world.refusals.report_bad_writes(self.name);
+        }
+        // A system is not told of its own writes, and nobody else can have made any.
+        let written = self.watched.iter_mut().filter(|watched| access.writes(&watched.data));
+        written.for_each(|watched| skip_changes(watched, world));
+        answer == Ok(true)
+    }
+
+    /// A system that writes transforms cannot work out world transforms as it goes.
+    fn reads_stored_world_transforms(&self) -> bool {
+        let declared = &self.callable.needs.data;
+        declared.reads_world_transforms && declared.access.writes(&Data::Transforms)
+    }
+}
+
+/// Counts all changes so far as seen.
+pub(super) fn skip_changes(watched: &mut Watched, world: &mut World) {
+    journal(world, watched.data).take(watched.reader, &mut watched.changed);
+}
+
+fn column(world: &mut World, key: TypeId) -> &mut dyn AnyColumn {
+    &mut **world.components.get_mut(key).expect("made when the system was added")
+}
+
+fn journal(world: &mut World, data: Data) -> &mut Journal {
+    match data {
+        Data::Component(key) => column(world, key).journal(),
+        _ => world.scene.hierarchy.moves(),
+    }
+}
