@@ -102,7 +102,7 @@ fn command(
             (1.., _) if headcount.0[player] < 5 => {
                 _ = commands.spawn((Transform::IDENTITY, Faction(player)))
             }
-            (..0, Some((member, _))) => commands.despawn(member),
+            (..=-1, Some((member, _))) => commands.despawn(member),
             _ => {}
         }
     }

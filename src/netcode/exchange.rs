@@ -153,7 +153,7 @@ impl Exchange {
         let number = self.roster.peers.iter().position(|peer| peer.address == Some(from))?;
         let (header, mut items) = packet::read(packet)?;
         let Item::Report { report, held, .. } = items.next()? else { return None };
-        let seating = self.roster.seating(number, own);
+        let lineup = self.roster.lineup(number, own);
 
         let peer = &mut self.roster.peers[number];
         if peer.caller.replace(header.from).is_none() {
@@ -166,7 +166,7 @@ impl Exchange {
         }
         if peer.is_dropped || header.to != Some(self.report.session) {
             return None;
-        } else if header.seating != seating {
+        } else if header.lineup != lineup {
             self.failure.get_or_insert(NetError::OtherPlayers { player: peer.players[0] });
             return None;
         }
@@ -275,7 +275,7 @@ impl Exchange {
             let header = Header {
                 from: self.report.session,
                 to: peer.session(),
-                seating: roster.seating(roster.own, number),
+                lineup: roster.lineup(roster.own, number),
                 clock: micros(now),
                 echo: peer.heard.map(|(at, clock)| clock.saturating_add(micros(now - at))),
             };

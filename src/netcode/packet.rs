@@ -36,7 +36,7 @@ pub(super) struct Header {
     /// The recipient's, which proves that the packet is not left over from an earlier match.
     pub to: Option<u64>,
     /// A hash of which players are at which peer, and of the sender's and recipient's numbers.
-    pub seating: u64,
+    pub lineup: u64,
     /// The sender's clock, in microseconds.
     pub clock: u64,
     /// The recipient's last `clock`, plus the time since that arrived.

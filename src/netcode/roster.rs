@@ -134,8 +134,8 @@ impl Roster {
         })
     }
 
-    /// For [`Header::seating`](packet::Header::seating).
-    pub fn seating(&self, from: usize, to: usize) -> u64 {
+    /// For [`Header::lineup`](packet::Header::lineup).
+    pub fn lineup(&self, from: usize, to: usize) -> u64 {
         let seats = self.peers.iter().flat_map(|peer| peer.players.iter().chain(&[usize::MAX]));
         packet::hash(seats.chain(&[from, to]).map(|&number| number as u8))
     }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tierra::{
     Action, Binding, Entity, EntityError, Graphic, Play, Playback, SaveError, Transform, Trigger,
-    World,
+    World, WorldActions,
     assets::{Importer, Model, Source},
 };
 

@@ -41,7 +41,7 @@ pub(crate) fn bindings_to_ron(
 ) -> Result<String, ActionError> {
     let owner = owner.into();
     owner.entity().map(|entity| world.check_alive(entity)).transpose()?;
-    let mut namer = Namer { world: world, owner, lookups: Lookups::default() };
+    let mut namer = Namer { world, owner, lookups: Lookups::default() };
     let named = bindings(world, owner).map(|(_, binding)| namer.binding(binding.clone()));
     let named: Vec<Binding> = named.collect::<Result<_, _>>()?;
     let layout = PrettyConfig::new().depth_limit(3).new_line("\n");

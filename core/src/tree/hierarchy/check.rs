@@ -195,7 +195,8 @@ mod tests {
     #[test]
     fn each_kind_of_damage_to_the_tree_is_named() {
         assert_eq!(swept_tree().check(&NoRigs, &|_| true), Ok(()));
-        let cases: &[(Invariant, fn(&mut Hierarchy))] = &[
+        type Damage = fn(&mut Hierarchy);
+        let cases: &[(Invariant, Damage)] = &[
             (Invariant::Links, |it| it.links.nodes[0].next = 1),
             (Invariant::Links, |it| it.links.nodes[2].parent = 1),
             (Invariant::Links, |it| it.links.nodes[3].previous = 1),

@@ -245,7 +245,8 @@ mod tests {
         sound.list_joint(20);
         assert_eq!(sound.check(), Ok(()));
 
-        let cases: &[(Invariant, fn(&mut Sample))] = &[
+        type Damage = fn(&mut Sample);
+        let cases: &[(Invariant, Damage)] = &[
             (Invariant::Addresses, |it| it.page(1).len += 1),
             (Invariant::Addresses, |it| it.page(1).nodes.entities[20] = 2),
             (Invariant::Addresses, |it| it.page(2).nodes.parents[0][0] -= 1),

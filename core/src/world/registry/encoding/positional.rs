@@ -29,7 +29,8 @@ pub(super) fn read<T: DeserializeOwned>(
     let then: Vec<&str> = then.iter().map(String::as_str).collect();
     let (now, form) = (&values.listed_now[..], Form::of::<T>());
     let declared = if let Form::Struct(fields) = form { fields } else { &[] };
-    let read_all = |read: &dyn Fn(&[u8]) -> Option<(T, u64)>| {
+    type Read<'a, T> = &'a dyn Fn(&[u8]) -> Option<(T, u64)>;
+    let read_all = |read: Read<'_, T>| {
         values.blobs.iter().map(|blob| read(&blob.0)).collect::<Option<(Vec<T>, Vec<u64>)>>()
     };
     let whole = |(value, rest): (T, &[u8])| match (values.are_events, rest) {
@@ -201,7 +202,8 @@ struct Input<'de> {
 
 #[inline(never)]
 fn stack_address() -> usize {
-    std::ptr::from_ref(std::hint::black_box(&mut 0u8)).addr()
+    let local = 0u8;
+    std::ptr::from_ref(std::hint::black_box(&local)).addr()
 }
 
 impl<'de> Input<'de> {
