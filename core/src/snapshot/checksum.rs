@@ -15,6 +15,8 @@ pub(super) enum Summand<'a> {
     Nodes,
     /// With the entities whose values have changed since the last checksum.
     Values(&'a Entry, &'a IdSet),
+    /// The local with this key. Only recordings tell the locals apart.
+    Local(&'a str),
 }
 
 impl World {

@@ -83,6 +83,18 @@ pub enum SaveError {
         /// The names of those that the world has.
         candidates: Vec<String>,
     },
+    /// Systems that share a name hold state, and their number has changed since the file was written.
+    #[error(
+        "the file has state for {saved} systems called `{name}`, and the game has {now}; tell them apart with `.named`"
+    )]
+    AmbiguousSystem {
+        /// The name that they share.
+        name: String,
+        /// How many there were.
+        saved: usize,
+        /// How many there are.
+        now: usize,
+    },
     /// A replay's checksum was not the recorded one after this step.
     #[error("the replay differs from the recording after step {0}")]
     Diverged(u64),

@@ -13,6 +13,7 @@ use super::{
     nodes::{self, Node},
     readers::{self, Reader},
     saved_type::Type,
+    system_state::{self, Namesakes},
 };
 use crate::{
     animation::AnimationState,
@@ -37,6 +38,9 @@ pub(super) struct Contents {
     pub readers: Vec<Reader>,
     /// By role and name. A resource that was registered is listed even if it was absent.
     pub types: Vec<Type>,
+    /// The step's systems that hold state, by name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub systems: Vec<Namesakes>,
     /// The rigs of version 1 do not say which skeleton they have.
     #[serde(skip)]
     pub lacks_skeletons: bool,
@@ -70,6 +74,7 @@ impl Contents {
             dead,
             readers: Reader::list(systems, snapshot.backlogs.iter().map(ascending)),
             types,
+            systems: system_state::list(world),
             lacks_skeletons: false,
         })
     }

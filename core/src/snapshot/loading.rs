@@ -12,6 +12,7 @@ use super::{
     readers::{self, Reader},
     renumbering::{self, GainedNode},
     saved_type::Type,
+    system_state,
 };
 use crate::{
     base::{asset::replacing_handles, id::IdSet, time::TimeState},
@@ -21,6 +22,7 @@ use crate::{
             Registry, Role, StoredAt,
             encoding::{Decoded, Values},
         },
+        system::LOCALS,
     },
 };
 
@@ -40,6 +42,7 @@ impl Contents {
             && physics_remainder <= MAX_PHYSICS_REMAINDER;
         let rates_fit = [scale, speed].iter().all(|rate| (0.0..f32::INFINITY).contains(rate));
         require(counts_fit && rates_fit, "its clocks are out of range")?;
+        self.systems.iter().try_for_each(|namesakes| namesakes.check(world))?;
         let renames = Renames::find(&self.assets, world.assets())?;
         let (mut forest, registry) =
             (Forest::new(&self.nodes, &self.dead)?, world.registry().clone());
@@ -48,7 +51,11 @@ impl Contents {
         let mut readers = vec![None; parts.len()];
         for saved in &self.types {
             let decoded = replacing_handles(&renames.keys, || saved.decode(&registry, &renames))?;
-            let Some((position, decoded)) = decoded else { continue };
+            let Some((position, mut decoded)) = decoded else { continue };
+            let fit = || system_state::fit(&mut decoded, &self.systems, world);
+            if !replacing_handles(&renames.keys, fit)? {
+                continue;
+            }
             let systems = readers::of(&registry.entries[position], world);
             let places = saved.places(&decoded, &forest, &systems, step)?;
             parts[position].stored.fill(&decoded, &places);
@@ -112,7 +119,9 @@ impl Type {
                 && conversion.map_or(entry.name == self.name, |c| c.to == entry.key)
         });
         let Some(position) = found else {
-            let is_dropped = self.values.is_empty() || registry.removed.contains(&&*self.name);
+            let is_dropped = self.values.is_empty()
+                || self.name == LOCALS
+                || registry.removed.contains(&&*self.name);
             return is_dropped
                 .then_some(None)
                 .ok_or_else(|| SaveError::UnknownType(self.name.clone()));

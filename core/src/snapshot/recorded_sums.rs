@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    SaveError,
+    SaveError, SnapshotError,
     asset_names::{AssetRecord, Renames},
     checksum::Summand,
     readers,
@@ -22,6 +22,7 @@ use crate::{
             Entry, Role,
             encoding::{Sampler, Values},
         },
+        system::{Claim, LOCALS, Locals, Purpose},
     },
 };
 
@@ -36,7 +37,7 @@ pub(super) struct RecordedSums {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Part {
-    /// `None` for the clocks and the nodes.
+    /// `None` for the clocks, the nodes and a local.
     role: Option<Role>,
     name: String,
     version: u32,
@@ -46,14 +47,38 @@ struct Part {
     last_sum: u64,
 }
 
-impl Summand<'_> {
-    fn id(&self) -> (Option<Role>, &'static str) {
+impl<'a> Summand<'a> {
+    fn id(self) -> (Option<Role>, &'a str) {
         match self {
             Summand::Clocks => (None, "clocks"),
             Summand::Nodes => (None, "nodes"),
             Summand::Values(entry, _) => (Some(entry.role), entry.name),
+            Summand::Local(key) => (None, key),
         }
     }
+}
+
+/// Tells `report` each sum. Every local has its own, so that systems may come and go.
+fn for_each_sum(
+    world: &mut World,
+    mut report: impl FnMut(&mut World, Summand<'_>, u64),
+) -> Result<(), SnapshotError> {
+    world.checksum_in_parts(|world, summand, sum| {
+        if summand.id().1 != LOCALS {
+            report(world, summand, sum);
+        }
+    })?;
+    for position in 0..world.systems.keys.claims.len() {
+        let Claim { key, purpose: Purpose::Local(_), .. } = &world.systems.keys.claims[position]
+        else {
+            continue;
+        };
+        let value = world.resource::<Locals>().and_then(|locals| locals.get(key));
+        let sum = value.map_or(Ok(0), |value| (*value.0).sum());
+        let (key, sum) = (key.clone(), sum.map_err(|_| SnapshotError::Unserialisable(LOCALS))?);
+        report(world, Summand::Local(&key), sum);
+    }
+    Ok(())
 }
 
 fn event_readers(entry: &Entry, world: &mut World) -> Vec<String> {
@@ -65,7 +90,7 @@ impl RecordedSums {
     /// Adds the sums of the world as it is.
     pub fn add(&mut self, world: &mut World) -> Result<(), SaveError> {
         let (mut fault, mut next) = (None, 0);
-        let summed = world.checksum_in_parts(|world, summand, sum| {
+        let summed = for_each_sum(world, |world, summand, sum| {
             let known = self.position(summand, next);
             let position = known.unwrap_or_else(|| self.add_part(summand, world));
             let part = &mut self.parts[position];
@@ -85,6 +110,11 @@ impl RecordedSums {
                 if let Err(cause) = entry.empty.sample(world, changed, &mut part.values) {
                     fault = Some(SaveError::unsavable(entry.name, cause));
                 }
+            } else if let Summand::Local(key) = summand
+                && let Some(value) = world.resource::<Locals>().and_then(|locals| locals.get(key))
+                && let Err(cause) = (*value.0).sample(&mut part.values)
+            {
+                fault = Some(SaveError::unsavable(key, cause));
             }
         });
         self.ends.push(self.changes.len());
@@ -136,6 +166,20 @@ impl Part {
             && self.version == world.registry().reflection.types[&entry.key].version
             && self.readers == event_readers(entry, world)
     }
+
+    /// [`Part::is_defined_alike`] for the local that it is the sum of.
+    fn is_local_alike(&self, world: &World, assets: &[AssetRecord]) -> bool {
+        let Some(Purpose::Local(decode)) = world.systems.keys.purpose(&self.name) else {
+            return false;
+        };
+        let renames = Renames::find(assets, world.assets()).unwrap_or_default();
+        self.values.samples.iter().all(|sample| {
+            let value = replacing_handles(&renames.keys, || decode(&sample.value));
+            value
+                .and_then(|value| (*value.0).fingerprint())
+                .is_ok_and(|found| found == sample.fingerprint)
+        })
+    }
 }
 
 /// Follows a replay through the recorded sums.
@@ -166,7 +210,7 @@ impl<'a> Comparison<'a> {
         }
         let (is_start, mut holds, mut next) = (self.done == 0, true, 0);
         self.done += 1;
-        world.checksum_in_parts(|world, summand, sum| {
+        for_each_sum(world, |world, summand, sum| {
             let Some(position) = self.recorded.position(summand, next) else { return };
             next = position + 1;
             if sum == self.expected[position] || self.left_out.contains(&position) {
@@ -174,8 +218,13 @@ impl<'a> Comparison<'a> {
             }
             // The start was loaded, so only a definition can make it differ.
             let is_redefined = is_start
-                || matches!(summand, Summand::Values(entry, _)
-                    if !parts[position].is_defined_alike(entry, world, self.assets));
+                || match summand {
+                    Summand::Values(entry, _) => {
+                        !parts[position].is_defined_alike(entry, world, self.assets)
+                    }
+                    Summand::Local(_) => !parts[position].is_local_alike(world, self.assets),
+                    Summand::Clocks | Summand::Nodes => false,
+                };
             self.left_out.extend(is_redefined.then_some(position));
             holds &= is_redefined;
         })?;

@@ -9,5 +9,7 @@ mod prefabs;
 mod random_changes;
 mod recordings;
 mod released;
+mod systems;
 mod types;
+mod values;
 mod village;

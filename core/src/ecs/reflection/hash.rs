@@ -4,7 +4,10 @@ use super::{
     mismatch::Mismatch,
     walk::{Group, Scalar, Sink, Walk},
 };
-use crate::base::{id::Kind, math::hash::StableHasher};
+use crate::base::{
+    id::{Entity, Kind},
+    math::hash::StableHasher,
+};
 
 /// What a value adds to a checksum. It allocates nothing.
 #[inline]
@@ -120,8 +123,8 @@ impl<const LAYOUT: bool> Sink for ValueHasher<LAYOUT> {
         if matches!(group, Group::List | Group::Map) {
             self.push(count as u64, 64);
         } else if group == Group::Entity && Kind::of(self.word as u32) == Kind::Cosmetic {
-            // Peers give their cosmetic entities different ids.
-            self.word = u64::MAX;
+            // Peers give their cosmetic entities different ids, and a file has none of them.
+            self.word = Entity::NONE.to_bits();
         }
     }
 

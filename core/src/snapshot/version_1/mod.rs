@@ -68,6 +68,7 @@ pub(super) fn read_save(payload: &[u8]) -> Result<Contents, SaveError> {
         dead: file.dead,
         readers: unnamed(file.backlogs),
         types,
+        systems: Vec::new(),
         lacks_skeletons: true,
     })
 }

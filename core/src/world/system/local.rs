@@ -1,29 +1,26 @@
 //! State that belongs to one system.
 
 use std::{
-    any::type_name,
     ops::{Deref, DerefMut},
     sync::Arc,
 };
 
 use super::{
     SystemError, SystemParam,
+    local_value::LocalValue,
     param::{Moment, Origin, Supply},
-    state::{self, BySystem},
+    state::{self, LOCALS, Locals, Purpose},
 };
 use crate::{
-    ecs::{
-        component::{intern, plain_name},
-        reflection::{Description, Saved},
-    },
+    ecs::reflection::{Description, Saved},
     world::World,
 };
 
 /// A value that a system keeps between its runs. It starts as the default.
 ///
 /// In the step it is simulation state: it rolls back, is in the checksum and is saved, with no need
-/// to register it. A save file knows it by its system's name, so give a closure a
-/// [name](super::IntoSystem::named) that lasts.
+/// to register it. A save file knows it by its system's name and its position among that system's
+/// locals, so give a closure a [name](super::IntoSystem::named) that lasts.
 ///
 /// ```
 /// use tierra_core::{Commands, Local, Phase, Transform, World};
@@ -68,23 +65,22 @@ impl<T: Saved + Default> SystemParam for Local<'_, T> {
     type Item<'w> = Local<'w, T>;
 
     fn init(world: &mut World, origin: Origin) -> LocalState<T> {
-        let key = origin.phase.is_in_step().then(|| {
-            // The first name that no other type has.
-            names(type_name::<T>()).find(|name| {
-                world.register_resource(Description::<BySystem<T>>::new(name)).is_ok()
-            });
-            world.systems.keys.claim::<T>(origin.name)
-        });
+        let key = claim(world, origin, Purpose::Local(LocalValue::decode::<T>));
         LocalState { value: T::default(), key, is_borrowed: false }
     }
 
     fn update(local: &mut LocalState<T>, world: &mut World, moment: Moment) {
         let Some(key) = &local.key else { return };
         if moment == Moment::Removal {
-            world.systems.keys.release::<T>(key, &mut world.resources);
+            world.systems.keys.release::<LocalValue>(key, &mut world.resources);
         } else if local.is_borrowed != (moment == Moment::BeforeRun) {
             local.is_borrowed = !local.is_borrowed;
-            std::mem::swap(&mut local.value, state::entry(&mut world.resources, key));
+            let stored: &mut LocalValue = state::entry(&mut world.resources, key);
+            match stored.get_mut() {
+                Some(stored) => std::mem::swap(&mut local.value, stored),
+                // The first run: `value` is the default.
+                None => *stored = LocalValue(Box::new(T::default())),
+            }
         }
     }
 
@@ -96,13 +92,9 @@ impl<T: Saved + Default> SystemParam for Local<'_, T> {
     }
 }
 
-/// What save files may call the locals of a type: best without its module, which may change.
-fn names(full: &'static str) -> impl Iterator<Item = &'static str> {
-    (0..).map(move |attempt| {
-        intern(match attempt {
-            0 => format!("tierra::Local<{}>", plain_name(full)),
-            1 => format!("tierra::Local<{full}>"),
-            _ => format!("tierra::Local<{full}>#{attempt}"),
-        })
-    })
+/// The key of a system's next local, if it is in the step.
+fn claim(world: &mut World, origin: Origin, purpose: Purpose) -> Option<Arc<str>> {
+    let stem = format!("{}:local", origin.key?);
+    world.register_resource(Description::<Locals>::new(LOCALS)).expect("the name is reserved");
+    Some(world.systems.keys.claim(origin.name, &stem, purpose))
 }

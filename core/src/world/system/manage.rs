@@ -4,10 +4,10 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::{
     IntoSystem, Phase, Place, Schedule, System, SystemError, SystemId,
-    state::{self, Off},
+    state::{self, Off, Purpose},
     systems::{Switch, Systems},
 };
-use crate::world::World;
+use crate::{ecs::component::intern, world::World};
 
 impl World {
     /// Adds a phase of your own, with a sync point at its end. It is part of the step if the phase
@@ -82,7 +82,7 @@ impl World {
             Switch::Saved(key) => _ = state::entry::<Off>(&mut self.resources, key),
             Switch::Here { .. } => {
                 let switch = Switch::Here { is_on: enabled };
-                self.systems.switches[system.number] = Some((system.phase, switch));
+                self.systems.switches.insert(system.number, (system.phase, switch));
             }
         }
         Ok(())
@@ -103,7 +103,7 @@ impl World {
             schedule.stage(system.phase).map(|stage| stage.remove(system, world))
         });
         removed.unwrap_or(Err(SystemError::Running))?;
-        if let Some((_, Switch::Saved(key))) = self.systems.switches[system.number].take() {
+        if let Some((_, Switch::Saved(key))) = self.systems.switches.remove(&system.number) {
             self.systems.keys.release::<Off>(&key, &mut self.resources);
         }
         Ok(())
@@ -124,15 +124,15 @@ impl World {
     fn add_ready_system(&mut self, phase: Phase, system: System) -> Result<SystemId, SystemError> {
         system.check(phase)?;
         let added = self.lend_schedule(|world, schedule| {
-            let (stage, Systems { switches, keys, .. }) =
+            let (stage, Systems { switches, added, keys, .. }) =
                 (schedule.stage(phase)?, &mut world.systems);
-            let id = SystemId { phase, number: switches.len() };
-            let switch = match phase.is_in_step() {
-                true => Switch::Saved(keys.claim::<Off>(system.name)),
-                false => Switch::Here { is_on: true },
-            };
-            switches.push(Some((phase, switch)));
-            stage.add(id, system, world);
+            let id = SystemId { phase, number: *added };
+            *added += 1;
+            let name = system.name;
+            let key = phase.is_in_step().then(|| keys.claim(name, name, Purpose::Switch));
+            let switch = key.clone().map_or(Switch::Here { is_on: true }, Switch::Saved);
+            switches.insert(id.number, (phase, switch));
+            stage.add(id, system, key.map(|key| intern(key.to_string())), world);
             Ok(id)
         });
         added.unwrap_or(Err(SystemError::Running))

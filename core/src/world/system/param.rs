@@ -88,6 +88,8 @@ pub struct Needs {
 pub struct Origin {
     pub(super) name: &'static str,
     pub(super) phase: Phase,
+    /// In the step, what tells this function from all others: the start of the keys of its state.
+    pub(super) key: Option<&'static str>,
 }
 
 /// What one run of a system draws its arguments from.

@@ -8,17 +8,17 @@ use std::{any::TypeId, sync::Arc};
 
 use super::{
     param::Origin,
-    state::{self, Change, UnseenChanges},
+    state::{self, Change, Purpose, UnseenChanges},
 };
 use crate::{
     base::id::{Audience, Entity, ID_PAGE, IdSet, IdTable},
-    ecs::component::{Components, plain_name},
+    ecs::component::Components,
     world::{Hook, World, query::PresenceChanges, scene::Scene},
 };
 
 #[derive(Default)]
 pub(super) struct Trackers {
-    /// By number; `None` for one whose system was removed.
+    /// By number; `None` where a removed system has left room.
     list: Vec<Option<Tracker>>,
     are_hooks_added: bool,
 }
@@ -97,8 +97,10 @@ pub(super) fn add(world: &mut World, component: TypeId, origin: Origin) -> usize
         world.add_hook(Hook::AfterRestore, restore_all);
     }
     let column = world.components.get_mut(component).expect("made by the caller");
-    let name = format!("{}: {}", origin.name, plain_name(column.type_name()));
-    let key = in_step.then(|| world.systems.keys.claim::<Vec<Change>>(&name));
+    let key = origin.key.map(|key| {
+        let purpose = Purpose::Presence(component);
+        world.systems.keys.claim(origin.name, &format!("{key}:presence"), purpose)
+    });
 
     // `Capture` sees what `Step` does, but its backlog is not put into snapshots.
     let audience = if in_step { Audience::Capture } else { Audience::Frame };
@@ -107,8 +109,11 @@ pub(super) fn add(world: &mut World, component: TypeId, origin: Origin) -> usize
     column.presence_journal().set_owner(reader, &owner);
     let (holders, unsure, scratch) = Default::default();
     let list = &mut world.systems.trackers.list;
-    list.push(Some(Tracker { component, key, reader, _owner: owner, holders, unsure, scratch }));
-    list.len() - 1
+    let number = list.iter().position(Option::is_none).unwrap_or(list.len());
+    list.resize_with(list.len().max(number + 1), || None);
+    list[number] =
+        Some(Tracker { component, key, reader, _owner: owner, holders, unsure, scratch });
+    number
 }
 
 pub(super) fn remove(world: &mut World, number: usize) {

@@ -12,11 +12,11 @@ use super::{
     System, SystemError, SystemId,
     function::{Body, Outcome},
     param::{Moment, Origin},
-    task::{Task, skip_changes},
+    task::{LeftBehind, Task, skip_changes},
 };
-use crate::world::{
-    CommandBuffer, IdShare, World,
-    query::{Loans, Watched},
+use crate::{
+    ecs::component::intern,
+    world::{CommandBuffer, IdShare, World, query::Loans},
 };
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub(super) struct Stage {
     /// The graph is made anew by the first run after a change.
     is_planned: bool,
     /// The readers that removed systems left behind, which each run empties.
-    left_behind: Vec<Watched>,
+    left_behind: Vec<LeftBehind>,
 }
 
 struct Entry {
@@ -50,13 +50,26 @@ impl Stage {
         self.entries.is_empty() && self.left_behind.is_empty()
     }
 
-    pub fn add(&mut self, id: SystemId, system: System, world: &mut World) {
-        let origin = Origin { name: system.name, phase: id.phase };
-        let mut start = |callable| Task::new(callable, world, origin);
+    /// `key` is what the state of a step's system is filed under.
+    pub fn add(
+        &mut self,
+        id: SystemId,
+        system: System,
+        key: Option<&'static str>,
+        world: &mut World,
+    ) {
+        let mut start = |callable, key| {
+            let origin = Origin { name: system.name, phase: id.phase, key };
+            Task::new(callable, world, origin, &mut self.left_behind)
+        };
+        let task = start(system.callable, key);
+        let conditions = (1..).zip(system.conditions).map(|(number, condition)| {
+            start(condition, key.map(|key| intern(format!("{key}:condition {number}"))))
+        });
         self.entries.push(Entry {
             id,
-            task: start(system.callable),
-            conditions: system.conditions.into_iter().map(start).collect(),
+            task,
+            conditions: conditions.collect(),
             buffer: CommandBuffer::default(),
             id_share: IdShare::ONLY,
             followers: Vec::new(),
@@ -136,7 +149,7 @@ impl Stage {
         if !self.is_planned {
             self.plan().expect("cycles were refused");
         }
-        self.left_behind.iter_mut().for_each(|watched| skip_changes(watched, world));
+        self.left_behind.iter_mut().for_each(|left| skip_changes(&mut left.watched, world));
         let run = AssertUnwindSafe(|| {
             for wave in 0..self.waves.len() {
                 let first = self.waves[wave][0];

@@ -2,15 +2,26 @@
 //! exists only while it holds something, and is filed by the systems' names so that a save file
 //! fits a later build.
 
-use std::{any::TypeId, sync::Arc};
+use std::{
+    any::TypeId,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 
+use super::local_value::{DecodeLocal, LocalValue};
 use crate::{base::id::Entity, ecs::component::Resources};
 
 /// A value for each of some systems, in the order of their keys.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct BySystem<T>(Vec<(Arc<str>, T)>);
+pub(crate) struct BySystem<T>(pub Vec<(Arc<str>, T)>);
+
+/// The values of the `Local`s whose systems have run.
+pub(crate) type Locals = BySystem<LocalValue>;
+
+/// What [`Locals`] is registered as.
+pub(crate) const LOCALS: &str = "tierra::Locals";
 
 /// The systems that are switched off.
 pub(crate) type SwitchedOff = BySystem<Off>;
@@ -46,7 +57,7 @@ impl<T: Clone> Clone for BySystem<T> {
 }
 
 impl<T> BySystem<T> {
-    pub(super) fn get(&self, key: &str) -> Option<&T> {
+    pub fn get(&self, key: &str) -> Option<&T> {
         Some(&self.0.iter().find(|(other, _)| **other == *key)?.1)
     }
 }
@@ -59,8 +70,7 @@ pub(super) fn entry<'a, T: Default + Send + Sync + 'static>(
     let new = || Box::new(BySystem::<T>(Vec::new())) as _;
     let all = resources.slot::<BySystem<T>>().value.get_or_insert_with(new);
     let BySystem(all) = all.downcast_mut().expect("filed by type");
-    let position = all.iter().position(|(other, _)| other == key).unwrap_or_else(|| {
-        let position = all.partition_point(|(other, _)| other < key);
+    let position = all.binary_search_by(|(other, _)| other.cmp(key)).unwrap_or_else(|position| {
         all.insert(position, (key.clone(), T::default()));
         position
     });
@@ -76,29 +86,61 @@ pub(super) fn forget<T: 'static>(resources: &mut Resources, key: &str) {
     }
 }
 
-/// The keys in use, each with the type that is filed under it.
+/// What is filed under a key.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Switch,
+    Local(DecodeLocal),
+    /// The unseen additions and removals of this component.
+    Presence(TypeId),
+}
+
+/// A key that is in use.
+pub(crate) struct Claim {
+    pub key: Arc<str>,
+    /// The name of its system, which others may share.
+    pub system: &'static str,
+    pub purpose: Purpose,
+}
+
 #[derive(Default)]
-pub(super) struct Keys(Vec<(TypeId, Arc<str>)>);
+pub(crate) struct Keys {
+    pub claims: Vec<Claim>,
+    /// For each name, the most systems that have had it at once.
+    pub most_namesakes: BTreeMap<&'static str, usize>,
+}
 
 impl Keys {
-    /// A key for a `T`: `name` itself, or, if that is in use, `name#2`, `name#3` and so on.
-    pub fn claim<T: 'static>(&mut self, name: &str) -> Arc<str> {
-        self.claim_for(TypeId::of::<T>(), name)
+    /// A key for the system of this name: `stem` itself, or, if that is in use, `stem#2`, `stem#3`
+    /// and so on.
+    pub(super) fn claim(&mut self, system: &'static str, stem: &str, purpose: Purpose) -> Arc<str> {
+        let keys = self.claims.iter().map(|claim| &*claim.key);
+        let taken: BTreeSet<&str> = keys.filter(|key| key.starts_with(stem)).collect();
+        let mut keys = std::iter::once(stem.into()).chain((2..).map(|n| format!("{stem}#{n}")));
+        let key: Arc<str> =
+            keys.find(|key: &String| !taken.contains(&**key)).expect("endless").into();
+        self.claims.push(Claim { key: key.clone(), system, purpose });
+        if matches!(purpose, Purpose::Switch) {
+            let now = self.namesakes(system);
+            let most = self.most_namesakes.entry(system).or_default();
+            *most = now.max(*most);
+        }
+        key
     }
 
     /// Frees a key, and drops the `T` that is filed under it.
-    pub fn release<T: 'static>(&mut self, key: &Arc<str>, resources: &mut Resources) {
-        self.0.retain(|(_, other)| !Arc::ptr_eq(other, key));
+    pub(super) fn release<T: 'static>(&mut self, key: &Arc<str>, resources: &mut Resources) {
+        self.claims.retain(|claim| !Arc::ptr_eq(&claim.key, key));
         forget::<T>(resources, key);
     }
 
-    fn claim_for(&mut self, kind: TypeId, name: &str) -> Arc<str> {
-        let alike = self.0.iter().filter(|(other, key)| *other == kind && key.starts_with(name));
-        let taken: std::collections::BTreeSet<&str> = alike.map(|(_, key)| &**key).collect();
-        let mut keys = std::iter::once(name.into()).chain((2..).map(|n| format!("{name}#{n}")));
-        let key: Arc<str> =
-            keys.find(|key: &String| !taken.contains(&**key)).expect("endless").into();
-        self.0.push((kind, key.clone()));
-        key
+    /// How many of the step's systems have this name.
+    pub fn namesakes(&self, system: &str) -> usize {
+        let switches = self.claims.iter().filter(|claim| matches!(claim.purpose, Purpose::Switch));
+        switches.filter(|claim| claim.system == system).count()
+    }
+
+    pub fn purpose(&self, key: &str) -> Option<Purpose> {
+        Some(self.claims.iter().find(|claim| *claim.key == *key)?.purpose)
     }
 }

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     Phase, Schedule, SystemError, SystemId,
@@ -11,9 +11,11 @@ use crate::ecs::component::Resources;
 pub(crate) struct Systems {
     /// `None` while it is lent out. The other fields stay, for running systems to use.
     pub(super) schedule: Option<Box<Schedule>>,
-    /// By [`SystemId::number`]; `None` for a system that was removed.
-    pub(super) switches: Vec<Option<(Phase, Switch)>>,
-    pub(super) keys: Keys,
+    /// By [`SystemId::number`].
+    pub(super) switches: BTreeMap<usize, (Phase, Switch)>,
+    /// How many systems have ever been added.
+    pub(super) added: usize,
+    pub keys: Keys,
     pub(super) trackers: Trackers,
 }
 
@@ -29,14 +31,14 @@ pub(super) enum Switch {
 impl Default for Systems {
     fn default() -> Self {
         let (switches, keys, trackers) = Default::default();
-        Systems { schedule: Some(Box::default()), switches, keys, trackers }
+        Systems { schedule: Some(Box::default()), switches, added: 0, keys, trackers }
     }
 }
 
 impl Systems {
     pub(super) fn switch(&self, system: SystemId) -> Result<&Switch, SystemError> {
-        match self.switches.get(system.number) {
-            Some(Some((phase, switch))) if *phase == system.phase => Ok(switch),
+        match self.switches.get(&system.number) {
+            Some((phase, switch)) if *phase == system.phase => Ok(switch),
             _ => Err(SystemError::UnknownSystem(system)),
         }
     }

@@ -24,12 +24,27 @@ pub(super) struct Task {
     audience: Audience,
     /// One for each `Changed` filter.
     watched: Vec<Watched>,
+    /// In the step, the position of each of those among its journal's backlogs.
+    backlogs: Vec<usize>,
     /// One for each type in an `Added` filter or a `Removed` argument.
     presence: Vec<PresenceChanges>,
 }
 
+/// A reader of changes whose system was removed from the step. It has to stay, because snapshots know
+/// the readers by their positions, and the next system of that name takes it over.
+pub(super) struct LeftBehind {
+    system: &'static str,
+    pub watched: Watched,
+    backlog: usize,
+}
+
 impl Task {
-    pub fn new(mut callable: Callable, world: &mut World, origin: Origin) -> Self {
+    pub fn new(
+        mut callable: Callable,
+        world: &mut World,
+        origin: Origin,
+        left_behind: &mut Vec<LeftBehind>,
+    ) -> Self {
         let audience = if origin.phase.is_in_step() { Audience::Step } else { Audience::Frame };
         if let Body::Shared(body) = &mut callable.body {
             body.init(world, origin);
@@ -37,25 +52,35 @@ impl Task {
         let declared = &callable.needs.data;
         declared.columns.iter().for_each(|make| make(&mut world.components));
         let watched = declared.watched.iter().map(|&data| {
-            let reader = match data {
-                Data::Component(key) => column(world, key).add_reader(audience),
-                _ => world.scene.hierarchy.add_move_reader(audience),
-            };
+            let fits = |left: &LeftBehind| left.system == origin.name && left.watched.data == data;
+            if let Some(position) = left_behind.iter().position(fits) {
+                let LeftBehind { watched, backlog, .. } = left_behind.remove(position);
+                start_afresh(world, data, backlog);
+                return (watched, backlog);
+            }
+            let backlog = journal(world, data).step_backlogs().count();
+            let reader = add_reader(world, data, audience);
             journal(world, data).set_name(reader, origin.name);
-            Watched { data, reader, changed: IdSet::default() }
+            (Watched { data, reader, changed: IdSet::default() }, backlog)
         });
-        let watched = watched.collect();
+        let (watched, backlogs) = watched.unzip();
         let presence = declared.tracked.iter().map(|&component| {
             let (tracker, (added, removed)) =
                 (presence::add(world, component, origin), Default::default());
             PresenceChanges { component, tracker, added, removed }
         });
-        Task { name: origin.name, presence: presence.collect(), callable, audience, watched }
+        Task {
+            name: origin.name,
+            presence: presence.collect(),
+            callable,
+            audience,
+            watched,
+            backlogs,
+        }
     }
 
-    /// Frees what it holds in the world. It returns the step's readers of changes, which have to
-    /// stay, because snapshots know them by their positions.
-    pub fn remove(mut self, world: &mut World) -> Vec<Watched> {
+    /// Frees what it holds in the world. It returns the step's readers of changes.
+    pub fn remove(mut self, world: &mut World) -> Vec<LeftBehind> {
         self.tell(world, Moment::Removal);
         self.presence.iter().for_each(|changes| presence::remove(world, changes.tracker));
         if self.audience == Audience::Frame {
@@ -63,7 +88,8 @@ impl Task {
                 journal(world, data).set_owner(reader, &Arc::new(()));
             }
         }
-        self.watched
+        let left = |(watched, backlog)| LeftBehind { system: self.name, watched, backlog };
+        self.watched.into_iter().zip(self.backlogs).map(left).collect()
     }
 
     pub fn tell(&mut self, world: &mut World, moment: Moment) {
@@ -118,6 +144,23 @@ impl Task {
         let declared = &self.callable.needs.data;
         declared.reads_world_transforms && declared.access.writes(&Data::Transforms)
     }
+}
+
+/// Adds a reader to whom everything is news, and returns its number.
+fn add_reader(world: &mut World, data: Data, audience: Audience) -> usize {
+    match data {
+        Data::Component(key) => column(world, key).add_reader(audience),
+        _ => world.scene.hierarchy.add_move_reader(audience),
+    }
+}
+
+/// Makes everything news to the step's reader at this position, as it is to a new one.
+fn start_afresh(world: &mut World, data: Data, backlog: usize) {
+    let (new, mut all) = (add_reader(world, data, Audience::Capture), IdSet::default());
+    let journal = journal(world, data);
+    journal.take(new, &mut all);
+    journal.set_owner(new, &Arc::new(()));
+    *journal.step_backlogs().nth(backlog).expect("the step's readers stay") = all;
 }
 
 /// Counts all changes so far as seen.

@@ -102,6 +102,18 @@ impl<'de> Reader<'de> {
         is_whole.then_some(value).ok_or_else(|| Mismatch::new("the file has more items than fit"))
     }
 
+    fn read_struct<V: Visitor<'de>>(&mut self, name: &str, to: V) -> Result<V::Value, Mismatch> {
+        match self.next()? {
+            Token::Map => self.group(|reader| to.visit_map(Fields(reader, ""))),
+            Token::Unit => no_fields(to),
+            // serde would fill the fields in their present order.
+            Token::List => Err(Mismatch::new(format_args!(
+                "the file has a tuple or list, which does not name the fields of `{name}`; register a conversion"
+            ))),
+            token => self.visit(token, to),
+        }
+    }
+
     fn visit<V: Visitor<'de>>(&mut self, token: Token<'de>, to: V) -> Result<V::Value, Mismatch> {
         match token {
             Token::None => to.visit_none(),
@@ -237,15 +249,11 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         _: &'static [&'static str],
         to: V,
     ) -> Result<V::Value, Mismatch> {
-        match self.next()? {
-            Token::Map => self.group(|reader| to.visit_map(Fields(reader, ""))),
-            Token::Unit => no_fields(to),
-            token => self.visit(token, to),
-        }
+        self.read_struct(name, to)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -377,11 +385,12 @@ impl<'de> de::VariantAccess<'de> for Variant<'_, 'de> {
 
     fn struct_variant<V: Visitor<'de>>(
         self,
-        declared: &'static [&'static str],
+        _: &'static [&'static str],
         to: V,
     ) -> Result<V::Value, Mismatch> {
+        let name = self.name;
         match self.contents {
-            Some(_) => self.read(|reader| reader.deserialize_struct("", declared, to)),
+            Some(_) => self.read(|reader| reader.read_struct(name, to)),
             None => no_fields(to).map_err(|fault| fault.within(self.name)),
         }
     }

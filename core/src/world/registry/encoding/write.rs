@@ -3,13 +3,16 @@ use serde::Serialize;
 
 use super::{
     Mismatch,
+    read::decode,
     token::SOME_TAG,
     walk::{Group, Scalar, Sink, Walk},
 };
+use crate::base::id::Entity;
 
 /// A value as CBOR, in the form that `docs/saves.md` describes.
 pub(crate) fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Mismatch> {
-    let mut writer = Writer { cbor: Encoder::new(Vec::with_capacity(64)), options: 0 };
+    let mut writer =
+        Writer { cbor: Encoder::new(Vec::with_capacity(64)), options: 0, entity_start: None };
     value.serialize(Walk(&mut writer)).map(|()| writer.cbor.into_writer())
 }
 
@@ -17,6 +20,8 @@ struct Writer {
     cbor: Encoder<Vec<u8>>,
     /// How many options the next value is directly inside.
     options: u32,
+    /// Where the innermost group starts, if that is an entity's id.
+    entity_start: Option<usize>,
 }
 
 const GROWS: &str = "a vector takes any bytes";
@@ -63,12 +68,20 @@ impl Sink for Writer {
 
     fn begin(&mut self, group: Group) {
         self.options = 0;
+        self.entity_start = (group == Group::Entity).then(|| self.cbor.writer().len());
         let is_array = matches!(group, Group::Tuple | Group::List);
         if is_array { self.cbor.begin_array() } else { self.cbor.begin_map() }.expect(GROWS);
     }
 
     fn end(&mut self, _: Group, _: usize) {
         self.cbor.end().expect(GROWS);
+        // In another world, the id of a cosmetic entity could be that of an unrelated one.
+        if let Some(start) = self.entity_start.take()
+            && decode(&self.cbor.writer()[start..]).is_ok_and(Entity::is_cosmetic)
+        {
+            self.cbor.writer_mut().truncate(start);
+            Entity::NONE.serialize(Walk(self)).expect("plain numbers");
+        }
     }
 
     fn begin_unordered(&mut self) -> Vec<usize> {
