@@ -40,6 +40,9 @@ pub(crate) struct ActiveClip<'a> {
     pub(crate) blend_in: f32,
     /// It has no mask, root motion, relative laps or blend-in, so its values are just its samples.
     pub(crate) is_plain: bool,
+    /// Kept here because a blend asks for them for each part of a pose.
+    layer: u8,
+    mode: Mode,
 }
 
 impl<'a> ActiveClip<'a> {
@@ -57,13 +60,16 @@ impl<'a> ActiveClip<'a> {
             laps,
             blend_in,
             is_plain: true,
+            layer: running.layer,
+            mode: mode_of(running, weight, blend_in),
         }
     }
 
     fn with_extras(self) -> Self {
         let is_cut =
             self.running.extras.as_ref().is_some_and(|e| e.mask.is_some() || e.motion.is_some());
-        ActiveClip { is_plain: !is_cut && self.laps == 0 && self.blend_in == 1.0, ..self }
+        let mode = mode_of(self.running, self.weight, self.blend_in);
+        ActiveClip { mode, is_plain: !is_cut && self.laps == 0 && self.blend_in == 1.0, ..self }
     }
 
     /// The group for `part`, and those of its lanes that it drives.
@@ -114,14 +120,7 @@ impl<'a> ActiveClip<'a> {
     /// How it takes part in a blend in which it drives `lanes`.
     #[inline(always)]
     pub(crate) fn influence(&self, lanes: u16) -> Influence {
-        let mode = match self.weight {
-            weight if self.running.additive => {
-                Mode::Additive(weight.unwrap_or(1.0) * self.blend_in)
-            }
-            Some(weight) => Mode::Weighted(weight),
-            None => Mode::Unweighted,
-        };
-        Influence { layer: self.running.layer, mode, lanes }
+        Influence { layer: self.layer, mode: self.mode, lanes }
     }
 
     #[inline(always)]
@@ -168,6 +167,15 @@ impl<'a> ActiveClip<'a> {
                 self.value(staying(gather(&|i| rows[i].0[lane])), |time| staying(raw(time)), found);
             rows.iter_mut().zip(value.floats).for_each(|(row, float)| row.0[lane] = float);
         }
+    }
+}
+
+#[inline(always)]
+fn mode_of(running: &Running, weight: Option<f32>, blend_in: f32) -> Mode {
+    match weight {
+        _ if running.additive => Mode::Additive(weight.unwrap_or(1.0) * blend_in),
+        Some(weight) => Mode::Weighted(weight),
+        None => Mode::Unweighted,
     }
 }
 

@@ -49,15 +49,11 @@ impl<'a> Blend<'a> {
     ) {
         let mut result =
             Accumulator { kernels, part: self.part, lanes, values, load_rest: Some(load_rest) };
-        if self.is_uniform {
-            for_each_operation::<1, _>(
-                self.clips,
-                |active| active.influence(1),
-                #[inline(always)]
-                |active, _, operation| result.apply(active, lanes, operation),
-            );
-        } else {
-            self.run_by_lane(&mut result);
+        match self.clips.as_array::<2>() {
+            _ if !self.is_uniform => self.run_by_lane(&mut result),
+            // With the count known, the compiler unrolls the rules for a cross-fade.
+            Some(pair) => result.apply_all(pair),
+            None => result.apply_all(self.clips),
         }
         result.start_from_rest();
     }
@@ -95,6 +91,17 @@ impl<const N: usize> Accumulator<'_, N> {
         if let Some(load) = self.load_rest.take() {
             load(self.values);
         }
+    }
+
+    /// Blends clips that each drive all lanes.
+    #[inline(always)]
+    fn apply_all(&mut self, clips: &[ActiveClip<'_>]) {
+        for_each_operation::<1, _>(
+            clips,
+            |active| active.influence(1),
+            #[inline(always)]
+            |active, _, operation| self.apply(active, self.lanes, operation),
+        );
     }
 
     /// Samples a clip, and applies it to the lanes that are its `own`.

@@ -47,20 +47,37 @@ pub(crate) fn for_each_operation<'a, const L: usize, T>(
     influence: impl Fn(&T) -> Influence,
     mut apply: impl FnMut(&'a T, u16, Operation<L>),
 ) {
-    for inputs in inputs.chunk_by(|a, b| influence(a).layer == influence(b).layer) {
-        let (mut total, mut decided, mut any_additive) = ([0.0; L], 0, false);
-        for Influence { mode, lanes, .. } in inputs.iter().map(&influence) {
-            any_additive |= matches!(mode, Mode::Additive(_));
-            if let Mode::Weighted(weight) = mode
-                && weight != 0.0
-            {
-                total.iter_mut().zip(ones::<L>(lanes)).for_each(|(sum, one)| *sum += weight * one);
-                decided |= lanes;
+    // By far the most common case needs none of the sums below.
+    if let [only] = inputs
+        && let Influence { mode: Mode::Unweighted, lanes: lanes @ 1.., .. } = influence(only)
+    {
+        return apply(only, lanes, Operation::Replace);
+    }
+
+    let mut remaining = inputs;
+    while let Some(layer) = remaining.first().map(|first| influence(first).layer) {
+        let (mut count, mut total, mut decided) = (0, [0.0; L], 0);
+        let (mut any_unweighted, mut any_additive) = (false, false);
+        for next in remaining.iter().map(&influence).take_while(|next| next.layer == layer) {
+            count += 1;
+            match next.mode {
+                Mode::Unweighted => any_unweighted = true,
+                Mode::Additive(_) => any_additive = true,
+                Mode::Weighted(0.0) => {}
+                Mode::Weighted(weight) => {
+                    total
+                        .iter_mut()
+                        .zip(ones::<L>(next.lanes))
+                        .for_each(|(sum, one)| *sum += weight * one);
+                    decided |= next.lanes;
+                }
             }
         }
+        let (inputs, higher) = remaining.split_at(count);
+        remaining = higher;
         let any_weighted = decided != 0;
 
-        for input in inputs.iter().rev() {
+        for input in if any_unweighted { inputs } else { &[] }.iter().rev() {
             if let Influence { mode: Mode::Unweighted, lanes, .. } = influence(input)
                 && lanes & !decided != 0
             {
