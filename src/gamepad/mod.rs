@@ -15,7 +15,9 @@ use self::translate::Translator;
 /// The machine's gamepads, read by gilrs.
 ///
 /// ```no_run
-/// let mut world = tierra::World::new();
+/// use tierra::prelude::*;
+///
+/// let mut world = World::new();
 /// world.set_gamepad_backend(tierra::GilrsBackend::open());
 /// ```
 #[derive(Debug)]

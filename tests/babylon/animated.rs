@@ -67,8 +67,10 @@ impl Subject {
             let (scalar, quat, mat4) =
                 (start[0], Quat::from_slice(&start), Mat4::from_cols_array(&start));
             let mut prefab = Prefab::new(Transform::IDENTITY);
+            // A value of another kind, or none, is no rotation.
+            let rotation = if quat.is_normalized() { quat } else { Quat::IDENTITY };
             let joint =
-                prefab.add(0, Transform::from_translation(vec3).with_rotation(quat)).unwrap();
+                prefab.add(0, Transform::from_translation(vec3).with_rotation(rotation)).unwrap();
             prefab.insert(joint, MorphWeights(vec![scalar])).unwrap();
             prefab
                 .insert(

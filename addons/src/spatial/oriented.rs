@@ -33,6 +33,7 @@ impl OrientedBox {
     }
 
     /// Whether the world boxes touch, and, if `precise`, these boxes too.
+    #[cfg(feature = "actions")]
     pub fn touches(&self, other: &Self, precise: bool) -> bool {
         let (a, b) = (self.aabb(), other.aabb());
         let near = a.min.cmple(b.max).all() && b.min.cmple(a.max).all();
@@ -41,6 +42,7 @@ impl OrientedBox {
 
     /// The separating axis test. With shear, faces are not square to edges, so every pair of the
     /// six edges gives a candidate.
+    #[cfg(feature = "actions")]
     fn is_separate_from(&self, other: &Self) -> bool {
         let edges: [DVec3; 6] = std::array::from_fn(|i| [self, other][i / 3].axes[i % 3].into());
         let offset = other.center.as_dvec3() - self.center.as_dvec3();

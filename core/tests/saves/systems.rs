@@ -173,3 +173,23 @@ fn a_system_that_comes_and_goes_leaves_one_reader_and_sees_all_as_changed_each_t
     });
     assert_eq!(files[0], files[1]);
 }
+
+impl Event for Chest {}
+
+#[test]
+fn a_reader_of_events_that_comes_and_goes_leaves_no_inboxes() {
+    let files = [0, 40].map(|rounds| {
+        let mut world = game([]);
+        world.register_event(describe!(Chest)).unwrap();
+        let listen = || (|_: Events<Chest>| ()).named("listen");
+        for _ in 0..rounds {
+            let system = world.add_system(Phase::Update, listen()).unwrap();
+            world.send(Chest);
+            world.remove_system(system).unwrap();
+        }
+        world.add_system(Phase::Update, listen()).unwrap();
+        world.send(Chest);
+        world.save_to_bytes().unwrap()
+    });
+    assert_eq!(files[0], files[1]);
+}

@@ -144,7 +144,15 @@ impl<E: Event> Channel<E> {
         let (key, [events, unconfirmed, repeats]) = (Arc::new(()), [const { Vec::new() }; 3]);
         self.drop_closed_inboxes();
         let weak = Arc::downgrade(&key);
-        self.inboxes.push(Inbox { key: weak, reader, delivery, events, unconfirmed, repeats });
+        let inbox = Inbox { key: weak, reader, delivery, events, unconfirmed, repeats };
+        // A system takes the place that a removed one of its name has left.
+        let is_vacant = |old: &&mut Inbox<E>| {
+            !old.is_open() && (old.delivery, old.reader) == (delivery, reader)
+        };
+        match self.inboxes.iter_mut().find(is_vacant) {
+            Some(old) => *old = inbox,
+            None => self.inboxes.push(inbox),
+        }
         Subscription { key, kind: PhantomData }
     }
 
