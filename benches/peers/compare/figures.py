@@ -14,8 +14,8 @@ RIVALS = {
     **dict.fromkeys(["forest", "forest_100k", "tree", "chains", "sparse", "static"], HIERARCHY),
     **dict.fromkeys(["churn", "spawn", "despawn"], HIERARCHY),
     **dict.fromkeys(["crowd", "crowd_blend"], ANIMATION),
-    **dict.fromkeys(["movers", "iterate", "reads"], ["Bevy"]),
-    **dict.fromkeys(["cubes", "foxes"], ["Bevy frame"]),
+    **{workload: ["Bevy"] for workload in ["movers", "iterate", "reads"]},
+    **{workload: ["Bevy frame"] for workload in ["cubes", "foxes"]},
 }
 SPEED_UPS = {
     "forest": 7, "forest_100k": 10, "tree": 8, "chains": 6, "sparse": 8, "static": 100, "churn": 8,

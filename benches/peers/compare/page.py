@@ -42,7 +42,7 @@ def write(hardware: str, times: list[Row], targets: list[Row], order: list[str])
     times, targets = merged(text, "times", times, order), merged(text, "targets", targets, order)
     parts = {"hardware": hardware, "times": table(TIMES, times), "targets": table(TARGETS, targets)}
     for name, part in parts.items():
-        text = section(name).sub(lambda _: f"\n{part}\n\n", text, count=1)
+        text = section(name).sub(f"\n{part}\n\n".replace("\\", r"\\"), text, count=1)
     PAGE.write_text(text, encoding="utf-8")
     CHART.write_text(chart(times), encoding="utf-8")
 
@@ -52,8 +52,10 @@ def chart(times: list[Row]) -> str:
     left, span, top, pitch = 120, 430, 64, 38
     width, height = left + span + 240, top + pitch * len(times) + 6
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
-        'font-family="sans-serif" font-size="12" fill="#24292f">',
+        (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
+            'font-family="sans-serif" font-size="12" fill="#24292f">'
+        ),
         f'<rect width="{width}" height="{height}" rx="8" fill="#fff"/>',
         '<text x="16" y="26" font-size="16" font-weight="bold">Time for a frame: Tierra and the best peer</text>',
         '<text x="16" y="45" fill="#57606a">Shorter is better. Each pair of bars has its own scale.</text>',

@@ -112,12 +112,12 @@ def few_frames(run: Run) -> list[str]:
 
 
 def call(command: list[str | Path], **environment: str) -> None:
-    if subprocess.run(command, cwd=ROOT, env=os.environ | environment, stdout=sys.stderr).returncode:
+    if subprocess.run(command, check=False, cwd=ROOT, env=os.environ | environment, stdout=sys.stderr).returncode:
         raise RunError(f"`{' '.join(map(str, command))}` failed")
 
 
 def measure(command: list[str | Path]) -> Line:
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, check=False, capture_output=True, text=True)
     if done.returncode:
         raise RunError(f"`{' '.join(map(str, command))}` failed:\n{done.stderr}")
     line: Line = json.loads(done.stdout)
