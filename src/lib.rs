@@ -1,6 +1,6 @@
 //! A data-oriented, job-parallel game engine core.
 //!
-//! Start with [`World`]. An [`App`] runs one in a window, a [`Renderer`](render::Renderer) draws one on
+//! Start with [`World`]. An [`App`] runs one in a window, a [`Renderer`] draws one on
 //! your own device, and [`assets`] loads glTF models into it.
 //!
 //! The modules go by subject. Each of their names can also be imported from the crate's root, as in
@@ -43,6 +43,7 @@ pub use tierra_render as render;
 pub use winit;
 
 #[doc(hidden)]
+#[doc(no_inline)]
 pub use flat::*;
 
 /// Components, queries, systems, commands and events, and the frame that runs them.
@@ -55,9 +56,9 @@ pub mod systems {
     };
 }
 
-/// Every module's names, for the crate's root.
+/// Every module's names, for the crate's root. It is public so that rustdoc does not list them there.
 #[doc(hidden)]
-mod flat {
+pub mod flat {
     pub use tierra_core::*;
     pub use tierra_render::*;
 

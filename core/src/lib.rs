@@ -76,6 +76,7 @@ pub use glam;
 pub use tierra_jobs as jobs;
 pub use world::{Reach, World, drawing};
 #[doc(hidden)]
+#[doc(no_inline)]
 pub use {
     addon::{Addon, AddonError},
     animation::*,

@@ -1,4 +1,4 @@
-//! Sound through kira: it plays a world's confirmed [`SoundRequest`](tierra_core::SoundRequest)s.
+//! Sound through kira: it plays a world's confirmed [`SoundRequest`](crate::sound::SoundRequest)s.
 
 mod output;
 mod player;

@@ -109,7 +109,7 @@ impl WorldActions for World {
 /// The methods of a [`Prefab`] for bindings.
 pub trait PrefabActions {
     /// Gives a node a binding, which each instance runs with a cursor of its own. It refers to
-    /// other nodes by [`Subject::Path`].
+    /// other nodes by [`Subject::Path`](super::Subject::Path).
     ///
     /// A prefab knows no world, so a wrong property or name is reported only when it is used.
     fn bind(&mut self, node: u32, binding: Binding) -> Result<(), ActionError>;

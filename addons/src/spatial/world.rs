@@ -31,7 +31,7 @@ pub trait WorldSpatial {
     /// `None` if it has neither.
     fn world_bounds(&self, entity: Entity) -> Option<Aabb>;
 
-    /// How this entity's [`Camera`] sees a screen of this size; `None` if it has no camera.
+    /// How this entity's [`Camera`](tierra_core::Camera) sees a screen of this size; `None` if it has no camera.
     ///
     /// The camera is where it is drawn, or in a step where it is simulated.
     fn camera_view(&self, camera: Entity, screen: Vec2) -> Option<CameraView>;

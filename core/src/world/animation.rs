@@ -22,7 +22,7 @@ pub enum Reach {
 }
 
 impl World {
-    /// Starts a clip or a [`Tween`] on an entity, beside whatever plays there already. A clip that
+    /// Starts a clip or a [`Tween`](crate::Tween) on an entity, beside whatever plays there already. A clip that
     /// drives other nodes than 0 needs the root of a rig.
     ///
     /// The playback stays at its phase through the next [`World::animate`], and runs from then on.
