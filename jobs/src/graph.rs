@@ -91,10 +91,20 @@ impl JobGraph {
         let mut waves: Vec<Vec<usize>> = Vec::new();
         let mut wave_of = vec![0; jobs.len()];
         for (position, &job) in order.iter().enumerate() {
-            let waits_for = order[..position].iter().filter(|&earlier| {
-                prerequisites[job].contains(earlier) || jobs[*earlier].conflicts_with(&jobs[job])
-            });
-            wave_of[job] = waits_for.map(|&earlier| wave_of[earlier] + 1).max().unwrap_or(0);
+            // Latest first: those are in the last waves, and spare asking about most of the rest.
+            let mut wave = 0;
+            for &earlier in order[..position].iter().rev() {
+                if wave == waves.len() {
+                    break;
+                }
+                if wave_of[earlier] >= wave
+                    && (prerequisites[job].contains(&earlier)
+                        || jobs[earlier].conflicts_with(&jobs[job]))
+                {
+                    wave = wave_of[earlier] + 1;
+                }
+            }
+            wave_of[job] = wave;
             waves.resize(waves.len().max(wave_of[job] + 1), Vec::new());
             waves[wave_of[job]].push(job);
         }
