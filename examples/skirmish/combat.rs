@@ -32,7 +32,7 @@ pub fn strike(
         if unit.weapon == Weapon::Sword {
             commands.send(Wound { victim, damage: 1 + random.below(2) as u8 });
         } else if (unit.held / SWING).is_multiple_of(SWINGS_TO_RELOAD)
-            && let Some(hand) = scene.rig_nodes(entity).and_then(|rig| places.get(rig[kit.grip]))
+            && let Some(hand) = scene.rig_node(entity, kit.grip).and_then(|grip| places.get(grip))
         {
             // This samples the joints of one arm, whether or not any camera sees them.
             let from = Vec3::from(hand.translation);
@@ -60,11 +60,12 @@ pub fn fly(
         }
         let enemies = &armies[bolt.team.enemy() as usize];
         let hit = enemies.nearest(here.with_y(0.0), 1, HIT_RADIUS, |_| true).next();
-        if let Some((victim, rig)) = hit.and_then(|h| Some((h.entity, scene.rig_nodes(h.entity)?)))
+        if let Some((victim, chest)) =
+            hit.and_then(|h| Some((h.entity, scene.rig_node(h.entity, kit.chest)?)))
         {
             commands.send(Wound { victim, damage: 2 });
             commands.remove::<Bolt>(entity);
-            commands.reparent(entity, rig[kit.chest], Keep::World);
+            commands.reparent(entity, chest, Keep::World);
         } else if here.y <= 0.0 {
             commands.remove::<Bolt>(entity);
             commands.insert(entity, Litter { until: step + BOLT_STEPS });

@@ -23,8 +23,8 @@ pub struct Kit {
     stances: [Playback; 3],
     pub dying: Playback,
     /// Nodes of a soldier's rig.
-    pub grip: usize,
-    pub chest: usize,
+    pub grip: u32,
+    pub chest: u32,
 }
 
 pub fn color(team: Team) -> Color {
@@ -74,8 +74,8 @@ impl Kit {
             body: suit.mesh().ok_or("the character has no mesh")?,
             stances: [looped("idle")?, looped("run")?, looped("attack")?],
             dying: Playback::new(model.clip("die")?).cross_fade(0.1),
-            grip: grip as usize,
-            chest: chest as usize,
+            grip,
+            chest,
         })
     }
 

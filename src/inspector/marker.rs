@@ -35,8 +35,8 @@ impl Marker {
         };
         self.joints.clear();
         let skin = graphic.skin.and_then(|skin| assets.get(skin));
-        if let Some((skin, nodes)) = skin.zip(world.rig_nodes(entity)) {
-            let drawn = |node| world.drawn_transform(*nodes.get(node as usize)?);
+        if let Some((skin, rig)) = skin.zip(world.skin_rig(entity)) {
+            let drawn = |node| world.drawn_transform(world.rig_node(rig, node)?);
             self.joints.extend(skin.joint_matrices(|node| drawn(node).unwrap_or(*matrix)));
         }
         world.morph_weights(entity, &mut self.weights);

@@ -162,7 +162,9 @@ fn touch_box(world: &World, entity: Entity, aim: &Aim) -> Option<Touch> {
     if let Some((view, _)) = aim.screen.filter(|_| aim.sees_materials) {
         // A box's own layers may be for queries alone, so it is on the default layer too.
         let own = Layers(bounds.layers.0 | Layers::DEFAULT.0);
-        let layers = world.get::<Graphic>(entity).map_or(own, |graphic| graphic.layers);
+        let layers = world
+            .get::<Graphic>(entity)
+            .map_or(own, |graphic| world.apparent_graphic(entity, graphic).layers);
         view.layers().intersects(layers).then_some(())?;
     }
     let distance = placed(bounds.local, world, entity, aim.placement).entered_by(aim.ray)?;

@@ -154,8 +154,8 @@ impl Surfaces {
         let Surfaces { trees, pose, positions, plain } = self;
         let at = pose.read(world, entity, graphic, aim.placement);
         let tint = match aim.placement {
-            Placement::Drawn => Drawn::of(world).tint(entity, graphic),
-            Placement::Simulated => graphic.tint,
+            Placement::Drawn => Drawn::of(world).graphic(entity, graphic).tint,
+            Placement::Simulated => world.apparent_graphic(entity, graphic).tint,
         };
         let candidate = Candidate { world, graphic, aim, at, tint, plain };
         let handle = match graphic.shape {

@@ -105,7 +105,11 @@ impl Tracker {
             return;
         }
         if self.is_sweep_cheaper(world, count) {
-            world.propagate();
+            // A skin reads every joint of its rig. As drawn, they are posed together anyway.
+            match self.placement == Placement::Simulated && !self.deforming.is_empty() {
+                true => world.propagate_with_joints(),
+                false => world.propagate(),
+            }
         }
 
         let (world, trees) = (&*world, Arc::make_mut(&mut self.trees));
@@ -209,7 +213,7 @@ fn measure<V: Volume>(
         {
             gliding.push(id);
         }
-        let layers = if bounds.is_empty() { 0 } else { volume.layers().0 };
+        let layers = if bounds.is_empty() { 0 } else { volume.layers(world, entity).0 };
         Entry { bounds, layers, id, generation: (entity.to_bits() >> 32) as u32 }
     }));
 }

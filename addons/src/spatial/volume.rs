@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::OrientedBox;
 use tierra_core::{
     Aabb, Assets, Component, Entity, Graphic, Layers, Mesh, Shape, Skin, Sprite, World,
+    drawing::Drawn,
 };
 
 /// The component that puts an entity in [spatial queries](crate::spatial::Spatial), and is its shape for
@@ -86,7 +87,7 @@ impl Placement {
 
 /// Seals [`Volume`].
 pub trait Measure {
-    fn layers(&self) -> Layers;
+    fn layers(&self, world: &World, entity: Entity) -> Layers;
     fn world_box(&self, world: &World, entity: Entity, by: Placement, pose: &mut Pose) -> Aabb;
 
     /// The asset that gives it its extent.
@@ -102,7 +103,7 @@ pub trait Measure {
 
 impl Measure for Bounds {
     #[inline(always)]
-    fn layers(&self) -> Layers {
+    fn layers(&self, _: &World, _: Entity) -> Layers {
         self.layers
     }
 
@@ -113,8 +114,8 @@ impl Measure for Bounds {
 }
 
 impl Measure for Graphic {
-    fn layers(&self) -> Layers {
-        self.layers
+    fn layers(&self, world: &World, entity: Entity) -> Layers {
+        world.apparent_graphic(entity, self).layers
     }
 
     fn world_box(&self, world: &World, entity: Entity, by: Placement, pose: &mut Pose) -> Aabb {
@@ -171,6 +172,7 @@ pub(super) fn placed(local: Aabb, world: &World, entity: Entity, by: Placement) 
 pub struct Pose {
     pub(super) weights: Vec<f32>,
     pub(super) joints: Vec<Affine3A>,
+    nodes: Vec<Option<Affine3A>>,
 }
 
 impl Pose {
@@ -192,9 +194,16 @@ impl Pose {
                 || mesh().is_some_and(|it| it.joint_count() <= skin.joints().len())
         };
         let skin = graphic.skin.and_then(|skin| world.assets().get(skin)).filter(suits);
-        if let Some((skin, nodes)) = skin.zip(world.rig_nodes(entity)) {
-            let joint = |node| by.of(world, *nodes.get(node as usize)?);
-            self.joints.extend(skin.joint_matrices(|node| joint(node).unwrap_or(own)));
+        if let Some((skin, rig)) = skin.zip(world.skin_rig(entity)) {
+            let is_drawn = by == Placement::Drawn && Drawn::of(world).is_posed_on_demand(rig);
+            if let Some(root) = world.drawn_transform(rig).filter(|_| is_drawn) {
+                world.rig_pose(rig, &mut self.nodes);
+                let joint = |node| Some(root * (*self.nodes.get(node as usize)?)?);
+                self.joints.extend(skin.joint_matrices(|node| joint(node).unwrap_or(own)));
+            } else {
+                let joint = |node| by.of(world, world.rig_node(rig, node)?);
+                self.joints.extend(skin.joint_matrices(|node| joint(node).unwrap_or(own)));
+            }
         }
         own
     }

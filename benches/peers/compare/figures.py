@@ -19,7 +19,7 @@ RIVALS = {
 }
 SPEED_UPS = {
     "forest": 7, "forest_100k": 10, "tree": 8, "chains": 6, "sparse": 8, "static": 100, "churn": 8,
-    "spawn": 5, "despawn": 25, "crowd": 4, "crowd_blend": 4, "movers": 1, "iterate": 1, "cubes": 8,
+    "spawn": 5, "despawn": 25, "crowd": 8, "crowd_blend": 8, "movers": 1, "iterate": 1, "cubes": 8,
     "foxes": 10,
 }  # fmt: skip
 
@@ -92,6 +92,19 @@ def extremes(name: str) -> list[Figure]:
     return figures
 
 
+def against_cubes(name: str, allowance: float) -> list[Figure]:
+    costs = {"spawning": "spawn_ms", "memory": "world_bytes", "nine snapshots": "ring_bytes", "the save": "save_bytes"}
+    limits = [*((label, cost, 3.0) for label, cost in costs.items()), ("an 8-step rollback", "median_ms", 1.5)]
+    return [
+        ratio(f"`{name}`: {label}, against `units`", Run(name), Run("units"), "≤", limit * allowance, (cost, cost))
+        for label, cost, limit in limits
+    ]
+
+
+def gigabytes(label: str, run: Run, name: str, target: float) -> Figure:
+    return Figure(label, (run,), lambda results: results.median(run, name) / 1e9, " GB", "≤", target)
+
+
 def distinct_hashes(results: Results) -> float:
     return float(len({line["state_hash"] for run in (ROLLBACK, BATTLE) for line in results[run]}))
 
@@ -99,6 +112,7 @@ def distinct_hashes(results: Results) -> float:
 HEAP = ("heap_bytes_per_node", "heap_bytes_per_node")
 FOREST, CHURN, SNAPSHOT, BATTLE = map(Run, ["forest", "churn", "snapshot", "battle"])
 HUGE = tierra("forest", "--scale", "10", "--frames", "20")
+MILLION = tierra("knights", "--scale", "50", "--frames", "1")
 ROLLBACK = tierra("battle", "--rollback", "8")
 
 FIGURES = [
@@ -163,9 +177,13 @@ FIGURES = [
         Run("crowd_mixed"),
         Run("crowd_blend"),
         "≤",
-        2,
+        1.5,
         per_node=True,
     ),
+    *against_cubes("knights", 1),
+    *against_cubes("armed_knights", 2),
+    gigabytes("`knights --scale 50`: memory of a million", MILLION, "world_bytes", 1),
+    gigabytes("`knights --scale 50`: nine snapshots of them", MILLION, "ring_bytes", 2),
     field("`army`: a frame", Run("army"), "median_ms", " ms"),
     ratio("`army`: time against Bevy's `foxes`", Run("army"), Run("foxes", "Bevy frame"), "≤", 1),
 ]

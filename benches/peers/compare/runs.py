@@ -25,8 +25,10 @@ MODELS = {
     "foxes": "Fox/Fox.glb",
     "army": "Fox/Fox.glb",
     "crowd_mixed": "KayKitKnight/Knight.glb",
+    "knights": "KayKitKnight/Knight.glb",
+    "armed_knights": "KayKitKnight/Knight.glb",
 }
-NEED_BINARY = {"cubes", *MODELS}
+NEED_BINARY = {"cubes", "units", *MODELS}
 
 Line = dict[str, Any]
 

@@ -1,7 +1,10 @@
-use std::sync::Arc;
+use std::{any::TypeId, sync::Arc};
 
 use crate::{
-    base::id::{Audience, Entity, IdSet, IdTable, Journal},
+    base::{
+        graphics::Graphic,
+        id::{Audience, Entity, IdSet, IdTable, Journal},
+    },
     ecs::component::{AnyColumn, Component},
     world::{World, WorldId},
 };
@@ -59,13 +62,19 @@ struct Source {
 }
 
 impl ChangeReader {
-    /// Reports the entities whose `T` was added, written or removed.
+    /// Reports the entities whose `T` was added, written or removed. For a [`Graphic`], that includes a
+    /// change of the [`Appearance`](crate::Appearance) that it is under.
     pub fn of_component<T: Component>(world: &mut World) -> Self {
         Self::new(
             world,
             Source {
                 join: |world| world.components.column_mut::<T>().add_reader(Audience::Frame),
-                journal: |world| world.components.column_mut::<T>().journal(),
+                journal: |world| {
+                    if TypeId::of::<T>() == TypeId::of::<Graphic>() {
+                        world.follow_appearances();
+                    }
+                    world.components.column_mut::<T>().journal()
+                },
                 has: |world, entity| world.get::<T>(entity).is_some(),
             },
         )

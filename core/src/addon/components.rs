@@ -47,18 +47,18 @@ impl<'w, T: Component> Components<'w, T> {
 
     /// Every entity that has one, in the order of their indices.
     pub fn iter(self) -> impl Iterator<Item = (Entity, &'w T)> {
-        let all = self.column.into_iter().flat_map(Column::iter);
-        all.filter_map(move |(index, component)| Some((self.scene.entity_at(index)?, component)))
+        let indices = self.pages().flat_map(|(page, mask)| mask.indices(page));
+        indices.filter_map(move |index| self.get_with_entity(index))
     }
 
     /// Which indices of a page have one.
     pub fn page(self, page: usize) -> &'w PageMask {
-        self.column.map_or(&PageMask::EMPTY, |column| column.presence.mask(page))
+        self.column.map_or(&PageMask::EMPTY, |column| column.presence.holders(page))
     }
 
     /// [`Components::page`] for each page that has had any.
     pub fn pages(self) -> impl Iterator<Item = (usize, PageMask)> {
-        self.column.into_iter().flat_map(|column| column.presence.masks())
+        self.column.into_iter().flat_map(|column| column.presence.all_holders())
     }
 
     /// A number that differs whenever one may have been added, removed or written.

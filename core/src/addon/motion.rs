@@ -78,7 +78,7 @@ impl MotionReader {
     fn follow_edits(&mut self, hierarchy: &Hierarchy, moved: &mut IdSet) {
         self.news.restrict(|page| self.watched.page(page));
         for index in self.news.iter() {
-            if hierarchy.ids().generation(index).is_multiple_of(2) {
+            if !hierarchy.is_alive(index) {
                 for set in [&mut self.watched, &mut self.carriers, &mut self.joints] {
                     set.set(index, false);
                 }

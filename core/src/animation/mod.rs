@@ -21,6 +21,7 @@ pub use player::{
 };
 pub(crate) use player::{Leftovers, MaterialValues, Notification, Player, PlayerState, Returning};
 pub(crate) use sample::{
-    Animation, AnimationState, Animator, BoundTrack, PoseReader, Poses, Rig, Running, TrackTarget,
+    Animation, AnimationState, Animator, BoundTrack, PoseReader, Poses, Rig, RigNodes, Running,
+    TrackTarget,
 };
 pub use sample::{AnimationLod, Ik, IkTarget, JointOverride, LoopMode, MorphWeights, RootMotion};

@@ -12,6 +12,7 @@ use crate::{
     },
     world::{
         FrameReport, Hook, OpenFrame, World,
+        scene::Scene,
         system::{Phase, Schedule, SystemError},
     },
 };
@@ -70,7 +71,9 @@ impl World {
             world.check_confirmer();
             if world.time.take_due_step() {
                 world.propagate();
-                world.scene.hierarchy.begin_interpolation(&world.pool);
+                let Scene { hierarchy, animation, assets, .. } = &mut world.scene;
+                hierarchy.begin_interpolation(&world.pool);
+                animation.begin_interpolation(hierarchy, assets);
             }
             world.time.begin_step();
             world.scene.omits_cosmetic = world.time.is_lockstep();

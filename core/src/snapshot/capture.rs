@@ -1,15 +1,18 @@
 use std::{any::TypeId, fmt, sync::Arc};
 
 use crate::{
-    animation::{AnimationState, Animator, Rig},
+    animation::{AnimationState, Animator, Rig, RigNodes},
     base::{
         asset::Assets,
-        id::{ID_PAGE, IdSet, IdTable, Journal, Kind, PageMask},
+        id::{ID_PAGE, IdSet, IdTable, Journal, Kind, PageMask, split},
         time::TimeState,
     },
     ecs::component::short_name,
     tracking::{History, NANOS_PER_NODE, Since, Tracking, Version},
-    tree::hierarchy::NodeState,
+    tree::{
+        hierarchy::NodeState,
+        instances::{SavedPages, TemplateNode},
+    },
     world::{
         Absences, Hook, SnapshotIds, World,
         registry::{Entry, Registry, Role, Stored},
@@ -19,7 +22,8 @@ use crate::{
 
 /// All of a world's simulation state at one moment: see [`World::snapshot`].
 ///
-/// It is a whole copy, of about 72 bytes a node plus the components. Keep a few and take them
+/// It is a whole copy, of about 72 bytes an entity plus the components; a rig counts as one.
+/// Keep a few and take them
 /// again in turn: that reuses their memory and copies only what has changed.
 #[derive(Default)]
 pub struct Snapshot {
@@ -30,6 +34,7 @@ pub struct Snapshot {
     pub(super) animation: AnimationState,
     pub(super) assets: Assets,
     pub(super) nodes: IdTable<NodeState>,
+    pub(super) shared: SavedPages,
     /// The moves that each of the step's systems has yet to see.
     pub(super) backlogs: Vec<IdSet>,
     /// One for each entry of the registry.
@@ -78,6 +83,30 @@ impl Snapshot {
     /// The id of the step that comes next in it.
     pub fn step(&self) -> u64 {
         self.time.step
+    }
+
+    /// The pages of ids that it has any state for.
+    pub(super) fn page_numbers(&self) -> impl Iterator<Item = usize> {
+        self.nodes.page_numbers().chain(self.shared.pages().map(|(page, _)| page))
+    }
+
+    /// The state of any index, whether its node has a slot or is shared.
+    pub(super) fn node(&self, index: u32) -> NodeState {
+        self.shared.page(split(index).0).map_or(self.nodes[index], |page| page.node(index))
+    }
+
+    #[inline]
+    pub(super) fn generation(&self, index: u32) -> u32 {
+        let (page, at) = split(index);
+        self.shared
+            .page(page)
+            .map_or(self.nodes[index].generation, |it| it.occupancy.generation(at))
+    }
+
+    /// What its template has for a living shared node.
+    pub(super) fn template_node(&self, index: u32) -> Option<&TemplateNode> {
+        let (page, at) = split(index);
+        self.shared.page(page)?.template_node(at)
     }
 
     /// Its parts with their entries.
@@ -172,6 +201,7 @@ impl World {
         self.scene.animation.state = snapshot.animation;
         self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
         self.player().restore_materials();
+        self.redraw_restored();
         self.reunite_after_restore(&snapshot.ids);
         self.redraw_tinted();
     }
@@ -241,10 +271,14 @@ impl World {
         since: Option<Since<'_>>,
         changed: &mut IdSet,
     ) {
-        let (ids, snapshots) = (self.scene.hierarchy.ids(), &mut self.absences.snapshots);
+        let (ids, instances) = (self.scene.hierarchy.ids(), self.scene.hierarchy.instances());
+        let snapshots = &mut self.absences.snapshots;
         changed.clear();
         match since {
-            Some(since) => since.add_edits(changed),
+            Some(since) => {
+                since.add_edits(changed);
+                changed.retain_pages(|page, _| instances.page(page).is_none());
+            }
             None => {
                 snapshot.ids = snapshots.add();
                 let pages = ids.alive_pages().filter(|&(page, _)| is_simulated(page));
@@ -264,8 +298,11 @@ impl World {
         if since.is_none() {
             snapshot.parts.clear();
         }
-        self.changed_nodes(&snapshot.nodes, since, changed);
+        self.changed_nodes(snapshot, since, changed);
         let hierarchy = &self.scene.hierarchy;
+        // Before a restore, a page of shared nodes may have had nodes with slots.
+        hierarchy
+            .save_shared(&mut snapshot.shared, changed, |page| snapshot.nodes.page(page).is_some());
         let copy = |(page, mask, states): (usize, &PageMask, &mut [NodeState; ID_PAGE])| {
             hierarchy.visit_states(page, mask, states, |_, state, saved| *saved = state);
         };
@@ -296,22 +333,32 @@ impl World {
         changed: &mut IdSet,
         lost: &mut IdSet,
     ) {
-        self.changed_nodes(&snapshot.nodes, since, changed);
-        lost.clear();
-        changed.iter().for_each(|index| {
-            let (now, then) =
-                (self.scene.hierarchy.ids().generation(index), snapshot.nodes[index].generation);
-            if now > then {
-                self.absences.branches.undo_after(index, then);
+        self.changed_nodes(snapshot, since, changed);
+        let (saved, hierarchy) = ((&snapshot.nodes, &snapshot.shared), &self.scene.hierarchy);
+        hierarchy.find_lost(saved, changed, lost);
+        let mut were_shared = std::mem::take(&mut self.dead);
+        were_shared.clear();
+        for (page, mask) in changed.pages() {
+            let mut undone = *mask;
+            if let Some(now) = hierarchy.instances().page(page) {
+                were_shared.insert_page(page, mask);
+                undone = now
+                    .occupancy
+                    .maybe_newer_than(snapshot.shared.page(page).map(|it| &it.occupancy))
+                    .and(mask);
             }
-            if now != then && now % 2 == 1 {
-                lost.insert(index);
+            for index in undone.indices(page) {
+                if hierarchy.generation(index) > snapshot.generation(index) {
+                    self.absences.branches.undo_after(index, snapshot.generation(index));
+                }
             }
-        });
+        }
         if self.tracks_absences() || self.scene.hierarchy.links().has_had_cosmetic_children() {
             self.empty_before_restore(lost);
         }
-        self.scene.hierarchy.restore(&snapshot.nodes, changed, lost);
+        self.scene.hierarchy.restore(saved, changed, lost);
+        self.share_values_in(changed, |page| !were_shared.page(page).is_empty());
+        self.dead = were_shared;
         restore_backlogs(self.scene.hierarchy.moves(), &snapshot.backlogs);
     }
 
@@ -351,26 +398,27 @@ impl World {
                 changed.iter().for_each(|rig| self.player().playbacks_changed(rig));
             } else if entry.key == TypeId::of::<Rig>() {
                 let Scene { hierarchy, animation, .. } = &mut self.scene;
-                for (root, rig) in changed.iter().filter_map(|i| Some((i, animation.rigs.get(i)?)))
-                {
-                    hierarchy.rejoin_rig(root, &rig.nodes);
+                for root in changed.iter() {
+                    let Some(rig) = animation.rigs.get(root) else { continue };
+                    if rig.shared.is_none() {
+                        hierarchy.rejoin_rig(
+                            root,
+                            RigNodes::new(hierarchy.entity(root), Some(rig)).iter(),
+                        );
+                    }
+                    animation.rig_arrived(hierarchy, root);
                 }
             }
         }
     }
 
     /// Makes `changed` the nodes that may differ between the world and `saved`, sorted.
-    fn changed_nodes(
-        &self,
-        saved: &IdTable<NodeState>,
-        since: Option<Since<'_>>,
-        changed: &mut IdSet,
-    ) {
+    fn changed_nodes(&self, saved: &Snapshot, since: Option<Since<'_>>, changed: &mut IdSet) {
         changed.clear();
         match since {
             Some(since) => since.add_nodes(changed),
             None => {
-                let pages = self.scene.hierarchy.ids().alive_pages().map(|(page, _)| page);
+                let pages = self.scene.hierarchy.alive_pages().map(|(page, _)| page);
                 let pages = pages.chain(saved.page_numbers()).filter(|&page| is_simulated(page));
                 pages.for_each(|page| changed.insert_page(page, &PageMask::FULL));
             }
@@ -391,10 +439,11 @@ impl World {
             Some(since) => since.add_values(position, changed),
             None => {
                 stored.add_holders(changed);
-                let masks = stored
-                    .live_column(self)
-                    .into_iter()
-                    .flat_map(|column| column.parts_mut().0.masks());
+                let masks = stored.live_column(self).into_iter().flat_map(|column| {
+                    // This also keeps what queries have written to shared values.
+                    column.journal();
+                    column.parts_mut().0.masks()
+                });
                 masks
                     .filter(|&(page, _)| is_simulated(page))
                     .for_each(|(page, mask)| changed.insert_page(page, &mask));

@@ -13,6 +13,8 @@ use crate::{
 pub(super) enum Summand<'a> {
     Clocks,
     Nodes,
+    /// The names and graphics that shared nodes have from their templates.
+    Templates,
     /// With the entities whose values have changed since the last checksum.
     Values(&'a Entry, &'a IdSet),
     /// The local with this key. Only recordings tell the locals apart.
@@ -37,11 +39,13 @@ impl World {
         self.with_tracking(|world, Tracking { node_sums, value_sums, changed, .. }| {
             let clocks = hash(0, &(world.time.state, world.scene.animation.state));
             let clocks = clocks.expect("plain numbers");
-            let nodes = node_sums.update(&mut world.scene.hierarchy, &world.pool);
+            let [nodes, templates] = node_sums.update(&mut world.scene.hierarchy, &world.pool);
             let unseen_moves = hash_backlogs(world.scene.hierarchy.moves());
-            let mut total = clocks.wrapping_add(nodes).wrapping_add(unseen_moves);
+            let mut total =
+                clocks.wrapping_add(nodes).wrapping_add(templates).wrapping_add(unseen_moves);
             report(world, Summand::Clocks, clocks);
             report(world, Summand::Nodes, nodes);
+            report(world, Summand::Templates, templates);
             value_sums.resize_with(registry.entries.len(), ValueSums::default);
             for (entry, sums) in registry.entries.iter().zip(value_sums) {
                 total = total.wrapping_add(sum_of_type(world, entry, sums, changed)?);

@@ -80,6 +80,11 @@ impl Container {
     }
 }
 
+/// The format of a file, as its header gives it.
+pub(super) fn version_of(file: &[u8]) -> Option<u32> {
+    Some(u32::from_le_bytes(*file.get(8..)?.first_chunk()?))
+}
+
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, SaveError> {
     fs::read(path).map_err(|source| SaveError::Io { path: path.into(), source })
 }

@@ -3,7 +3,7 @@ use std::{any::Any, collections::BTreeSet, fmt};
 use super::{Snapshot, capture::Part};
 use crate::{
     base::{
-        id::{Entity, IdSet, PageMask},
+        id::{Entity, ID_PAGE, IdSet, PageMask, split},
         math::Transform,
     },
     tree::hierarchy::NodeState,
@@ -53,7 +53,7 @@ impl Snapshot {
 
         let entity = index.map(|index| {
             // Of two generations, the one that lives; of two dead ones, the last entity of either.
-            let sides = [self, other].map(|side| side.nodes[index].generation);
+            let sides = [self, other].map(|side| side.generation(index));
             let last = sides[0].max(sides[1]).saturating_sub(1);
             Entity::new(
                 index,
@@ -64,12 +64,22 @@ impl Snapshot {
     }
 
     fn diff_nodes(&self, other: &Snapshot, registry: &Registry) -> Option<Found> {
-        let pages: BTreeSet<usize> =
-            self.nodes.page_numbers().chain(other.nodes.page_numbers()).collect();
-        let mut indices = pages.into_iter().flat_map(|page| PageMask::FULL.indices(page));
-        let index = indices
-            .find(|&index| self.nodes[index].hash(index) != other.nodes[index].hash(index))?;
-        let (first, second) = (self.nodes[index], other.nodes[index]);
+        let pages: BTreeSet<usize> = self.page_numbers().chain(other.page_numbers()).collect();
+        let shared_hashes =
+            |side: &Snapshot, page| side.shared.page(page).map(|it| it.hashes(page));
+        let (index, field) = pages.into_iter().find_map(|page| {
+            let [first, second] = [self, other].map(|side| shared_hashes(side, page));
+            let mut indices =
+                PageMask::FULL.indices(page).take_while(|_| first.is_none() || first != second);
+            let node = indices
+                .find(|&index| self.node(index).hash(index) != other.node(index).hash(index));
+            let in_template = || self.diff_templates(other, page);
+            node.map(|index| (index, None)).or_else(|| (first != second).then(in_template))
+        })?;
+        if let Some(field) = field {
+            return Some((Some(index), field.into()));
+        }
+        let (first, second) = (self.node(index), other.node(index));
         let only_local =
             NodeState { local: second.local, ..first }.hash(index) == second.hash(index);
         let [a, b] = [first, second].map(|node| Transform::from_trs(node.local));
@@ -78,6 +88,22 @@ impl Snapshot {
             false => registry.reflection.differing_field(&first, &second),
         };
         Some((Some(index), field))
+    }
+
+    /// For a page of shared nodes that differs in something other than links and transforms.
+    fn diff_templates(&self, other: &Snapshot, page: usize) -> (u32, Option<&'static str>) {
+        let field = |index| {
+            let names =
+                [self, other].map(|side| Some(&side.template_node(index)?.name.as_ref()?.0));
+            let graphics =
+                [self, other].map(|side| side.shared.page(page)?.graphic(split(index).1));
+            (names[0] != names[1])
+                .then_some("tierra::Name")
+                .or((graphics[0] != graphics[1]).then_some("Graphic"))
+        };
+        let found = PageMask::FULL.indices(page).find_map(|index| Some((index, field(index)?)));
+        let (index, field) = found.unwrap_or(((page * ID_PAGE) as u32, "tierra::Rig"));
+        (index, Some(field))
     }
 
     fn diff_part(&self, other: &Snapshot, entry: &Entry, registry: &Registry) -> Option<Found> {

@@ -13,6 +13,7 @@ use super::{
     nodes::{self, Node},
     readers::{self, Reader},
     saved_type::Type,
+    shared_nodes::SharedNodes,
     system_state::{self, Namesakes},
 };
 use crate::{
@@ -32,6 +33,8 @@ pub(super) struct Contents {
     pub models: Vec<Model>,
     /// Parents before children, siblings in order.
     pub nodes: Vec<Node>,
+    #[serde(default)]
+    pub shared: SharedNodes,
     /// The index and generation of each id that has been used and is free.
     pub dead: Vec<(u32, u32)>,
     /// The systems that look for changed transforms.
@@ -48,9 +51,9 @@ pub(super) struct Contents {
 
 impl Contents {
     pub fn of(snapshot: &Snapshot, world: &mut World) -> Result<Self, SaveError> {
-        let (types, handles) = handles_serialised_by(|| {
+        let ((types, shared), handles) = handles_serialised_by(|| {
             let types = snapshot.entries().map(|(entry, part)| Type::of(entry, part, world));
-            types.collect::<Result<Vec<_>, _>>()
+            (types.collect::<Result<Vec<_>, _>>(), SharedNodes::of(&snapshot.shared))
         });
         let mut types = types?;
         types.retain(|saved| {
@@ -63,7 +66,7 @@ impl Contents {
         let models = models::of_rigs(snapshot);
         let mentioned = asset_names::named_by_bindings(&types).map(|record| record.key());
         let mentioned = mentioned.chain(models.iter().flat_map(|model| model.assets.clone()));
-        let (nodes, dead) = nodes::list(&snapshot.nodes, world.scene.hierarchy.links());
+        let (nodes, dead) = nodes::list(snapshot, world.scene.hierarchy.links());
         let systems = world.scene.hierarchy.moves().step_reader_names().collect();
         Ok(Contents {
             time: snapshot.time,
@@ -71,6 +74,7 @@ impl Contents {
             assets: asset_names::list(&snapshot.assets, &handles, mentioned),
             models,
             nodes,
+            shared: shared?,
             dead,
             readers: Reader::list(systems, snapshot.backlogs.iter().map(ascending)),
             types,

@@ -91,7 +91,7 @@ impl World {
     fn holders_of_attachments(&self) -> Vec<Entity> {
         let hierarchy = &self.scene.hierarchy;
         let unsaved = || self.absences.unsaved.iter().filter_map(|&key| self.components.get(key));
-        let pages = hierarchy.ids().alive_pages().filter(|&(page, _)| is_simulated(page));
+        let pages = hierarchy.alive_pages().filter(|&(page, _)| is_simulated(page));
         let holders = pages.flat_map(|(page, alive)| alive.indices(page)).filter(|&index| {
             hierarchy.links().cosmetic_children(index).next().is_some()
                 || hierarchy.is_hidden_locally(index)

@@ -1,6 +1,6 @@
 //! Checks a file's contents against themselves and a world, and makes a snapshot of them.
 
-use std::time::Duration;
+use std::{any::TypeId, time::Duration};
 
 use super::{
     SaveError, Snapshot,
@@ -15,7 +15,12 @@ use super::{
     system_state,
 };
 use crate::{
-    base::{asset::replacing_handles, id::IdSet, time::TimeState},
+    base::{
+        asset::replacing_handles,
+        graphics::Graphic,
+        id::{IdSet, PageMask},
+        time::TimeState,
+    },
     world::{
         World,
         registry::{
@@ -44,8 +49,9 @@ impl Contents {
         require(counts_fit && rates_fit, "its clocks are out of range")?;
         self.systems.iter().try_for_each(|namesakes| namesakes.check(world))?;
         let renames = Renames::find(&self.assets, world.assets())?;
+        let shared = replacing_handles(&renames.keys, || self.shared.checked())?;
         let (mut forest, registry) =
-            (Forest::new(&self.nodes, &self.dead)?, world.registry().clone());
+            (Forest::new(&self.nodes, &self.dead, &shared)?, world.registry().clone());
 
         let mut parts: Vec<Part> = registry.entries.iter().map(Part::empty).collect();
         let mut readers = vec![None; parts.len()];
@@ -65,6 +71,15 @@ impl Contents {
             if entry.role == Role::Component {
                 let (systems, mut all) = (readers::of(entry, world), IdSet::default());
                 part.stored.add_holders(&mut all);
+                for (number, page) in shared.iter().filter(|_| entry.key == TypeId::of::<Graphic>())
+                {
+                    all.insert_page(
+                        *number,
+                        &PageMask::of(
+                            page.occupancy.alive.places().filter(|&at| page.graphic(at).is_some()),
+                        ),
+                    );
+                }
                 part.backlogs = backlogs(readers.unwrap_or_default(), &systems, &forest, &all)?;
             } else if entry.role == Role::Resource && readers.is_none() && !is_private(entry.name) {
                 // The game has gained it since.
@@ -73,7 +88,7 @@ impl Contents {
         }
 
         let systems: Vec<_> = world.scene.hierarchy.moves().step_reader_names().collect();
-        let all = forest.living.iter().copied().collect();
+        let all = forest.living();
         let mut snapshot = Snapshot {
             registry: Some(registry),
             time: self.time,
@@ -82,9 +97,10 @@ impl Contents {
             parts,
             ..Snapshot::new()
         };
+        forest.copy_shared(&mut snapshot);
         let gained =
             renumbering::apply(&mut snapshot, &mut forest, &self, &renames, world.assets())?;
-        snapshot.nodes = forest.into_states();
+        forest.finish(&mut snapshot);
         Ok(Loaded { snapshot, gained })
     }
 }
@@ -98,7 +114,7 @@ fn backlogs(
 ) -> Result<Vec<IdSet>, SaveError> {
     require(saved.len() <= MAX_READERS, "it has too many change marks")?;
     let mut marks = saved.iter().flat_map(|reader| &reader.unseen);
-    require(marks.all(|&i| forest.states[i].generation > 0), "a change mark has no entity")?;
+    require(marks.all(|&i| forest.generation(i) > 0), "a change mark has no entity")?;
     let backlog = |readers: Vec<&Reader>| match readers[..] {
         [] => all.iter().collect(),
         _ => readers.iter().flat_map(|reader| reader.unseen.iter().copied()).collect(),
@@ -157,7 +173,7 @@ impl Type {
             Role::Component => {
                 let have_owners = self.entities.len() == count
                     && self.entities.is_sorted_by(|a, b| a < b)
-                    && self.entities.iter().all(|&index| forest.states[index].is_alive());
+                    && self.entities.iter().all(|&index| forest.is_alive(index));
                 require(have_owners, "a component has no entity")?;
                 &self.entities[..]
             }

@@ -18,6 +18,7 @@ mod recording;
 mod renumbering;
 mod save;
 mod saved_type;
+mod shared_nodes;
 mod system_state;
 mod version_1;
 

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
 use crate::{
-    animation::{Animator, AttachedClips, Clip, Rig},
+    animation::{Animator, AttachedClips, Clip, Rig, RigNodes},
     base::{
         asset::{Asset, Assets, Handle},
         graphics::{Graphic, Skin},
-        id::Entity,
+        id::{Entity, split},
         math::trs::Trs,
     },
     ecs::component::Column,
@@ -52,6 +52,21 @@ impl Snapshot {
     pub(super) fn column<T: Any>(&self) -> &Column<T> {
         let stored: &dyn Any = &*self.parts[self.position_of::<T>()].stored;
         &stored.downcast_ref::<StoredColumn<T>>().expect("filed by type").values
+    }
+
+    pub(super) fn name(&self, index: u32) -> Option<&Arc<str>> {
+        Some(
+            &self
+                .column::<Name>()
+                .get(index)
+                .or_else(|| self.template_node(index)?.name.as_ref())?
+                .0,
+        )
+    }
+
+    fn graphic(&self, index: u32) -> Option<&Graphic> {
+        let (page, at) = split(index);
+        self.column::<Graphic>().get(index).or_else(|| self.shared.page(page)?.graphic(at))
     }
 
     pub(super) fn column_mut<T: Any>(&mut self) -> &mut Column<T> {
@@ -107,8 +122,8 @@ impl RigPrefabs {
         accept: impl Fn(&Tree) -> bool,
     ) -> Option<usize> {
         let living = || nodes.iter().flatten().map(|node| node.index());
-        let graphics = snapshot.column::<Graphic>();
-        let skins = living().filter_map(|node| Some(graphics.get(node)?.skin?.key()));
+
+        let skins = living().filter_map(|node| Some(snapshot.graphic(node)?.skin?.key()));
         let playing =
             snapshot.column::<Animator>().get(root).into_iter().flat_map(|a| &a.playbacks);
         let playing = playing.filter_map(|running| running.source.handle(0));
@@ -116,9 +131,9 @@ impl RigPrefabs {
         let clips = playing.chain(attached.flat_map(|all| all.clips.clone())).map(Handle::key);
         let is_accepted = |&position: &usize| accept(&self.all[position].tree);
         skins.chain(clips).filter_map(|key| self.with_asset(key)).find(is_accepted).or_else(|| {
-            let names = snapshot.column::<Name>();
-            let named = living().filter(|&node| node != root).filter_map(|node| names.get(node));
-            let own: BTreeSet<&str> = named.map(|name| &*name.0).collect();
+            let named =
+                living().filter(|&node| node != root).filter_map(|node| snapshot.name(node));
+            let own: BTreeSet<&str> = named.map(|name| &**name).collect();
             let shared = |position: usize| {
                 let names = self.all[position].tree.names.values();
                 (names.filter(|name| own.contains(&***name)).count(), position)
@@ -140,8 +155,9 @@ pub(super) fn of_rigs(snapshot: &Snapshot) -> Vec<Model> {
     }
     let (prefabs, mut roots) = (RigPrefabs::of(&snapshot.assets), BTreeMap::<_, Vec<u32>>::new());
     for (root, rig) in rigs.iter() {
-        let lives = |node: &Entity| snapshot.nodes[node.index()].generation == node.generation();
-        let nodes: Vec<_> = rig.nodes.iter().map(|&node| Some(node).filter(lives)).collect();
+        let lives = |node: &Entity| snapshot.generation(node.index()) == node.generation();
+        let nodes = RigNodes::new(Entity::new(root, snapshot.generation(root)), Some(rig));
+        let nodes: Vec<_> = nodes.iter().map(|node| Some(node).filter(lives)).collect();
         let prefab = prefabs.of_rig(snapshot, root, &nodes, |tree| tree.nodes.len() == nodes.len());
         prefab.into_iter().for_each(|prefab| roots.entry(prefab).or_default().push(root));
     }

@@ -5,13 +5,19 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{SaveError, capture::is_simulated, error::require};
+use super::{
+    SaveError, Snapshot, capture::is_simulated, error::require, shared_nodes::places_in_use,
+};
 use crate::{
+    animation::Rig,
     base::{
-        id::{Entity, ID_PAGE, IdTable, PageMask, split},
+        id::{Entity, ID_PAGE, IdSet, IdTable, PageMask, split},
         math::trs::{Trs, all_finite},
     },
-    tree::hierarchy::{LinkTable, NONE, NodeState, RigNode},
+    tree::{
+        hierarchy::{LinkTable, Links, NONE, NodeState, RigNode, is_same},
+        instances::{Moment, PageState},
+    },
 };
 
 const MAX_INDEX: u32 = 1 << 30;
@@ -30,86 +36,265 @@ pub(super) struct Node {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hidden: bool,
     pub local: Trs<f32>,
+    /// It is a shared node that has not left the place among its siblings that its template gives it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stays: bool,
 }
 
-/// The living nodes, parents first and siblings in order, and the free ids that have been used.
-pub(super) fn list(states: &IdTable<NodeState>, links: &LinkTable) -> (Vec<Node>, Vec<(u32, u32)>) {
+/// The living nodes, parents first and siblings in order, and the free ids that have been used. Of the
+/// shared nodes it lists only those that have been moved, renumbered or given other transforms. `links`
+/// are those of the world that the snapshot was just taken of.
+pub(super) fn list(snapshot: &Snapshot, links: &LinkTable) -> (Vec<Node>, Vec<(u32, u32)>) {
+    let states = &snapshot.nodes;
     let indices = || states.page_numbers().flat_map(|page| PageMask::FULL.indices(page));
-    let roots =
-        indices().filter(|&index| states[index].is_alive() && states[index].links.parent == NONE);
-    let in_order = roots.flat_map(|root| links.subtree(root));
-    let nodes = in_order.filter(|&index| states[index].is_alive()).map(|index| {
-        let NodeState { generation, links, joint, hidden, local } = states[index];
-        let parent = (links.parent != NONE).then_some(links.parent);
+    let edited = || snapshot.shared.pages().flat_map(|(_, page)| &page.edited);
+    let living =
+        indices().map(|index| (index, states[index])).filter(|(_, state)| state.is_alive());
+    let roots = living.chain(edited().copied()).filter(|(_, state)| state.links.parent == NONE);
+    let mut roots: Vec<u32> = roots.map(|(index, _)| index).collect();
+    roots.sort_unstable();
+    let (is_edited, mut moved): (IdSet, _) =
+        (edited().map(|(index, _)| *index).collect(), IdSet::default());
+    let mut nodes = Vec::new();
+    let in_order = roots.into_iter().flat_map(|root| links.subtree(root));
+    for index in in_order.filter(|&index| is_simulated(split(index).0)) {
+        let (shared, own) = (links.instances.node(index), links.of(index));
+        // The children that stay come first, in their template's order.
+        let stays = shared.is_some_and(|shared| {
+            let follows = |before| {
+                (shared.first..index).contains(&before)
+                    && links.is_shared(before)
+                    && !moved.contains(before)
+            };
+            // An orphan may hang under a later entity that has its root's index.
+            let is_orphan = || {
+                shared.in_template().parent == 0
+                    && !snapshot.column::<Rig>().get(own.parent).is_some_and(|rig| {
+                        rig.has(Entity::new(index, shared.instance.generation), shared.joint())
+                    })
+            };
+            own.parent == shared.default_links().parent
+                && links.previous_sibling(index).is_none_or(follows)
+                && !is_orphan()
+        });
+        if stays && !is_edited.contains(index) {
+            continue;
+        }
+        moved.set(index, shared.is_some() && !stays);
+        let NodeState { generation, joint, hidden, local, .. } = snapshot.node(index);
+        if stays
+            && shared.is_some_and(|it| {
+                joint == it.default_joint() && is_same(&local, &it.in_template().local)
+            })
+        {
+            continue;
+        }
+        let parent = (own.parent != NONE).then_some(own.parent);
         let joint = (joint != RigNode::NONE).then_some((joint.rig, joint.node));
-        Node { index, generation, parent, joint, hidden, local }
-    });
+        nodes.push(Node { index, generation, parent, joint, hidden, local, stays });
+    }
     let dead = indices().filter(|&index| !states[index].is_alive() && states[index].generation > 0);
-    (nodes.collect(), dead.map(|index| (index, states[index].generation)).collect())
+    (nodes, dead.map(|index| (index, states[index].generation)).collect())
 }
 
 /// A file's nodes, checked.
 pub(super) struct Forest {
-    /// Their links are not filled in yet.
-    pub states: IdTable<NodeState>,
+    /// Those with slots. Their links are not filled in yet.
+    states: IdTable<NodeState>,
+    /// It also holds the shared nodes.
     pub links: LinkTable,
-    pub living: Vec<u32>,
+    hidden_shared: IdSet,
+    with_slots: Vec<u32>,
     /// No index from this one on has been used.
     unused: u32,
 }
 
 impl Forest {
-    pub fn new(nodes: &[Node], dead: &[(u32, u32)]) -> Result<Self, SaveError> {
+    pub fn new(
+        nodes: &[Node],
+        dead: &[(u32, u32)],
+        shared: &[(usize, PageState)],
+    ) -> Result<Self, SaveError> {
         let indices = || nodes.iter().map(|node| node.index).chain(dead.iter().map(|dead| dead.0));
         let pages: BTreeSet<usize> = indices().map(|index| split(index).0).collect();
         let are_dense = pages.len() <= SPARSE_PAGES + indices().count() / 64;
-        let are_valid =
-            indices().all(|index| index < MAX_INDEX) && pages.into_iter().all(is_simulated);
+        let mut pages = pages.into_iter().chain(shared.iter().map(|(page, _)| *page));
+        let are_valid = pages.all(|page| is_simulated(page) && page < MAX_INDEX as usize / ID_PAGE);
         require(are_dense && are_valid, "its entities' indices are out of range")?;
-
-        let (mut states, mut links) = (IdTable::<NodeState>::default(), LinkTable::default());
+        let last_shared = shared.last().map(|(page, _)| ((page + 1) * ID_PAGE - 1) as u32);
+        let unused = indices().chain(last_shared).max().map_or(0, |last| last + 1);
+        let (states, links, hidden_shared, with_slots) = Default::default();
+        let mut forest = Forest { states, links, hidden_shared, with_slots, unused };
+        for (number, page) in shared {
+            forest.links.instances.add_page(*number);
+            forest.links.instances.restore_page(*number, page);
+            forest.hidden_shared.insert_page(*number, &page.hidden());
+        }
         for &(index, generation) in dead {
-            require(generation % 2 == 0 && generation > 0, "a free id is alive")?;
-            states[index] = NodeState::dead(generation);
+            let is_free = generation % 2 == 0 && generation > 0 && !forest.links.is_shared(index);
+            require(is_free, "a free id is alive")?;
+            forest.states[index] = NodeState::dead(generation);
         }
-        for &Node { index, generation, parent, joint, hidden, local } in nodes {
-            require(states[index].generation == 0, "an entity appears twice")?;
-            require(
-                generation % 2 == 1 && generation < u32::MAX,
-                "an entity has no valid generation",
-            )?;
-            require(
-                parent.is_none_or(|parent| states[parent].is_alive()),
-                "an entity comes before its parent",
-            )?;
-            require(all_finite(local), "a transform is infinite or NaN")?;
-            let joint = joint.map_or(RigNode::NONE, |(rig, node)| RigNode { rig, node });
-            states[index] = NodeState { generation, joint, hidden, local, ..states[index] };
-            parent.inspect(|&parent| links.link(index, parent, |_| ()));
+        let mut moved = IdSet::default();
+        nodes.iter().try_for_each(|node| forest.add(node, &mut moved))?;
+        forest.link_templates(shared, &moved)?;
+        for &Node { index, parent, stays, .. } in nodes {
+            let Some(parent) = parent.filter(|_| !stays) else { continue };
+            let is_sound = forest.is_alive(parent) && !forest.links.is_within(parent, index);
+            require(is_sound, "an entity has no parent, or lies beneath itself")?;
+            forest.links.link(index, parent, |_| ());
         }
-        let living = nodes.iter().map(|node| node.index).collect();
-        Ok(Forest { states, links, living, unused: indices().max().map_or(0, |last| last + 1) })
+        Ok(forest)
+    }
+
+    fn add(&mut self, node: &Node, moved: &mut IdSet) -> Result<(), SaveError> {
+        let &Node { index, generation, joint, hidden, local, stays, .. } = node;
+        require(generation % 2 == 1 && generation < u32::MAX, "an entity has no valid generation")?;
+        require(all_finite(local), "a transform is infinite or NaN")?;
+        let joint = joint.map_or(RigNode::NONE, |(rig, node)| RigNode { rig, node });
+        if self.links.is_shared(index) {
+            require(
+                self.generation(index) == generation && !moved.contains(index),
+                "an entity appears twice",
+            )?;
+            moved.set(index, !stays);
+            self.set_joint(index, joint);
+            self.set_local(index, local);
+        } else {
+            require(self.states[index].generation == 0 && !stays, "an entity appears twice")?;
+            self.states[index] =
+                NodeState { generation, joint, hidden, local, ..self.states[index] };
+            self.with_slots.push(index);
+        }
+        Ok(())
+    }
+
+    /// Hangs each instance under its root, without the nodes that are dead or have `moved`.
+    fn link_templates(
+        &mut self,
+        shared: &[(usize, PageState)],
+        moved: &IdSet,
+    ) -> Result<(), SaveError> {
+        let (fault, mut loose) = ("the nodes of a rig do not fit their prefab", Vec::new());
+        for (number, PageState { occupancy, .. }) in shared {
+            let (in_use, staying) =
+                (places_in_use(occupancy), occupancy.alive.without(moved.page(*number)));
+            for places in
+                (0..occupancy.instances.len()).map(|run| occupancy.places_of(run).and(&in_use))
+            {
+                let Some(any) =
+                    places.indices(*number).next().and_then(|it| self.links.instances.node(it))
+                else {
+                    continue;
+                };
+                if any.template.sections.len() == 1 && places.without(&staying).is_empty() {
+                    let (root, first_child) =
+                        (any.instance.root, any.index_of(any.template.links[0].first_child));
+                    require(self.can_adopt(root), fault)?;
+                    self.links.of_mut(root).first_child = first_child;
+                } else {
+                    places
+                        .indices(*number)
+                        .for_each(|index| *self.links.of_mut(index) = Links::ALONE);
+                    loose.extend(places.and(&staying).indices(*number));
+                }
+            }
+        }
+        // The other instances are linked node by node. Indices ascend as the template's numbers do.
+        for index in loose {
+            let shared = self.links.instances.node(index).expect("it lives");
+            let parent = shared.default_links().parent;
+            let lives = match shared.in_template().parent {
+                0 => self.states[parent].is_alive(),
+                _ => self.is_alive(parent),
+            };
+            require(lives && !self.links.is_within(parent, index), fault)?;
+            self.links.link(index, parent, |_| ());
+        }
+        Ok(())
+    }
+
+    fn can_adopt(&self, root: u32) -> bool {
+        self.states[root].is_alive() && self.links.of(root).first_child == NONE
+    }
+
+    pub fn generation(&self, index: u32) -> u32 {
+        match self.links.is_shared(index) {
+            true => self.links.instances.generation(index),
+            false => self.states[index].generation,
+        }
+    }
+
+    pub fn is_alive(&self, index: u32) -> bool {
+        self.generation(index) % 2 == 1
     }
 
     pub fn contains(&self, entity: Entity) -> bool {
-        let state = &self.states[entity.index()];
-        state.is_alive() && state.generation == entity.generation()
+        self.is_alive(entity.index()) && self.generation(entity.index()) == entity.generation()
+    }
+
+    pub fn living(&self) -> IdSet {
+        let mut all: IdSet = self.with_slots.iter().copied().collect();
+        self.links
+            .instances
+            .pages()
+            .for_each(|(number, page)| all.insert_page(number, &page.occupancy.alive));
+        all
+    }
+
+    pub fn joint(&self, index: u32) -> RigNode {
+        self.links.instances.node(index).map_or(self.states[index].joint, |shared| shared.joint())
+    }
+
+    pub fn local(&self, index: u32) -> Trs<f32> {
+        self.links
+            .instances
+            .node(index)
+            .map_or(self.states[index].local, |it| it.local(Moment::Now))
+    }
+
+    pub fn set_joint(&mut self, index: u32, joint: RigNode) {
+        match self.links.is_shared(index) {
+            true => self.links.instances.set_joint(index, joint),
+            false => self.states[index].joint = joint,
+        }
+    }
+
+    pub fn set_local(&mut self, index: u32, local: Trs<f32>) {
+        match self.links.is_shared(index) {
+            true => self.links.instances.write(index, 0, &local),
+            false => self.states[index].local = local,
+        }
     }
 
     /// Adds a node with an id that nothing in the file can refer to.
-    pub fn spawn(&mut self, parent: u32, local: Trs<f32>) -> Result<Entity, SaveError> {
+    pub fn spawn(
+        &mut self,
+        parent: u32,
+        local: Trs<f32>,
+        hidden: bool,
+    ) -> Result<Entity, SaveError> {
         let skipped = if is_simulated(split(self.unused).0) { 0 } else { ID_PAGE as u32 };
         let index = self.unused + skipped;
         require(index < MAX_INDEX, "its entities' indices are out of range")?;
         self.unused = index + 1;
-        self.states[index] = NodeState { local, ..NodeState::dead(1) };
+        self.states[index] = NodeState { local, hidden, ..NodeState::dead(1) };
         self.links.link(index, parent, |_| ());
-        self.living.push(index);
+        self.with_slots.push(index);
         Ok(Entity::new(index, 1))
     }
 
-    pub fn into_states(mut self) -> IdTable<NodeState> {
-        self.living.iter().for_each(|&index| self.states[index].links = self.links.of(index));
-        self.states
+    /// Gives `snapshot` the shared nodes as they are so far.
+    pub fn copy_shared(&self, snapshot: &mut Snapshot) {
+        for (number, _) in self.links.instances.pages() {
+            snapshot.shared.update(&self.links.instances, number, self.hidden_shared.page(number));
+        }
+    }
+
+    /// Gives `snapshot` all nodes.
+    pub fn finish(mut self, snapshot: &mut Snapshot) {
+        self.copy_shared(snapshot);
+        self.with_slots.iter().for_each(|&index| self.states[index].links = self.links.of(index));
+        snapshot.nodes = self.states;
     }
 }

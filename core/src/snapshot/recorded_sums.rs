@@ -52,6 +52,7 @@ impl<'a> Summand<'a> {
         match self {
             Summand::Clocks => (None, "clocks"),
             Summand::Nodes => (None, "nodes"),
+            Summand::Templates => (None, "templates"),
             Summand::Values(entry, _) => (Some(entry.role), entry.name),
             Summand::Local(key) => (None, key),
         }
@@ -223,6 +224,8 @@ impl<'a> Comparison<'a> {
                         !parts[position].is_defined_alike(entry, world, self.assets)
                     }
                     Summand::Local(_) => !parts[position].is_local_alike(world, self.assets),
+                    // They name assets, which a new export of a model renames. Where they are is in the nodes' sum.
+                    Summand::Templates => true,
                     Summand::Clocks | Summand::Nodes => false,
                 };
             self.left_out.extend(is_redefined.then_some(position));

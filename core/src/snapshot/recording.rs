@@ -1,4 +1,9 @@
-use std::{any::type_name, collections::BTreeSet, path::Path};
+use std::{
+    any::type_name,
+    collections::BTreeSet,
+    panic::{self, AssertUnwindSafe},
+    path::Path,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +93,7 @@ impl<I: Saved> Recording<I> {
         let (_, handles) = handles_serialised_by(|| hash(0, &input));
         // The sums of version 1 are not there to be added to.
         let has_sums = self.sums.states() == self.inputs.len() + 1;
-        run_step(world, &input);
+        self.run_step(world, &input);
         self.inputs.push(input);
         if has_sums { self.add_sums(world, handles) } else { Ok(()) }
     }
@@ -116,7 +121,7 @@ impl<I: Saved> Recording<I> {
         comparison.holds(world)?;
         for input in if renamed.is_empty() { &self.inputs } else { &renamed } {
             let step = world.time().step();
-            run_step(world, input);
+            self.run_step(world, input);
             if !comparison.holds(world)? {
                 return Err(SaveError::Diverged(step));
             }
@@ -145,6 +150,18 @@ impl<I: Saved> Recording<I> {
         Ok(file.with_inputs(read.map_err(|fault| SaveError::changed(Self::input_name(), fault))?.0))
     }
 
+    /// Inputs may name entities, so a recording of version 1 has rigs get the ids that they got then.
+    fn run_step(&self, world: &mut World, input: &I) {
+        match world.resource_mut::<I>() {
+            Some(resource) => resource.clone_from(input),
+            None => world.insert_resource(input.clone()),
+        }
+        world.lists_rigs = container::version_of(&self.start.0) == Some(1);
+        let stepped = panic::catch_unwind(AssertUnwindSafe(|| world.step()));
+        world.lists_rigs = false;
+        stepped.unwrap_or_else(|panic| panic::resume_unwind(panic));
+    }
+
     fn input_name() -> &'static str {
         short_name(type_name::<I>())
     }
@@ -161,12 +178,4 @@ impl<I: Saved> Recording<I> {
         }
         Ok(())
     }
-}
-
-fn run_step<I: Saved>(world: &mut World, input: &I) {
-    match world.resource_mut::<I>() {
-        Some(resource) => resource.clone_from(input),
-        None => world.insert_resource(input.clone()),
-    }
-    world.step();
 }

@@ -10,6 +10,7 @@ use std::{
 use super::{
     SaveError, Snapshot,
     asset_names::{Renames, is_hashed},
+    error::require,
     format::Contents,
     models::{ModelNode, RigPrefab, RigPrefabs},
     node_matching,
@@ -17,8 +18,8 @@ use super::{
 };
 use crate::{
     animation::{
-        Animator, Attribute, BoundTrack, JointMask, Leftovers, MaterialValues, Rig, Running, Track,
-        TrackTarget,
+        Animator, Attribute, BoundTrack, JointMask, Leftovers, MaterialValues, Rig, RigNodes,
+        Running, Track, TrackTarget,
     },
     base::{asset::Assets, id::Entity, math::lanes::LANES},
     tree::hierarchy::{Name, RigNode},
@@ -54,20 +55,28 @@ pub(super) fn apply(
     if !snapshot.column::<Rig>().is_empty() {
         let prefabs = RigPrefabs::of(assets);
         let mut roots: BTreeMap<u32, _> =
-            snapshot.column::<Rig>().iter().map(|(root, rig)| (root, rig.nodes.clone())).collect();
+            snapshot.column::<Rig>().iter().map(|(root, rig)| (root, rig.clone())).collect();
+        require(roots.values().all(Rig::is_sound), "the nodes of a rig are out of range")?;
         for model in &file.models {
             let found = model.assets.iter().find_map(|&key| prefabs.with_asset(renames.key(key)));
             let Some(prefab) = found.map(|position| &prefabs.all[position]) else { continue };
             let change = Change::between(&model.nodes, prefab, renames);
             for &root in &model.rigs {
-                let nodes = roots.remove(&root).filter(|nodes| nodes.len() == model.nodes.len());
-                if let Some((change, nodes)) = change.as_ref().zip(nodes) {
-                    change.apply(root, &nodes, snapshot, forest, &mut gained)?;
+                let rig = roots.remove(&root).filter(|rig| rig.len() == model.nodes.len());
+                if let Some((change, rig)) = change.as_ref().zip(rig) {
+                    change.apply(
+                        root,
+                        &entities(root, &rig, forest),
+                        snapshot,
+                        forest,
+                        &mut gained,
+                    )?;
                 }
             }
         }
         // The file does not give the model of these, so their entities stand in for its nodes.
-        for (root, nodes) in roots {
+        for (root, rig) in roots.into_iter().take_while(|_| !prefabs.all.is_empty()) {
+            let nodes = entities(root, &rig, forest);
             let living: Vec<_> = nodes.iter().map(|&n| forest.contains(n).then_some(n)).collect();
             let Some(position) = prefabs.of_rig(snapshot, root, &living, |_| true) else {
                 continue;
@@ -78,15 +87,19 @@ pub(super) fn apply(
             {
                 change.apply(root, &nodes, snapshot, forest, &mut gained)?;
             } else if file.lacks_skeletons {
-                snapshot.column_mut().insert(root, Rig { nodes, skeleton: prefab.tree.skeleton });
+                snapshot.column_mut().insert(root, Rig { skeleton: prefab.tree.skeleton, ..rig });
             }
         }
     }
-    refit_playbacks(snapshot, assets);
+    refit_playbacks(snapshot, forest, assets);
     if !renames.keys.is_empty() {
         sort_by_handles(snapshot);
     }
     Ok(gained)
+}
+
+fn entities(root: u32, rig: &Rig, forest: &Forest) -> Vec<Entity> {
+    RigNodes::new(Entity::new(root, forest.generation(root)), Some(rig)).iter().collect()
 }
 
 fn nodes_as_found(
@@ -94,12 +107,11 @@ fn nodes_as_found(
     forest: &Forest,
     nodes: &[Option<Entity>],
 ) -> Vec<ModelNode> {
-    let names = snapshot.column::<Name>();
     let found = |index: u32| {
-        let state = &forest.states[index];
-        let parent = forest.links.parent(index).map(|parent| forest.states[parent].joint);
-        let parent = parent.filter(|joint| joint.rig == state.joint.rig).map(|joint| joint.node);
-        ModelNode { name: names.get(index).map(|name| name.0.clone()), parent, local: state.local }
+        let parent = forest.links.parent(index).map(|parent| forest.joint(parent));
+        let parent =
+            parent.filter(|joint| joint.rig == forest.joint(index).rig).map(|joint| joint.node);
+        ModelNode { name: snapshot.name(index).cloned(), parent, local: forest.local(index) }
     };
     let unknown = || ModelNode { name: None, parent: None, local: [0.0; 10] };
     nodes.iter().map(|node| node.map_or_else(unknown, |node| found(node.index()))).collect()
@@ -183,7 +195,8 @@ impl<'a> Change<'a> {
                 }
                 (Some(old), None) => old_nodes[old],
                 (None, Some((parent, local))) if forest.contains(parent) => {
-                    let entity = forest.spawn(parent.index(), local)?;
+                    let entity =
+                        forest.spawn(parent.index(), local, self.tree.hidden.contains(&node))?;
                     if let Some(name) = self.tree.names.get(&node) {
                         snapshot.column_mut().insert(entity.index(), Name(name.clone()));
                     }
@@ -194,13 +207,11 @@ impl<'a> Change<'a> {
                 (None, model) => model.expect("the root is always paired").0,
             };
             if forest.contains(entity) {
-                forest.states[entity.index()].joint = RigNode { rig: root, node };
+                forest.set_joint(entity.index(), RigNode { rig: root, node });
             }
             nodes.push(entity);
         }
-        snapshot
-            .column_mut()
-            .insert(root, Rig { nodes: nodes.into(), skeleton: self.tree.skeleton });
+        snapshot.column_mut().insert(root, Rig::of_list(nodes.into(), self.tree.skeleton));
         if let Some(animator) = snapshot.column_mut().get_mut(root) {
             self.renumber(animator);
         }
@@ -225,7 +236,7 @@ impl<'a> Change<'a> {
         {
             forest.links.unlink(index, |_| ());
             forest.links.link(index, parent.index(), |_| ());
-            forest.states[index].local = local;
+            forest.set_local(index, local);
         }
     }
 
@@ -253,11 +264,11 @@ impl<'a> Change<'a> {
 }
 
 /// Puts right what playbacks hold by position in a clip, which may have other tracks now.
-fn refit_playbacks(snapshot: &mut Snapshot, assets: &Assets) {
+fn refit_playbacks(snapshot: &mut Snapshot, forest: &Forest, assets: &Assets) {
     let has_extras = |animator: &Animator| animator.playbacks.iter().any(|p| p.extras.is_some());
     let animators = snapshot.column::<Animator>().iter().filter(|(_, own)| has_extras(own));
     for root in animators.map(|(root, _)| root).collect::<Vec<_>>() {
-        let nodes = snapshot.column::<Rig>().get(root).map(|rig| rig.nodes.clone());
+        let nodes = snapshot.column::<Rig>().get(root).map(|rig| entities(root, rig, forest));
         let animator = snapshot.column_mut::<Animator>().get_mut(root).expect("it was listed");
         for running in animator.playbacks.iter_mut().filter(|running| running.extras.is_some()) {
             let bindings = running.bindings().iter();

@@ -11,7 +11,7 @@ use crate::{
         math::hash::StableHasher,
     },
     ecs::component::AnyColumn,
-    tree::hierarchy::Hierarchy,
+    tree::{hierarchy::Hierarchy, instances::PageState},
 };
 
 /// About how many nanoseconds copying or hashing a node takes.
@@ -23,7 +23,12 @@ pub(crate) struct NodeSums {
     readers: Option<[usize; 2]>,
     hashes: IdTable<u64>,
     total: u64,
+    /// The two [hashes](PageState::hashes) of each page of shared nodes.
+    shared_hashes: Vec<[u64; 2]>,
+    shared_totals: [u64; 2],
+    /// Scratch, kept for its memory.
     changed: [IdSet; 2],
+    page: PageState,
 }
 
 /// The hashes of the values of one registered type.
@@ -35,19 +40,37 @@ pub(crate) struct ValueSums {
 }
 
 impl NodeSums {
-    /// Hashes the nodes that have changed, and returns the sum for all.
-    pub fn update(&mut self, hierarchy: &mut Hierarchy, pool: &Pool) -> u64 {
+    /// Hashes the nodes that have changed. Returns the sum for all, and that for the names and graphics
+    /// in their templates.
+    pub fn update(&mut self, hierarchy: &mut Hierarchy, pool: &Pool) -> [u64; 2] {
         let [changed, edited] = &mut self.changed;
         let [moves, edits] = *self.readers.get_or_insert_with(|| {
             // Dead indices count too, by their generations.
             let pages: Vec<_> =
-                hierarchy.ids().alive_pages().map(|(page, _)| (page, PageMask::FULL)).collect();
+                hierarchy.alive_pages().map(|(page, _)| (page, PageMask::FULL)).collect();
             let edits = hierarchy.edits().add_reader(Audience::Capture, pages.into_iter());
             [hierarchy.add_move_reader(Audience::Capture), edits]
         });
         hierarchy.moves().take(moves, changed);
         hierarchy.edits().take(edits, edited);
         changed.insert_all(edited);
+        changed.retain_pages(|page, _| {
+            let is_shared = hierarchy.instances().page(page).is_some();
+            let mut hashes = [0; 2];
+            if is_shared {
+                hierarchy.copy_shared_page(page, &mut self.page);
+                hashes = self.page.hashes(page);
+                self.shared_hashes.resize(self.shared_hashes.len().max(page + 1), [0; 2]);
+            }
+            if let Some(old) =
+                self.shared_hashes.get_mut(page).map(|old| std::mem::replace(old, hashes))
+            {
+                self.shared_totals = [0, 1]
+                    .map(|i| self.shared_totals[i].wrapping_add(hashes[i]).wrapping_sub(old[i]));
+            }
+            // Before a restore, the page may have had nodes with slots.
+            !is_shared || self.hashes.page(page).is_some()
+        });
         changed.sort();
 
         let total = AtomicU64::new(self.total);
@@ -62,7 +85,7 @@ impl NodeSums {
         let nanos = changed.len() * NANOS_PER_NODE;
         pool.for_each_if_worth(nanos, self.hashes.pages_of(changed), rehash);
         self.total = total.into_inner();
-        self.total
+        [self.total.wrapping_add(self.shared_totals[0]), self.shared_totals[1]]
     }
 }
 

@@ -5,7 +5,7 @@ use glam::Affine3A;
 use super::World;
 use crate::{
     animation::{AnimationLod, JointReach, MorphWeights, PoseReader},
-    base::id::Entity,
+    base::id::{Entity, ID_PAGE, split},
 };
 
 impl World {
@@ -19,17 +19,37 @@ impl World {
         }
     }
 
-    /// With a level of detail, [`World::propagate`] stores no joint but a rig's root, nor anything
-    /// beneath a joint, and the renderer poses the rigs whose bounds it sees. It starts off.
+    /// Replaces `out` with the greatest magnitude that each of those weights has in any pose of what is
+    /// playing. It may be infinite.
+    pub fn morph_reach(&self, entity: Entity, out: &mut Vec<f32>) {
+        out.clear();
+        out.extend(
+            self.get::<MorphWeights>(entity).into_iter().flat_map(|all| &all.0).map(|it| it.abs()),
+        );
+        if let Some((root, node)) = self.place_in_rig(entity)
+            && let Some(animator) = self.scene.animation.animators.get(root.index())
+        {
+            animator.widen_morphs(self.assets(), node, out);
+        }
+    }
+
+    /// Says how sparingly rigs are posed. It starts as [`AnimationLod::VISIBLE`]: a joint is posed when it
+    /// is read, and the renderer poses the rigs whose bounds it sees.
     ///
-    /// No result changes: reading a joint samples it, and the checksum is the same.
+    /// With `None`, [`World::propagate`] poses all rigs and stores every joint's matrix, for a host that
+    /// reads them all. No result changes either way, and the checksum is the same.
     pub fn set_animation_lod(&mut self, lod: Option<AnimationLod>) {
-        self.scene.animation.set_lod(&mut self.scene.hierarchy, lod);
+        let animation = &mut self.scene.animation;
+        if lod.is_some() && animation.stores_joints {
+            self.scene.hierarchy.free_joint_matrices();
+        }
+        (animation.stores_joints, animation.lod) = (lod.is_none(), lod);
     }
 
     /// See [`World::set_animation_lod`].
     pub fn animation_lod(&self) -> Option<AnimationLod> {
-        self.scene.animation.lod
+        let animation = &self.scene.animation;
+        (!animation.stores_joints).then_some(animation.lod.unwrap_or(AnimationLod::VISIBLE))
     }
 
     /// Replaces `out` with the drawn transform of each node of a rig, relative to `root`; `None` for
@@ -47,9 +67,14 @@ impl World {
     /// See [`Drawn::rig_revision`](crate::drawing::Drawn::rig_revision).
     #[inline]
     pub(crate) fn rig_revision(&self, root: Entity) -> Option<u64> {
-        let animation = &self.scene.animation;
-        let revision = animation.revisions[root.index()].max(animation.all_revised);
-        (animation.lod.is_some() && self.is_propagated()).then_some(revision)
+        let (hierarchy, animation) = (&self.scene.hierarchy, &self.scene.animation);
+        let (first, count) = animation.rigs.get(self.index(root)?)?.shared?;
+        let pages =
+            (split(first.index()).0..).step_by(2).take((count as usize - 1).div_ceil(ID_PAGE));
+        let edited = pages.filter_map(|page| Some(hierarchy.instances().page(page)?.revision));
+        let revision =
+            edited.fold(animation.revisions[root.index()].max(animation.all_revised), u64::max);
+        self.is_propagated().then_some(revision)
     }
 
     #[inline(always)]

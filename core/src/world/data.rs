@@ -27,7 +27,11 @@ impl World {
     /// Takes a component from an entity; `None` if it had none.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Result<Option<T>, EntityError> {
         let index = self.scene.hierarchy.index(entity)?;
-        Ok(self.components.column_mut().remove(index))
+        let column = self.components.column_mut::<T>();
+        if column.shared(index).is_some() {
+            self.scene.hierarchy.remove_shared_graphic(index);
+        }
+        Ok(column.remove(index))
     }
 
     /// An entity's component; `None` if it has none or is despawned.

@@ -55,8 +55,9 @@ impl World {
         self.scene.hierarchy.remove_subtrees(tops, &mut dead, &pool);
         self.player().freeze_stray_joints(&dead);
         self.set_values_aside();
-        self.columns_mut().for_each(|column| column.remove_all(&dead, &pool));
         self.scene.hierarchy.free_ids(&dead, &pool);
+        self.share_values_in(&dead, |_| false);
+        self.columns_mut().for_each(|column| column.remove_all(&dead, &pool));
         self.reserve_ids_set_aside();
         self.dead = dead;
     }

@@ -15,15 +15,17 @@
 //! # Ok::<(), tierra_core::EntityError>(())
 //! ```
 
+use glam::Affine3A;
+
 pub use crate::world::identity::WorldId;
 use crate::{
     base::{
-        graphics::{Color, Graphic},
-        id::{Entity, Ids, PageMask, bits},
+        graphics::{Appearance, Graphic},
+        id::{Entity, bits, split},
         math::lanes::LANES,
     },
-    ecs::component::Component,
-    tree::storage::Address,
+    ecs::component::{Component, PresencePage, ValuePage},
+    tree::hierarchy::Hierarchy,
     world::{LocalTint, World},
 };
 
@@ -32,9 +34,9 @@ use crate::{
 pub struct Chunk<'w, T> {
     index: usize,
     revision: u64,
-    mask: &'w PageMask,
-    values: &'w [T],
-    ids: &'w Ids<Address>,
+    places: &'w PresencePage,
+    page: &'w ValuePage<T>,
+    hierarchy: &'w Hierarchy,
 }
 
 impl<'w, T> Chunk<'w, T> {
@@ -50,18 +52,24 @@ impl<'w, T> Chunk<'w, T> {
 
     /// How many components it has.
     pub fn len(&self) -> usize {
-        self.values.len()
+        self.places.holders().count()
     }
 
     /// Whether it has lost all of its components.
     pub fn is_empty(&self) -> bool {
-        self.values.is_empty()
+        self.places.holders().is_empty()
     }
 
     /// Its entities and their components, in the order of their indices.
     pub fn iter(&self) -> impl Iterator<Item = (Entity, &'w T)> + use<'w, T> {
-        let ids = self.ids;
-        self.mask.indices(self.index).map(|index| ids.entity(index)).zip(self.values)
+        let Chunk { index, places, page, hierarchy, .. } = *self;
+        let mut own = page.values.iter();
+        places.holders().indices(index).filter_map(move |index| {
+            let at = split(index).1;
+            let value =
+                if places.mask.has(at) { own.next() } else { page.shared.as_ref()?.get(at) };
+            Some((hierarchy.entity(index), value?))
+        })
     }
 }
 
@@ -101,11 +109,20 @@ impl<'w> Drawn<'w> {
     /// All components of one type, in chunks that tell when they change. A chunk that has appeared
     /// is listed from then on, even when empty.
     pub fn chunks<T: Component>(self) -> impl Iterator<Item = Chunk<'w, T>> {
-        let ids = self.world.scene.hierarchy.ids();
-        self.world.components.column::<T>().into_iter().flat_map(move |column| {
+        let (hierarchy, components) = (&self.world.scene.hierarchy, &self.world.components);
+        // Until the next propagation nobody knows which chunks an edit of an appearance concerns.
+        let appearances = components.column::<Appearance>().map(|column| column.values.revision);
+        let unseen = appearances.filter(|&now| now != self.world.appearances.seen).unwrap_or(0);
+        components.column::<T>().into_iter().flat_map(move |column| {
             column.values.pages.iter().enumerate().filter_map(move |(index, page)| {
-                let mask = &column.presence.page(index)?.mask;
-                Some(Chunk { index, revision: page.revision, mask, values: &page.values, ids })
+                let revision = page.revision ^ unseen.reverse_bits();
+                Some(Chunk {
+                    index,
+                    revision,
+                    places: column.presence.page(index)?,
+                    page,
+                    hierarchy,
+                })
             })
         })
     }
@@ -164,30 +181,57 @@ impl<'w> Drawn<'w> {
     }
 
     /// A number that stays the same as long as a rig's [reach](World::rig_reach) holds. It is known
-    /// only with a level of detail, and while nothing has changed since [`World::propagate`].
+    /// only while nothing has changed since [`World::propagate`], and not for every rig.
     #[inline]
     pub fn rig_revision(self, root: Entity) -> Option<u64> {
         self.world.rig_revision(root)
     }
 
-    /// The tint to draw an entity's `graphic` with: its own, times the
-    /// [local one](World::set_local_tint). A change of either revises the graphic's [`Chunk`].
-    #[inline]
-    pub fn tint(self, entity: Entity, graphic: &Graphic) -> Color {
-        let tints = self.world.components.column::<LocalTint>().filter(|tints| !tints.is_empty());
-        let Some(tints) = tints.filter(|_| self.world.contains(entity)) else {
-            return graphic.tint;
-        };
-        let lineage = self.world.scene.hierarchy.links().lineage(entity.index());
-        lineage.filter_map(|node| tints.get(node)).fold(graphic.tint, |own, LocalTint(local)| {
-            let (own, local) = (own.to_array(), local.to_array());
-            Color::from([0, 1, 2, 3].map(|i| own[i] * local[i]))
-        })
+    /// Whether any entity is the root of a rig.
+    pub fn has_rigs(self) -> bool {
+        !self.world.scene.animation.rigs.is_empty()
     }
 
-    /// Whether any entity has a [local tint](World::set_local_tint). If none has, [`Drawn::tint`]
-    /// need not be asked.
-    pub fn has_local_tints(self) -> bool {
-        self.world.components.column::<LocalTint>().is_some_and(|tints| !tints.is_empty())
+    /// Whether the joints of a rig are posed only when they are read. [`World::rig_pose`] is then far
+    /// quicker than reading them one by one.
+    #[inline]
+    pub fn is_posed_on_demand(self, root: Entity) -> bool {
+        let nodes = self.world.scene.animation.nodes(&self.world.scene.hierarchy, root.index());
+        self.world.contains(root)
+            && nodes
+                .get(1)
+                .is_some_and(|it| self.world.scene.hierarchy.links().is_shared(it.index()))
+    }
+
+    /// For an entity that hangs beneath such a joint, as a sword does: that joint, and the entity's drawn
+    /// transform relative to it. This poses nothing. A change of the joint revises the entity's [`Chunk`].
+    pub fn attachment(self, entity: Entity) -> Option<(Entity, Affine3A)> {
+        let (world, hierarchy) = (self.world, &self.world.scene.hierarchy);
+        let (index, fraction) = (world.index(entity)?, world.time.drawn_fraction());
+        let joint = hierarchy.entity(hierarchy.attached_to(index)?);
+        Some((joint, hierarchy.interpolated_in_storage(index, fraction, &world.poses())))
+    }
+
+    /// What to draw for an entity that has this `graphic`: the same, under its own and its ancestors'
+    /// [`Appearance`]s and [local tints](World::set_local_tint). A change of any revises its [`Chunk`].
+    #[inline]
+    pub fn graphic(self, entity: Entity, graphic: &Graphic) -> Graphic {
+        let mut drawn = self.world.apparent_graphic(entity, graphic);
+        let tints = self.world.components.column::<LocalTint>().filter(|tints| !tints.is_empty());
+        if let Some((tints, index)) =
+            tints.and_then(|tints| Some((tints, self.world.index(entity)?)))
+        {
+            for LocalTint(tint) in
+                self.world.scene.hierarchy.links().lineage(index).filter_map(|it| tints.get(it))
+            {
+                Appearance::new().with_tint(*tint).apply(&mut drawn);
+            }
+        }
+        drawn
+    }
+
+    /// Whether [`Drawn::graphic`] may change any graphic. If not, it need not be asked.
+    pub fn has_inherited_looks(self) -> bool {
+        self.world.has_inherited_looks()
     }
 }

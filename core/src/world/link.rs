@@ -81,7 +81,7 @@ impl World {
     /// Checks that the tree's ids, links, storage and visibility agree with each other, for tests.
     /// It reads every node. An error is a fault of the engine, never of the game.
     pub fn check_invariants(&self) -> Result<(), InvariantError> {
-        let is_in_rig = |entity| self.rig_nodes(entity).is_some();
+        let is_in_rig = |entity| self.place_in_rig(entity).is_some();
         with_standard_floats(|| self.scene.hierarchy.check(&self.poses(), &is_in_rig))
     }
 
@@ -115,7 +115,7 @@ impl World {
             }
         }
         self.scene.hierarchy.relink(child.index(), new_parent);
-        self.redraw_tints_beneath(child.index());
+        self.redraw_relinked(child.index());
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     },
     ecs::component::AnyColumn,
     tree::hierarchy::NONE,
-    world::{LocalTint, World, WorldId, drawing::Drawn},
+    world::{World, WorldId, drawing::Drawn},
 };
 
 /// One edit of a host's tree, which has a node for each entity with a [`Graphic`].
@@ -58,7 +58,6 @@ struct Readers {
     moves: usize,
     edits: usize,
     graphics: usize,
-    tints: usize,
     /// The journals drop the readers when this goes.
     _owner: Arc<()>,
 }
@@ -70,14 +69,10 @@ impl Readers {
         hierarchy.moves().set_owner(moves, &owner);
         let edits = hierarchy.add_edit_reader(Audience::Frame);
         hierarchy.edits().set_owner(edits, &owner);
-        let join = |column: &mut dyn AnyColumn| {
-            let reader = column.add_reader(Audience::Frame);
-            column.journal().set_owner(reader, &owner);
-            reader
-        };
-        let graphics = join(world.components.column_mut::<Graphic>());
-        let tints = join(world.components.column_mut::<LocalTint>());
-        Readers { world: world.id().clone(), moves, edits, graphics, tints, _owner: owner }
+        let column = world.components.column_mut::<Graphic>();
+        let graphics = column.add_reader(Audience::Frame);
+        column.journal().set_owner(graphics, &owner);
+        Readers { world: world.id().clone(), moves, edits, graphics, _owner: owner }
     }
 }
 
@@ -152,10 +147,10 @@ impl Mirror {
         if is_new_world {
             self.readers = Readers::new(world);
         }
-        let Readers { moves, edits, graphics, tints, .. } = self.readers;
+        let Readers { moves, edits, graphics, .. } = self.readers;
+        world.follow_appearances();
         world.components.column_mut::<Graphic>().journal().take(graphics, &mut self.changed);
-        world.components.column_mut::<LocalTint>().journal().take(tints, &mut self.spare);
-        self.changed.insert_all(&self.spare);
+
         if is_new_world {
             self.nodes.keys().for_each(|entity| self.changed.insert(entity.index()));
         }
@@ -167,7 +162,7 @@ impl Mirror {
         hierarchy.edits().take(edits, &mut self.spare);
         for index in self.spare.iter() {
             let now = (
-                hierarchy.ids().generation(index),
+                hierarchy.generation(index),
                 hierarchy.links().of(index).parent,
                 hierarchy.is_hidden(index) || hierarchy.is_hidden_locally(index),
             );
@@ -176,10 +171,13 @@ impl Mirror {
             }
         }
         let animation = &world.scene.animation;
-        for (rig, _) in animation.animators.iter() {
-            let nodes = animation.rigs.get(rig).into_iter().flat_map(|rig| &*rig.nodes);
-            nodes
-                .filter(|&&node| world.contains(node))
+        for (rig, _) in
+            animation.animators.iter().filter(|&(rig, _)| animation.rigs.get(rig).is_some())
+        {
+            animation
+                .nodes(&world.scene.hierarchy, rig)
+                .iter()
+                .filter(|&node| world.contains(node))
                 .for_each(|node| self.changed.insert(node.index()));
         }
         self.changed.sort();
@@ -216,8 +214,7 @@ impl Mirror {
             self.visited.insert(node);
             self.places[node] = match world.get::<Graphic>(entity) {
                 Some(graphic) => {
-                    let graphic =
-                        Graphic { tint: Drawn::of(world).tint(entity, graphic), ..*graphic };
+                    let graphic = Drawn::of(world).graphic(entity, graphic);
                     self.update_node(
                         entity,
                         Node { graphic, place, visible: hierarchy.is_drawn(node) },

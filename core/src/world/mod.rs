@@ -21,6 +21,7 @@ mod refusal;
 mod refuse;
 mod register;
 mod report;
+mod shared_values;
 mod spawn;
 mod timeline;
 mod transforms;
@@ -111,11 +112,14 @@ pub struct World {
     pub(crate) addons: Vec<TypeId>,
     pub(crate) absences: absence::Absences,
     strict_linking: bool,
+    /// Rigs get an ordinary id for each node, as they did when a recording of version 1 was made.
+    pub(crate) lists_rigs: bool,
+    appearances: local_look::Appearances,
     pub(crate) roots: Roots,
     id: WorldId,
     /// Scratch lists, kept for their memory.
     spawned: Vec<Entity>,
-    dead: IdSet,
+    pub(crate) dead: IdSet,
 }
 
 impl World {
@@ -142,6 +146,8 @@ impl World {
             tracking: None,
             addons: Vec::new(),
             strict_linking: false,
+            lists_rigs: false,
+            appearances: local_look::Appearances::default(),
             roots: Roots::default(),
             id: WorldId::new(),
             spawned: Vec::new(),

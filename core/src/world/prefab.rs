@@ -9,16 +9,21 @@ use std::{
     sync::Arc,
 };
 
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Tree, template_of};
 
 use crate::{
     animation::{Clip, JointMask, Skeleton},
     base::{
         asset::{Assets, Handle},
+        graphics::Graphic,
         id::Entity,
         math::Transform,
     },
     ecs::component::{Component, Components},
+    tree::{
+        hierarchy::Name,
+        instances::{Template, TemplateNode},
+    },
 };
 
 /// A tree of nodes with their components, clips and assets. Clones are cheap.
@@ -87,9 +92,7 @@ impl Prefab {
 
     /// A prefab of one node.
     pub fn new(root: Transform) -> Self {
-        let (names, components) = Default::default();
-        let tree =
-            Arc::new(Tree { nodes: vec![(Self::ROOT, root)], names, components, skeleton: 0 });
+        let tree = Arc::new(Tree { nodes: vec![(Self::ROOT, root)], ..Tree::default() });
         let mut assets = Assets::new();
         assets.prefab = Some(tree.clone());
         Prefab(Arc::new(Parts { tree, clips: Vec::new(), assets, is_rig: false }))
@@ -112,6 +115,15 @@ impl Prefab {
     pub fn set_name(&mut self, node: u32, name: &str) -> Result<(), PrefabError> {
         self.check(node)?;
         self.edit_tree(|tree| tree.names.insert(node, name.into()));
+        Ok(())
+    }
+
+    /// Has a node, with all beneath it, start hidden or shown in each instance, as for a spare weapon.
+    pub fn set_visible(&mut self, node: u32, visible: bool) -> Result<(), PrefabError> {
+        self.check(node)?;
+        self.edit_tree(
+            |tree| if visible { tree.hidden.remove(&node) } else { tree.hidden.insert(node) },
+        );
         Ok(())
     }
 
@@ -168,7 +180,8 @@ impl Prefab {
         &mut self.edit().assets
     }
 
-    /// Has each instance remember its nodes, as clips and skins need.
+    /// Has each instance remember its nodes, as clips and skins need. The instances of a rig share all
+    /// nodes but their roots, and store only what they change about them.
     pub fn make_rig(&mut self) {
         self.edit().is_rig = true;
     }
@@ -277,11 +290,36 @@ impl Prefab {
         self.0.is_rig
     }
 
-    /// Gives its components to `entities`, which are whole instances, one after another.
-    pub(crate) fn insert_components(&self, entities: &[Entity], into: &mut Components) {
-        for (_, values) in &self.0.tree.components {
-            values.insert_into(entities, self.len(), into);
+    /// Gives its components to `entities`, which are whole instances, one after another. If they
+    /// `share_nodes`, only their roots get graphics.
+    pub(crate) fn insert_components(
+        &self,
+        entities: &[Entity],
+        share_nodes: bool,
+        into: &mut Components,
+    ) {
+        for (key, values) in &self.0.tree.components {
+            let nodes =
+                if share_nodes && *key == TypeId::of::<Graphic>() { 1 } else { self.len() as u32 };
+            values.insert_into(entities.chunks(self.len()), nodes, into);
         }
+    }
+
+    pub(crate) fn hidden_nodes(&self) -> impl Iterator<Item = u32> {
+        self.0.tree.hidden.iter().copied()
+    }
+
+    /// What its instances share if it is a rig, unless it has only a root.
+    pub(crate) fn template(&self) -> Option<&Arc<Template>> {
+        let shared = |(node, &(parent, local)): (u32, &(u32, Transform))| TemplateNode {
+            parent,
+            local: local.to_trs(),
+            hidden: self.0.tree.hidden.contains(&node),
+            name: self.0.tree.names.get(&node).cloned().map(Name),
+            graphic: self.get(node).copied(),
+        };
+        let make = || template_of((0..).zip(self.nodes()).skip(1).map(shared).collect());
+        (self.len() > 1).then(|| self.0.tree.template.get_or_init(make))
     }
 
     fn check(&self, node: u32) -> Result<(), PrefabError> {
@@ -292,7 +330,9 @@ impl Prefab {
         let Parts { tree, assets, .. } = self.edit();
         // Otherwise the tree would be shared, and be copied for every edit.
         assets.prefab = None;
-        let result = edit(Arc::make_mut(tree));
+        let own = Arc::make_mut(tree);
+        own.template.take();
+        let result = edit(own);
         assets.prefab = Some(tree.clone());
         result
     }

@@ -1,13 +1,13 @@
 //! The shape of a world, which no system can change while it runs and so any may read.
 
 use crate::{
-    animation::{Animation, PlaybackId, PlaybackStatus, Poses},
+    animation::{Animation, PlaybackId, PlaybackStatus, Poses, RigNodes},
     base::{
         asset::Assets,
         id::{Entity, Kind},
     },
     ecs::component::Column,
-    tree::hierarchy::{EntityError, Hierarchy, Name},
+    tree::hierarchy::{EntityError, Hierarchy, Name, RigNode},
 };
 
 /// The entities of a [`World`](crate::World), with their links, names, rigs and assets.
@@ -28,8 +28,8 @@ pub struct Scene {
 impl Scene {
     /// How many entities are alive.
     pub fn len(&self) -> usize {
-        let ids = self.hierarchy.ids();
-        if self.omits_cosmetic { ids.len_of(Kind::Simulated) } else { ids.len() }
+        let cosmetic = if self.omits_cosmetic { 0 } else { self.hierarchy.len_of(Kind::Cosmetic) };
+        self.hierarchy.len_of(Kind::Simulated) + cosmetic
     }
 
     /// Whether no entity is alive.
@@ -52,7 +52,7 @@ impl Scene {
     /// The living entity with this [index](Entity::index).
     #[inline]
     pub fn entity_at(&self, index: u32) -> Option<Entity> {
-        let generation = self.hierarchy.ids().generation(index);
+        let generation = self.hierarchy.generation(index);
         (generation % 2 == 1).then(|| Entity::new(index, generation))
     }
 
@@ -115,11 +115,41 @@ impl Scene {
         self.index(entity).is_some_and(|index| self.hierarchy.is_hidden(index))
     }
 
-    /// The entities of the rigged prefab instance that `entity` was spawned in, by their index in
-    /// the prefab. Some may have been despawned since.
+    /// The root of the rigged prefab instance that `entity` was spawned in, and which of the prefab's
+    /// nodes the entity is.
     #[inline]
+    pub fn place_in_rig(&self, entity: Entity) -> Option<(Entity, u32)> {
+        let joint = self.hierarchy.joint(self.index(entity)?);
+        self.poses().rig_of(entity, joint).map(|_| (self.hierarchy.entity(joint.rig), joint.node))
+    }
+
+    /// The entity for one of the prefab's nodes, in the rig that `entity` was spawned in. It may have
+    /// been despawned since. With [`Prefab::node`](crate::Prefab::node), this is the quickest way to a joint.
+    #[inline]
+    pub fn rig_node(&self, entity: Entity, node: u32) -> Option<Entity> {
+        self.animation.nodes(&self.hierarchy, self.place_in_rig(entity)?.0.index()).get(node)
+    }
+
+    /// [`Scene::rig_node`] for all of the prefab's nodes. From the first call on, the rig keeps this
+    /// list, which takes 8 bytes a node.
     pub fn rig_nodes(&self, entity: Entity) -> Option<&[Entity]> {
-        self.poses().rig_nodes(entity, self.hierarchy.joint(self.index(entity)?))
+        let (root, _) = self.place_in_rig(entity)?;
+        let rig = self.animation.rigs.get(root.index())?;
+        let nodes = RigNodes::new(root, Some(rig));
+        Some(match rig.shared {
+            Some(_) => self.animation.lists.of(root.index(), || nodes.iter().collect()),
+            None => &rig.listed,
+        })
+    }
+
+    /// The root of the rig whose nodes pose an entity's [skin](crate::Graphic::skin): the one that it was
+    /// spawned in, or else that of its nearest ancestor in any. So armour fits whoever it is a child of.
+    pub fn skin_rig(&self, entity: Entity) -> Option<Entity> {
+        // A joint that has outlived its rig does not take to another.
+        let is_joint = |entity: &Entity| self.hierarchy.joint(entity.index()) != RigNode::NONE;
+        let mut lineage =
+            self.contains(entity).then_some(entity).into_iter().chain(self.ancestors(entity));
+        Some(self.place_in_rig(lineage.find(is_joint)?)?.0)
     }
 
     /// What is playing on an entity, by layer and then in the order started.

@@ -1,9 +1,9 @@
 use super::World;
 use crate::{
-    animation::Rig,
+    animation::{Rig, RigNodes},
     base::{
         asset::Assets,
-        id::{Entity, Kind},
+        id::{Entity, ID_PAGE, Kind, PageMask, split},
         math::Transform,
     },
     ecs::component::{Bundle, Target},
@@ -109,6 +109,7 @@ impl World {
         let transform = prefab.nodes()[0].1;
         transform.check(None)?;
         self.check_room(count, prefab.len())?;
+        out.reserve(count * prefab.len());
         self.add_prefab(prefab)?;
         let per_settle = MOST_STAGED.div_ceil(prefab.len());
         for done in (0..count).step_by(per_settle) {
@@ -118,7 +119,7 @@ impl World {
                 let root = self.scene.hierarchy.next_id(Kind::Simulated);
                 self.spawn_instance(root, prefab, transform, out);
             }
-            prefab.insert_components(&out[start..], &mut self.components);
+            self.insert_prefab_components(prefab, &out[start..]);
         }
         Ok(())
     }
@@ -217,7 +218,7 @@ impl World {
         let mut nodes = std::mem::take(&mut self.spawned);
         nodes.clear();
         self.spawn_instance(root, prefab, transform, &mut nodes);
-        prefab.insert_components(&nodes, &mut self.components);
+        self.insert_prefab_components(prefab, &nodes);
         self.note_spawned(&nodes);
         self.spawned = nodes;
         Ok(())
@@ -245,27 +246,62 @@ impl World {
         transform: Transform,
         out: &mut Vec<Entity>,
     ) {
-        let (hierarchy, start) = (&mut self.scene.hierarchy, out.len());
-        let (kind, is_rig) = (Kind::of(root.index()), prefab.is_rig());
-        let joint = |node| if is_rig { RigNode { rig: root.index(), node } } else { RigNode::NONE };
-        hierarchy.spawn(root, transform.to_trs(), joint(0));
+        let start = out.len();
+        self.spawn_prefab_node(root, (prefab, root, Prefab::ROOT), transform);
         out.push(root);
-        for (node, (parent, transform)) in (1..).zip(&prefab.nodes()[1..]) {
-            let entity = hierarchy.next_id(kind);
-            hierarchy.spawn(entity, transform.to_trs(), joint(node));
-            hierarchy.adopt(out[start + *parent as usize].index(), entity.index());
-            out.push(entity);
+        if self.shares_nodes_of(prefab) {
+            let template = prefab.template();
+            let first =
+                template.map_or(root, |it| self.scene.hierarchy.spawn_shared(root.index(), it));
+            let rig = Rig::of_shared(first, prefab.len(), prefab.skeleton());
+            out.extend(RigNodes::new(root, Some(&rig)).iter().skip(1));
+            for nodes in out[start + 1..].chunks(ID_PAGE) {
+                let (page, at) = split(nodes[0].index());
+                self.share_values(page, &PageMask::run(at, nodes.len()));
+            }
+            self.scene.animation.rigs.insert(root.index(), rig);
+        } else {
+            for (node, &(parent, transform)) in (1..).zip(&prefab.nodes()[1..]) {
+                let entity = self.scene.hierarchy.next_id(Kind::of(root.index()));
+                self.spawn_prefab_node(entity, (prefab, root, node), transform);
+                self.scene.hierarchy.adopt(out[start + parent as usize].index(), entity.index());
+                out.push(entity);
+            }
+            if prefab.is_rig() {
+                let rig = Rig::of_list(out[start..].into(), prefab.skeleton());
+                self.scene.animation.rigs.insert(root.index(), rig);
+            }
         }
+        if prefab.is_rig() {
+            self.scene.animation.rig_arrived(&self.scene.hierarchy, root.index());
+        }
+        let with_slots = if self.shares_nodes_of(prefab) { 1 } else { prefab.len() as u32 };
+        for (node, name) in prefab.names().take_while(|&(node, _)| node < with_slots) {
+            self.scene.names.insert(out[start + node as usize].index(), Name(name.clone()));
+        }
+        for node in prefab.hidden_nodes().take_while(|&node| node < with_slots) {
+            self.scene.hierarchy.set_hidden(out[start + node as usize].index(), true);
+        }
+    }
 
-        let nodes = &out[start..];
-        for (node, name) in prefab.names() {
-            self.scene.names.insert(nodes[node as usize].index(), Name(name.clone()));
-        }
-        if is_rig {
-            self.scene
-                .animation
-                .rigs
-                .insert(root.index(), Rig { nodes: nodes.into(), skeleton: prefab.skeleton() });
-        }
+    #[inline(always)]
+    fn spawn_prefab_node(
+        &mut self,
+        entity: Entity,
+        (prefab, root, node): (&Prefab, Entity, u32),
+        transform: Transform,
+    ) {
+        let joint =
+            if prefab.is_rig() { RigNode { rig: root.index(), node } } else { RigNode::NONE };
+        self.scene.hierarchy.spawn(entity, transform.to_trs(), joint);
+    }
+
+    /// Gives `entities`, which are whole instances, the components that their template does not hold.
+    fn insert_prefab_components(&mut self, prefab: &Prefab, entities: &[Entity]) {
+        prefab.insert_components(entities, self.shares_nodes_of(prefab), &mut self.components);
+    }
+
+    fn shares_nodes_of(&self, prefab: &Prefab) -> bool {
+        prefab.is_rig() && !self.lists_rigs
     }
 }

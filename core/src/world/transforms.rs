@@ -10,7 +10,7 @@ use crate::{
             trs::{SCALE, TRANSLATION},
         },
     },
-    tree::{hierarchy::EntityError, storage::LazyMode},
+    tree::hierarchy::EntityError,
     world::scene::Scene,
 };
 
@@ -30,14 +30,15 @@ impl World {
         Ok(Affine3A::from_cols_array(&self.scene.hierarchy.world_of(entity, &self.poses())?))
     }
 
-    /// The world transform that [`World::propagate`] stored, which evaluates nothing: `None` for a
-    /// despawned entity, for one that the [level of detail](World::set_animation_lod) left out, and
-    /// whenever anything has changed since.
+    /// The world transform that [`World::propagate`] stored: `None` for a despawned entity, and whenever
+    /// anything has changed since. It is also `None` for a rig's joints and all beneath them, unless the
+    /// [level of detail](World::set_animation_lod) is off.
     #[inline]
     pub fn stored_transform(&self, entity: Entity) -> Option<Affine3A> {
-        let matrix =
-            self.is_propagated().then(|| self.scene.hierarchy.stored_world_of(entity))??;
-        Some(Affine3A::from_cols_array(&matrix))
+        match self.is_propagated().then(|| self.scene.hierarchy.stored_world_of(entity))? {
+            Some(matrix) => Some(Affine3A::from_cols_array(&matrix)),
+            None => self.animation_lod().is_none().then(|| self.world_transform(entity).ok())?,
+        }
     }
 
     /// Where to draw an entity: its world transform, or, with
@@ -102,32 +103,50 @@ impl World {
         Ok(())
     }
 
-    /// Samples the rigs and stores every world transform that is out of date, in parallel. A frame
+    /// Stores every world transform that is out of date, in parallel, but for those that the
+    /// [level of detail](World::set_animation_lod) leaves to be worked out when they are read. A frame
     /// does this before drawing. It changes no result, only what reading costs.
     pub fn propagate(&mut self) {
-        self.propagate_with(LazyMode::Skip);
-    }
-
-    /// [`World::propagate`], for those who go on to read nothing but what is stored.
-    pub(crate) fn propagate_fully(&mut self) {
-        self.propagate_with(LazyMode::Compute);
-    }
-
-    /// `lazy_mode` counts only if there is a level of detail.
-    fn propagate_with(&mut self, lazy_mode: LazyMode) {
         profiling::scope!("propagate");
-        self.scene.animation.before_sweep(&self.scene.hierarchy, &self.scene.assets);
-        if self.scene.animation.lod.is_some() {
-            self.scene.hierarchy.set_lazy_mode(lazy_mode, self.scene.animation.moved);
-        }
+        self.follow_appearances();
         let Scene { hierarchy, animation, assets, .. } = &mut self.scene;
         let level = self.simd.1;
+        animation.before_sweep(hierarchy, assets);
         hierarchy.prepare_sweep(&self.pool);
         with_standard_floats(|| {
-            let poser = |ids, joints| animation.poses(assets).in_bulk(ids, joints, level);
-            hierarchy.sweep(poser, &self.pool, &self.arenas, level);
+            let poser = |ids| animation.poses(assets).in_bulk(ids, level);
+            hierarchy.sweep((poser, animation.moved), &self.pool, &self.arenas, level);
         });
-        animation.after_sweep(hierarchy);
+        animation.after_sweep();
+        if animation.stores_joints {
+            self.store_joints();
+        }
+    }
+
+    /// [`World::propagate`], and then poses every rig whatever the level of detail. Until the next change,
+    /// reading a joint is a look-up. That pays before reading most joints of most rigs.
+    pub fn propagate_with_joints(&mut self) {
+        self.propagate();
+        self.store_joints();
+    }
+
+    /// [`World::propagate`], for those who go on to write transforms and read them as they are now.
+    pub(crate) fn propagate_and_remember(&mut self) {
+        self.propagate();
+        self.scene.hierarchy.remember_attached();
+    }
+
+    fn store_joints(&mut self) {
+        profiling::scope!("pose");
+        let Scene { hierarchy, animation, assets, .. } = &mut self.scene;
+        hierarchy.store_joint_matrices(|hierarchy, matrices| {
+            animation.poses(assets).store_joints(
+                hierarchy,
+                matrices,
+                (&self.pool, &self.arenas),
+                self.simd.1,
+            );
+        });
     }
 
     #[inline(always)]

@@ -73,14 +73,14 @@ fn a_local_tint_or_hiding_reaches_no_checksum_and_outlasts_a_rollback() {
     assert_eq!(world.checksum(), checksum);
     world.despawn(unit).unwrap();
     let other = world.spawn(Transform::IDENTITY).unwrap();
-    assert!(world.is_drawn(other) && !Drawn::of(&world).has_local_tints());
+    assert!(world.is_drawn(other) && !Drawn::of(&world).has_inherited_looks());
 
     world.restore(&saved).unwrap();
     assert!(world.is_visible(body) && !world.is_drawn(body));
-    assert_eq!(Drawn::of(&world).tint(body, &graphic), red);
+    assert_eq!(Drawn::of(&world).graphic(body, &graphic).tint, red);
     world.set_local_tint(unit, Color::WHITE).unwrap();
     world.set_locally_visible(unit, true).unwrap();
-    assert!(world.is_drawn(body) && Drawn::of(&world).tint(body, &graphic) == graphic.tint);
+    assert!(world.is_drawn(body) && Drawn::of(&world).graphic(body, &graphic).tint == graphic.tint);
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn a_local_tint_follows_the_tree_and_no_step_sees_local_hiding() {
     let sword = world.spawn_child(unit, graphic).unwrap();
     let look = |world: &World| {
         let drawn = Drawn::of(world);
-        (drawn.tint(sword, &graphic), drawn.chunks::<Graphic>().next().unwrap().revision())
+        (drawn.graphic(sword, &graphic).tint, drawn.chunks::<Graphic>().next().unwrap().revision())
     };
     let held = look(&world);
     world.detach(sword, tierra_core::Keep::World).unwrap();

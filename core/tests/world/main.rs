@@ -9,6 +9,7 @@ mod derives;
 mod events;
 mod frame;
 mod hierarchy;
+mod instances;
 mod math;
 mod mirror;
 mod mistakes;

@@ -28,7 +28,7 @@ pub(super) struct Chunk {
     /// Whether [`Rigs`] has charge of every item.
     is_all_rigs: bool,
     rigs: Rigs,
-    has_animation_lod: bool,
+
     in_view: Vec<u16>,
     pub mirror: Mirror,
     /// One for each viewpoint.
@@ -51,7 +51,6 @@ impl Chunk {
     pub fn update(&mut self, graphics: &Graphics<'_, Graphic>, frame: &Frame<'_>) {
         let world = frame.world;
         let rebuilt = self.revision != Some(graphics.revision())
-            || self.has_animation_lod != world.animation_lod().is_some()
             || frame.assets_changed && !self.items.kinds.are_valid(world.assets());
         if rebuilt {
             self.rebuild(graphics, world);
@@ -97,11 +96,12 @@ impl Chunk {
         self.deformations.clear();
         self.fault = None;
 
-        let (mut next_block, has_local_tints) =
-            (graphics.len(), Drawn::of(world).has_local_tints());
+        let (mut next_block, inherits) = (graphics.len(), Drawn::of(world).has_inherited_looks());
         let mut tint = (Color::WHITE, record::pack_tint(Color::WHITE));
         for (item, (entity, graphic)) in graphics.iter().enumerate() {
-            let in_rig = graphic.skin.is_some() && world.rig_nodes(entity).is_some();
+            let inherited = inherits.then(|| Drawn::of(world).graphic(entity, graphic));
+            let graphic = inherited.as_ref().unwrap_or(graphic);
+            let in_rig = graphic.skin.is_some() && world.skin_rig(entity).is_some();
             let kind_index = items.kinds.index_of(graphic, in_rig, world.assets());
             let kind = &items.kinds.kinds[usize::from(kind_index)];
             let no_rig = (graphic.skin.is_some() && !in_rig).then_some("it is not part of a rig");
@@ -109,10 +109,8 @@ impl Chunk {
                 self.fault.get_or_insert(RenderError::Skin { entity, cause });
             }
             self.deformations.add(world, (item, entity), kind, &mut next_block);
-            let own =
-                if has_local_tints { Drawn::of(world).tint(entity, graphic) } else { graphic.tint };
-            if own != tint.0 {
-                tint = (own, record::pack_tint(own));
+            if graphic.tint != tint.0 {
+                tint = (graphic.tint, record::pack_tint(graphic.tint));
             }
             items.entities.push(entity);
             items.kind_indices.push(kind_index);
@@ -131,7 +129,7 @@ impl Chunk {
         }
         self.rigs.rebuild(world, items);
         self.deformations.items.iter_mut().for_each(|it| it.in_rig = items.looks[it.item].in_rig);
-        self.has_animation_lod = world.animation_lod().is_some();
+
         self.has_morphs = self.deformations.has_morphs();
         self.is_all_rigs = items.looks.iter().all(|look| look.in_rig);
 

@@ -68,7 +68,7 @@ impl Deformations {
             first..*next_block
         };
         let palette = kind.skin.and_then(|skin| {
-            let rig = *world.rig_nodes(entity)?.first()?;
+            let rig = world.skin_rig(entity)?;
             let joints = world.assets().get(skin)?.joints().len();
             Some(*self.palette_indices.entry((rig, skin)).or_insert_with(|| {
                 self.palettes.push(Palette { skin, blocks: take(joints * 12) });
@@ -111,8 +111,8 @@ impl Deformations {
         while let Some(first) = self.items.get(next) {
             let group = self.group(next);
             if !first.in_rig {
-                let nodes = world.rig_nodes(first.entity).unwrap_or_default();
-                let node = |index: u32| nodes.get(index as usize).copied();
+                let rig = world.skin_rig(first.entity);
+                let node = |index: u32| world.rig_node(rig?, index);
                 let mut joints =
                     self.joints(world, next).iter().filter_map(|joint| node(joint.node));
                 let is_due = |item: &Deformed| item.morph_targets > 0 || changed(item.entity);

@@ -30,6 +30,16 @@ const WORKLOADS: &[Workload] = &[
         "2,000 models on random clips, a fifth cross-fading",
         rigs::crowd_mixed,
     ),
+    Workload::new(
+        "knights",
+        "20,000 moving, animated models are rolled back 8 steps",
+        rigs::knights,
+    ),
+    Workload::new(
+        "armed_knights",
+        "`knights`, with a sword in a hand of each",
+        rigs::armed_knights,
+    ),
     Workload::new("army", "whole frames of 100,000 moving models, about 5,000 in view", rigs::army),
 ];
 

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use tierra_assets::Model;
 use tierra_core::{
-    AnimationLod, Camera, Entity, Light, LoopMode, Playback, Random, Transform, With, World,
-    describe,
+    Camera, Entity, Light, LoopMode, Playback, Random, Transform, With, World, describe,
     glam::{Quat, Vec3},
 };
 use tierra_render::{Gpu, Offscreen, RenderSettings, Renderer};
-use tierra_workloads::engine::{Error, Setup, check_sweep, state_hash};
+use tierra_workloads::engine::{Error, Kit, Setup, check_sweep, run_units, state_hash};
 use tierra_workloads::{DT, Report, Timer, phase, rss_mb};
 
 /// A rig spends 12 of every 60 frames in a cross-fade.
@@ -32,6 +31,8 @@ fn animated_model(setup: &Setup) -> Result<Model, Error> {
 pub fn crowd_mixed(setup: &Setup) -> Result<Report, Error> {
     let (case, model, before) = (&setup.case, animated_model(setup)?, rss_mb());
     let (mut world, mut nodes, prefab) = (setup.world(), Vec::new(), model.prefab());
+    // Nothing draws it, so a frame stores every matrix.
+    world.set_animation_lod(None);
     world.spawn_batch(prefab, case.scaled(2000), &mut nodes)?;
     let roots: Vec<Entity> = nodes.iter().copied().step_by(prefab.len()).collect();
     let mut random = Random::new(1);
@@ -72,6 +73,22 @@ pub fn crowd_mixed(setup: &Setup) -> Result<Report, Error> {
     Ok(report)
 }
 
+/// 20,000 moving, animated models that are rolled back.
+pub fn knights(setup: &Setup) -> Result<Report, Error> {
+    run_units(setup, &Kit { prefab: animated_model(setup)?.prefab(), hand: None })
+}
+
+/// [`knights`], each with a sword on the deepest node that has "hand" in its name.
+pub fn armed_knights(setup: &Setup) -> Result<Report, Error> {
+    let model = animated_model(setup)?;
+    let prefab = model.prefab();
+    let is_hand =
+        |&node: &u32| prefab.name(node).is_some_and(|name| name.to_lowercase().contains("hand"));
+    let hand =
+        (0..prefab.len() as u32).rfind(is_hand).ok_or("the model has no node named as a hand")?;
+    run_units(setup, &Kit { prefab, hand: Some(hand) })
+}
+
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 struct Marcher;
 
@@ -82,7 +99,7 @@ pub fn army(setup: &Setup) -> Result<Report, Error> {
     let (case, model, before) = (&setup.case, animated_model(setup)?, rss_mb());
     let (mut world, mut nodes, prefab) = (setup.world(), Vec::new(), model.prefab());
     world.register_component(describe!(Marcher))?;
-    world.set_animation_lod(Some(AnimationLod::VISIBLE));
+
     let count = case.scaled(100_000);
     world.spawn_batch(prefab, count, &mut nodes)?;
     let clip = model.clip("Run").or_else(|_| model.clip("run")).unwrap_or(prefab.clips()[0]);

@@ -58,6 +58,8 @@ pub(super) fn build(mut world: World, births: u64) -> Result<World, Error> {
         Playback::new(clip).looping(LoopMode::Cycle).phase(phase(number as usize))
     };
     world.set_timing(Timing::lockstep(STEP))?;
+    // Nothing draws it, so a frame stores every matrix, as its peer does.
+    world.set_animation_lod(None);
     world.register_component(describe!(Unit { number, velocity, hand }))?;
 
     // Shuffled, so that those who die together are not neighbours in memory.
@@ -89,7 +91,7 @@ pub(super) fn build(mut world: World, births: u64) -> Result<World, Error> {
             if unit.number < (step + 1) * births {
                 commands.despawn(root);
             } else if unit.number % READ_EVERY == step % READ_EVERY {
-                let hand = scene.rig_nodes(root).and_then(|nodes| places.get(nodes[HAND]));
+                let hand = scene.rig_node(root, HAND as u32).and_then(|hand| places.get(hand));
                 unit.hand = hand.map(|hand| hand.translation.into());
             }
         });

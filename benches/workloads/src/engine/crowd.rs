@@ -20,6 +20,8 @@ pub struct TierraCrowd {
 impl TierraCrowd {
     /// Spawns `rigs` rigs that each play `clips` clips.
     pub fn new(mut world: World, rigs: usize, clips: usize) -> Self {
+        // Every matrix is stored, as the peers do.
+        world.set_animation_lod(None);
         let mut prefab = prefab_of(Shape { size: JOINTS, arity: 2 });
         let handles: Vec<_> = (0..clips).map(|clip| add_clip(&mut prefab, clip, 0)).collect();
         let mut joints = Vec::with_capacity(rigs * JOINTS);

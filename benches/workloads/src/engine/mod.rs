@@ -4,6 +4,7 @@ mod battle;
 mod bodies;
 mod crowd;
 mod floor;
+mod knights;
 mod scene;
 mod setup;
 mod snapshot;
@@ -13,6 +14,7 @@ use std::process::ExitCode;
 
 pub use bodies::TierraBodies;
 pub use crowd::TierraCrowd;
+pub use knights::{Kit, run_units};
 pub use scene::TierraScene;
 pub use setup::{Error, PEER, Setup, VARIANTS, Workload, check_sweep, state_hash};
 
@@ -57,6 +59,11 @@ pub const WORKLOADS: &[Workload] = &[
     ),
     Workload::new("battle", "10,000 animated units fight, with a snapshot each step", battle::run)
         .with_rollback(),
+    Workload::new(
+        "units",
+        "20,000 moving cubes are rolled back 8 steps: see `knights`",
+        knights::cubes,
+    ),
     Workload::new("soak", "100,000 steps of churn and rollbacks; memory must stay flat", soak::run),
     Workload::new("snapshot", "the forest; 100 trees are captured, 100 restored", snapshot::run),
     Workload::new("floor", "no engine: reads 44 and writes 48 bytes a node", floor::forest),

@@ -11,7 +11,6 @@ use super::{
 };
 use crate::base::math::{
     lanes::{LANES, Real, Row, load_rows},
-    shared::prefetch,
     trs::{ROTATION, SCALE, TRANSLATION},
 };
 
@@ -187,17 +186,6 @@ impl Group {
             self.segments[if varies { cursor.index } else { 0 }];
         let values = |keys: u32| self.rows[keys as usize + 1..].first_chunk().filter(|_| is_gentle);
         Some(SimpleSegment { from: values(before)?, to: values(after)?, fraction: cursor.fraction })
-    }
-
-    /// Starts loading the keys around `time`, which have `width` floats.
-    #[inline]
-    pub(crate) fn request(&self, time: f32, width: usize) {
-        let Ends { before, after, .. } = self.segments[self.locate(time).index];
-        for keys in [before, after] {
-            self.rows[keys as usize..][usize::from(self.is_uniform)..=width]
-                .iter()
-                .for_each(prefetch);
-        }
     }
 
     #[inline(always)]

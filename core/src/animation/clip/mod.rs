@@ -24,6 +24,7 @@ pub(crate) use jumps::{Jumps, is_open, transform_tracks};
 pub use keys::{Keyframe, Keys};
 pub use mask::JointMask;
 pub use reach::JointReach;
+pub(crate) use reach::morph_reach;
 pub(crate) use seconds::{SECOND, nanoseconds, seconds};
 pub(crate) use skeleton::Skeleton;
 pub(crate) use track::Attribute;

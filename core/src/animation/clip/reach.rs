@@ -39,24 +39,35 @@ impl JointReach {
 /// The local reach of each node that `tracks` move or scale.
 pub(crate) fn reach_of_tracks(tracks: &[Track]) -> Vec<(u32, JointReach)> {
     let reach = |track: &Track| match track.place {
-        Attribute::Transform(0) => {
-            Some(JointReach { distance: greatest(&track.curve, Vec3::length), scale: 0.0 })
-        }
+        Attribute::Transform(0) => Some(JointReach {
+            distance: greatest(&track.curve, |v| Vec3::from_slice(v).length()),
+            scale: 0.0,
+        }),
         Attribute::Transform(2) => Some(JointReach {
             distance: 0.0,
-            scale: greatest(&track.curve, |v| v.abs().max_element()),
+            scale: greatest(&track.curve, |v| Vec3::from_slice(v).abs().max_element()),
         }),
         _ => None,
     };
     tracks.iter().filter_map(|track| Some((track.node, reach(track)?))).collect()
 }
 
-fn greatest(curve: &Curve, size: fn(Vec3) -> f32) -> f32 {
+/// Each morph target of `node` that `tracks` drive, with the greatest magnitude of its weight.
+pub(crate) fn morph_reach(tracks: &[Track], node: u32) -> impl Iterator<Item = (usize, f32)> {
+    let own = tracks[tracks.partition_point(|track| track.node < node)..].iter();
+    own.take_while(move |track| track.node == node).filter_map(|track| match track.place {
+        Attribute::MorphWeight(target) => {
+            Some((target as usize, greatest(&track.curve, |weight| weight[0].abs())))
+        }
+        _ => None,
+    })
+}
+
+fn greatest(curve: &Curve, size: fn(&[f32]) -> f32) -> f32 {
     if !curve.is_constant() && curve.legs.iter().any(|leg| leg.easing.is_some()) {
         return f32::INFINITY;
     }
-    let most =
-        |floats: &[f32]| floats.chunks(3).map(Vec3::from_slice).map(size).fold(0.0, f32::max);
+    let most = |floats: &[f32]| floats.chunks(curve.kind.width()).map(size).fold(0.0, f32::max);
     let longest = curve.times.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f32::max);
     // The two Hermite weights of the tangents add up to at most a quarter.
     most(&curve.values) + most(&curve.tangents) * longest / 4.0

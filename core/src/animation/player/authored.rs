@@ -13,12 +13,12 @@ use crate::{
     animation::{
         clip::{Attribute, Part, Sample},
         sample::{
-            ActiveClip, ActiveClips, Animation, MorphWeights, Running, Source, TrackTarget,
-            blend_part,
+            ActiveClip, ActiveClips, Animation, MorphWeights, RigNodes, Running, Source,
+            TrackTarget, blend_part,
         },
     },
     base::{
-        id::{Entity, bits},
+        id::bits,
         math::lanes::{LANES, Row},
     },
     ecs::component::Components,
@@ -30,14 +30,17 @@ struct Authored<'a> {
     hierarchy: &'a Hierarchy,
     animation: &'a Animation,
     components: &'a mut Components,
-    nodes: &'a [Entity],
+    nodes: RigNodes<'a>,
     /// Which entity indices may be touched. Those that are being despawned have no slots any more.
     wanted: &'a dyn Fn(u32) -> bool,
 }
 
 impl Authored<'_> {
     fn index(&self, node: usize) -> Option<u32> {
-        self.hierarchy.index(*self.nodes.get(node)?).ok().filter(|&index| (self.wanted)(index))
+        self.hierarchy
+            .index(self.nodes.get(node as u32)?)
+            .ok()
+            .filter(|&index| (self.wanted)(index))
     }
 
     fn read(&self, part: Part) -> [Row; 4] {
@@ -46,7 +49,7 @@ impl Authored<'_> {
             match part {
                 Part::Transform { block, property } => {
                     let Some(index) = self.index(block * LANES + lane) else { continue };
-                    let local = self.hierarchy.local(index).read::<10>(0);
+                    let local = self.hierarchy.authored(index);
                     let floats = &local[Part::CHANNELS[property]..][..part.kind().width()];
                     rows.iter_mut().zip(floats).for_each(|(row, &float)| row.0[lane] = float);
                 }
@@ -64,7 +67,7 @@ impl Authored<'_> {
     /// Writes `lanes` of `rows`, and remembers them as leftovers of the clips that were `showing`
     /// them.
     fn write(&mut self, part: Part, lanes: u16, rows: &[Row; 4], showing: &[ActiveClip<'_>]) {
-        let (hierarchy, rig, before) = (self.hierarchy, self.nodes[0].index(), self.read(part));
+        let (hierarchy, rig, before) = (self.hierarchy, self.nodes.root.index(), self.read(part));
         let animator = self.animation.animators.get(rig);
         let rules = animator.map_or(&[][..], |animator| &animator.rules);
         for lane in bits(lanes.into()) {
@@ -85,6 +88,8 @@ impl Authored<'_> {
                     for (channel, float) in (Part::CHANNELS[property]..).zip(floats) {
                         hierarchy.write(index, channel, [float]);
                     }
+                    // It was drawn in the clip's pose, and not on its way from the authored one.
+                    hierarchy.instances().mark_jump(index);
                     Attribute::Transform(property)
                 }
                 Part::Morph { block, .. } => {
@@ -105,7 +110,7 @@ impl Authored<'_> {
                     Sample::new(part.kind(), &floats[..part.kind().width()])
                 };
                 let (owner, values) =
-                    (TrackTarget::Entity(self.nodes[node]), [&value(&before), &value(rows)]);
+                    (TrackTarget::Entity(hierarchy.entity(index)), [&value(&before), &value(rows)]);
                 if let Some(new) = Leftover::new(owner, &place, active.running.layer, values) {
                     Leftovers::add(self.components, rig, new);
                 }
@@ -124,7 +129,7 @@ impl Player<'_> {
     pub(super) fn capture_pose(&mut self, rig: u32, source: &Source, posed: bool) -> Arc<[f32]> {
         let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
         let (poses, level) = (animation.poses(assets), self.level);
-        let nodes = animation.rigs.get(rig).map_or(&[][..], |rig| &rig.nodes);
+        let nodes = animation.nodes(hierarchy, rig);
         let (authored, mut showing) = (
             Authored {
                 hierarchy,
@@ -158,8 +163,7 @@ impl Player<'_> {
     pub(super) fn posed_locals(&mut self, index: u32, out: &mut Vec<[Row; 4]>) {
         let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
         let (poses, level, mut showing) = (animation.poses(assets), self.level, ActiveClips::new());
-        let alone = [hierarchy.entity(index)];
-        let nodes = animation.rigs.get(index).map_or(&alone[..], |rig| &rig.nodes);
+        let nodes = animation.nodes(hierarchy, index);
         if let Some(animator) = animation.animators.get(index) {
             poses.collect_clips((index, animator), |_| true, &mut showing);
         }
@@ -191,7 +195,7 @@ impl Player<'_> {
     ) {
         let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
         let (poses, level) = (animation.poses(assets), self.level);
-        let (Some(animator), Some(nodes)) = (animation.animators.get(rig), animation.rigs.get(rig))
+        let (Some(animator), Some(_)) = (animation.animators.get(rig), animation.rigs.get(rig))
         else {
             return;
         };
@@ -210,7 +214,7 @@ impl Player<'_> {
             hierarchy,
             animation,
             components: &mut *self.components,
-            nodes: &nodes.nodes,
+            nodes: animation.nodes(hierarchy, rig),
             wanted,
         };
         for part in parts {
@@ -229,7 +233,7 @@ impl Player<'_> {
         let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
         let poses = animation.poses(assets);
         let found = running.extras.as_ref().and_then(|extras| extras.found.as_ref());
-        let (Some(found), Some(animator), Some(nodes)) =
+        let (Some(found), Some(animator), Some(_)) =
             (found, animation.animators.get(rig), animation.rigs.get(rig))
         else {
             return;
@@ -244,7 +248,7 @@ impl Player<'_> {
             hierarchy,
             animation,
             components: &mut *self.components,
-            nodes: &nodes.nodes,
+            nodes: animation.nodes(hierarchy, rig),
             wanted: &|_| true,
         };
         for (active, part) in

@@ -7,7 +7,7 @@ use super::{
     writes::Writes,
 };
 use crate::{
-    animation::sample::{Animation, Poses, Running},
+    animation::sample::{Animation, Poses, RigNodes, Running},
     base::{
         asset::Assets,
         id::{Entity, IdSet},
@@ -146,8 +146,14 @@ impl Player<'_> {
     }
 
     /// The nodes of the rig that `entity` is a joint of.
-    pub(super) fn rig_nodes(&self, entity: Entity) -> Option<&[Entity]> {
-        self.poses().rig_nodes(entity, self.hierarchy.joint(self.index(entity)?))
+    pub(super) fn rig_nodes(&self, entity: Entity) -> Option<RigNodes<'_>> {
+        let joint = self.hierarchy.joint(self.index(entity)?);
+        self.poses().rig_of(entity, joint).map(|_| self.nodes(joint.rig))
+    }
+
+    /// The nodes of the entity `index`: those of its rig, or else itself alone.
+    pub(super) fn nodes(&self, index: u32) -> RigNodes<'_> {
+        self.animation.nodes(self.hierarchy, index)
     }
 
     /// An entity's local transform, as animated.

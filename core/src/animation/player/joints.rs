@@ -97,7 +97,7 @@ impl Player<'_> {
     /// A hash of what may change a rig's solution while its clock stands still.
     fn ik_inputs(&self, rig: u32) -> Option<u64> {
         let (hierarchy, animation) = (&*self.hierarchy, &*self.animation);
-        let (animator, nodes) = (animation.animators.get(rig)?, &animation.rigs.get(rig)?.nodes);
+        let (animator, nodes) = (animation.animators.get(rig)?, self.nodes(rig));
         let mut hasher = StableHasher::new(0);
         animator.playbacks.iter().for_each(|running| _ = hasher.word(running.serial));
         let mut add =
@@ -106,12 +106,11 @@ impl Player<'_> {
         add(&self.seen_by(root, root)?.to_cols_array());
         for rule in &animator.rules {
             let RuleKind::Ik(ik) = rule.action else { continue };
-            let Some(joint) = nodes.get(rule.node as usize).and_then(|&node| self.index(node))
-            else {
+            let Some(joint) = nodes.get(rule.node).and_then(|node| self.index(node)) else {
                 continue;
             };
             for node in hierarchy.links().lineage(joint).take_while(|&node| node != rig) {
-                add(&hierarchy.local(node).read::<10>(0));
+                add(&hierarchy.authored(node));
             }
             for target in ik.targets() {
                 add(&self.locate(root, target).unwrap_or(Vec3::INFINITY).to_array());
@@ -154,10 +153,9 @@ impl Player<'_> {
         for at in 0..count {
             let rule = self.animation.animators.get(rig).expect("checked above").rules[at];
             let RuleKind::Ik(ik) = rule.action else { continue };
-            let joint =
-                self.animation.rigs.get(rig).and_then(|rig| rig.nodes.get(rule.node as usize));
+            let joint = self.nodes(rig).get(rule.node);
             let solved =
-                joint.and_then(|&joint| self.solve(joint, ik)).into_iter().flatten().flatten();
+                joint.and_then(|joint| self.solve(joint, ik)).into_iter().flatten().flatten();
             self.animation.animators.get_mut(rig).expect("checked above").rules.extend(solved);
         }
         self.animation.solved_for[rig] = self.ik_inputs(rig).unwrap_or_default();

@@ -57,10 +57,18 @@ impl Player<'_> {
                 let (animation, assets) = (&*player.animation, &*player.assets);
                 let clocks = [before, animation.state.clock];
                 if player.is_drawn_between_steps(0) {
-                    let animators = animation.animators.iter();
-                    for (index, animator) in
-                        animators.filter(|it| Kind::of(it.0) == Kind::Simulated)
-                    {
+                    // Shared nodes are sampled at the drawn time, so they need no marks.
+                    let all = animation
+                        .animated(Kind::Simulated)
+                        .take_while(|_| animation.has_listed_rigs);
+                    let writing = animation.watched[Kind::Simulated as usize].iter();
+                    let some = animation
+                        .posed_roots
+                        .iter()
+                        .chain(writing)
+                        .filter(|&it| Kind::of(it) == Kind::Simulated);
+                    for index in all.chain(some) {
+                        let Some(animator) = animation.animators.get(index) else { continue };
                         for running in &animator.playbacks {
                             running.jumps(assets, clocks, |node| {
                                 player
@@ -168,8 +176,7 @@ impl Player<'_> {
     /// The index of a node of the entity `index`, if it lives and clips may move it.
     fn driven_node(&self, index: u32, node: u32) -> Option<u32> {
         let animation = &*self.animation;
-        let Some(rig) = animation.rigs.get(index) else { return (node == 0).then_some(index) };
         let mut rules = animation.animators.get(index).into_iter().flat_map(|it| &it.rules);
-        self.index(*rig.nodes.get(node as usize)?).filter(|_| !rules.any(|rule| rule.unlinks(node)))
+        self.index(self.nodes(index).get(node)?).filter(|_| !rules.any(|rule| rule.unlinks(node)))
     }
 }

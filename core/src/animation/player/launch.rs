@@ -81,8 +81,7 @@ impl Player<'_> {
         let is_instant = matches!(&playback.subject, Content::Tween(tween) if tween.seconds == 0.0);
         let animators = &mut self.animation.animators;
         if animators.get(index).is_none() {
-            animators
-                .insert(index, Animator { playbacks: Vec::with_capacity(1), rules: Vec::new() });
+            animators.insert(index, Animator::for_one_playback());
         }
         let playbacks = &mut animators.get_mut(index).expect("just added").playbacks;
         let (at, poses) =

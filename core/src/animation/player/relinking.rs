@@ -64,13 +64,11 @@ impl Player<'_> {
         }
         for (page, mask) in dead.pages() {
             for rig in self.animation.animators.presence.mask(page).and(mask).indices(page) {
-                let nodes = self.animation.rigs.get(rig).map_or(&[][..], |rig| &rig.nodes);
-                let is_stray =
-                    |node: &&Entity| !dead.contains(node.index()) && self.contains(**node);
-                let posed = |node: &Entity| {
+                let is_stray = |node: &Entity| !dead.contains(node.index()) && self.contains(*node);
+                let posed = |node: Entity| {
                     (node.index(), self.hierarchy.posed_local(node.index(), &self.poses()))
                 };
-                let strays: Vec<_> = nodes.iter().filter(is_stray).map(posed).collect();
+                let strays: Vec<_> = self.nodes(rig).iter().filter(is_stray).map(posed).collect();
                 if !strays.is_empty() {
                     // This is for the morph weights. The transforms also need overrides and IK.
                     self.bake_pose(rig, &|_| true, &|node| !dead.contains(node));
@@ -79,8 +77,9 @@ impl Player<'_> {
                 for (index, local) in strays {
                     match all_finite(local) {
                         true => hierarchy.write(index, 0, local),
-                        false => hierarchy.local(index).mark_dirty(),
+                        false => hierarchy.mark_dirty(index),
                     }
+                    hierarchy.instances().mark_jump(index);
                 }
             }
         }
@@ -129,7 +128,7 @@ impl Player<'_> {
     /// Masks a rig's root out of the playbacks that drive it now. Later ones may drive it again.
     fn stop_posing_root(&mut self, rig: u32) {
         let (animation, assets) = (&mut *self.animation, &*self.assets);
-        let count = animation.rigs.get(rig).map_or(0, |rig| rig.nodes.len() as u32);
+        let count = animation.rigs.get(rig).map_or(0, |rig| rig.len() as u32);
         let Some(animator) = animation.animators.get_mut(rig) else { return };
         let poses_root = |running: &Running| {
             let mut lanes = 0;

@@ -259,7 +259,7 @@ impl Player<'_> {
         let node = if let TrackTarget::Entity(node) = leftover.owner { node } else { root };
         let value = match leftover.place.place() {
             Attribute::Transform(property) => {
-                let local = self.hierarchy.local(self.index(node)?).read::<10>(0);
+                let local = self.hierarchy.authored(self.index(node)?);
                 let kind = Part::Transform { block: 0, property }.kind();
                 Sample::new(kind, &local[Part::CHANNELS[property]..][..kind.width()])
             }

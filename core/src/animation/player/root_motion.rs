@@ -52,7 +52,7 @@ impl Player<'_> {
             return;
         }
         if leader.motion.applied {
-            let mut placed = Transform::from_trs(self.hierarchy.local(index).read(0));
+            let mut placed = Transform::from_trs(self.hierarchy.authored(index));
             let facing = placed.rotation.as_dquat();
             placed.translation += (facing * (placed.scale * translation).as_dvec3()).as_vec3();
             if rotation != Quat::IDENTITY {

@@ -14,7 +14,7 @@ use crate::{
     animation::{
         clip::{Clip, JointMask, Sample, SampleKind, Tween, TweenClip, nanoseconds},
         sample::{
-            BoundTrack, Extraction, LoopMode, Playhead, Rig, RootMotion, Running, Source,
+            BoundTrack, Extraction, LoopMode, Playhead, Rig, RigNodes, RootMotion, Running, Source,
             TrackTarget,
         },
     },
@@ -196,9 +196,9 @@ impl Player<'_> {
         running: &Running,
         playback: &Playback,
     ) -> Result<Vec<BoundTrack>, PlayError> {
-        let (mut bindings, alone) = (Vec::new(), [entity]);
+        let (mut bindings, nodes) = (Vec::new(), self.nodes(entity.index()));
         let rig = self.animation.rigs.get(entity.index());
-        let nodes = rig.map_or(&alone[..], |rig| &rig.nodes);
+
         for (index, clip) in running.source.clips(self.assets) {
             if let Some(node) =
                 clip.tracks().last().map(|track| track.node).filter(|&n| n as usize >= nodes.len())
@@ -207,13 +207,13 @@ impl Player<'_> {
                 return Err(rig.map_or(PlayError::NotARig(entity), missing));
             }
             if let Some(rig) = rig {
-                self.check_skeleton(rig, clip, playback.mask.as_ref())?;
+                self.check_skeleton((rig, nodes), clip, playback.mask.as_ref())?;
             }
             if running.poses && !clip.has_properties {
                 continue;
             }
             for (position, track) in (0..).zip(clip.tracks()) {
-                let node = nodes[track.node as usize];
+                let node = nodes.get(track.node).expect("checked above");
                 if running.poses && track.is_pose()
                     || !self.contains(node)
                     || playback.mask.as_ref().is_some_and(|mask| !mask.contains(track.node))
@@ -252,7 +252,7 @@ impl Player<'_> {
     /// no name the same parent.
     fn check_skeleton(
         &self,
-        rig: &Rig,
+        (rig, nodes): (&Rig, RigNodes<'_>),
         clip: &Clip,
         mask: Option<&JointMask>,
     ) -> Result<(), PlayError> {
@@ -260,12 +260,12 @@ impl Player<'_> {
             return Ok(());
         };
         for &(node, (parent, ref name)) in &skeleton.driven {
-            let entity = rig.nodes[node as usize];
+            let Some(entity) = nodes.get(node) else { continue };
             let fits = match name {
                 Some(name) => self.name(entity) == Some(name),
                 // A joint that the game has taken out of the rig says nothing about it.
                 None => self.parent(entity).is_none_or(|above| {
-                    rig.nodes[parent as usize] == above || !rig.nodes.contains(&above)
+                    nodes.get(parent) == Some(above) || !nodes.iter().any(|node| node == above)
                 }),
             };
             if !fits && self.contains(entity) && mask.is_none_or(|mask| mask.contains(node)) {
@@ -286,7 +286,7 @@ impl Player<'_> {
         identity: u64,
         playback: &Playback,
     ) -> Option<Sample> {
-        let hosts = [Some(entity), Some(node), self.rig_nodes(node).map(|nodes| nodes[0])];
+        let hosts = [Some(entity), Some(node), self.rig_nodes(node).map(|nodes| nodes.root)];
         let animators =
             hosts.into_iter().filter_map(|host| self.animation.animators.get(host?.index()));
         let blends = |other: &&Running| {
@@ -309,12 +309,12 @@ impl Player<'_> {
     ) -> Result<Extraction, PlayError> {
         let mut frame = DAffine3::IDENTITY;
         if motion.node != 0 {
-            let rig = self.animation.rigs.get(root.index()).ok_or(PlayError::NotARig(root))?;
+            self.animation.rigs.get(root.index()).ok_or(PlayError::NotARig(root))?;
             let clip = || source.clip(0, self.assets).map_or("", |clip| clip.name()).into();
             let missing = || PlayError::MissingNode { clip: clip(), node: motion.node };
-            let node = *rig.nodes.get(motion.node as usize).ok_or_else(missing)?;
+            let node = self.nodes(root.index()).get(motion.node).ok_or_else(missing)?;
             for above in self.ancestors(node).take_while(|&above| above != root) {
-                let authored = Transform::from_trs(self.hierarchy.local(above.index()).read(0));
+                let authored = Transform::from_trs(self.hierarchy.authored(above.index()));
                 frame =
                     DAffine3::from_cols_array(&authored.to_affine().to_cols_array().map(f64::from))
                         * frame;

@@ -1,30 +1,32 @@
 //! Keeps up to date what is derived from rigs and their playbacks.
 
-use super::{
-    running::Animator,
-    state::{Animation, AnimationLod},
+use super::{rig::RigNodes, state::Animation};
+use crate::{
+    animation::clip::Clip,
+    base::{asset::Assets, id::Kind},
+    tree::hierarchy::Hierarchy,
 };
-use crate::{animation::clip::Clip, base::asset::Assets, tree::hierarchy::Hierarchy};
 
 impl Animation {
-    pub fn set_lod(&mut self, hierarchy: &mut Hierarchy, lod: Option<AnimationLod>) {
-        if lod.is_some() != self.lod.is_some() {
-            hierarchy.set_lazy_joints(lod.is_some());
-            self.clips_revision = None;
-        }
-        self.lod = lod;
+    /// Tells the next sweep, and renderers, that what drives a rig has changed.
+    pub fn repose(&mut self, hierarchy: &Hierarchy, assets: &Assets, index: u32) {
+        let is_root_posed = self.animators.get(index).is_some_and(|it| it.poses_root(assets));
+        self.posed_roots.set(index, is_root_posed);
+        let Some(rig) = self.rigs.get(index) else { return };
+        let with_slots =
+            RigNodes::new(hierarchy.entity(index), rig.shared.is_none().then_some(rig));
+        with_slots
+            .iter()
+            .filter_map(|node| hierarchy.index(node).ok())
+            .for_each(|node| hierarchy.mark_dirty(node));
+        self.revisions[index] = hierarchy.new_revision();
     }
 
-    /// Has the next sweep visit all nodes of a rig, since what drives it has changed.
-    pub fn repose(&mut self, hierarchy: &Hierarchy, assets: &Assets, rig: u32) {
-        let poses_root = |animator: &Animator| self.clips_changed || animator.poses_root(assets);
-        let is_root_posed = self.animators.get(rig).is_some_and(poses_root);
-        self.posed_roots.set(rig, is_root_posed);
-        for &node in self.rigs.get(rig).iter().flat_map(|rig| &*rig.nodes) {
-            if let Ok(address) = hierarchy.address(node) {
-                hierarchy.local_at(address).mark_dirty();
-            }
-        }
+    /// Catches up with a rig that has been spawned, restored or brought back.
+    pub fn rig_arrived(&mut self, hierarchy: &Hierarchy, index: u32) {
+        self.has_listed_rigs |= self.rigs.get(index).is_some_and(|rig| rig.shared.is_none());
+        self.lists.reset(index);
+        self.revisions[index] = hierarchy.new_revision();
     }
 
     /// Notes that the game has been given the assets to change.
@@ -38,7 +40,9 @@ impl Animation {
     pub fn before_sweep(&mut self, hierarchy: &Hierarchy, assets: &Assets) {
         if self.clips_changed || self.clips_revision.is_none() {
             let now = Some(assets.kind_revision::<Clip>());
-            if std::mem::replace(&mut self.clips_revision, now) != now {
+            if std::mem::replace(&mut self.clips_revision, now) == now {
+                self.clips_changed = false;
+            } else {
                 self.all_revised = hierarchy.new_revision();
                 let posed =
                     self.animators.iter().filter(|(_, animator)| animator.poses_root(assets));
@@ -47,9 +51,22 @@ impl Animation {
         }
     }
 
-    /// Gives a new revision to each rig that had a joint edited, since its reach may have changed.
-    pub fn after_sweep(&mut self, hierarchy: &mut Hierarchy) {
+    pub fn after_sweep(&mut self) {
         (self.moved, self.clips_changed) = (false, false);
-        hierarchy.drain_edited_rigs(|rig, revision| self.revisions[rig] = revision);
+    }
+
+    /// Remembers where the joints with overrides or IK are before a step, to draw them on their way.
+    /// Unlike clips, those cannot be sampled at an earlier time.
+    pub fn begin_interpolation(&mut self, hierarchy: &Hierarchy, assets: &Assets) {
+        let mut before = std::mem::take(&mut self.ruled_before);
+        before.clear();
+        for rig in self.posed_roots.iter().filter(|&rig| Kind::of(rig) == Kind::Simulated) {
+            let rules = self.animators.get(rig).into_iter().flat_map(|animator| &animator.rules);
+            let joints = rules.filter_map(|rule| self.nodes(hierarchy, rig).get(rule.node));
+            for joint in joints.filter(|&joint| hierarchy.instances().contains(joint)) {
+                before.insert(joint, hierarchy.posed_local(joint.index(), &self.poses(assets)));
+            }
+        }
+        self.ruled_before = before;
     }
 }

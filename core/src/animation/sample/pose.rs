@@ -6,6 +6,7 @@ use super::{
     active_clip::{ActiveClip, ActiveClips},
     blend::Blend,
     kernels::Kernels,
+    rig::Rig,
     running::{Animator, Running},
     state::Animation,
 };
@@ -66,15 +67,14 @@ impl<'a> Poses<'a> {
         }
     }
 
-    /// The nodes of the rig that `entity` is a joint of. A detached joint can outlive its rig.
+    /// The rig that `entity` is a joint of. A detached joint can outlive its rig.
     #[inline]
-    pub fn rig_nodes(&self, entity: Entity, joint: RigNode) -> Option<&'a [Entity]> {
-        let nodes = &self.animation.rigs.get(joint.rig)?.nodes;
-        (nodes.get(joint.node as usize) == Some(&entity)).then_some(nodes)
+    pub fn rig_of(&self, entity: Entity, joint: RigNode) -> Option<&'a Rig> {
+        self.animation.rigs.get(joint.rig).filter(|rig| rig.has(entity, joint))
     }
 
     fn animator_of(&self, entity: Entity, joint: RigNode) -> Option<&'a Animator> {
-        self.animation.animators.get(joint.rig).filter(|_| self.rig_nodes(entity, joint).is_some())
+        self.animation.animators.get(joint.rig).filter(|_| self.rig_of(entity, joint).is_some())
     }
 
     /// Overwrites the animated ones of `weights`, the authored morph weights of `entity`.

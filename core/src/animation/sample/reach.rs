@@ -8,7 +8,7 @@ use super::{
     running::{Animator, Running},
 };
 use crate::{
-    animation::clip::{Clip, JointReach, Part},
+    animation::clip::{Clip, JointReach, Part, morph_reach},
     base::{asset::Assets, math::lanes::LANES},
 };
 
@@ -37,7 +37,36 @@ impl Animator {
         }
     }
 
-    /// Whether it may pose the rig's root, which sweeps never skip.
+    /// Widens the greatest magnitude of each morph weight of a node, at first that of the authored one.
+    pub fn widen_morphs(&self, assets: &Assets, node: u32, weights: &mut [f32]) {
+        let posing =
+            |additive| self.playbacks.iter().filter(move |it| it.poses && it.additive == additive);
+        for running in posing(false).chain(posing(true)) {
+            let found = running
+                .extras
+                .as_ref()
+                .filter(|it| it.blend_in > 0)
+                .and_then(|it| it.found.as_ref());
+            let found = found
+                .iter()
+                .flat_map(|floats| floats.iter())
+                .fold(0.0, |most, it| it.abs().max(most));
+            for (target, own) in
+                running.source.clips(assets).flat_map(|(_, clip)| morph_reach(clip.tracks(), node))
+            {
+                let own = if running.head.mode == LoopMode::Relative {
+                    f32::INFINITY
+                } else {
+                    own.max(found)
+                };
+                if let Some(weight) = weights.get_mut(target) {
+                    *weight = if running.additive { *weight + own } else { weight.max(own) };
+                }
+            }
+        }
+    }
+
+    /// Whether it may pose the rig's root, which sweeps then have to do.
     pub fn poses_root(&self, assets: &Assets) -> bool {
         let has_root =
             |clip: &Clip| (0..3).any(|property| clip.transform_curve(0, property).is_some());

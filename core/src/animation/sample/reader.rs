@@ -1,26 +1,29 @@
-//! Reads poses as they are drawn, which with a level of detail no sweep has stored.
+//! Reads poses as they are drawn.
 
 use fearless_simd::Level;
 use glam::Affine3A;
 
 use super::{
-    active_clip::ActiveClips,
-    pose::{Poses, blend_part},
-    state::Animation,
+    active_clip::ActiveClips, blocks::PoseBlocks, pose::Poses, rig::RigNodes, state::Animation,
 };
 use crate::{
-    animation::clip::{JointReach, Part},
+    animation::clip::JointReach,
     base::{
         asset::Assets,
-        id::Entity,
+        id::{Entity, Kind, split},
         math::{
             Transform,
+            between::between_locals,
             lanes::{LANES, Row},
-            trs,
+            trs::{self, Trs},
         },
         time::Time,
     },
-    tree::hierarchy::Hierarchy,
+    tree::{
+        hierarchy::Hierarchy,
+        instances::{Moment, SharedNode},
+        storage::{read_lane, write_lane},
+    },
 };
 
 /// All that a drawn transform depends on.
@@ -32,23 +35,30 @@ pub(crate) struct PoseReader<'a> {
     pub time: &'a Time,
 }
 
+/// A rig that is being read.
+#[derive(Clone, Copy)]
+struct OpenRig<'a> {
+    hierarchy: &'a Hierarchy,
+    nodes: RigNodes<'a>,
+    /// Known if it is linked as its template is, which saves looking up each node.
+    shared: Option<SharedNode<'a>>,
+}
+
 impl<'a> PoseReader<'a> {
     /// Where to draw an entity: its world transform, or with interpolation one between two steps.
     #[inline(always)]
     pub fn drawn_transform(&self, entity: Entity) -> Option<Affine3A> {
+        let poses = self.animation.poses(self.assets);
         if !self.hierarchy.is_interpolating() {
-            let matrix = self.hierarchy.world_of(entity, &self.animation.poses(self.assets));
-            return Some(Affine3A::from_cols_array(&matrix.ok()?));
+            return Some(Affine3A::from_cols_array(&self.hierarchy.world_of(entity, &poses).ok()?));
         }
-        let (index, fraction) = (self.index(entity)?, self.time.drawn_fraction());
-        Some(self.hierarchy.interpolated(index, fraction, &self.drawn_poses()))
+        let (index, fraction) = (self.hierarchy.index(entity).ok()?, self.time.drawn_fraction());
+        Some(self.hierarchy.interpolated(index, fraction, &poses, |node| self.drawn_local(node)))
     }
 
-    /// Whether joints are drawn between two steps by sampling their clips at an earlier time. They are
-    /// with a level of detail, which stores no earlier matrices for them.
+    /// Whether shared nodes are drawn between two steps by sampling their clips at an earlier time.
     pub fn samples_between_steps(&self) -> bool {
-        self.animation.lod.is_some()
-            && self.hierarchy.is_interpolating()
+        self.hierarchy.is_interpolating()
             && self.time.state.animations_enabled
             && !self.animation.animators.is_empty()
     }
@@ -57,73 +67,76 @@ impl<'a> PoseReader<'a> {
     #[expect(clippy::disallowed_methods, reason = "only drawing depends on it")]
     pub fn rig_pose(&self, root: Entity, level: Level, out: &mut Vec<Option<Affine3A>>) {
         out.clear();
-        let (hierarchy, mut clips) = (self.hierarchy, ActiveClips::new());
-        let animator = self.animation.animators.get(root.index());
-        animator.into_iter().for_each(|animator| {
-            self.drawn_poses().collect_clips((root.index(), animator), |_| true, &mut clips)
-        });
+        let Some(rig) = self.open(root) else { return };
+        let (animator, mut clips) =
+            (self.animation.animators.get(root.index()), ActiveClips::new());
+        if let Some(animator) = animator {
+            self.drawn_poses().collect_clips((root.index(), animator), |_| true, &mut clips);
+        }
         let rules = animator.map_or(&[][..], |animator| &animator.rules);
-
-        // Nothing else has had reason to touch these joints, so none of them is in the cache.
-        let nodes = self.nodes_of(root);
-        hierarchy.prefetch(nodes);
-
-        for (block, nodes) in nodes.chunks(LANES).enumerate() {
-            let (mut parts, mut alive) = ([[Row::default(); 4]; 3], 0u16);
-            for (lane, &node) in nodes.iter().enumerate().take(LANES) {
-                let Ok(address) = hierarchy.address(node) else { continue };
-                let local = hierarchy.local_at(address).read::<10>(0);
-                (0..10).for_each(|i| parts[PLACES[i].0][PLACES[i].1].0[lane] = local[i]);
-                alive |= 1 << lane;
-            }
-            for (property, rows) in parts.iter_mut().enumerate() {
-                blend_part(level, &clips, Part::Transform { block, property }, rows);
-            }
-            for (lane, &node) in nodes.iter().enumerate().take(LANES) {
-                let position = out.len();
-                if position == 0 || alive >> lane & 1 == 0 {
-                    out.push((position == 0).then_some(Affine3A::IDENTITY));
-                    continue;
+        let ([mut authored, mut posed], moment) =
+            ([[[Row::default(); 10]; 1]; 2], self.moment(root.index()));
+        out.push(Some(Affine3A::IDENTITY));
+        for first in 0..rig.nodes.len().div_ceil(LANES) {
+            let nodes =
+                (first * LANES).max(1) as u32..rig.nodes.len().min((first + 1) * LANES) as u32;
+            let rest = match rig.shared.filter(|shared| !shared.has_own_locals()) {
+                Some(shared) => &shared.template.blocks[first..=first],
+                None => {
+                    for (node, index) in
+                        nodes.clone().filter_map(|node| Some((node, rig.index(node)?)))
+                    {
+                        write_lane(
+                            &mut authored[0],
+                            node as usize % LANES,
+                            self.hierarchy.authored_at(index, moment),
+                        );
+                    }
+                    &authored
                 }
-                let mut local = std::array::from_fn(|i| parts[PLACES[i].0][PLACES[i].1].0[lane]);
-                for rule in rules.iter().filter(|rule| rule.node as usize == position) {
-                    rule.apply(&mut local, &hierarchy.local(node.index()).read(0));
-                }
-                out.push(
-                    match self.parent_in_rig(root, node).and_then(|parent| *out.get(parent)?) {
-                        Some(parent) => {
-                            Some(parent * Affine3A::from_cols_array(&trs::to_matrix(&local)))
-                        }
-                        None => self
-                            .drawn_transform(root)
-                            .zip(self.drawn_transform(node))
-                            .map(|(root, own)| root.inverse() * own),
-                    },
-                );
+            };
+            PoseBlocks { clips: &clips, first, lanes: u16::MAX, rest }.run(level, &mut posed);
+            for node in nodes {
+                let place = rig.index(node).and_then(|index| {
+                    let Some(parent) =
+                        rig.parent(node, index).and_then(|parent| *out.get(parent)?)
+                    else {
+                        let own = self.drawn_transform(self.hierarchy.entity(index))?;
+                        return Some(self.drawn_transform(root)?.inverse() * own);
+                    };
+                    let local = match rules.iter().any(|rule| rule.node == node) {
+                        true => self.drawn_local(index),
+                        false => read_lane(&posed[0], node as usize % LANES),
+                    };
+                    Some(parent * Affine3A::from_cols_array(&trs::to_matrix(&local)))
+                });
+                out.push(place);
             }
         }
     }
 
     /// Bounds on each node of a rig that hold for every pose of what is playing.
     pub fn rig_reach(&self, root: Entity, out: &mut Vec<JointReach>) {
-        let nodes = self.nodes_of(root);
-        let authored = |&node: &Entity| {
-            let local = Transform::from_trs(self.hierarchy.local(self.index(node)?).read(0));
+        out.clear();
+        let Some(rig) = self.open(root) else { return };
+        let authored = |node| {
+            let local = Transform::from_trs(self.hierarchy.authored(rig.index(node)?));
             Some(JointReach::of(local.translation, local.scale))
         };
-        out.clear();
-        out.extend(nodes.iter().map(|node| authored(node).unwrap_or_default()));
+        out.extend((0..rig.nodes.len() as u32).map(|node| authored(node).unwrap_or_default()));
         if let Some(animator) = self.animation.animators.get(root.index()) {
             animator.widen(self.assets, out);
         }
-        for (position, &node) in nodes.iter().enumerate() {
-            let parent = self
-                .index(node)
-                .and_then(|_| self.parent_in_rig(root, node))
-                .filter(|&parent| parent < position);
-            let own = out[position];
-            out[position] = match parent.map(|parent| out[parent]) {
-                _ if position == 0 => JointReach { distance: 0.0, scale: 1.0 },
+        out[0] = JointReach { distance: 0.0, scale: 1.0 };
+        for node in 1..out.len() {
+            // A node that has been despawned is drawn nowhere.
+            let Some(index) = rig.index(node as u32) else {
+                out[node] = JointReach::default();
+                continue;
+            };
+            let (parent, own) =
+                (rig.parent(node as u32, index).filter(|&parent| parent < node), out[node]);
+            out[node] = match parent.map(|parent| out[parent]) {
                 Some(above)
                     if (above.distance + above.scale + own.distance + own.scale).is_finite() =>
                 {
@@ -137,35 +150,73 @@ impl<'a> PoseReader<'a> {
         }
     }
 
+    /// The local transform that a shared node is drawn with.
+    #[inline(never)]
+    fn drawn_local(&self, index: u32) -> Trs<f32> {
+        let (hierarchy, moment) = (self.hierarchy, self.moment(index));
+        match (self.animation.ruled_before.get(&hierarchy.entity(index)), moment) {
+            (Some(before), Moment::Drawn(fraction)) if !hierarchy.has_jumped(index) => {
+                let now = hierarchy.posed_local(index, &self.animation.poses(self.assets));
+                between_locals(before, &now, fraction)
+            }
+            _ => hierarchy.posed(index, hierarchy.authored_at(index, moment), &self.drawn_poses()),
+        }
+    }
+
+    /// Cosmetic entities move by frames and not by steps, so they are drawn as they are.
+    fn moment(&self, index: u32) -> Moment {
+        let fraction = self.time.drawn_fraction();
+        match self.hierarchy.is_interpolating()
+            && fraction < 1.0
+            && Kind::of(index) == Kind::Simulated
+        {
+            true => Moment::Drawn(fraction),
+            false => Moment::Now,
+        }
+    }
+
     fn drawn_poses(&self) -> Poses<'a> {
         let poses = self.animation.poses(self.assets);
-        if !self.samples_between_steps() || self.hierarchy.is_dirty() || self.animation.moved {
+        if !self.samples_between_steps() {
             return poses;
         }
         let behind = self.animation.last_delta as f64 * f64::from(1.0 - self.time.drawn_fraction());
         poses.earlier_by(behind as i64)
     }
 
-    #[inline(always)]
-    fn index(&self, entity: Entity) -> Option<u32> {
-        self.hierarchy.index(entity).ok()
-    }
+    fn open(&self, root: Entity) -> Option<OpenRig<'a>> {
+        let (hierarchy, rig) =
+            (self.hierarchy, self.animation.rigs.get(self.hierarchy.index(root).ok()?)?);
 
-    fn nodes_of(&self, root: Entity) -> &[Entity] {
-        self.index(root)
-            .and_then(|index| self.animation.rigs.get(index))
-            .map_or(&[], |rig| &rig.nodes)
-    }
-
-    /// The position among the rig's nodes of a living node's parent.
-    #[inline]
-    fn parent_in_rig(&self, root: Entity, node: Entity) -> Option<usize> {
-        let hierarchy = self.hierarchy;
-        let joint = hierarchy.joint(hierarchy.links().parent(node.index())?);
-        (joint.rig == root.index()).then_some(joint.node as usize)
+        Some(OpenRig {
+            hierarchy,
+            nodes: RigNodes::new(root, Some(rig)),
+            shared: rig.in_template(hierarchy),
+        })
     }
 }
 
-/// The part and the row of each float of a transform.
-const PLACES: [(usize, usize); 10] =
-    [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (1, 3), (2, 0), (2, 1), (2, 2)];
+impl OpenRig<'_> {
+    /// The index of a node, if it lives.
+    #[inline]
+    fn index(self, node: u32) -> Option<u32> {
+        match self.shared.filter(|_| node > 0).map(|shared| shared.index_of(node)) {
+            Some(index) => {
+                let (page, at) = split(index);
+                self.hierarchy.alive_in(page).has(at).then_some(index)
+            }
+            None => self.hierarchy.index(self.nodes.get(node)?).ok(),
+        }
+    }
+
+    /// Which of the rig's nodes is the parent of the one that has this number and index.
+    #[inline]
+    fn parent(self, node: u32, index: u32) -> Option<usize> {
+        if let Some(shared) = self.shared {
+            return Some(shared.template.links[node as usize].parent as usize);
+        }
+        let parent = self.hierarchy.links().parent(index)?;
+        let number = self.hierarchy.joint(parent).node;
+        (self.nodes.get(number) == Some(self.hierarchy.entity(parent))).then_some(number as usize)
+    }
+}

@@ -1,6 +1,9 @@
 //! The state of playbacks.
 
-use std::sync::Arc;
+use std::{
+    ops::{Deref, DerefMut},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,30 +19,79 @@ use crate::{
         asset::{Assets, Handle},
         graphics::Material,
         id::Entity,
+        math::lanes::LANES,
     },
+    tree::storage::{LocalBlock, read_lane, write_lane},
 };
 
 /// What plays on one entity. An entity with nothing here has no animator.
+///
+/// Snapshots share its contents with the world for as long as they stay the same.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Animator {
+#[serde(transparent)]
+pub(crate) struct Animator(Arc<Playing>);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename = "Animator")]
+pub(crate) struct Playing {
     /// By layer, and then in the order started.
     pub playbacks: Vec<Running>,
     pub rules: Vec<JointRule>,
 }
 
+impl Deref for Animator {
+    type Target = Playing;
+
+    #[inline(always)]
+    fn deref(&self) -> &Playing {
+        &self.0
+    }
+}
+
+impl DerefMut for Animator {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Playing {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
 impl Clone for Animator {
     fn clone(&self) -> Self {
-        Animator { playbacks: self.playbacks.clone(), rules: self.rules.clone() }
+        Animator(self.0.clone())
     }
 
-    /// Reuses the allocations, which snapshots count on.
+    /// Copies into contents that nobody shares. So an animator that is edited in every step soon has
+    /// its own in every snapshot, and allocates no more.
     fn clone_from(&mut self, source: &Self) {
-        self.playbacks.clone_from(&source.playbacks);
-        self.rules.clone_from(&source.rules);
+        match Arc::get_mut(&mut self.0) {
+            Some(own) => {
+                own.playbacks.clone_from(&source.playbacks);
+                own.rules.clone_from(&source.rules);
+            }
+            None => self.0.clone_from(&source.0),
+        }
     }
 }
 
 impl Animator {
+    /// One with room for exactly one playback, which is all that most ever have.
+    pub fn for_one_playback() -> Self {
+        Animator(Arc::new(Playing { playbacks: Vec::with_capacity(1), rules: Vec::new() }))
+    }
+
+    /// Applies the rules of the nodes in `posed`, which are the blocks from number `first` on.
+    pub fn apply_rules(&self, first: usize, authored: &[LocalBlock], posed: &mut [LocalBlock]) {
+        for rule in &self.rules {
+            let (block, lane) =
+                ((rule.node as usize / LANES).wrapping_sub(first), rule.node as usize % LANES);
+            if let Some((authored, posed)) = authored.get(block).zip(posed.get_mut(block)) {
+                let mut local = read_lane(posed, lane);
+                rule.apply(&mut local, &read_lane(authored, lane));
+                write_lane(posed, lane, local);
+            }
+        }
+    }
+
     pub fn has_ik(&self) -> bool {
         self.rules.iter().any(|rule| matches!(rule.action, RuleKind::Ik(_)))
     }

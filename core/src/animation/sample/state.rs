@@ -1,13 +1,20 @@
 //! The state of all rigs and playbacks, and the clocks that they run on.
 
-use std::sync::Arc;
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::running::Animator;
+use super::{
+    rig::{Rig, RigLists, RigNodes},
+    running::Animator,
+};
 use crate::{
-    base::id::{Entity, IdSet, IdTable, Kind},
+    base::{
+        id::{Entity, IdSet, IdTable, Kind},
+        math::trs::Trs,
+    },
     ecs::component::{Column, Component},
+    tree::hierarchy::Hierarchy,
 };
 
 /// The authored weights of the morph targets of an entity's mesh. Clips override them: see
@@ -36,15 +43,6 @@ impl AnimationLod {
     }
 }
 
-/// On the root of an instance of a rigged prefab: its entities, by their index in the prefab.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Rig {
-    pub nodes: Arc<[Entity]>,
-    /// The `Skeleton::id_of` of its prefab's skeleton, or 0 if that is unknown.
-    #[serde(default)]
-    pub skeleton: u64,
-}
-
 /// The part of animation's state that belongs to no entity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct AnimationState {
@@ -57,6 +55,7 @@ pub(crate) struct AnimationState {
 #[derive(Default)]
 pub(crate) struct Animation {
     pub rigs: Column<Rig>,
+    pub lists: RigLists,
     pub animators: Column<Animator>,
     /// For simulated entities.
     pub state: AnimationState,
@@ -76,7 +75,15 @@ pub(crate) struct Animation {
     pub last_delta: i64,
     /// The rigs whose root may be animated, and perhaps others. Out of date if `clips_changed`.
     pub posed_roots: IdSet,
+    /// Whether any rig has [listed](Rig::listed) its nodes, so that sweeps may have them to pose.
+    pub has_listed_rigs: bool,
+    /// Sweeps store the matrices of all joints.
+    pub stores_joints: bool,
+    /// `None` for the default.
     pub lod: Option<AnimationLod>,
+    /// While drawing is interpolated, the local transforms that the shared nodes with overrides or IK had
+    /// before the last step.
+    pub ruled_before: HashMap<Entity, Trs<f32>>,
     /// For each rig, the revision at which its reach last changed.
     pub revisions: IdTable<u64>,
     /// The revision at which the clips last changed, and with them the reach of all rigs.
@@ -103,6 +110,12 @@ impl Animation {
             Kind::Simulated => &mut self.state,
             Kind::Cosmetic => &mut self.presentation,
         }
+    }
+
+    /// The nodes of the living entity `index`: those of its rig, or else itself alone.
+    #[inline]
+    pub fn nodes(&self, hierarchy: &Hierarchy, index: u32) -> RigNodes<'_> {
+        RigNodes::new(hierarchy.entity(index), self.rigs.get(index))
     }
 
     /// The entities of one kind that have an animator, ascending.

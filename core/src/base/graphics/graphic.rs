@@ -14,7 +14,7 @@ pub struct Graphic {
     pub shape: Shape,
     /// Replaces the shape's own materials.
     pub material: Option<Handle<Material>>,
-    /// Poses the mesh with the nodes of the rig that the entity was spawned in.
+    /// Poses the mesh with the nodes of [its rig](crate::Scene::skin_rig).
     pub skin: Option<Handle<Skin>>,
     /// Multiplies the base colour.
     pub tint: Color,

@@ -3,6 +3,7 @@
 //! Nothing here touches a GPU, so servers, tracks and actions can use all of it.
 
 mod aabb;
+mod appearance;
 mod camera;
 mod color;
 mod environment;
@@ -19,6 +20,7 @@ mod skin;
 mod tests;
 
 pub use aabb::Aabb;
+pub use appearance::Appearance;
 pub use camera::{Camera, Projection};
 pub use color::Color;
 pub use environment::{Background, Environment, Sky, ToneMapping};

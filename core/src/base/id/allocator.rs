@@ -8,7 +8,7 @@ use crate::base::math::slab::{SlabBox, Slabs};
 
 /// Generations count up on spawn and on despawn, so they are odd while an entity lives. An index
 /// that reaches this one is never used again, rather than wrap around and revive old ids.
-const RETIRED: u32 = u32::MAX - 1;
+pub(crate) const RETIRED: u32 = u32::MAX - 1;
 
 /// Pages of ids; the last index of the last one would collide with "no entity".
 const MAX_PAGES: usize = (u32::MAX as usize) / ID_PAGE;
@@ -24,6 +24,8 @@ pub(crate) struct Ids<T> {
     taken_counts: Vec<u16>,
     /// For each kind, an index below which none is free.
     search_from: [u32; 2],
+    /// For each kind, a page below which none is [unused](Ids::is_page_unused).
+    unused_from: [usize; 2],
     /// How many of each kind live.
     alive: [usize; 2],
 }
@@ -43,6 +45,7 @@ impl<T> Default for Ids<T> {
             slabs: Slabs::default(),
             taken_counts: Vec::new(),
             search_from,
+            unused_from: [0, 1],
             alive: [0; 2],
         }
     }
@@ -132,6 +135,36 @@ impl<T: Copy + Default + Send> Ids<T> {
         Entity::new(index, self.generation(index) + 1)
     }
 
+    /// Whether no index of the page has been given out, and the page has not been lent.
+    pub fn is_page_unused(&self, page: usize) -> bool {
+        self.taken_counts.get(page).is_none_or(|&taken| taken == 0)
+            && self.page(page).is_none_or(|page| page.records.iter().all(|record| record.0 == 0))
+    }
+
+    /// The lowest page of this kind that is unused.
+    pub fn first_unused_page(&mut self, kind: Kind) -> usize {
+        while !self.is_page_unused(self.unused_from[kind as usize]) {
+            self.unused_from[kind as usize] += 2;
+        }
+        self.unused_from[kind as usize]
+    }
+
+    /// Leaves the ids of an unused page to the caller, who keeps their generations. Here they count
+    /// as taken, and none as alive.
+    pub fn lend_page(&mut self, number: usize) {
+        assert!(number < MAX_PAGES, "there are no more ids");
+        self.cover(number);
+        (self.pages[number], self.taken_counts[number]) = (None, ID_PAGE as u16);
+    }
+
+    /// Undoes [`Ids::lend_page`].
+    pub fn take_page_back(&mut self, number: usize) {
+        self.taken_counts[number] = 0;
+        let kind = number % 2;
+        self.search_from[kind] = self.search_from[kind].min((number * ID_PAGE) as u32);
+        self.unused_from[kind] = self.unused_from[kind].min(number);
+    }
+
     /// Keeps others from getting an id that [`FreeIds`] promised.
     pub fn reserve(&mut self, entity: Entity) {
         self.set_taken(entity.index(), true);
@@ -148,12 +181,15 @@ impl<T: Copy + Default + Send> Ids<T> {
         *count = *count + usize::from(alive) - usize::from(page.alive.has(at));
         page.alive.set(at, alive);
         page.records[at].0 = generation;
+        if generation == 0 {
+            self.unused_from[number % 2] = self.unused_from[number % 2].min(number);
+        }
     }
 
-    /// Ends the lives of `dead`, which is sorted.
+    /// Ends the lives of `dead`, which is sorted. It passes over the pages that are lent.
     pub fn free_all(&mut self, dead: &IdSet, pool: &Pool) {
         let free = |(_, dead, page): (usize, &PageMask, &mut Option<SlabBox<Page<T>>>)| {
-            let page = page.as_mut().expect("a living entity has a page");
+            let Some(page) = page else { return };
             page.alive = page.alive.without(dead);
             page.taken = page.taken.without(dead);
             dead.places().for_each(|at| {
@@ -166,9 +202,9 @@ impl<T: Copy + Default + Send> Ids<T> {
         let pages = dead.zip_pages(&mut self.pages);
         pool.for_each_if_worth(dead.pages().len() * NANOS_PER_PAGE, pages, free);
         for (number, dead) in dead.pages() {
+            let Some(taken) = self.page(number).map(|page| page.taken.count()) else { continue };
             self.alive[number % 2] -= dead.count();
-            self.taken_counts[number] =
-                self.page(number).map_or(0, |page| page.taken.count()) as u16;
+            self.taken_counts[number] = taken as u16;
             let from = &mut self.search_from[number % 2];
             *from = (*from).min((number * ID_PAGE) as u32);
         }
@@ -179,6 +215,9 @@ impl<T: Copy + Default + Send> Ids<T> {
         let mut alive = [0; 2];
         for number in 0..self.pages.len() {
             let page = self.page(number);
+            if page.is_none() && usize::from(self.taken_counts[number]) == ID_PAGE {
+                continue; // It is lent.
+            }
             let taken = page.map_or(&PageMask::EMPTY, |page| &page.taken);
             if usize::from(self.taken_counts[number]) != taken.count() {
                 return Err(format!("page {number} miscounts its taken ids"));
@@ -221,11 +260,15 @@ impl<T: Copy + Default + Send> Ids<T> {
         self.pages.get(page)?.as_deref()
     }
 
-    #[cold]
-    fn add_page(&mut self, number: usize) {
+    fn cover(&mut self, number: usize) {
         let len = self.pages.len().max(number + 1);
         self.pages.resize_with(len, || None);
         self.taken_counts.resize(len, 0);
+    }
+
+    #[cold]
+    fn add_page(&mut self, number: usize) {
+        self.cover(number);
         let records = [(0, T::default()); ID_PAGE];
         self.pages[number] = Some(self.slabs.boxed(|| Page {
             alive: PageMask::EMPTY,

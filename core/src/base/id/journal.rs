@@ -78,6 +78,13 @@ impl Journal {
         self.tell_readers(Kind::of(index), |changed| changed.insert(index));
     }
 
+    /// Tells only the readers that belong to no system and no snapshot.
+    pub fn record_for_mirrors(&mut self, index: u32) {
+        let is_mirror =
+            |reader: &&mut Reader| reader.audience == Audience::Frame && reader.name.is_empty();
+        self.readers.iter_mut().filter(is_mirror).for_each(|reader| reader.changed.insert(index));
+    }
+
     pub fn record_page(&mut self, page: usize, mask: &PageMask) {
         self.tell_readers(Kind::of_page(page), |changed| changed.insert_page(page, mask));
     }

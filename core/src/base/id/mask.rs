@@ -23,6 +23,22 @@ impl PageMask {
     /// Every index of the page.
     pub const FULL: PageMask = PageMask([!0; PageMask::WORDS]);
 
+    /// The `len` places from `start` on.
+    #[inline]
+    pub(crate) fn run(start: usize, len: usize) -> PageMask {
+        let below =
+            |end: usize, word: usize| !u64::MAX.unbounded_shl(end.saturating_sub(word * 64) as u32);
+        PageMask(std::array::from_fn(|word| below(start + len, word) & !below(start, word)))
+    }
+
+    /// The set of these places.
+    #[inline]
+    pub(crate) fn of(places: impl IntoIterator<Item = usize>) -> PageMask {
+        let mut mask = PageMask::EMPTY;
+        places.into_iter().for_each(|at| mask.set(at, true));
+        mask
+    }
+
     /// Turns a byte for each index, 0 or 1, into bits, and clears the bytes.
     pub(crate) fn take_bytes(bytes: &mut [u8; ID_PAGE]) -> PageMask {
         let mut mask = PageMask::EMPTY;
@@ -74,6 +90,12 @@ impl PageMask {
     #[inline]
     pub fn without(&self, other: &PageMask) -> PageMask {
         PageMask(std::array::from_fn(|i| self.0[i] & !other.0[i]))
+    }
+
+    /// The places that are in one and not in the other.
+    #[inline]
+    pub(crate) fn differences(&self, other: &PageMask) -> PageMask {
+        PageMask(std::array::from_fn(|i| self.0[i] ^ other.0[i]))
     }
 
     /// The places whose bit is set, in order.

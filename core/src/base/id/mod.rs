@@ -11,7 +11,7 @@ mod mask;
 mod set;
 mod table;
 
-pub(crate) use allocator::{FreeIds, Ids};
+pub(crate) use allocator::{FreeIds, Ids, RETIRED};
 pub use entity::{Entity, ID_PAGE};
 pub(crate) use entity::{Kind, split};
 pub(crate) use journal::{Audience, Journal};

@@ -77,17 +77,33 @@ impl IdSet {
 
     /// Removes all members of `other`.
     pub fn remove_all(&mut self, other: &IdSet) {
-        for (page, removed) in other.pages() {
-            if let Some(&position @ 1..) = self.positions.get(page) {
-                let mask = &mut self.masks[position as usize - 1].1;
-                *mask = mask.without(removed);
-            }
+        if !self.is_untouched() {
+            other.pages().for_each(|(page, removed)| self.remove_page(page, removed));
+        }
+    }
+
+    /// Removes the members of `removed` from the page with this number.
+    pub fn remove_page(&mut self, page: usize, removed: &PageMask) {
+        if let Some(&position @ 1..) = self.positions.get(page) {
+            let mask = &mut self.masks[position as usize - 1].1;
+            *mask = mask.without(removed);
         }
     }
 
     /// Keeps of each page only what `allowed` gives for it.
     pub fn restrict<'a>(&mut self, allowed: impl Fn(usize) -> &'a PageMask) {
         self.masks.iter_mut().for_each(|(page, mask)| *mask = mask.and(allowed(*page)));
+    }
+
+    /// Keeps only the pages for which `keeps` is true, in their order.
+    pub(crate) fn retain_pages(&mut self, mut keeps: impl FnMut(usize, &PageMask) -> bool) {
+        let (positions, mut kept) = (&mut self.positions, 0);
+        self.masks.retain(|(page, mask)| {
+            let is_kept = keeps(*page, mask);
+            kept += u32::from(is_kept);
+            positions[*page] = if is_kept { kept } else { 0 };
+            is_kept
+        });
     }
 
     /// Makes the set equal to `other`, reusing its memory.

@@ -59,6 +59,11 @@ impl<T: Copy> IdTable<T> {
         }
     }
 
+    /// Sets a whole page back to the default, and frees it.
+    pub(crate) fn remove_page(&mut self, page: usize) {
+        self.pages.get_mut(page).map(Option::take);
+    }
+
     #[cold]
     fn add_page(&mut self, page: usize) {
         self.pages.resize_with(self.pages.len().max(page + 1), || None);

@@ -4,6 +4,8 @@
 
 use glam::{Affine3A, Mat3A, Quat};
 
+use super::{transform::Transform, trs::Trs};
+
 /// Axes that differ by less than this share of their length can be blended as plain numbers.
 const SMALL_TURN: f32 = 0.01;
 
@@ -52,6 +54,14 @@ impl Span {
         let translation = from.translation.lerp(to.translation, fraction);
         Affine3A { matrix3: lerp(from.matrix3, to.matrix3, fraction), translation }
     }
+}
+
+/// A local transform that is `fraction` of the way between two.
+pub(crate) fn between_locals(from: &Trs<f32>, to: &Trs<f32>, fraction: f32) -> Trs<f32> {
+    let [from, to] = [*from, *to].map(Transform::from_trs);
+    let translation = from.translation.lerp(to.translation, fraction);
+    let rotation = from.rotation.slerp(to.rotation, fraction);
+    Transform { translation, rotation, scale: from.scale.lerp(to.scale, fraction) }.to_trs()
 }
 
 #[inline]

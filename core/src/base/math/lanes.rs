@@ -82,12 +82,6 @@ impl<S: Simd> Wide<S> {
         let own = S::u32s::from_slice(self.0.token(), &BITS[..S::u32s::LEN]);
         Wide((own & lanes).simd_eq(0).select(self.0, then.0))
     }
-
-    /// The first floats of `floats`.
-    #[inline(always)]
-    pub fn read(simd: S, floats: &[f32]) -> Self {
-        Wide(S::f32s::from_slice(simd, &floats[..S::f32s::LEN]))
-    }
 }
 
 macro_rules! forward_operators {

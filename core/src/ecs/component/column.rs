@@ -6,7 +6,7 @@ use std::any::Any;
 
 use tierra_jobs::Pool;
 
-use super::Presence;
+use super::{Presence, SharedPage, SharedValues};
 use crate::base::id::{Audience, Entity, ID_PAGE, IdSet, Journal, PageMask, split};
 
 /// About how long it takes to remove values from a full page.
@@ -48,6 +48,7 @@ pub struct ValuePage<T> {
     /// 1 for each place that a query has written, until the journal is told.
     pub(crate) written: Option<Box<[u8; ID_PAGE]>>,
     pub(crate) revision: u64,
+    pub(crate) shared: Option<Box<SharedPage<T>>>,
 }
 
 impl<T> Default for Column<T> {
@@ -66,19 +67,32 @@ impl<T> Default for Column<T> {
 impl<T> Column<T> {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.presence.len() == 0
+        !self.presence.has_holders()
     }
 
     #[inline(always)]
     pub fn get(&self, index: u32) -> Option<&T> {
-        let (page, position) = self.presence.locate(index)?;
-        Some(&self.values.pages[page].values[position])
+        let (page, at) = split(index);
+        let places = self.presence.page(page)?;
+        match places.mask.has(at) {
+            true => Some(&self.values.pages[page].values[places.rank(at)]),
+            false if places.sharers().has(at) => self.values.pages[page].shared.as_ref()?.get(at),
+            false => None,
+        }
+    }
+
+    /// The value that the entity's template has for it, whether or not its own hides that.
+    #[inline]
+    pub fn shared(&self, index: u32) -> Option<&T> {
+        let (page, at) = split(index);
+        self.presence.page(page).filter(|places| places.sharers().has(at))?;
+        self.values.pages[page].shared.as_ref()?.values.get(at)
     }
 
     /// Counts as a change.
     #[inline]
     pub fn get_mut(&mut self, index: u32) -> Option<&mut T> {
-        let (page, position) = self.presence.locate(index)?;
+        let (page, position) = self.presence.locate(index).or_else(|| self.unshare(index))?;
         self.journal.record(index);
         Some(&mut self.edit_page(page)[position])
     }
@@ -88,29 +102,94 @@ impl<T> Column<T> {
         if let Some(old) = self.get_mut(index) {
             return Some(std::mem::replace(old, value));
         }
-        let position = self.presence.toggle(index, true);
-        self.edit_page(split(index).0).insert(position, value);
+        self.add_own(index, value);
         self.journal.record(index);
         self.presence_journal.record(index);
         None
     }
 
+    /// The caller must also tell the hierarchy if this takes a shared value away.
     pub fn remove(&mut self, index: u32) -> Option<T> {
-        let (page, position) = self.presence.locate(index)?;
+        let (page, position) = self.presence.locate(index).or_else(|| self.unshare(index))?;
+        if self.shared(index).is_some() {
+            let sharers = self.presence.page(page)?.sharers();
+            self.presence.set_sharers(page, sharers.without(&PageMask::of([split(index).1])));
+        }
         self.presence.toggle(index, false);
         self.journal.record(index);
         self.presence_journal.record(index);
         Some(self.edit_page(page).remove(position))
     }
 
-    /// Gives the page of `index` a new revision, without telling the journal of a change.
-    pub fn revise_page_of(&mut self, index: u32) {
-        if self.presence.locate(index).is_some() {
+    /// Says which places of a page have values from a template, and where those are. `changed` are
+    /// the places whose entities may be others than at the last call.
+    pub fn share(
+        &mut self,
+        page: usize,
+        sharers: PageMask,
+        changed: &PageMask,
+        values: impl FnOnce() -> SharedValues<T>,
+    ) {
+        let before = self.presence.page(page).map_or(PageMask::EMPTY, |it| *it.sharers());
+        let affected = before.differences(&sharers).or(&sharers.and(changed));
+        if affected.is_empty() {
+            return;
+        }
+        self.edit_page(page);
+        self.keep_written_copies(page);
+        self.presence.set_sharers(page, sharers);
+        let shared = &mut self.values.pages[page].shared;
+        match shared {
+            _ if sharers.is_empty() => *shared = None,
+            // An entity that stays keeps the page to its template.
+            Some(_) if !before.and(&sharers).without(changed).is_empty() => {}
+            _ => *shared = Some(Box::new(SharedPage { values: values(), copies: Vec::new() })),
+        }
+        self.journal.record_page(page, &affected);
+        self.presence_journal.record_page(page, &affected);
+    }
+
+    /// Gives an entity a copy of the value that it shares, if it does, and says where that is.
+    #[inline]
+    fn unshare(&mut self, index: u32) -> Option<(usize, usize)> {
+        let (page, at) = split(index);
+        self.shared(index)?;
+        self.keep_written_copies(page);
+        if self.presence.locate(index).is_none() {
+            let values = &self.values.pages[page].shared.as_ref()?.values;
+            self.add_own(index, (values.clone)(values.get(at)?));
+        }
+        self.presence.locate(index)
+    }
+
+    /// Makes own values of the copies that queries have written, and drops the others.
+    #[inline(never)]
+    fn keep_written_copies(&mut self, page: usize) {
+        let Some(shared) = &mut self.values.pages[page].shared else { return };
+        let mut copies = std::mem::take(&mut shared.copies);
+        for (at, value) in copies.drain(..) {
+            if self.values.pages[page].written.as_ref().is_some_and(|written| written[at] != 0) {
+                self.add_own((page * ID_PAGE + at) as u32, value);
+            }
+        }
+        self.values.pages[page].shared.as_mut().expect("found above").copies = copies;
+    }
+
+    #[inline]
+    fn add_own(&mut self, index: u32, value: T) {
+        let position = self.presence.toggle(index, true);
+        self.edit_page(split(index).0).insert(position, value);
+    }
+
+    /// Tells those who draw or mirror a value, but no system and no snapshot, that it may look otherwise.
+    pub fn redraw(&mut self, index: u32) {
+        if self.presence.holds(index) {
             self.edit_page(split(index).0);
+            self.journal.record_for_mirrors(index);
         }
     }
 
-    /// Every index that has a value, ascending, with the value.
+    /// Every index that has a value of its own, ascending, with the value.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
         let masks = self.presence.masks();
         masks.flat_map(|(page, mask)| mask.indices(page).zip(&self.values.pages[page].values))
@@ -120,7 +199,8 @@ impl<T> Column<T> {
     fn edit_page(&mut self, number: usize) -> &mut Vec<T> {
         let Values { pages, revision } = &mut self.values;
         if pages.len() <= number {
-            let empty = || ValuePage { values: Vec::new(), written: None, revision: 0 };
+            let empty =
+                || ValuePage { values: Vec::new(), written: None, revision: 0, shared: None };
             pages.resize_with(number + 1, empty);
         }
         *revision += 1;
@@ -130,7 +210,8 @@ impl<T> Column<T> {
 }
 
 impl<T: Clone> Column<T> {
-    /// Makes this column equal to `source`, given that they differ only at the indices in `changed`.
+    /// Makes this column's own values those of `source`, given that they differ
+    /// only at the indices in `changed`.
     pub fn copy_from(&mut self, source: &Column<T>, changed: &IdSet) {
         for (page, changed) in changed.pages() {
             let (wanted, held) = (*source.presence.mask(page), *self.presence.mask(page));
@@ -159,10 +240,12 @@ impl<T: Clone> Column<T> {
         rewritten: &PageMask,
     ) {
         for index in toggled.indices(page) {
-            match source.get(index) {
-                Some(value) => self.insert(index, value.clone()),
-                None => self.remove(index),
-            };
+            if let Some((_, position)) = source.presence.locate(index) {
+                self.add_own(index, source.values.pages[page].values[position].clone());
+            } else {
+                let position = self.presence.toggle(index, false);
+                self.edit_page(page).remove(position);
+            }
         }
         if let Some(places) = source.presence.page(page) {
             let (to, from) = (self.edit_page(page), &source.values.pages[page].values);
@@ -214,14 +297,17 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
     }
 
     fn journal(&mut self) -> &mut Journal {
-        let since = std::mem::replace(&mut self.journaled, self.values.revision);
-        if since != self.values.revision {
-            for (number, page) in self.values.pages.iter_mut().enumerate() {
-                if let Some(written) = page.written.as_mut().filter(|_| page.revision > since) {
-                    self.journal.record_page(number, &PageMask::take_bytes(written));
-                }
+        let since = self.journaled;
+        let pages = if since == self.values.revision { 0 } else { self.values.pages.len() };
+        for number in 0..pages {
+            let page = &self.values.pages[number];
+            if page.revision > since && page.written.is_some() {
+                self.keep_written_copies(number);
+                let written = self.values.pages[number].written.as_mut().expect("checked above");
+                self.journal.record_page(number, &PageMask::take_bytes(written));
             }
         }
+        self.journaled = self.values.revision;
         &mut self.journal
     }
 
@@ -231,11 +317,11 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
 
     fn add_reader(&mut self, audience: Audience) -> usize {
         self.journal();
-        self.journal.add_reader(audience, self.presence.masks())
+        self.journal.add_reader(audience, self.presence.all_holders())
     }
 
     fn remove_all(&mut self, dead: &IdSet, pool: &Pool) {
-        if self.is_empty() {
+        if self.presence.len() == 0 {
             return;
         }
         let (presence, Values { pages, revision }) = (&self.presence, &mut self.values);
@@ -264,6 +350,9 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
 
     fn set_aside(&mut self, leaving: &IdSet, key_of: &dyn Fn(u32) -> Entity) {
         for (number, leaving) in leaving.pages() {
+            if self.values.pages.get(number).is_some_and(|page| page.shared.is_some()) {
+                self.keep_written_copies(number);
+            }
             let Some(places) = self.presence.page(number) else { continue };
             let (held, lost) = (places.mask, places.mask.and(leaving));
             if lost.is_empty() {
@@ -285,7 +374,7 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
     fn settle(&mut self, fate_of: &dyn Fn(Entity) -> Fate) {
         let mut aside = std::mem::take(&mut self.aside);
         for (key, index, value) in aside.extract_if(.., |(key, ..)| fate_of(*key) != Fate::Wait) {
-            if fate_of(key) == Fate::Return && self.get(index).is_none() {
+            if fate_of(key) == Fate::Return && self.presence.locate(index).is_none() {
                 self.insert(index, value);
             }
         }

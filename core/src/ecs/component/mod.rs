@@ -6,6 +6,7 @@ mod event;
 pub(crate) mod names;
 mod presence;
 mod resource;
+mod shared;
 mod table;
 
 pub(crate) use bundle::Target;
@@ -16,6 +17,7 @@ pub use event::{Event, Sent, Subscription};
 pub(crate) use names::{intern, plain_name, short_name};
 pub(crate) use presence::{Presence, PresencePage};
 pub(crate) use resource::{ResourceSlot, Resources};
+pub(crate) use shared::{SharedPage, SharedValues, may_be_shared};
 pub(crate) use table::{Components, TypeTable};
 pub use tierra_derive::{Component, Event, Resource};
 

@@ -5,16 +5,40 @@ use crate::base::id::{PageMask, split};
 pub struct Presence {
     pages: Vec<Option<Box<PresencePage>>>,
     len: usize,
+    /// How many entities have a template's value, whether or not they have their own too.
+    shared_len: usize,
 }
 
 #[derive(Default)]
 pub struct PresencePage {
+    /// The places that have a value of their own.
     pub(crate) mask: PageMask,
+    /// The places that have their template's value, and those that have either.
+    shared: Option<Box<[PageMask; 2]>>,
     /// The set bits before each word.
     ranks: [u16; PageMask::WORDS],
 }
 
 impl PresencePage {
+    /// The places that have a value, their own or a shared one.
+    #[inline(always)]
+    pub(crate) fn holders(&self) -> &PageMask {
+        self.shared.as_ref().map_or(&self.mask, |masks| &masks[1])
+    }
+
+    /// The places that have a shared value, even if their own hides it.
+    #[inline]
+    pub(crate) fn sharers(&self) -> &PageMask {
+        self.shared.as_ref().map_or(&PageMask::EMPTY, |masks| &masks[0])
+    }
+
+    #[inline]
+    fn update_holders(&mut self) {
+        if let Some([sharers, holders]) = self.shared.as_deref_mut() {
+            *holders = sharers.or(&self.mask);
+        }
+    }
+
     /// How many places before `at` have a value.
     #[inline(always)]
     pub(crate) fn rank(&self, at: usize) -> usize {
@@ -25,8 +49,13 @@ impl PresencePage {
 }
 
 impl Presence {
-    pub(crate) const NOBODY: &Presence = &Presence { pages: Vec::new(), len: 0 };
+    pub(crate) const NOBODY: &Presence = &Presence { pages: Vec::new(), len: 0, shared_len: 0 };
 
+    pub(crate) fn has_holders(&self) -> bool {
+        self.len + self.shared_len > 0
+    }
+
+    /// How many entities have a value of their own.
     pub(crate) fn len(&self) -> usize {
         self.len
     }
@@ -45,7 +74,31 @@ impl Presence {
         (0..self.pages.len()).filter_map(|page| Some((page, self.page(page)?.mask)))
     }
 
-    /// The page of the value of `index` and its position there, if it has one.
+    /// See [`PresencePage::holders`].
+    #[inline(always)]
+    pub(crate) fn holders(&self, page: usize) -> &PageMask {
+        self.page(page).map_or(&PageMask::EMPTY, PresencePage::holders)
+    }
+
+    pub(crate) fn all_holders(&self) -> impl Iterator<Item = (usize, PageMask)> {
+        (0..self.pages.len()).filter_map(|page| Some((page, *self.page(page)?.holders())))
+    }
+
+    #[inline]
+    pub(crate) fn holds(&self, index: u32) -> bool {
+        let (page, at) = split(index);
+        self.holders(page).has(at)
+    }
+
+    pub(super) fn set_sharers(&mut self, number: usize, sharers: PageMask) {
+        let page = self.page_mut(number);
+        let before = page.sharers().count();
+        page.shared.get_or_insert_default()[0] = sharers;
+        page.update_holders();
+        self.shared_len = self.shared_len + sharers.count() - before;
+    }
+
+    /// The page of the own value of `index` and its position there, if it has one.
     #[inline(always)]
     pub(crate) fn locate(&self, index: u32) -> Option<(usize, usize)> {
         let (number, at) = split(index);
@@ -61,6 +114,7 @@ impl Presence {
         self.len = self.len.wrapping_add_signed(step.into());
         let page = self.page_mut(number);
         page.mask.set(at, present);
+        page.update_holders();
         for (word, rank) in page.ranks.iter_mut().enumerate() {
             *rank = rank.wrapping_add_signed(if word > at / 64 { step } else { 0 });
         }
@@ -70,6 +124,7 @@ impl Presence {
     pub(super) fn set_mask(&mut self, number: usize, mask: PageMask) {
         let page = self.page_mut(number);
         let before = std::mem::replace(&mut page.mask, mask).count();
+        page.update_holders();
         let mut count = 0;
         for (rank, word) in page.ranks.iter_mut().zip(mask.0) {
             *rank = count;

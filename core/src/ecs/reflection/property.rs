@@ -136,7 +136,7 @@ impl Property {
         let root: Option<&mut dyn Any> = match self.root {
             Root::Transform => {
                 let mut authored =
-                    Transform::from_trs(hierarchy.local(hierarchy.index(entity)?).read(0));
+                    Transform::from_trs(hierarchy.authored(hierarchy.index(entity)?));
                 let result = edit(self.follow_mut(&mut authored));
                 return Ok(hierarchy.set_transform(entity, authored).map(|()| result)?);
             }

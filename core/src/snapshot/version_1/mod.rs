@@ -58,6 +58,7 @@ pub(super) fn read_save(payload: &[u8]) -> Result<Contents, SaveError> {
         joint,
         hidden,
         local,
+        stays: false,
     };
     Ok(Contents {
         time: by_name(&file.time).ok_or(UNDECODABLE)?,
@@ -65,6 +66,7 @@ pub(super) fn read_save(payload: &[u8]) -> Result<Contents, SaveError> {
         assets,
         models: Vec::new(),
         nodes: file.nodes.into_iter().map(node).collect(),
+        shared: Default::default(),
         dead: file.dead,
         readers: unnamed(file.backlogs),
         types,

@@ -76,7 +76,9 @@ impl Subtrees<'_> {
         for _ in 0..budget {
             let Some(node) = stack.pop() else { return };
             dying.mark(node);
-            slots.free(self.ids.value(node));
+            if !self.links.is_shared(node) {
+                slots.free(self.ids.value(node));
+            }
             stack.extend(self.links.next_sibling(node));
             stack.extend(self.links.first_child(node));
         }

@@ -1,17 +1,15 @@
 //! Checks all invariants of the tree and its storage, for tests.
 
-use super::{
-    evaluate::JointPoser,
-    joint::RigNode,
-    links::{Links, NONE},
-    tree::Hierarchy,
-};
+use super::{evaluate::JointPoser, tree::Hierarchy};
 use crate::{
     base::{
         id::{Entity, Kind},
         math::trs,
     },
-    tree::storage::{Address, Invariant, InvariantError},
+    tree::{
+        node::{Links, NONE, RigNode},
+        storage::{Address, Invariant, InvariantError},
+    },
 };
 
 impl Hierarchy {
@@ -21,12 +19,13 @@ impl Hierarchy {
         poser: &impl JointPoser,
         is_in_rig: &dyn Fn(Entity) -> bool,
     ) -> Result<(), InvariantError> {
-        self.ids.check().map_err(|detail| InvariantError { invariant: Invariant::Ids, detail })?;
+        let ids = self.ids.check().and_then(|()| self.instances().check());
+        ids.map_err(|detail| InvariantError { invariant: Invariant::Ids, detail })?;
         self.store.check_pages(self.ids.len())?;
 
         // Each node that is still to be visited, and whether an ancestor's matrix is out of date.
         let (mut pending, mut reached) = (Vec::new(), 0);
-        for index in self.ids.alive_pages().flat_map(|(page, mask)| mask.indices(page)) {
+        for index in self.alive_pages().flat_map(|(page, mask)| mask.indices(page)) {
             let Links { parent, next, previous, .. } = self.links.of(index);
             if parent == NONE {
                 let is_alone = [next, previous] == [NONE; 2];
@@ -36,17 +35,21 @@ impl Hierarchy {
         }
         while let Some((index, is_beneath_stale)) = pending.pop() {
             let parent = self.links.parent(index);
-            let above = parent.map_or(Address::NONE, |parent| self.ids.value(parent));
-            self.store.check_node(index, self.ids.value(index), above)?;
             self.check_visibility(index, parent)?;
-            let is_stale = is_beneath_stale || self.is_stale(index, poser);
-            if !is_stale {
-                self.check_matrix(index, above, poser)?;
-            }
+            let is_shared = self.links.is_shared(index);
+            let is_attached = !is_shared && parent.is_some_and(|parent| self.is_on_demand(parent));
+            let fault = "is wrongly marked as attached to a shared node, or not";
+            Invariant::Links.require(
+                self.is_attached(index) == is_attached,
+                ("node", index),
+                fault,
+            )?;
+            let is_stale = !is_shared && self.check_slot(index, is_beneath_stale, poser)?;
             self.check_children(index, &mut |child| pending.push((child, is_stale)))?;
             reached += 1;
         }
-        let (lost, fault) = (self.ids.len() - reached, "nodes that lie beneath no root");
+        let all = self.len_of(Kind::Simulated) + self.len_of(Kind::Cosmetic);
+        let (lost, fault) = (all - reached, "nodes that lie beneath no root");
         Invariant::Links.require(lost == 0, ("there are", lost), fault)?;
 
         for sets in [&self.visibility, &self.local_visibility] {
@@ -60,6 +63,22 @@ impl Hierarchy {
             (joint != RigNode::NONE).then_some((joint.rig, joint.node))
         };
         self.store.check_joints(&joint_of, &|index| is_in_rig(self.entity(index)))
+    }
+
+    /// Checks a node's place in the storage, and says whether its matrix may be out of date.
+    fn check_slot(
+        &self,
+        index: u32,
+        is_beneath_stale: bool,
+        poser: &impl JointPoser,
+    ) -> Result<bool, InvariantError> {
+        let above = self.links.stored_parent(index).map_or(Address::NONE, |it| self.ids.value(it));
+        self.store.check_node(index, self.ids.value(index), above)?;
+        let is_stale = is_beneath_stale || self.is_stale(index, poser);
+        if !is_stale {
+            self.check_matrix(index, above, poser)?;
+        }
+        Ok(is_stale)
     }
 
     /// Walks both lists of `parent`'s children. Since each must name the one before it and none may
@@ -161,12 +180,8 @@ mod tests {
             false
         }
 
-        fn is_joint(&self, _: u32) -> bool {
-            false
-        }
-
-        fn poses_a_root(&self, _: &[JointSlots]) -> bool {
-            false
+        fn is_idle(&self) -> bool {
+            true
         }
 
         fn find_joints(&self, _: u32, _: usize, _: &mut Vec<JointSlots>) {}
@@ -188,7 +203,12 @@ mod tests {
         }
         tree.set_hidden(1, true);
         tree.prepare_sweep(&pool);
-        tree.sweep(|_, _| NoRigs, &pool, &FrameArenas::new(), SimdLevel::best().checked().unwrap());
+        tree.sweep(
+            (|_| NoRigs, false),
+            &pool,
+            &FrameArenas::new(),
+            SimdLevel::best().checked().unwrap(),
+        );
         tree
     }
 
@@ -244,7 +264,7 @@ mod tests {
             error,
             "the tree's invariant DirtyMarks is broken: node 4 is clean and out of date"
         );
-        tree.local(1).mark_dirty();
+        tree.mark_dirty(1);
         assert_eq!(tree.check(&Unannounced, &|_| false), Ok(()));
     }
 }

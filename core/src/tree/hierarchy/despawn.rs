@@ -41,6 +41,16 @@ impl Hierarchy {
     /// Ends the lives of the nodes that [`Hierarchy::remove_subtrees`] has removed.
     pub fn free_ids(&mut self, dead: &IdSet, pool: &Pool) {
         self.ids.free_all(dead, pool);
+        for (page, mask) in dead.pages().filter(|(_, mask)| !mask.is_empty()) {
+            if self.links.instances.page(page).is_some() {
+                self.links.instances.free(page, mask);
+                // A node with a slot forgets them when its index is next used.
+                if self.links.first_cosmetic.page(page).is_some() {
+                    mask.indices(page).for_each(|index| self.links.first_cosmetic.reset(index));
+                }
+            }
+        }
+        self.attached.remove_all(dead);
         self.visibility.forget_all(dead);
         self.local_visibility.forget_all(dead);
         dead.pages().for_each(|(page, mask)| self.edits.record_page(page, mask));

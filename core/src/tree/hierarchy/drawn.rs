@@ -8,7 +8,11 @@ use super::{evaluate::JointPoser, interpolation::Interpolation, tree::Hierarchy}
 use crate::{
     base::{
         id::{Entity, split},
-        math::{between::Span, lanes::LANES, trs},
+        math::{
+            between::Span,
+            lanes::LANES,
+            trs::{self, Trs},
+        },
     },
     tree::storage::{Address, Start},
 };
@@ -23,7 +27,8 @@ impl Hierarchy {
     /// A number that stays the same as long as no drawn matrix or visibility changes. `is_posing`
     /// says that joints are drawn in other poses than the last sweep saw.
     pub fn drawn_revision(&self, is_posing: bool) -> u64 {
-        match self.store.is_dirty() || self.store.any_in_motion() || is_posing {
+        let is_moving = self.store.any_in_motion() || self.instances().any_in_motion();
+        match self.is_dirty() || is_moving || is_posing {
             true => self.store.new_revision(),
             false => self.store.revision(),
         }
@@ -33,7 +38,9 @@ impl Hierarchy {
     #[inline]
     pub fn drawn_changed_since(&self, entity: Entity, revision: u64) -> bool {
         let (store, Some(address)) = (&self.store, self.ids.get(entity)) else { return true };
-        store.stamp(address) > revision || store.in_motion(address) || store.is_lazy(address)
+        store.stamp(address) > revision
+            || store.in_motion(address)
+            || self.is_attached(entity.index())
     }
 
     /// If these entities of a clean hierarchy are stored side by side, and are drawn as they are
@@ -42,7 +49,9 @@ impl Hierarchy {
     pub fn drawn_run(&self, entities: &[Entity; LANES]) -> Option<(Address, u64)> {
         let first =
             self.ids.get(entities[0]).filter(|&first| self.are_in_a_row(entities, first))?;
-        Some((first, self.store.plain_run(first)?))
+        let any_attached = !self.attached.is_untouched()
+            && entities.iter().any(|entity| self.is_attached(entity.index()));
+        Some((first, self.store.plain_run(first).filter(|_| !any_attached)?))
     }
 
     /// Copies the matrices of a [`Hierarchy::drawn_run`].
@@ -54,6 +63,11 @@ impl Hierarchy {
     /// Makes the matrices of a clean hierarchy the start of the interpolation.
     pub fn begin_interpolation(&mut self, pool: &Pool) {
         self.store.keep_previous(pool);
+        if self.instances().any_in_motion() {
+            // They are now drawn at their end positions, which is a change too.
+            self.store.new_revision();
+            self.links.instances.begin_step();
+        }
         self.interpolation.new.clear();
         self.interpolation.jumped.clear();
     }
@@ -61,6 +75,7 @@ impl Hierarchy {
     /// Frees all that interpolation keeps.
     pub fn end_interpolation(&mut self) {
         self.store.forget_previous();
+        self.links.instances.begin_step();
         self.interpolation = Interpolation::default();
     }
 
@@ -76,7 +91,10 @@ impl Hierarchy {
     /// [`Hierarchy::mark_jump`] for the subtree of `top`.
     pub fn mark_subtree_jump(&mut self, top: u32) {
         if self.store.keeps_previous() {
-            self.links.subtree(top).for_each(|node| self.interpolation.jumped.insert(node));
+            for node in self.links.subtree(top) {
+                self.interpolation.jumped.insert(node);
+                self.links.instances.mark_jump(node);
+            }
             self.interpolation.drawn.invalidate();
         }
     }
@@ -85,16 +103,14 @@ impl Hierarchy {
     pub fn mark_jump(&mut self, index: u32) {
         if self.store.keeps_previous() {
             self.interpolation.jumped.insert(index);
+            self.instances().mark_jump(index);
             self.interpolation.drawn.invalidate();
         }
     }
 
-    /// No previous matrix was kept for lazy nodes, which may stop being lazy under another parent.
-    pub(super) fn mark_lazy_as_new(&mut self, top: u32) {
-        let address = self.ids.value(top);
-        if !self.store.is_staged(address) && self.store.is_lazy(address) {
-            self.links.subtree(top).for_each(|node| self.interpolation.new.insert(node));
-        }
+    /// Whether the node has been marked as having jumped in the last step.
+    pub fn has_jumped(&self, index: u32) -> bool {
+        self.interpolation.jumped.contains(index)
     }
 
     /// Whether `entities` live, and have consecutive indices and the addresses from `first` on.
@@ -122,36 +138,55 @@ impl Hierarchy {
         }
     }
 
-    /// The matrix of a node, a `fraction` of the way from the previous step to the last.
+    /// The matrix of a node, a `fraction` of the way from the previous step to the last. Shared nodes
+    /// have no previous matrix, so `shared_local` gives the local transform to draw each with.
     #[inline]
-    pub fn interpolated(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
-        // Lazy nodes have no previous matrix: `poser` poses them at the drawn time.
-        let mut riding = None;
-        for node in self.links.lineage(index) {
-            if !self.store.is_lazy(self.ids.value(node)) {
-                let drawn = self.interpolated_stored(node, fraction, poser);
-                return riding.map_or(drawn, |riding| drawn * riding);
-            }
-            let local = Affine3A::from_cols_array(&trs::to_matrix(&self.posed_local(node, poser)));
-            riding = Some(riding.map_or(local, |below| local * below));
+    pub fn interpolated(
+        &self,
+        index: u32,
+        fraction: f32,
+        poser: &impl JointPoser,
+        shared_local: impl Fn(u32) -> Trs<f32>,
+    ) -> Affine3A {
+        if fraction >= 1.0 {
+            return Affine3A::from_cols_array(&self.world(index, self.address_of(index), poser));
         }
-        riding.unwrap_or_default()
+        let (mut next, mut below) = (Some(index), None);
+        while let Some(node) = next {
+            let own = if self.links.is_shared(node) {
+                next = self.links.parent(node);
+                Affine3A::from_cols_array(&trs::to_matrix(&shared_local(node)))
+            } else {
+                next = self.attached_to(node);
+                self.interpolated_in_storage(node, fraction, poser)
+            };
+            below = Some(below.map_or(own, |below| own * below));
+        }
+        below.unwrap_or_default()
     }
 
+    /// [`Hierarchy::interpolated`] for a node with a slot. For one that is attached, the result is
+    /// relative to the shared node that it hangs from.
     #[inline]
-    fn interpolated_stored(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
-        let address = self.ids.value(index);
-        if fraction >= 1.0 {
-            return Affine3A::from_cols_array(&self.world(index, address, poser));
-        }
-        let is_clean = !self.store.is_dirty() && !poser.has_moved();
-        let known = is_clean.then(|| self.interpolation.drawn.get(&self.store, address, fraction));
-        known.flatten().unwrap_or_else(|| self.interpolate_lineage(index, fraction, poser))
+    pub fn interpolated_in_storage(
+        &self,
+        index: u32,
+        fraction: f32,
+        poser: &impl JointPoser,
+    ) -> Affine3A {
+        let (store, address) = (&self.store, self.ids.value(index));
+        let known = match self.is_interpolating() && fraction < 1.0 {
+            _ if store.is_dirty() || poser.has_moved() => None,
+            true => self.interpolation.drawn.get(store, address, fraction),
+            false => Some(Affine3A::from_cols_array(&store.world(address))),
+        };
+        known.unwrap_or_else(|| self.interpolate_lineage(index, fraction, poser))
     }
 
     #[inline(never)]
     fn interpolate_lineage(&self, index: u32, fraction: f32, poser: &impl JointPoser) -> Affine3A {
-        let lineage: SmallVec<[u32; 64]> = self.links.lineage(index).collect();
+        let lineage: SmallVec<[u32; 64]> =
+            self.links.lineage(index).take_while(|&node| !self.links.is_shared(node)).collect();
         let span = lineage.iter().rfold(Span::ORIGIN, |parent, &node| {
             let to = trs::compose(&parent.to.to_cols_array(), &self.posed_local(node, poser));
             let start = self.interpolation.start_of(node);

@@ -4,16 +4,20 @@ use fearless_simd::Level;
 use smallvec::SmallVec;
 use tierra_jobs::{FrameArenas, Pool};
 
-use super::{EntityError, joint::RigNode, layout::Layout, tree::Hierarchy};
+use super::{EntityError, layout::Layout, tree::Hierarchy};
 use crate::{
     base::{
-        id::{Entity, IdTable, Ids},
+        id::{Entity, Ids},
         math::{
             Transform,
             trs::{self, Matrix, Trs},
         },
     },
-    tree::storage::{Address, LazyMode, Poser},
+    tree::{
+        instances::{JointMatrices, Moment},
+        node::RigNode,
+        storage::{Address, Poser},
+    },
 };
 
 /// Supplies the animated local transform of a single joint.
@@ -25,8 +29,8 @@ pub(crate) trait JointPoser {
     fn pose_joint(&self, entity: Entity, joint: RigNode, local: &mut Trs<f32>);
 }
 
-/// The lineage that evaluation holds on the stack; a longer one goes on the heap.
-const INLINE_DEPTH: usize = 64;
+/// A node and some of its ancestors. More than 64 go on the heap.
+type Path = SmallVec<[u32; 64]>;
 
 impl Hierarchy {
     /// Gives every node a place, tidying a little if there was anything to do. A sweep must follow.
@@ -52,26 +56,6 @@ impl Hierarchy {
         }
     }
 
-    /// Has sweeps skip all joints but the rigs' roots, and all beneath them, or no longer.
-    pub fn set_lazy_joints(&mut self, is_on: bool) {
-        self.store.set_lazy_joints(is_on);
-    }
-
-    /// Says whether the coming sweep skips the lazy nodes or computes them.
-    pub fn set_lazy_mode(&mut self, mode: LazyMode, poses_moved: bool) {
-        self.store.set_lazy_mode(mode, poses_moved);
-    }
-
-    /// Gives `visit` each rig in which sweeps have found a lazy joint dirty, and the present revision.
-    pub fn drain_edited_rigs(&mut self, mut visit: impl FnMut(u32, u64)) {
-        let revision = self.store.revision();
-        self.store.drain_dirty_lazy(|index| {
-            if self.joints[index] != RigNode::NONE {
-                visit(self.joints[index].rig, revision);
-            }
-        });
-    }
-
     /// A revision greater than any so far.
     pub fn new_revision(&self) -> u64 {
         self.store.new_revision()
@@ -80,29 +64,57 @@ impl Hierarchy {
     /// Whether anything has been edited since the last sweep.
     #[inline(always)]
     pub fn is_dirty(&self) -> bool {
-        self.store.is_dirty()
+        self.store.is_dirty() || self.instances().is_dirty()
     }
 
-    /// Brings every world matrix up to date. `poser` is given the ids, to find its joints by.
+    /// Brings the world matrix of every node with a slot up to date. `poser` is given the ids, to find
+    /// its joints by. `poses_moved` says that shared nodes may have other poses than at the last sweep.
     pub fn sweep<'a, P: Poser + 'a>(
         &'a mut self,
-        poser: impl FnOnce(&'a Ids<Address>, &'a IdTable<RigNode>) -> P,
+        (poser, poses_moved): (impl FnOnce(&'a Ids<Address>) -> P, bool),
         pool: &Pool,
         arenas: &FrameArenas,
         level: Level,
     ) {
-        let poser = poser(&self.ids, &self.joints);
+        if self.is_dirty() || poses_moved {
+            let revision = self.store.new_revision();
+            self.links.instances.sweep(revision, self.store.keeps_previous());
+            self.joint_matrices.is_current = false;
+        }
+        let poser = poser(&self.ids);
         if self.store.is_dirty() || poser.has_moved() {
             self.sweeper.sweep(&mut self.store, &poser, pool, arenas, level);
         }
     }
 
+    /// Has `compute` fill in the matrices of the shared nodes of a clean hierarchy, if they are out of
+    /// date. Reading those nodes is then a look-up, until the next change.
+    pub fn store_joint_matrices(&mut self, compute: impl FnOnce(&Hierarchy, &mut JointMatrices)) {
+        if !self.joint_matrices.is_current {
+            let mut matrices = std::mem::take(&mut self.joint_matrices);
+            matrices.lay_out(self.instances());
+            compute(self, &mut matrices);
+            matrices.is_current = true;
+            self.joint_matrices = matrices;
+        }
+    }
+
+    pub fn free_joint_matrices(&mut self) {
+        self.joint_matrices = JointMatrices::default();
+    }
+
     /// The local transform of a node, as animated.
     #[inline]
     pub fn posed_local(&self, index: u32, poser: &impl JointPoser) -> Trs<f32> {
-        let mut local = self.local(index).read(0);
-        if self.joints[index] != RigNode::NONE {
-            poser.pose_joint(self.ids.entity(index), self.joints[index], &mut local);
+        self.posed(index, self.authored(index), poser)
+    }
+
+    /// What a node's clips and rules make of `local`.
+    #[inline]
+    pub fn posed(&self, index: u32, mut local: Trs<f32>, poser: &impl JointPoser) -> Trs<f32> {
+        let joint = self.joint(index);
+        if joint != RigNode::NONE {
+            poser.pose_joint(self.entity(index), joint, &mut local);
         }
         local
     }
@@ -110,10 +122,10 @@ impl Hierarchy {
     /// The world matrix of the node `index` at `address`, however much is out of date.
     #[inline(always)]
     pub fn world(&self, index: u32, address: Address, poser: &impl JointPoser) -> Matrix<f32> {
-        if self.store.is_dirty() || poser.has_moved() || self.store.was_skipped(address) {
-            self.evaluate(index, poser)
-        } else {
-            self.store.world(address)
+        let is_stored = address != Address::NONE && !self.is_attached(index);
+        match is_stored && !self.store.is_dirty() && !poser.has_moved() {
+            true => self.store.world(address),
+            false => self.evaluate(index, poser),
         }
     }
 
@@ -127,16 +139,30 @@ impl Hierarchy {
         Ok(self.world(entity.index(), self.address(entity)?, poser))
     }
 
-    /// The matrix that the last sweep left at `address`, which must have been swept.
+    /// The world matrix that a node had at the last sweep, whatever transforms have been written since.
+    /// [`Hierarchy::remember_attached`] must have followed that sweep, and nothing else may have changed.
     #[inline(always)]
-    pub fn stored_world(&self, address: Address) -> Matrix<f32> {
-        self.store.world(address)
+    pub fn world_at_last_sweep(
+        &self,
+        index: u32,
+        address: Address,
+        poser: &impl JointPoser,
+    ) -> Matrix<f32> {
+        if address != Address::NONE && !self.is_attached(index) {
+            return self.store.world(address);
+        }
+        let local = |node| match self.links.is_shared(node) {
+            true => self.authored_at(node, Moment::LastSweep),
+            false => self.attached_locals[node],
+        };
+        let depth = self.links.lineage(index).take_while(|&node| self.is_on_demand(node)).count();
+        self.compose_lineage((index, depth), None, |node| self.posed(node, local(node), poser))
     }
 
-    /// The matrix of an entity of a clean hierarchy, unless it is dead or the last sweep skipped it.
+    /// The matrix of an entity of a clean hierarchy, unless it is dead or evaluated on demand.
     #[inline]
     pub fn stored_world_of(&self, entity: Entity) -> Option<Matrix<f32>> {
-        let address = self.ids.get(entity).filter(|&address| !self.store.was_skipped(address))?;
+        let address = self.ids.get(entity).filter(|_| !self.is_attached(entity.index()))?;
         Some(self.store.world(address))
     }
 
@@ -166,34 +192,52 @@ impl Hierarchy {
     /// Whether `child` would be elsewhere with the same local transform under `parent`.
     pub fn would_move(&self, child: u32, parent: Option<u32>, poser: &impl JointPoser) -> bool {
         let place = |parent: Option<u32>| {
-            parent.map_or(trs::IDENTITY, |node| self.world(node, self.ids.value(node), poser))
+            parent.map_or(trs::IDENTITY, |node| self.world(node, self.address_of(node), poser))
         };
         place(self.links.parent(child)) != place(parent)
     }
 
-    /// Whether the stored matrices of a node and of all beneath it may be out of date on its account.
+    /// Whether the stored matrices of a node with a slot, and of all beneath it, may be out of date on
+    /// its account.
     #[inline]
     pub(super) fn is_stale(&self, index: u32, poser: &impl JointPoser) -> bool {
-        self.local(index).is_dirty()
-            || self.store.was_skipped(self.ids.value(index))
+        self.store.local(self.ids.value(index)).is_dirty()
             || poser.has_moved() && self.joints[index] != RigNode::NONE
     }
 
     /// Starts from the stored matrix above the highest node that is out of date.
     #[inline(never)]
     fn evaluate(&self, index: u32, poser: &impl JointPoser) -> Matrix<f32> {
-        let lineage = self.links.lineage(index).zip(1..);
-        let stale = lineage
-            .filter(|&(node, _)| self.is_stale(node, poser))
-            .last()
-            .map_or(0, |(_, depth)| depth);
+        let has_joints = self.joint_matrices.is_current && !self.is_dirty() && !poser.has_moved();
+        let (mut stale, mut start) = (0, None);
+        for (depth, node) in self.links.lineage(index).enumerate() {
+            start = has_joints.then(|| self.joint_matrices.get(node)).flatten();
+            if start.is_some() {
+                stale = depth;
+                break;
+            } else if self.is_on_demand(node) || self.is_stale(node, poser) {
+                stale = depth + 1;
+            }
+        }
+        self.compose_lineage((index, stale), start, |node| self.posed_local(node, poser))
+    }
 
+    /// Composes the `local` transforms of the first `depth` nodes of the lineage of `index`. `above` is
+    /// the matrix of the next, unless the storage has that.
+    #[inline]
+    fn compose_lineage(
+        &self,
+        (index, depth): (u32, usize),
+        above: Option<Matrix<f32>>,
+        local: impl Fn(u32) -> Trs<f32>,
+    ) -> Matrix<f32> {
         let mut lineage = self.links.lineage(index);
-        let path: SmallVec<[u32; INLINE_DEPTH]> = lineage.by_ref().take(stale).collect();
-        path.iter().for_each(|&node| self.local(node).request());
-        let start =
-            lineage.next().map_or(trs::IDENTITY, |node| self.store.world(self.ids.value(node)));
-        path.iter()
-            .rfold(start, |world, &node| trs::compose(&world, &self.posed_local(node, poser)))
+        let path: Path = lineage.by_ref().take(depth).collect();
+        for &node in path.iter().filter(|&&node| !self.links.is_shared(node)) {
+            self.store.local(self.ids.value(node)).request();
+        }
+        let stored = || Some(self.store.world(self.ids.value(lineage.next()?)));
+        let start = above.or_else(stored).unwrap_or(trs::IDENTITY);
+        path.iter().rfold(start, |world, &node| trs::compose(&world, &local(node)))
     }
 }

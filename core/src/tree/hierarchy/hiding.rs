@@ -45,7 +45,10 @@ impl Hierarchy {
     /// Updates the subtree of `top`, which has a new parent or hidden flag.
     pub(super) fn inherit_visibility(&mut self, top: u32) {
         // The next sweep stamps the node, which is how renderers hear.
-        let changed = |node| self.store.local(self.ids.value(node)).mark_dirty();
+        let changed = |node| match self.links.is_shared(node) {
+            true => self.links.instances.touch(node),
+            false => self.store.local(self.ids.value(node)).mark_dirty(),
+        };
         self.visibility.inherit(top, &self.links, changed);
         if self.has_hidden_locally() {
             self.local_visibility.inherit(top, &self.links, changed);

@@ -1,9 +1,12 @@
 //! The view of the tree that moving nodes between slots needs.
 
-use super::{joint::RigNode, links::LinkTable};
+use super::links::LinkTable;
 use crate::{
     base::id::{IdTable, Ids},
-    tree::storage::{Address, Store},
+    tree::{
+        node::RigNode,
+        storage::{Address, Store},
+    },
 };
 
 /// Where the nodes are stored, which may be changed, and how they are related, which may not.
@@ -15,16 +18,16 @@ pub(super) struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    /// Moves the subtree of `top` to staging.
+    /// Moves the subtree that `top` has in the storage to staging.
     #[inline]
     pub fn restage(&mut self, top: u32) {
         let mut next = Some(top);
         while let Some(node) = next {
-            let address = self.ids.value(node);
-            next = if self.store.is_staged(address) {
+            next = if self.links.is_shared(node) || self.is_staged(node) {
                 self.links.after_subtree(node, top)
             } else {
-                self.ids.set_value(node, self.store.restage(node, address));
+                let address = self.store.restage(node, self.ids.value(node));
+                self.ids.set_value(node, address);
                 self.links.after(node, top)
             };
         }

@@ -1,28 +1,19 @@
 //! Parent, child and sibling links by entity index. Every edit takes constant time, and no walk
 //! needs a stack.
 
-use serde::{Deserialize, Serialize};
-
-use crate::base::id::{IdTable, Kind};
-
-/// No entity.
-pub(crate) const NONE: u32 = u32::MAX;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Links {
-    pub parent: u32,
-    pub first_child: u32,
-    pub next: u32,
-    /// The first child's is the last child.
-    pub previous: u32,
-}
-
-impl Links {
-    pub const ALONE: Links = Links { parent: NONE, first_child: NONE, next: NONE, previous: NONE };
-}
+use crate::{
+    base::id::{IdTable, Kind, split},
+    tree::{
+        instances::Instances,
+        node::{Links, NONE},
+    },
+};
 
 pub(crate) struct LinkTable {
+    /// It has no page that `instances` has.
     pub(super) nodes: IdTable<Links>,
+    /// The shared nodes, whose links are their template's until they are edited.
+    pub instances: Instances,
     /// The first cosmetic child of each simulated entity. Those children have a list of their own,
     /// which walks visit after the simulated ones, so that no saved link names a cosmetic entity.
     pub(super) first_cosmetic: IdTable<u32>,
@@ -30,7 +21,8 @@ pub(crate) struct LinkTable {
 
 impl Default for LinkTable {
     fn default() -> Self {
-        LinkTable { nodes: IdTable::new(Links::ALONE), first_cosmetic: IdTable::new(NONE) }
+        let (nodes, first_cosmetic) = (IdTable::new(Links::ALONE), IdTable::new(NONE));
+        LinkTable { nodes, instances: Instances::default(), first_cosmetic }
     }
 }
 
@@ -42,22 +34,52 @@ fn some(index: u32) -> Option<u32> {
 impl LinkTable {
     #[inline(always)]
     pub fn of(&self, index: u32) -> Links {
-        self.nodes[index]
+        let (page, at) = split(index);
+        match self.nodes.page(page) {
+            Some(links) => links[at],
+            None => self.instances.links(index),
+        }
+    }
+
+    #[inline(always)]
+    pub fn of_mut(&mut self, index: u32) -> &mut Links {
+        match self.is_shared(index) {
+            true => self.instances.links_mut(index),
+            false => &mut self.nodes[index],
+        }
+    }
+
+    /// Whether `index` is that of a [shared node](crate::tree::instances), and so has no slot.
+    #[inline(always)]
+    pub fn is_shared(&self, index: u32) -> bool {
+        self.instances.has(index)
+    }
+
+    /// The parent of a node in the storage, where the child of a shared node is a root.
+    #[inline(always)]
+    pub fn stored_parent(&self, index: u32) -> Option<u32> {
+        self.parent(index).filter(|&parent| !self.is_shared(parent))
+    }
+
+    /// The children that have slots.
+    #[inline]
+    pub fn stored_children(&self, index: u32) -> impl Iterator<Item = u32> {
+        self.children(index).filter(|&child| !self.is_shared(child))
     }
 
     #[inline(always)]
     pub fn parent(&self, index: u32) -> Option<u32> {
-        some(self.nodes[index].parent)
+        some(self.of(index).parent)
     }
 
     #[inline(always)]
     pub fn first_child(&self, index: u32) -> Option<u32> {
-        some(self.nodes[index].first_child).or_else(|| some(self.first_cosmetic[index]))
+        some(self.of(index).first_child).or_else(|| some(self.first_cosmetic[index]))
     }
 
     #[inline(always)]
     pub fn next_sibling(&self, index: u32) -> Option<u32> {
-        let links = &self.nodes[index];
+        let links = self.of(index);
         let first_cosmetic = || match Kind::of(index) {
             Kind::Simulated => some(self.first_cosmetic[links.parent]),
             Kind::Cosmetic => None,
@@ -67,8 +89,8 @@ impl LinkTable {
 
     pub fn last_child(&self, index: u32) -> Option<u32> {
         let first =
-            some(self.first_cosmetic[index]).or_else(|| some(self.nodes[index].first_child))?;
-        Some(self.nodes[first].previous)
+            some(self.first_cosmetic[index]).or_else(|| some(self.of(index).first_child))?;
+        Some(self.of(first).previous)
     }
 
     pub fn previous_sibling(&self, index: u32) -> Option<u32> {
@@ -78,10 +100,7 @@ impl LinkTable {
         }
         // The first cosmetic child follows the last simulated child.
         let is_first_cosmetic = self.first_cosmetic[parent] == index;
-        Some(
-            self.nodes[if is_first_cosmetic { self.nodes[parent].first_child } else { index }]
-                .previous,
-        )
+        Some(self.of(if is_first_cosmetic { self.of(parent).first_child } else { index }).previous)
     }
 
     #[inline]
@@ -124,16 +143,19 @@ impl LinkTable {
             if let Some(next) = self.next_sibling(node) {
                 return Some(next);
             }
-            node = self.nodes[node].parent;
+            node = self.of(node).parent;
         }
         None
     }
 
-    /// Counts the first `levels` levels of the subtree of `top`, giving up at `limit`.
+    /// Counts the first `levels` levels of the subtree that `top` has in the storage, giving up at
+    /// `limit`.
     pub fn count(&self, top: u32, levels: usize, limit: usize) -> usize {
         let (mut node, mut level, mut count) = (top, 1, 1);
+        let mut is_stored = true;
         while count < limit {
             if level < levels
+                && is_stored
                 && let Some(child) = self.first_child(node)
             {
                 (node, level) = (child, level + 1);
@@ -144,11 +166,12 @@ impl LinkTable {
                     }
                     match self.next_sibling(node) {
                         Some(next) => break next,
-                        None => (node, level) = (self.nodes[node].parent, level - 1),
+                        None => (node, level) = (self.of(node).parent, level - 1),
                     }
                 };
             }
-            count += 1;
+            is_stored = !self.is_shared(node);
+            count += usize::from(is_stored);
         }
         count
     }
@@ -162,20 +185,19 @@ impl LinkTable {
     /// Makes the root `child` the last child of `parent`.
     #[inline]
     pub fn link(&mut self, child: u32, parent: u32, mut changed: impl FnMut(u32)) {
-        let head = self.head_mut(parent, child);
-        let first = *head;
+        let first = self.head(parent, child);
         let last = if first == NONE {
-            *head = child;
+            *self.head_mut(parent, child) = child;
             changed(parent);
             child
         } else {
-            let last = std::mem::replace(&mut self.nodes[first].previous, child);
-            self.nodes[last].next = child;
+            let last = std::mem::replace(&mut self.of_mut(first).previous, child);
+            self.of_mut(last).next = child;
             changed(first);
             changed(last);
             last
         };
-        let links = &mut self.nodes[child];
+        let links = self.of_mut(child);
         (links.parent, links.previous) = (parent, last);
         changed(child);
     }
@@ -183,31 +205,38 @@ impl LinkTable {
     /// Makes `child` a root.
     #[inline]
     pub fn unlink(&mut self, child: u32, mut changed: impl FnMut(u32)) {
-        let Links { parent, next, previous, first_child } = self.nodes[child];
+        let Links { parent, next, previous, first_child } = self.of(child);
         if parent == NONE {
             return;
         }
-        let head = self.head_mut(parent, child);
-        let first = *head;
+        let first = self.head(parent, child);
         if first == child {
-            *head = next;
+            *self.head_mut(parent, child) = next;
             changed(parent);
         } else {
-            self.nodes[previous].next = next;
+            self.of_mut(previous).next = next;
             changed(previous);
         }
         let follower = if next == NONE { first } else { next };
-        self.nodes[follower].previous = previous;
-        self.nodes[child] = Links { first_child, ..Links::ALONE };
+        self.of_mut(follower).previous = previous;
+        *self.of_mut(child) = Links { first_child, ..Links::ALONE };
         changed(follower);
         changed(child);
     }
 
     /// The start of the list of `parent` in which `child` belongs.
     #[inline(always)]
+    fn head(&self, parent: u32, child: u32) -> u32 {
+        match Kind::of(parent) == Kind::of(child) {
+            true => self.of(parent).first_child,
+            false => self.first_cosmetic[parent],
+        }
+    }
+
+    #[inline(always)]
     fn head_mut(&mut self, parent: u32, child: u32) -> &mut u32 {
         if Kind::of(parent) == Kind::of(child) {
-            &mut self.nodes[parent].first_child
+            &mut self.of_mut(parent).first_child
         } else {
             &mut self.first_cosmetic[parent]
         }

@@ -8,19 +8,21 @@ mod cascade;
 mod compact;
 mod error;
 mod interpolation;
-mod joint;
+
 mod layout;
 mod links;
-mod name;
+
 mod place;
 mod visibility;
 
+mod attached;
 mod check;
 mod despawn;
 mod drawn;
 mod evaluate;
 mod hiding;
 mod setters;
+mod sharing;
 mod state;
 mod tree;
 
@@ -28,9 +30,8 @@ mod roots;
 
 pub use error::EntityError;
 pub(crate) use evaluate::JointPoser;
-pub(crate) use joint::RigNode;
-pub(crate) use links::{LinkTable, Links, NONE};
-pub(crate) use name::Name;
+pub(crate) use links::LinkTable;
 pub(crate) use roots::Roots;
-pub(crate) use state::NodeState;
 pub(crate) use tree::Hierarchy;
+
+pub(crate) use super::node::{Links, NONE, Name, NodeState, RigNode, is_same};

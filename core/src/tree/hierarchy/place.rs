@@ -3,10 +3,13 @@
 
 use tierra_jobs::Pool;
 
-use super::{joint::RigNode, layout::Layout};
+use super::layout::Layout;
 use crate::{
     base::{id::IdSet, math::lanes::LANES},
-    tree::storage::{Address, FILL, SLOTS},
+    tree::{
+        node::RigNode,
+        storage::{Address, FILL, SLOTS},
+    },
 };
 
 /// When a page is full, a subtree up to this size moves out whole rather than be split.
@@ -59,12 +62,12 @@ impl Layout<'_> {
     /// Whether a staged node's parent has a place already.
     #[inline]
     fn is_top(&self, node: u32) -> bool {
-        self.links.parent(node).is_none_or(|parent| !self.is_staged(parent))
+        self.links.stored_parent(node).is_none_or(|parent| !self.is_staged(parent))
     }
 
     #[inline]
     fn parent_address(&self, node: u32) -> Address {
-        self.links.parent(node).map_or(Address::NONE, |parent| self.ids.value(parent))
+        self.links.stored_parent(node).map_or(Address::NONE, |parent| self.ids.value(parent))
     }
 
     /// The tier for a subtree that does not share its parent's page.
@@ -96,9 +99,11 @@ impl Layout<'_> {
     fn highest_small_ancestor(&self, mut top: u32, large: &mut IdSet) -> u32 {
         let count = |node, limit| self.links.count(node, usize::MAX, limit);
         let mut size = None;
-        while let Some(parent) = self.links.parent(top).filter(|&parent| !large.contains(parent)) {
+        while let Some(parent) =
+            self.links.stored_parent(top).filter(|&parent| !large.contains(parent))
+        {
             let mut total = size.unwrap_or_else(|| count(top, SMALL_SUBTREE)) + 1;
-            for sibling in self.links.children(parent).filter(|&child| child != top) {
+            for sibling in self.links.stored_children(parent).filter(|&child| child != top) {
                 if total > SMALL_SUBTREE {
                     break;
                 }
@@ -182,7 +187,7 @@ impl Layout<'_> {
             if self.joints[node] != RigNode::NONE {
                 self.store.add_rig(page, self.joints[node].rig);
             }
-            for child in self.links.children(node) {
+            for child in self.links.stored_children(node) {
                 placer.queue.push((child, to));
             }
             slot = hole + 1;

@@ -1,73 +1,27 @@
-//! A node as plain data, and how such data is put back.
+//! Copies the nodes' state out, and puts it back.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Hierarchy, Links, RigNode};
+use super::tree::Hierarchy;
 use crate::{
     base::{
-        id::{Entity, ID_PAGE, IdSet, IdTable, PageMask, bits},
-        math::{hash::StableHasher, shared::prefetch, trs::Trs},
+        id::{Entity, ID_PAGE, IdSet, IdTable, PageMask, bits, split},
+        math::shared::prefetch,
     },
-    tree::storage::Address,
+    tree::{
+        instances::SavedPages,
+        node::{NodeState, RigNode, is_same},
+        storage::Address,
+    },
 };
 
 /// How many nodes ahead their memory is requested.
 const LOOKAHEAD: usize = 6;
 
-/// All that the simulation knows of one entity index.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct NodeState {
-    pub generation: u32,
-    pub links: Links,
-    pub joint: RigNode,
-    pub hidden: bool,
-    pub local: Trs<f32>,
-}
-
-impl Default for NodeState {
-    fn default() -> Self {
-        NodeState::dead(0)
-    }
-}
-
-impl NodeState {
-    pub fn dead(generation: u32) -> Self {
-        NodeState {
-            generation,
-            links: Links::ALONE,
-            joint: RigNode::NONE,
-            hidden: false,
-            local: [0.0; 10],
-        }
-    }
-
-    #[inline]
-    pub fn is_alive(&self) -> bool {
-        self.generation % 2 == 1
-    }
-
-    /// Zero for an index that was never used, so that such indices need not be visited.
-    #[inline]
-    pub fn hash(&self, index: u32) -> u64 {
-        if self.generation == 0 {
-            return 0;
-        }
-        // Two chains, so that their multiplications overlap.
-        let mut place = StableHasher::new(u64::from(index) << 1 | u64::from(self.hidden));
-        let Links { parent, first_child, next, previous } = self.links;
-        place.word(self.generation.into()).pair(parent, first_child).pair(next, previous);
-        place.pair(self.joint.rig, self.joint.node);
-        let mut pose = StableHasher::new(0);
-        for &[a, b] in self.local.as_chunks().0 {
-            pose.pair(a.to_bits(), b.to_bits());
-        }
-        place.word(pose.finish()).finish()
-    }
-}
+/// The nodes of a snapshot: those with slots, and the shared ones.
+type Saved<'a> = (&'a IdTable<NodeState>, &'a SavedPages);
 
 impl Hierarchy {
     /// Calls `visit` with the state of each place of `page` in `mask`, and that place's entry in
-    /// `table`. Changed nodes are scattered, so their memory is requested before it is read.
+    /// `table`. Shared nodes count as never used. Changed nodes are scattered, so their memory is requested before it is read.
     #[inline(always)]
     pub fn visit_states<T>(
         &self,
@@ -114,41 +68,93 @@ impl Hierarchy {
         }
     }
 
-    /// Makes the nodes in `changed` as they are in `saved`, which the others are already.
-    /// `lost` becomes the set of those whose entity is no more.
-    pub fn restore(&mut self, saved: &IdTable<NodeState>, changed: &IdSet, lost: &mut IdSet) {
+    /// Makes `lost` those of `changed` whose entity does not live in the saved state.
+    pub fn find_lost(&self, (nodes, shared): Saved<'_>, changed: &IdSet, lost: &mut IdSet) {
         lost.clear();
-        // First, while the links are whole, stage each node that gets another generation, parent or joint.
+        for (page, mask) in changed.pages() {
+            let alive = mask.and(self.alive_in(page));
+            let gone = match (self.instances().page(page), shared.page(page)) {
+                (Some(now), Some(then)) => now.occupancy.alive_only_here(&then.occupancy),
+                (None, None) => {
+                    let differs = |&index: &u32| self.generation(index) != nodes[index].generation;
+                    PageMask::of(alive.indices(page).filter(differs).map(|index| split(index).1))
+                }
+                _ => alive,
+            };
+            lost.insert_page(page, &gone);
+        }
+    }
+
+    /// Makes the nodes in `changed` as they were saved, which the others are already. `lost` is from
+    /// [`Hierarchy::find_lost`].
+    pub fn restore(&mut self, (nodes, shared): Saved<'_>, changed: &IdSet, lost: &IdSet) {
         let mut restructured = std::mem::take(&mut self.restructured);
         restructured.clear();
-        changed.iter().for_each(|index| {
-            let (now, then) = (self.ids.generation(index), &saved[index]);
-            let keeps_place = now == then.generation
-                && (!then.is_alive()
-                    || self.links.nodes[index].parent == then.links.parent
-                        && self.joints[index] == then.joint);
-            if !keeps_place && now % 2 == 1 {
-                self.restage(index);
-                lost.set(index, now != then.generation);
+        // First, while the links are whole, stage each node that gets another generation, parent or joint.
+        for (page, mask) in changed.pages() {
+            let is_shared = self.instances().page(page).is_some();
+            if is_shared && shared.page(page).is_some() {
+                continue;
             }
-            if !keeps_place || self.is_hidden(index) != then.hidden {
-                restructured.push(index);
+            mask.indices(page).for_each(|index| {
+                let (now, then) = (self.ids.generation(index), &nodes[index]);
+                let keeps_parent = || {
+                    let parent = then.links.parent;
+                    self.links.nodes[index].parent == parent
+                        && self.links.is_shared(parent) == shared.page(split(parent).0).is_some()
+                        && !lost.contains(parent)
+                };
+                let keeps_place = now == then.generation
+                    && (!then.is_alive() || keeps_parent() && self.joints[index] == then.joint);
+                if !keeps_place && now % 2 == 1 {
+                    self.restage(index);
+                    self.relinked.extend((now == then.generation).then_some(index));
+                }
+                if !keeps_place || self.is_hidden(index) != then.hidden {
+                    restructured.push(index);
+                }
+            });
+        }
+        self.attached.remove_all(lost);
+        for (page, mask) in changed.pages() {
+            let (saved, places) = (shared.page(page), (mask, lost.page(page)));
+            if self.instances().page(page).is_some() && saved.is_none() {
+                self.restore_shared(page, None, places);
             }
-        });
-
-        changed.iter().for_each(|index| self.restore_node(index, &saved[index]));
+            if self.instances().page(page).is_none() {
+                mask.indices(page).for_each(|index| self.restore_node(index, &nodes[index]));
+            }
+            if saved.is_some() {
+                self.restore_shared(page, saved, places);
+            }
+        }
         self.store.recount();
-
-        for &index in restructured.iter().filter(|&&index| saved[index].is_alive()) {
+        for &index in restructured.iter().filter(|&&index| nodes[index].is_alive()) {
             self.inherit_visibility(index);
+            if self.is_attached(index)
+                || self.links.parent(index).is_some_and(|it| self.is_on_demand(it))
+            {
+                self.reattach(index);
+            }
         }
         self.restructured = restructured;
+        if !self.visibility.hidden.is_untouched() || self.has_hidden_locally() {
+            for (page, mask) in changed.pages().filter(|&(page, _)| shared.page(page).is_some()) {
+                let alive = mask.and(self.alive_in(page));
+                alive.indices(page).for_each(|index| self.inherit_visibility(index));
+            }
+        }
+    }
+
+    /// One of the nodes with slots that have lived through a restore, and have another parent for it.
+    pub fn pop_relinked(&mut self) -> Option<u32> {
+        self.relinked.pop()
     }
 
     /// Tells the pages that hold `nodes` of their rig, which a restore has revived. They forgot it
     /// when it died.
-    pub fn rejoin_rig(&mut self, root: u32, nodes: &[Entity]) {
-        for address in nodes.iter().filter_map(|&node| self.ids.get(node)) {
+    pub fn rejoin_rig(&mut self, root: u32, nodes: impl Iterator<Item = Entity>) {
+        for address in nodes.filter_map(|node| self.ids.get(node)) {
             if !self.store.is_staged(address) {
                 self.store.add_rig(address.page(), root);
             }
@@ -169,18 +175,18 @@ impl Hierarchy {
                 false => self.ids.set_generation(index, then.generation),
             }
         }
-        let is_same = now == then.generation
+        let is_unedited = now == then.generation
             && self.is_hidden(index) == then.hidden
             && (!then.is_alive()
                 || self.links.nodes[index] == then.links && self.joints[index] == then.joint);
-        if !is_same {
+        if !is_unedited {
             self.edits.record(index);
         }
         self.visibility.hidden.set(index, then.hidden);
         if then.is_alive() {
             self.links.nodes[index] = then.links;
             self.set_joint(index, then.joint);
-            if self.local(index).read::<10>(0).map(f32::to_bits) != then.local.map(f32::to_bits) {
+            if !is_same(&self.authored(index), &then.local) {
                 self.write(index, 0, then.local);
             }
         }

@@ -1,29 +1,26 @@
 use super::{
-    EntityError,
-    cascade::Cascade,
-    compact::Compactor,
-    interpolation::Interpolation,
-    joint::RigNode,
-    layout::Layout,
-    links::{LinkTable, Links},
-    place::Placer,
-    visibility::Visibility,
+    EntityError, cascade::Cascade, compact::Compactor, interpolation::Interpolation,
+    layout::Layout, links::LinkTable, place::Placer, visibility::Visibility,
 };
 use crate::{
     base::{
-        id::{Audience, Entity, IdTable, Ids, Journal, Kind, Marks, PageMarks, split},
-        math::{
-            shared::prefetch,
-            trs::{self, Trs},
+        id::{
+            Audience, Entity, IdSet, IdTable, Ids, Journal, Kind, Marks, PageMarks, PageMask, split,
         },
+        math::trs::{self, Trs},
     },
-    tree::storage::{Address, Local, Locals, Store, Sweeper},
+    tree::{
+        instances::{Instances, JointMatrices, Moment},
+        node::{Links, RigNode},
+        storage::{Address, Locals, Store, Sweeper},
+    },
 };
 
 /// Every node. A method that takes an `index` needs it to be that of a living entity.
 ///
 /// New and reparented subtrees wait in staging until [`Hierarchy::prepare_sweep`] gives them places,
-/// so everything beneath a staged node is staged too.
+/// so everything beneath a staged node in the storage is staged too. The address of a
+/// [shared node](crate::tree::instances) is [`Address::NONE`].
 #[derive(Default)]
 pub(crate) struct Hierarchy {
     /// Which entities live, and where each is stored.
@@ -31,6 +28,14 @@ pub(crate) struct Hierarchy {
     pub(super) links: LinkTable,
     pub(super) store: Store,
     pub(super) joints: IdTable<RigNode>,
+    /// The nodes that have slots and lie beneath a shared node. The matrix that a sweep stores for
+    /// one is relative to the nearest such ancestor.
+    pub(super) attached: IdSet,
+    /// Their local transforms at the last [`Hierarchy::remember_attached`].
+    pub(super) attached_locals: IdTable<Trs<f32>>,
+    /// The nodes that have become attached, or ceased to be, or have moved to another joint.
+    pub(super) reattached: IdSet,
+    pub(super) joint_matrices: JointMatrices,
     /// What the simulation has hidden.
     pub(super) visibility: Visibility,
     /// What is hidden from this machine's player alone. It is not simulation state.
@@ -45,6 +50,7 @@ pub(crate) struct Hierarchy {
     pub(super) edits: Journal,
     /// Scratch for restoring.
     pub(super) restructured: Vec<u32>,
+    pub(super) relinked: Vec<u32>,
     pub(super) cascade: Cascade,
     pub(super) placer: Placer,
     pub(super) compactor: Compactor,
@@ -62,26 +68,72 @@ impl Hierarchy {
         &self.links
     }
 
+    #[inline(always)]
+    pub fn instances(&self) -> &Instances {
+        &self.links.instances
+    }
+
+    pub fn len_of(&self, kind: Kind) -> usize {
+        self.ids.len_of(kind) + self.instances().len_of(kind)
+    }
+
+    /// The living nodes of a page of ids.
+    #[inline(always)]
+    pub fn alive_in(&self, page: usize) -> &PageMask {
+        self.instances()
+            .page(page)
+            .map_or_else(|| self.ids.alive_in(page), |it| &it.occupancy.alive)
+    }
+
+    /// [`Hierarchy::alive_in`] for each page that has been used.
+    pub fn alive_pages(&self) -> impl Iterator<Item = (usize, PageMask)> {
+        all_alive(&self.ids, self.instances())
+    }
+
     /// The node's place in its rig, or [`RigNode::NONE`].
     #[inline(always)]
     pub fn joint(&self, index: u32) -> RigNode {
-        self.joints[index]
+        let (page, at) = split(index);
+        match self.joints.page(page) {
+            Some(joints) => joints[at],
+            None => self.instances().node(index).map_or(RigNode::NONE, |shared| shared.joint()),
+        }
+    }
+
+    /// The generation of `index`, which may be any number. It is odd if an entity lives there.
+    #[inline(always)]
+    pub fn generation(&self, index: u32) -> u32 {
+        let (page, at) = split(index);
+        match self.ids.records_if_any(page) {
+            Some(records) => records[at].0,
+            None => self.instances().generation(index),
+        }
     }
 
     #[inline(always)]
     pub fn entity(&self, index: u32) -> Entity {
-        self.ids.entity(index)
+        Entity::new(index, self.generation(index))
     }
 
     /// Whether an entity lives at `index`, which may be any number.
     #[inline(always)]
     pub fn is_alive(&self, index: u32) -> bool {
-        self.ids.generation(index) % 2 == 1
+        self.generation(index) % 2 == 1
     }
 
     #[inline(always)]
     pub fn address(&self, entity: Entity) -> Result<Address, EntityError> {
-        self.ids.get(entity).ok_or(EntityError::Despawned(entity))
+        match self.ids.get(entity) {
+            Some(address) => Ok(address),
+            None if self.instances().contains(entity) => Ok(Address::NONE),
+            None => Err(EntityError::Despawned(entity)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn address_of(&self, index: u32) -> Address {
+        let (page, at) = split(index);
+        self.ids.records_if_any(page).map_or(Address::NONE, |records| records[at].1)
     }
 
     /// The index of a living entity.
@@ -90,15 +142,28 @@ impl Hierarchy {
         self.address(entity).map(|_| entity.index())
     }
 
+    /// The node's stored local transform, which shows wherever no clip drives it.
     #[inline(always)]
-    pub fn local(&self, index: u32) -> Local<'_> {
-        self.store.local(self.ids.value(index))
+    pub fn authored(&self, index: u32) -> Trs<f32> {
+        self.authored_at(index, Moment::Now)
     }
 
-    /// The local transform at an address that a living entity has.
+    /// `moment` counts only for a shared node.
     #[inline(always)]
-    pub fn local_at(&self, address: Address) -> Local<'_> {
-        self.store.local(address)
+    pub fn authored_at(&self, index: u32, moment: Moment) -> Trs<f32> {
+        match self.address_of(index) {
+            Address::NONE => self.instances().node(index).expect("it lives").local(moment),
+            address => self.store.local(address).read(0),
+        }
+    }
+
+    /// Has the next sweep treat the node as moved.
+    #[inline]
+    pub fn mark_dirty(&self, index: u32) {
+        match self.address_of(index) {
+            Address::NONE => self.instances().touch(index),
+            address => self.store.local(address).mark_dirty(),
+        }
     }
 
     /// The local transforms of a page of the storage. Whoever writes one must also mark its node in
@@ -114,21 +179,24 @@ impl Hierarchy {
         self.written.page(id_page)
     }
 
-    /// Starts loading the links, joints and local transforms of `nodes`, to be read soon.
-    #[inline]
-    pub fn prefetch(&self, nodes: &[Entity]) {
-        for node in nodes {
-            prefetch(&self.links.nodes[node.index()]);
-            prefetch(&self.joints[node.index()]);
-        }
-        let addresses = nodes.iter().filter_map(|&node| self.ids.get(node));
-        addresses.for_each(|address| self.store.local(address).request());
-    }
-
     /// Writes `values` into a node's local transform, from the float `first` on, from any thread.
     #[inline(always)]
     pub fn write<const N: usize>(&self, index: u32, first: usize, values: [f32; N]) {
-        self.local(index).write(first, values);
+        self.write_at(index, self.address_of(index), first, values);
+    }
+
+    #[inline(always)]
+    fn write_at<const N: usize>(
+        &self,
+        index: u32,
+        address: Address,
+        first: usize,
+        values: [f32; N],
+    ) {
+        match address {
+            Address::NONE => self.instances().write(index, first, &{ values }),
+            _ => self.store.local(address).write(first, values),
+        }
         self.written.mark(index);
     }
 
@@ -140,12 +208,11 @@ impl Hierarchy {
         first: usize,
         values: [f32; N],
     ) -> Result<(), EntityError> {
-        let local = self.store.local(self.address(entity)?);
+        let address = self.address(entity)?;
         if !trs::all_finite(values) {
             return Err(EntityError::NotFinite(Some(entity)));
         }
-        local.write(first, values);
-        self.written.mark(entity.index());
+        self.write_at(entity.index(), address, first, values);
         Ok(())
     }
 
@@ -156,7 +223,7 @@ impl Hierarchy {
 
     /// Adds a reader of [`Hierarchy::edits`], to whom every living entity is news.
     pub fn add_edit_reader(&mut self, audience: Audience) -> usize {
-        self.edits.add_reader(audience, self.ids.alive_pages())
+        self.edits.add_reader(audience, all_alive(&self.ids, &self.links.instances))
     }
 
     /// The journal of local transforms, brought up to date.
@@ -178,8 +245,9 @@ impl Hierarchy {
     /// Adds a reader of [`Hierarchy::moves`], to whom every living entity is news.
     pub fn add_move_reader(&mut self, audience: Audience) -> usize {
         self.moves();
-        self.ids.alive_pages().for_each(|(page, _)| self.written.cover(page));
-        self.moves.add_reader(audience, self.ids.alive_pages())
+        let alive = || all_alive(&self.ids, &self.links.instances);
+        alive().for_each(|(page, _)| self.written.cover(page));
+        self.moves.add_reader(audience, alive())
     }
 
     /// The id that the next entity of this kind gets.
@@ -196,7 +264,10 @@ impl Hierarchy {
     /// Frees the index of a reserved id that will not come to life, and that no reader has to hear
     /// of. The id never names another entity.
     pub fn release(&mut self, entity: Entity) {
-        self.ids.set_generation(entity.index(), entity.generation() + 1);
+        match self.links.is_shared(entity.index()) {
+            true => self.links.instances.release(entity.index()),
+            false => self.ids.set_generation(entity.index(), entity.generation() + 1),
+        }
     }
 
     /// Brings a free or reserved id to life, as a root.
@@ -231,6 +302,9 @@ impl Hierarchy {
         self.links.link(child, parent, |index| self.edits.record(index));
         self.visibility.inherit_new(parent, child);
         self.local_visibility.inherit_new(parent, child);
+        if self.is_on_demand(parent) && !self.links.is_shared(child) {
+            self.attached.insert(child);
+        }
     }
 
     #[inline]
@@ -261,15 +335,16 @@ impl Hierarchy {
 
     /// Makes `child` the last child of `parent`, which has been checked, or a root.
     pub fn relink(&mut self, child: u32, parent: Option<u32>) {
-        if self.store.keeps_previous() {
-            self.mark_lazy_as_new(child);
-        }
+        let was_on_demand = self.is_on_demand(child);
         self.restage(child);
         self.links.unlink(child, |index| self.edits.record(index));
         if let Some(parent) = parent {
             self.links.link(child, parent, |index| self.edits.record(index));
         }
         self.inherit_visibility(child);
+        if was_on_demand || parent.is_some_and(|parent| self.is_on_demand(parent)) {
+            self.reattach(child);
+        }
     }
 
     /// Moves the subtree of `top` to staging.
@@ -277,4 +352,11 @@ impl Hierarchy {
         let Hierarchy { ids, store, links, joints, .. } = self;
         Layout { ids, store, links, joints }.restage(top);
     }
+}
+
+fn all_alive(ids: &Ids<Address>, instances: &Instances) -> impl Iterator<Item = (usize, PageMask)> {
+    (0..ids.page_count()).filter_map(|page| match instances.page(page) {
+        Some(shared) => Some((page, shared.occupancy.alive)),
+        None => ids.records_if_any(page).map(|_| (page, *ids.alive_in(page))),
+    })
 }

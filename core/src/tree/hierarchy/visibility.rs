@@ -1,7 +1,7 @@
 //! Hiding a node hides everything beneath it.
 
 use super::links::LinkTable;
-use crate::base::id::IdSet;
+use crate::base::id::{IdSet, PageMask};
 
 #[derive(Default)]
 pub(super) struct Visibility {
@@ -23,6 +23,11 @@ impl Visibility {
     pub fn forget(&mut self, index: u32) {
         self.hidden.set(index, false);
         self.invisible.set(index, false);
+    }
+
+    pub fn forget_page(&mut self, page: usize, dead: &PageMask) {
+        self.hidden.remove_page(page, dead);
+        self.invisible.remove_page(page, dead);
     }
 
     pub fn forget_all(&mut self, dead: &IdSet) {

@@ -93,9 +93,7 @@ impl<F: Fn(u32) -> Start> Blend<'_, F> {
         for block in (0..BLOCKS).filter(|b| self.store.in_motion(Address::new(number, b * LANES))) {
             for lane in bits(nodes.used_lanes(block).into()) {
                 let address = Address::new(number, block * LANES + lane);
-                if self.store.is_lazy(address) {
-                    continue;
-                }
+
                 let above = nodes.parent(address.slot());
                 if above != parent.0 {
                     parent = (above, self.span(above, (number, out)));

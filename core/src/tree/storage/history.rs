@@ -7,7 +7,7 @@ use tierra_jobs::Pool;
 use super::{
     address::{Address, BLOCKS},
     page::{Page, new_matrices, read_lane, write_lane},
-    store::{LazyMode, Store},
+    store::Store,
 };
 use crate::base::math::{lanes::LANES, trs::Matrix};
 
@@ -31,16 +31,11 @@ impl Store {
     }
 
     /// The latest stamp of the [`LANES`] slots from `first` on, if their stored matrices can be drawn
-    /// as they are: they share a page, and none is lazy or between two steps.
+    /// as they are: they share a page, and none is between two steps.
     #[inline]
     pub fn plain_run(&self, first: Address) -> Option<u64> {
         let last = first.plus(LANES - 1);
-        let is_plain = |at: Address| {
-            !self.in_motion(at)
-                && (self.lazy_mode == LazyMode::Off
-                    || self.page(at.page()).nodes.lazy[at.block()] == 0)
-        };
-        (first.page() == last.page() && is_plain(first) && is_plain(last))
+        (first.page() == last.page() && !self.in_motion(first) && !self.in_motion(last))
             .then(|| self.stamp(first).max(self.stamp(last)))
     }
 

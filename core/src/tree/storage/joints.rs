@@ -22,28 +22,21 @@ pub(crate) struct JointSlots {
     /// The nodes that are in this page.
     pub lanes: u16,
     pub slots: [u16; LANES],
-    /// The lanes whose slot does not follow that of the lane before.
-    pub(super) breaks: u16,
 }
 
 impl JointSlots {
     /// For the nodes of `block` that `slot_of` finds here, by lane.
     #[inline]
     pub fn new(root: Entity, block: u32, slot_of: impl Fn(usize) -> Option<usize>) -> Self {
-        let mut joints = JointSlots { root, block, lanes: 0, slots: [0; LANES], breaks: 0 };
+        let mut joints = JointSlots { root, block, lanes: 0, slots: [0; LANES] };
         for lane in 0..LANES {
             if let Some(slot) = slot_of(lane) {
                 joints.slots[lane] = slot as u16;
                 joints.lanes |= 1 << lane;
             }
         }
-        joints.find_breaks();
-        joints
-    }
 
-    fn find_breaks(&mut self) {
-        let is_break = |lane: usize| self.slots[lane] != self.slots[lane - 1] + 1;
-        self.breaks = (1..LANES).fold(0, |breaks, lane| breaks | u16::from(is_break(lane)) << lane);
+        joints
     }
 }
 
@@ -126,7 +119,6 @@ impl PageJoints {
         self.retaken = [0; WORDS];
         for joints in &mut self.list {
             joints.slots = joints.slots.map(|slot| new_slots[usize::from(slot)]);
-            joints.find_breaks();
         }
     }
 

@@ -1,14 +1,12 @@
 //! The propagation kernel: world = parent's world × local, a vector of nodes at a time.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use fearless_simd::prelude::*;
 
 use super::{
-    address::{Address, BLOCKS, SLOTS},
+    address::{Address, BLOCKS},
     page::{LocalBlock, Matrices, Page, WorldBlock, read_lane, write_lane},
     plan::Plan,
-    pose::{PROPERTIES, Posed},
+    pose::Posed,
 };
 use crate::base::{
     id::bits,
@@ -16,7 +14,7 @@ use crate::base::{
         lanes::{LANES, Real, Row, Wide, load_rows, store_rows},
         shared::prefetch,
         stream::Stream,
-        trs::{self, Matrix, ROTATION, SCALE},
+        trs::{self, Matrix, SCALE},
     },
 };
 
@@ -34,7 +32,7 @@ pub(super) struct Propagate<'a> {
     pub authored: &'a [LocalBlock; BLOCKS],
     /// Replaces `authored` where it has samples.
     pub posed: Option<&'a Posed<'a>>,
-    pub used: &'a [AtomicU64; SLOTS / 64],
+
     /// May be false if every authored scale is 1.
     pub loads_scales: bool,
     /// The blocks from this one on hold no parents of this page, and are written around the cache.
@@ -71,7 +69,7 @@ impl Propagate<'_> {
         for (position, &block) in self.blocks.iter().enumerate() {
             self.request(position + LOOKAHEAD, worlds);
             let block = usize::from(block) % BLOCKS;
-            let posed = self.posed.filter(|posed| posed.driven[block] != [0; 3]);
+            let posed = self.posed.filter(|posed| posed.driven[block] != 0);
             if let Some(posed) = posed {
                 self.merge(simd, posed, block, &mut merged);
             }
@@ -130,45 +128,19 @@ impl Propagate<'_> {
         }
     }
 
-    /// The lanes of a block that are in use and have no sample, for each property.
-    #[inline(always)]
-    fn unposed(&self, block: usize) -> [u16; 3] {
-        let Some(posed) = self.posed else { return [u16::MAX; 3] };
-        let used = (self.used[block / 4].load(Relaxed) >> (block % 4 * LANES)) as u16;
-        let [translation, rotation, scale] = posed.driven[block];
-        [used & !translation, used & !rotation, used & !scale]
-    }
-
     /// Puts together the samples of a block and, only where there are none, its authored values.
     #[inline(always)]
     fn merge<S: Simd>(&self, simd: S, posed: &Posed<'_>, block: usize, out: &mut LocalBlock) {
-        let (unposed, width) = (self.unposed(block), S::f32s::LEN);
-        let scale = if self.loads_scales { &self.authored[block][SCALE..] } else { &UNIT_SCALE };
-        macro_rules! merge {
-            ($property:literal, $authored:expr) => {
-                let (channels, authored) = (PROPERTIES[$property].clone(), $authored);
-                if unposed[$property] == 0 {
-                    for channel in channels {
-                        out[channel].0 = *posed.samples.row(channel, block);
-                    }
-                } else if posed.driven[block][$property] == 0 {
-                    out[channels.clone()].copy_from_slice(&authored[..channels.len()]);
-                } else {
-                    for first in (0..LANES / width).map(|vector| vector * width) {
-                        for (channel, authored) in channels.clone().zip(authored) {
-                            let sampled =
-                                Wide::read(simd, &posed.samples.row(channel, block)[first..]);
-                            let lanes = u32::from(unposed[$property]) >> first;
-                            let merged = sampled.where_set(lanes, sampled.load(authored, first));
-                            merged.store(&mut out[channel], first);
-                        }
-                    }
-                }
-            };
+        let (like, width) = (Wide::zero(simd), S::f32s::LEN);
+        for first in (0..LANES / width).map(|vector| vector * width) {
+            let lanes = u32::from(posed.driven[block]) >> first;
+            for (channel, out) in out.iter_mut().enumerate() {
+                let sampled = like.load(&posed.samples[block][channel], first);
+                like.load(&self.authored[block][channel], first)
+                    .where_set(lanes, sampled)
+                    .store(out, first);
+            }
         }
-        merge!(0, &self.authored[block][..ROTATION]);
-        merge!(1, &self.authored[block][ROTATION..SCALE]);
-        merge!(2, scale);
     }
 
     #[inline(always)]
@@ -176,16 +148,10 @@ impl Propagate<'_> {
         if let Some(&block) = self.blocks.get(position) {
             let block = usize::from(block) % BLOCKS;
             prefetch(&self.parents[block]);
-            let (rows, [translation, rotation, scale]) =
-                (&self.authored[block], self.unposed(block));
-            if translation != 0 {
-                rows[..ROTATION].iter().for_each(prefetch);
-            }
-            if rotation != 0 {
-                rows[ROTATION..SCALE].iter().for_each(prefetch);
-            }
-            if scale != 0 && self.loads_scales {
-                rows[SCALE..].iter().for_each(prefetch);
+            let (placement, scale) = self.authored[block].split_at(SCALE);
+            placement.iter().for_each(prefetch);
+            if self.loads_scales {
+                scale.iter().for_each(prefetch);
             }
             if let Some(rows) = cached.get(block) {
                 rows.iter().for_each(prefetch);

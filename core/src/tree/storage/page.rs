@@ -20,8 +20,8 @@ pub(crate) const FILL: usize = SLOTS - 3 * LANES;
 /// The tier of pages whose nodes wait for a place. They are in no order and are never swept.
 pub(crate) const STAGED: u32 = u32::MAX;
 
-pub(super) type LocalBlock = [Row; 10];
-pub(super) type WorldBlock = [Row; 12];
+pub(crate) type LocalBlock = [Row; 10];
+pub(crate) type WorldBlock = [Row; 12];
 pub(super) type Matrices = [WorldBlock; BLOCKS];
 
 /// Up to [`SLOTS`] nodes, parents before children: the unit of parallel work.
@@ -67,10 +67,6 @@ pub(super) struct Nodes {
     /// The revision at which each block last moved, and which of its lanes did then.
     pub stamps: [u64; BLOCKS],
     pub moved: [u16; BLOCKS],
-    /// For each block, the lanes that are lazy, while there are such nodes.
-    pub lazy: [u16; BLOCKS],
-    /// Those of them that the last sweep found dirty.
-    pub dirty_lazy: [u16; BLOCKS],
 }
 
 pub(super) fn new_matrices(slabs: &Slabs<Matrices>) -> SlabBox<Matrices> {
@@ -78,12 +74,12 @@ pub(super) fn new_matrices(slabs: &Slabs<Matrices>) -> SlabBox<Matrices> {
 }
 
 #[inline(always)]
-pub(super) fn read_lane<const N: usize>(block: &[Row; N], lane: usize) -> [f32; N] {
+pub(crate) fn read_lane<const N: usize>(block: &[Row; N], lane: usize) -> [f32; N] {
     std::array::from_fn(|i| block[i].0[lane])
 }
 
 #[inline(always)]
-pub(super) fn write_lane<const N: usize>(block: &mut [Row; N], lane: usize, values: [f32; N]) {
+pub(crate) fn write_lane<const N: usize>(block: &mut [Row; N], lane: usize, values: [f32; N]) {
     for i in 0..N {
         block[i].0[lane] = values[i];
     }
@@ -113,8 +109,6 @@ impl Page {
             planned_width: 0,
             stamps: [0; BLOCKS],
             moved: [0; BLOCKS],
-            lazy: [0; BLOCKS],
-            dirty_lazy: [0; BLOCKS],
         });
         Page {
             tier: STAGED,

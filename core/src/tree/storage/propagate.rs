@@ -10,12 +10,12 @@ use super::{
     kernel::Propagate,
     page::{Matrices, Nodes, Page, STAGED, new_matrices},
     pose::{PagePose, Posed, Poser, Samples},
-    store::{LazyMode, Store},
+    store::Store,
 };
 use crate::base::{
     id::bits,
     math::{
-        lanes::LANES,
+        lanes::{LANES, Row},
         shared::{plain_bytes, plain_rows, prefetch},
         slab::Slabs,
         take_flags,
@@ -43,8 +43,6 @@ struct Job {
     number: usize,
     page: Page,
     moved: bool,
-    /// Whether any lazy node was dirty.
-    dirty_lazy: bool,
 }
 
 /// What all jobs of a tier share.
@@ -52,7 +50,7 @@ struct Shared<'a> {
     level: Level,
     revision: u64,
     outgrows_cache: bool,
-    lazy_mode: LazyMode,
+
     poser: &'a dyn Poser,
     upstream: &'a [Option<Page>],
     slabs: &'a Slabs<Matrices>,
@@ -85,17 +83,13 @@ impl Sweeper {
                 level,
                 revision,
                 outgrows_cache: self.jobs.len() >= PAGES_IN_CACHE,
-                lazy_mode: store.lazy_mode,
+
                 poser,
                 upstream: &store.pages,
                 slabs: &store.matrix_slabs,
             };
             self.run_jobs(&shared, pool, arenas);
-            for Job { number, mut page, moved, dirty_lazy } in self.jobs.drain(..) {
-                let blocks = page.nodes.dirty_lazy.iter().zip(page.nodes.entities.chunks(LANES));
-                for (lanes, entities) in blocks.take_while(|_| dirty_lazy) {
-                    store.dirty_lazy.extend(bits((*lanes).into()).map(|lane| entities[lane]));
-                }
+            for Job { number, mut page, moved } in self.jobs.drain(..) {
                 if moved {
                     store.revisions.swept = revision;
                     page.dependents.retain(|&dependent| {
@@ -122,7 +116,6 @@ impl Sweeper {
                 number,
                 page,
                 moved: false,
-                dirty_lazy: false,
             }));
         }
         Some(tier)
@@ -132,8 +125,8 @@ impl Sweeper {
         let cost = |job: &Job| job.page.len * if job.page.has_rigs() { JOINT_COST } else { 1 };
         let run = |jobs: &mut [Job]| {
             let mut arena = arenas.lease();
-            let poses = jobs.iter().any(|job| job.page.has_rigs());
-            let mut samples = poses.then(|| arena.alloc_with(|| Samples::EMPTY));
+            let poses = !shared.poser.is_idle() && jobs.iter().any(|job| job.page.has_rigs());
+            let mut samples = poses.then(|| arena.alloc_with(|| [[Row([0.0; LANES]); 10]; BLOCKS]));
             jobs.iter_mut().for_each(|job| job.run(shared, samples.as_deref_mut()));
             arena.clear();
         };
@@ -145,7 +138,7 @@ impl Sweeper {
 }
 
 impl Job {
-    /// `samples` is needed if the page has rigs.
+    /// `samples` is needed if any of its rigs is to be posed.
     fn run(&mut self, shared: &Shared<'_>, samples: Option<&mut Samples>) {
         let Page { nodes, joints, worlds, tier, .. } = &mut self.page;
         let nodes = &mut **nodes;
@@ -153,26 +146,15 @@ impl Job {
             joints.update(&nodes.used, |rig, out| shared.poser.find_joints(rig, self.number, out));
             &joints.list
         });
-        if shared.lazy_mode != LazyMode::Off {
-            self.dirty_lazy = nodes.classify(self.number, shared.upstream, shared.poser);
-        }
-        if shared.lazy_mode == LazyMode::Compute {
-            nodes.mark_lazy_dirty();
-        }
-        let skips = shared.lazy_mode == LazyMode::Skip;
-        let poses = !joints.is_empty() && (!skips || shared.poser.poses_a_root(joints));
-        let posed = samples.filter(|_| poses).map(|samples| {
+        let posed = samples.filter(|_| !joints.is_empty()).map(|samples| {
             let (authored, dirty) = (plain_rows(&mut nodes.locals), plain_bytes(&mut nodes.dirty));
             let mut posed = Posed::new(samples);
-            let mut pose = PagePose { skips_joints: skips, authored, dirty, posed: &mut posed };
+            let mut pose = PagePose { authored, dirty, posed: &mut posed };
             shared.poser.pose(joints, &mut pose);
             posed
         });
 
-        let mut moved = moved_lanes(nodes, posed.as_ref(), (*tier > 0).then_some(shared));
-        if skips {
-            moved.iter_mut().zip(nodes.lazy).for_each(|(moved, lazy)| *moved &= !lazy);
-        }
+        let moved = moved_lanes(nodes, posed.as_ref(), (*tier > 0).then_some(shared));
         let (mut blocks, mut count) = ([0; BLOCKS], 0);
         for block in (0..BLOCKS).filter(|&block| moved[block] != 0) {
             (nodes.stamps[block], nodes.moved[block]) = (shared.revision, moved[block]);
@@ -195,9 +177,9 @@ impl Job {
             plans: &nodes.plans,
             authored: plain_rows(&mut nodes.locals),
             posed: posed.as_ref(),
-            used: &nodes.used,
+
             // Gaps would spoil the processor's own prefetching of a dense sweep.
-            loads_scales: *nodes.is_scaled.get_mut() || count > BLOCKS / 2 && posed.is_none(),
+            loads_scales: *nodes.is_scaled.get_mut() || count > BLOCKS / 2,
             streamed_from,
             upstream: shared.upstream,
         };
@@ -226,10 +208,8 @@ fn moved_lanes(
         used.as_chunks_mut::<4>().0[word] = lanes(in_use);
     }
 
-    for (moved, [a, b, c]) in
-        moved.iter_mut().zip(posed.into_iter().flat_map(|posed| &posed.driven))
-    {
-        *moved |= a | b | c;
+    for (moved, driven) in moved.iter_mut().zip(posed.into_iter().flat_map(|posed| &posed.driven)) {
+        *moved |= driven;
     }
 
     if let Some(shared) = upstream {

@@ -17,18 +17,6 @@ const SPARE_PAGES: usize = 12;
 /// Surplus pages given back to the allocator in one frame.
 const FREED_PER_FRAME: usize = 4;
 
-/// What a sweep does about [lazy](super::lazy) nodes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum LazyMode {
-    /// There are none.
-    #[default]
-    Off,
-    /// It leaves their matrices out of date.
-    Skip,
-    /// It computes them all.
-    Compute,
-}
-
 /// A revision is a number that only grows. Blocks are stamped with it when they move.
 #[derive(Default)]
 pub(super) struct Revisions {
@@ -56,9 +44,6 @@ pub(crate) struct Store {
     /// Pages that lost nodes and have not been recounted.
     thinned: SharedBits,
     pub(super) revisions: Revisions,
-    pub(super) lazy_mode: LazyMode,
-    /// The entity indices of the lazy nodes that sweeps found dirty.
-    pub(super) dirty_lazy: Vec<u32>,
     node_slabs: Slabs<Nodes>,
     pub(super) matrix_slabs: Slabs<Matrices>,
 }

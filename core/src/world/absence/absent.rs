@@ -17,6 +17,8 @@ pub(super) enum Cause {
 #[derive(Clone)]
 pub(super) struct Absent {
     pub entity: Entity,
+    /// See [`Living::witness`].
+    pub witness: Entity,
     signature: Signature,
     cause: Cause,
 }
@@ -51,7 +53,7 @@ impl Living<'_> {
     pub fn signature(self, entity: Entity) -> Signature {
         let columns = (0..).zip(self.components.iter());
         let held = columns.filter(|(_, (key, column))| {
-            column.presence().locate(entity.index()).is_some() && !self.unsaved.contains(key)
+            column.presence().holds(entity.index()) && !self.unsaved.contains(key)
         });
         Signature {
             name: self.scene.names.get(entity.index()).map(|name| name.0.clone()),
@@ -59,9 +61,16 @@ impl Living<'_> {
         }
     }
 
+    /// The entity that a snapshot's record lists if the snapshot may hold `entity`. For a shared node, that
+    /// is its rig's root.
+    pub fn witness(self, entity: Entity) -> Entity {
+        let is_shared = self.scene.hierarchy.links().is_shared(entity.index());
+        self.scene.place_in_rig(entity).filter(|_| is_shared).map_or(entity, |(root, _)| root)
+    }
+
     /// What to remember of an entity that is about to be removed.
     pub fn about_to_lose(self, entity: Entity, cause: Cause) -> Absent {
-        Absent { entity, signature: self.signature(entity), cause }
+        Absent { entity, witness: self.witness(entity), signature: self.signature(entity), cause }
     }
 
     /// Whether `absent` lives again: revived by a restore, or spawned again as the same kind of thing.

@@ -82,7 +82,9 @@ impl Aside {
                 (hierarchy.entity(index), hierarchy.is_hidden_locally(index));
             let has_own = hidden_locally || living.has_unsaved_components(index);
             let has_any = has_own || links.cosmetic_children(index).next().is_some();
-            if !has_any || cause == Cause::Despawn && !snapshots.may_bring_back(entity, now) {
+            if !has_any
+                || cause == Cause::Despawn && !snapshots.may_bring_back(living.witness(entity), now)
+            {
                 continue;
             }
             let absent = living.about_to_lose(entity, cause);
@@ -113,7 +115,7 @@ impl Aside {
                 key: top,
                 entity: hierarchy.entity(node),
                 parent: hierarchy.links().of(node).parent,
-                local: hierarchy.local(node).read(0),
+                local: hierarchy.authored(node),
                 joint: hierarchy.joint(node),
                 hidden: hierarchy.is_hidden(node),
                 hidden_locally: hierarchy.is_hidden_locally(node),
@@ -137,10 +139,17 @@ impl Aside {
         column.set_aside(&self.simulated, &|index| self.keys[index].expect("planned"));
     }
 
+    /// Keeps the ids of the planned shared nodes, which the removal would free with their instances.
+    pub fn hold_shared_ids(&self, hierarchy: &mut Hierarchy) {
+        hierarchy.hold_shared(&self.cosmetic);
+    }
+
     /// Ends a removal: keeps the ids of the nodes that it set aside from going to other entities.
     pub fn reserve_ids(&mut self, hierarchy: &mut Hierarchy) {
         for node in &self.nodes[self.nodes.len() - self.cosmetic.len()..] {
-            hierarchy.reserve(node.entity);
+            if !hierarchy.links().is_shared(node.entity.index()) {
+                hierarchy.reserve(node.entity);
+            }
         }
         self.cosmetic.clear();
         self.simulated.clear();
@@ -149,7 +158,7 @@ impl Aside {
     /// Notes which entities a replay has neither spawned nor despawned again.
     pub fn mark_undone(&mut self, hierarchy: &Hierarchy) {
         for Item { absent: Absent { entity, .. }, is_undone, .. } in self.items.values_mut() {
-            *is_undone |= hierarchy.ids().generation(entity.index()) <= entity.generation();
+            *is_undone |= hierarchy.generation(entity.index()) <= entity.generation();
         }
     }
 
@@ -171,7 +180,7 @@ impl Aside {
         }
         self.checks_saved = 0;
         for item in self.items.values_mut() {
-            let may_return = snapshots.may_bring_back(item.absent.entity, item.removed_at);
+            let may_return = snapshots.may_bring_back(item.absent.witness, item.removed_at);
             item.fate = if may_return { Fate::Wait } else { Fate::Drop };
         }
         true
@@ -196,7 +205,7 @@ impl Aside {
                 continue;
             }
             let index = node.entity.index();
-            hierarchy.spawn(node.entity, node.local, node.joint);
+            hierarchy.respawn(node.entity, node.local, node.joint);
             hierarchy.adopt(node.parent, index);
             hierarchy.set_hidden(index, node.hidden);
             hierarchy.set_hidden_locally(index, node.hidden_locally);

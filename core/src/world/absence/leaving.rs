@@ -65,6 +65,7 @@ impl World {
     pub(in crate::world) fn set_values_aside(&mut self) {
         if self.absences.aside.has_plan() {
             let aside = std::mem::take(&mut self.absences.aside);
+            aside.hold_shared_ids(&mut self.scene.hierarchy);
             self.columns_mut().for_each(|column| aside.take_cosmetic_values(column));
             for &key in &self.absences.unsaved {
                 if let Some(column) = self.components.get_mut(key) {

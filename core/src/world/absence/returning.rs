@@ -77,7 +77,7 @@ impl World {
                 children.extend(self.children(*entity));
                 for child in &children {
                     self.scene.hierarchy.relink(child.index(), Some(absent.entity.index()));
-                    self.redraw_tints_beneath(child.index());
+                    self.redraw_relinked(child.index());
                 }
                 self.remove_subtrees(&[*entity]);
             }
@@ -102,8 +102,16 @@ impl World {
         let mut returned = std::mem::take(&mut self.spawned);
         returned.clear();
         aside.settle_nodes(&mut self.scene.hierarchy, &mut returned);
+        self.dead.clear();
+        returned.iter().for_each(|entity| self.dead.insert(entity.index()));
+        let indices = std::mem::take(&mut self.dead);
+        self.share_values_in(&indices, |_| false);
+        self.dead = indices;
         self.columns_mut().for_each(|column| aside.settle_values(column));
         for index in returned.iter().map(|entity| entity.index()) {
+            if self.scene.animation.rigs.get(index).is_some() {
+                self.scene.animation.rig_arrived(&self.scene.hierarchy, index);
+            }
             if self.scene.animation.animators.get(index).is_some() {
                 self.player().playbacks_changed(index);
             }

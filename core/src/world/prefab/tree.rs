@@ -1,23 +1,31 @@
 use std::{
     any::{Any, TypeId},
-    collections::BTreeMap,
-    sync::Arc,
+    collections::{BTreeMap, BTreeSet},
+    slice::Chunks,
+    sync::{Arc, OnceLock},
 };
 
 use crate::{
     base::{id::Entity, math::Transform},
-    ecs::component::{Component, Components},
+    ecs::{
+        component::{Component, Components},
+        reflection::hash,
+    },
+    tree::instances::{Template, TemplateNode},
 };
 
 /// A prefab's nodes. Its assets keep it, so that a load can tell how its clips and skins number them.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Tree {
     /// Each node's parent and transform. The root is its own parent.
     pub nodes: Vec<(u32, Transform)>,
     pub names: BTreeMap<u32, Arc<str>>,
+    pub hidden: BTreeSet<u32>,
+    /// Made when it is first spawned as a rig.
+    pub(super) template: OnceLock<Arc<Template>>,
     /// The id that its clips know it by, or 0 if it has none.
     pub skeleton: u64,
-    pub(super) components: Vec<(TypeId, Box<dyn Template>)>,
+    pub(super) components: Vec<(TypeId, Box<dyn NodeValues>)>,
 }
 
 impl Tree {
@@ -27,18 +35,26 @@ impl Tree {
     }
 }
 
-/// The values of one component type, by node.
-pub(super) trait Template: Any + Send + Sync {
-    fn insert_into(&self, entities: &[Entity], per_instance: usize, components: &mut Components);
-    fn insert_one(&self, node: u32, entity: Entity, components: &mut Components);
-    fn boxed_clone(&self) -> Box<dyn Template>;
+/// Each of `nodes` must come after its parent.
+pub(crate) fn template_of(nodes: Vec<TemplateNode>) -> Arc<Template> {
+    let add = |sum, node: &TemplateNode| hash(sum, &(&node.name, &node.graphic));
+    let look_hash = nodes.iter().try_fold(0, add).expect("names and graphics are plain data");
+    Arc::new(Template::new(nodes, look_hash))
 }
 
-impl<T: Component + Clone> Template for BTreeMap<u32, T> {
-    fn insert_into(&self, entities: &[Entity], per_instance: usize, components: &mut Components) {
+/// The values of one component type, by node.
+pub(super) trait NodeValues: Any + Send + Sync {
+    /// Gives the first so many `nodes` of each instance their values.
+    fn insert_into(&self, instances: Chunks<'_, Entity>, nodes: u32, components: &mut Components);
+    fn insert_one(&self, node: u32, entity: Entity, components: &mut Components);
+    fn boxed_clone(&self) -> Box<dyn NodeValues>;
+}
+
+impl<T: Component + Clone> NodeValues for BTreeMap<u32, T> {
+    fn insert_into(&self, instances: Chunks<'_, Entity>, nodes: u32, components: &mut Components) {
         let column = components.column_mut::<T>();
-        for instance in entities.chunks(per_instance) {
-            for (&node, value) in self {
+        for instance in instances {
+            for (&node, value) in self.iter().take_while(|(node, _)| **node < nodes) {
                 column.insert(instance[node as usize].index(), value.clone());
             }
         }
@@ -50,12 +66,12 @@ impl<T: Component + Clone> Template for BTreeMap<u32, T> {
         }
     }
 
-    fn boxed_clone(&self) -> Box<dyn Template> {
+    fn boxed_clone(&self) -> Box<dyn NodeValues> {
         Box::new(self.clone())
     }
 }
 
-impl Clone for Box<dyn Template> {
+impl Clone for Box<dyn NodeValues> {
     fn clone(&self) -> Self {
         self.boxed_clone()
     }

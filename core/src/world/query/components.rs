@@ -11,14 +11,16 @@ use super::{
     data::{copied_borrow, read_only},
 };
 use crate::{
-    base::id::ID_PAGE,
-    ecs::component::{Component, Presence, PresencePage, ValuePage},
+    base::id::{ID_PAGE, PageMask},
+    ecs::component::{Component, Presence, PresencePage, SharedPage, ValuePage, may_be_shared},
 };
 
 pub struct Reading<'a, T> {
     places: &'a PresencePage,
     values: &'a [T],
     run: &'a [T],
+    /// With this, each value is looked up alone.
+    shared: Option<&'a SharedPage<T>>,
 }
 
 impl<T: Component> QueryData for &T {
@@ -40,17 +42,24 @@ impl<T: Component> QueryData for &T {
     #[inline(always)]
     fn page<'a>(&mut (presence, pages): &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
         let places = presence.page(number).expect("something matches");
-        Reading { places, values: &pages[number].values, run: &[] }
+        let shared = pages[number].shared.as_deref().filter(|_| may_be_shared::<T>());
+        Reading { places, values: &pages[number].values, run: &[], shared }
     }
 
     #[inline(always)]
     fn seek(page: &mut Self::Page<'_>, start: usize, len: usize) {
-        page.run = &page.values[page.places.rank(start)..][..len];
+        if !may_be_shared::<T>() || page.shared.is_none() {
+            page.run = &page.values[page.places.rank(start)..][..len];
+        }
     }
 
     #[inline(always)]
-    fn next<'a>(page: &mut Self::Page<'a>, _: usize) -> &'a T {
-        page.run.split_off_first().expect("within the run")
+    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> &'a T {
+        match page.shared.filter(|_| may_be_shared::<T>()) {
+            None => page.run.split_off_first().expect("within the run"),
+            Some(_) if page.places.mask.has(at) => &page.values[page.places.rank(at)],
+            Some(shared) => shared.get(at).expect("it matches"),
+        }
     }
 }
 read_only!(impl<T: Component> ReadOnly for &T);
@@ -112,6 +121,8 @@ pub struct Writing<'a, T> {
     values: Rest<'a, T>,
     written: Rest<'a, u8>,
     run: (&'a mut [T], &'a mut [u8]),
+    /// The copies of shared values. With these, each value is looked up alone.
+    copies: Option<std::slice::IterMut<'a, (usize, T)>>,
 }
 
 impl<T: Component> QueryData for &mut T {
@@ -149,6 +160,16 @@ impl<T: Component> QueryData for &mut T {
     }
 
     #[inline(always)]
+    fn prepare(borrow: &mut Self::Borrow<'_>, number: usize, visited: &PageMask) {
+        if may_be_shared::<T>()
+            && let Some(places) = borrow.presence.page(number)
+            && let Some(shared) = &mut borrow.pages.items[number - borrow.pages.first].shared
+        {
+            shared.copy(visited.and(places.sharers()).without(&places.mask).places());
+        }
+    }
+
+    #[inline(always)]
     fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
         let page = &mut borrow.pages.take(number, 1)[0];
         page.revision = borrow.revision;
@@ -158,17 +179,31 @@ impl<T: Component> QueryData for &mut T {
             values: Rest { items: &mut page.values, first: 0 },
             written: Rest { items: &mut **written, first: 0 },
             run: Default::default(),
+            copies: page
+                .shared
+                .as_mut()
+                .filter(|_| may_be_shared::<T>())
+                .map(|it| it.copies.iter_mut()),
         }
     }
 
     #[inline(always)]
     fn seek(page: &mut Self::Page<'_>, start: usize, len: usize) {
-        let values = page.values.take(page.places.rank(start), len);
-        page.run = (values, page.written.take(start, len));
+        if !may_be_shared::<T>() || page.copies.is_none() {
+            let values = page.values.take(page.places.rank(start), len);
+            page.run = (values, page.written.take(start, len));
+        }
     }
 
     #[inline(always)]
-    fn next<'a>(page: &mut Self::Page<'a>, _: usize) -> Mut<'a, T> {
+    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Mut<'a, T> {
+        if let Some(copies) = page.copies.as_mut().filter(|_| may_be_shared::<T>()) {
+            let value = match page.places.mask.has(at) {
+                true => &mut page.values.take(page.places.rank(at), 1)[0],
+                false => &mut copies.find(|copy| copy.0 == at).expect("it was prepared").1,
+            };
+            return Mut { value, written: &mut page.written.take(at, 1)[0] };
+        }
         let value = page.run.0.split_off_first_mut().expect("within the run");
         Mut { value, written: page.run.1.split_off_first_mut().expect("within the run") }
     }

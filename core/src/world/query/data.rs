@@ -45,6 +45,11 @@ pub trait QueryData {
     /// Takes the pages before `end` off the front.
     #[doc(hidden)]
     fn split<'a>(borrow: &mut Self::Borrow<'a>, end: usize) -> Self::Borrow<'a>;
+    /// Says which places of a page are about to be visited.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prepare(_: &mut Self::Borrow<'_>, _number: usize, _visited: &PageMask) {}
+
     /// Takes a page in which something matches, and gives up those before it.
     #[doc(hidden)]
     fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a>;
@@ -90,11 +95,14 @@ macro_rules! read_only {
 }
 pub(super) use {copied_borrow, read_only};
 
+/// What stands in for the records of a page of shared nodes.
+static SHARED_RECORDS: [(u32, Address); ID_PAGE] = [(0, Address::NONE); ID_PAGE];
+
 /// One page of the scene, for the data that comes from the hierarchy.
 #[derive(Clone, Copy)]
 pub struct NodePage<'a, B> {
     pub(super) borrow: B,
-    pub(super) records: &'a [(u32, Address); ID_PAGE],
+    records: &'a [(u32, Address); ID_PAGE],
     first: u32,
 }
 
@@ -103,7 +111,7 @@ impl<'a, B> NodePage<'a, B> {
     pub(super) fn new(borrow: B, scene: &'a Scene, number: usize) -> Self {
         NodePage {
             borrow,
-            records: scene.hierarchy.ids().records(number),
+            records: scene.hierarchy.ids().records_if_any(number).unwrap_or(&SHARED_RECORDS),
             first: (number * ID_PAGE) as u32,
         }
     }
@@ -123,7 +131,7 @@ impl QueryData for Entity {
     type Item<'a> = Entity;
     type Filter = ();
     type Borrow<'w> = &'w Scene;
-    type Page<'a> = NodePage<'a, ()>;
+    type Page<'a> = NodePage<'a, &'a Scene>;
 
     copied_borrow!();
 
@@ -133,12 +141,16 @@ impl QueryData for Entity {
 
     #[inline(always)]
     fn page<'a>(scene: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
-        NodePage::new((), scene, number)
+        NodePage::new(*scene, scene, number)
     }
 
     #[inline(always)]
     fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
-        Entity::new(page.index(at), page.records[at % ID_PAGE].0)
+        let generation = match page.records[at % ID_PAGE].0 {
+            0 => page.borrow.hierarchy.instances().generation(page.index(at)),
+            generation => generation,
+        };
+        Entity::new(page.index(at), generation)
     }
 }
 read_only!(impl ReadOnly for Entity);
@@ -186,8 +198,13 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
+    fn prepare(borrow: &mut Self::Borrow<'_>, number: usize, visited: &PageMask) {
+        D::prepare(&mut borrow.inner, number, visited);
+    }
+
+    #[inline(always)]
     fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
-        let mut mask = *borrow.scene.hierarchy.ids().alive_in(number);
+        let mut mask = *borrow.scene.hierarchy.alive_in(number);
         borrow.test.narrow(number, 0, &mut mask.0);
         OptionalPage(mask, (!mask.is_empty()).then(|| D::page(&mut borrow.inner, number)))
     }
@@ -241,6 +258,11 @@ macro_rules! implement {
             #[inline(always)]
             fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
                 ($($name::page(&mut borrow.$index, number),)*)
+            }
+
+            #[inline(always)]
+            fn prepare(borrow: &mut Self::Borrow<'_>, number: usize, visited: &PageMask) {
+                $($name::prepare(&mut borrow.$index, number, visited);)*
             }
 
             #[inline(always)]

@@ -41,17 +41,33 @@ pub(super) use covariant_test;
 pub trait Test: Copy + Send + Sync {
     /// Clears the bits of the entities that fail. `words` are those of `page` from `first` on.
     fn narrow(self, page: usize, first: usize, words: &mut [u64]);
+
+    /// May be false if every entity of the page fails. It is far quicker than narrowing.
+    #[inline(always)]
+    fn may_pass(self, _page: usize) -> bool {
+        true
+    }
 }
 
 /// A test against a stored mask for each page.
 pub trait Masks: Copy + Send + Sync {
     fn words(&self, page: usize) -> &[u64];
+
+    #[inline(always)]
+    fn has_page(&self, _page: usize) -> bool {
+        true
+    }
 }
 
 impl Masks for &Presence {
     #[inline(always)]
     fn words(&self, page: usize) -> &[u64] {
-        &self.mask(page).0
+        &self.holders(page).0
+    }
+
+    #[inline(always)]
+    fn has_page(&self, page: usize) -> bool {
+        self.page(page).is_some()
     }
 }
 
@@ -69,6 +85,11 @@ impl<M: Masks> Test for M {
     #[inline(always)]
     fn narrow(self, page: usize, first: usize, words: &mut [u64]) {
         words.iter_mut().zip(&self.words(page)[first..]).for_each(|(word, mask)| *word &= mask);
+    }
+
+    #[inline(always)]
+    fn may_pass(self, page: usize) -> bool {
+        self.has_page(page)
     }
 }
 
@@ -182,6 +203,11 @@ macro_rules! implement {
             #[inline(always)]
             fn narrow(self, page: usize, first: usize, words: &mut [u64]) {
                 $(self.$index.narrow(page, first, words);)*
+            }
+
+            #[inline(always)]
+            fn may_pass(self, page: usize) -> bool {
+                true $(&& self.$index.may_pass(page))*
             }
         }
 

@@ -2,14 +2,14 @@ use std::ops::Range;
 
 use super::{QueryData, filter::Test};
 use crate::{
-    base::id::{Audience, ID_PAGE, Ids, Kind, PageMask},
-    tree::storage::Address,
+    base::id::{Audience, ID_PAGE, Kind, PageMask},
+    tree::hierarchy::Hierarchy,
 };
 
 /// Decides which entities a query visits.
 #[derive(Clone, Copy)]
 pub(super) struct Matcher<'w, T> {
-    pub ids: &'w Ids<Address>,
+    pub hierarchy: &'w Hierarchy,
     pub audience: Audience,
     pub test: T,
 }
@@ -17,12 +17,13 @@ pub(super) struct Matcher<'w, T> {
 impl<T: Test> Matcher<'_, T> {
     #[inline(always)]
     pub fn sees_page(&self, page: usize) -> bool {
-        self.ids.is_page_used(page) && self.audience.sees(Kind::of_page(page))
+        self.hierarchy.ids().is_page_used(page) && self.audience.sees(Kind::of_page(page))
     }
 
     #[inline]
     pub fn mask(&self, page: usize) -> Option<PageMask> {
-        let mut mask = *self.sees_page(page).then(|| self.ids.alive_in(page))?;
+        let may_match = self.test.may_pass(page) && self.sees_page(page);
+        let mut mask = *may_match.then(|| self.hierarchy.alive_in(page))?;
         self.test.narrow(page, 0, &mut mask.0);
         (!mask.is_empty()).then_some(mask)
     }
@@ -72,6 +73,7 @@ impl<'a, 'w, D: QueryData, T: Test> Iter<'a, 'w, D, T> {
     fn next_page(&mut self) -> Option<(D::Page<'a>, PageMask)> {
         let (number, mask) =
             self.pages.find_map(|number| Some((number, self.matcher.mask(number)?)))?;
+        D::prepare(&mut self.borrow, number, &mask);
         Some((D::page(&mut self.borrow, number), mask))
     }
 }
@@ -107,6 +109,7 @@ pub(super) fn visit_all<'a, D: QueryData, T: Test>(
 ) {
     for number in pages {
         let Some(mask) = matcher.mask(number) else { continue };
+        D::prepare(&mut borrow, number, &mask);
         let (mut page, mut from) = (D::page(&mut borrow, number), 0);
         while let Some(run) = next_run(&mask, from) {
             let len = run.len();

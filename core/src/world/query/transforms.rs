@@ -11,12 +11,12 @@ use crate::{
         id::PageMarks,
         math::{
             Transform,
-            trs::{self, ROTATION, SCALE, TRANSLATION},
+            trs::{self, ROTATION, SCALE, TRANSLATION, Trs},
         },
     },
     tree::{
         hierarchy::EntityError,
-        storage::{Local, Locals},
+        storage::{Address, Local, Locals},
     },
     world::{Refusals, scene::Scene},
 };
@@ -85,7 +85,11 @@ impl QueryData for &WorldTransform {
     fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
         let (scene, is_stored) = page.borrow;
         Affine3A::from_cols_array(&match is_stored {
-            true => scene.hierarchy.stored_world(page.address(at)),
+            true => scene.hierarchy.world_at_last_sweep(
+                page.index(at),
+                page.address(at),
+                &scene.poses(),
+            ),
             false => scene.hierarchy.world(page.index(at), page.address(at), &scene.poses()),
         })
     }
@@ -100,7 +104,8 @@ read_only!(impl ReadOnly for &WorldTransform);
 pub struct TransformMut<'a> {
     scene: &'a Scene,
     refusals: &'a Refusals,
-    local: Local<'a>,
+    /// `None` for a shared node.
+    local: Option<Local<'a>>,
     written: Option<PageMarks<'a>>,
     index: u32,
 }
@@ -109,25 +114,25 @@ impl TransformMut<'_> {
     /// All of it.
     #[inline(always)]
     pub fn get(&self) -> Transform {
-        Transform::from_trs(self.local.read_on(0))
+        Transform::from_trs(self.read(0))
     }
 
     /// Its translation.
     #[inline(always)]
     pub fn translation(&self) -> Vec3 {
-        self.local.read_on(TRANSLATION).into()
+        self.read(TRANSLATION).into()
     }
 
     /// Its rotation.
     #[inline(always)]
     pub fn rotation(&self) -> Quat {
-        Quat::from_array(self.local.read_on(ROTATION))
+        Quat::from_array(self.read(ROTATION))
     }
 
     /// Its scale.
     #[inline(always)]
     pub fn scale(&self) -> Vec3 {
-        self.local.read_on(SCALE).into()
+        self.read(SCALE).into()
     }
 
     /// Replaces all of it.
@@ -165,11 +170,16 @@ impl TransformMut<'_> {
     /// on every platform, and the rotation stays of unit length.
     #[inline(always)]
     pub fn rotate(&mut self, turn: Quat) {
-        self.write(
-            ROTATION,
-            trs::unit_product(turn.to_array(), self.local.read_on(ROTATION)),
-            turn,
-        );
+        self.write(ROTATION, trs::unit_product(turn.to_array(), self.read(ROTATION)), turn);
+    }
+
+    #[inline(always)]
+    fn read<const N: usize>(&self, first: usize) -> [f32; N] {
+        let Some(local) = self.local else {
+            let all = shared_local(self.scene, self.index);
+            return std::array::from_fn(|i| all[first + i]);
+        };
+        local.read_on(first)
     }
 
     /// `given` is the caller's rotation, if any, to explain a refusal by.
@@ -181,11 +191,23 @@ impl TransformMut<'_> {
             let cause = EntityError::of_bad_transform(Some(entity), given);
             return self.refusals.add_bad_write(entity, cause);
         }
-        self.local.write(first, values);
+        match self.local {
+            Some(local) => local.write(first, values),
+            None => {
+                std::hint::cold_path();
+                self.scene.hierarchy.instances().write(self.index, first, &{ values })
+            }
+        }
         if let Some(written) = self.written {
             written.mark(self.index);
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn shared_local(scene: &Scene, index: u32) -> Trs<f32> {
+    scene.hierarchy.authored(index)
 }
 
 pub struct Writing<'a> {
@@ -223,10 +245,11 @@ impl QueryData for &mut Transform {
     fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> TransformMut<'a> {
         let ((scene, refusals), address) = (page.nodes.borrow, page.nodes.address(at));
         let locals = match page.last {
-            Some((number, locals)) if number == address.page() => locals,
-            _ => page.last.insert((address.page(), scene.hierarchy.locals(address.page()))).1,
+            Some((number, locals)) if number == address.page() => Some(locals),
+            _ if address == Address::NONE => None,
+            _ => Some(page.last.insert((address.page(), scene.hierarchy.locals(address.page()))).1),
         };
-        let (local, index) = (locals.at(address), page.nodes.index(at));
+        let (local, index) = (locals.map(|locals| locals.at(address)), page.nodes.index(at));
         TransformMut { scene, refusals, local, written: page.written, index }
     }
 }

@@ -7,7 +7,7 @@ use super::{
     iter::{Iter, Matcher, visit_all},
 };
 use crate::{
-    base::id::{Audience, Entity, split},
+    base::id::{Audience, Entity, PageMask, split},
     ecs::component::plain_name,
     world::{Commands, LANES_PER_SYSTEM, World},
 };
@@ -37,8 +37,8 @@ pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     pub(crate) fn new(lender: &Lender<'_, 'w>) -> Result<Self, QueryError> {
-        let (ids, test) = (lender.scene.hierarchy.ids(), <(D::Filter, F)>::test(lender)?);
-        let matcher = Matcher { ids, audience: lender.audience, test };
+        let (hierarchy, test) = (&lender.scene.hierarchy, <(D::Filter, F)>::test(lender)?);
+        let matcher = Matcher { hierarchy, audience: lender.audience, test };
         Ok(Query { borrow: D::borrow(lender)?, matcher, pool: lender.pool })
     }
 
@@ -51,7 +51,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
         let (page, at) = split(entity.index());
-        self.matcher.ids.get(entity).is_some() && self.matcher.matches(page, at)
+        self.matcher.hierarchy.address(entity).is_ok() && self.matcher.matches(page, at)
     }
 
     /// The item of one entity.
@@ -138,7 +138,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     fn pages(&self) -> Range<usize> {
-        0..self.matcher.ids.page_count()
+        0..self.matcher.hierarchy.ids().page_count()
     }
 
     /// Cuts the pages into lanes. The cuts depend on the entities alone, never on the threads.
@@ -198,6 +198,7 @@ fn only<T>(mut items: impl Iterator<Item = T>, query: &'static str) -> Result<T,
 #[inline(always)]
 fn fetch<'a, D: QueryData>(mut borrow: D::Borrow<'a>, entity: Entity) -> D::Item<'a> {
     let (number, at) = split(entity.index());
+    D::prepare(&mut borrow, number, &PageMask::of([at]));
     let mut page = D::page(&mut borrow, number);
     D::seek(&mut page, at, 1);
     D::next(&mut page, at)
@@ -247,7 +248,7 @@ impl World {
         let (propagates, audience) =
             (D::WRITES_TRANSFORMS && D::READS_WORLD_TRANSFORMS, self.audience());
         if propagates {
-            self.propagate_fully();
+            self.propagate_and_remember();
         }
         Loans::of(self, |loans| {
             let mut lender = Lender::new(loans, audience);

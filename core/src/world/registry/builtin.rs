@@ -11,7 +11,7 @@ use crate::{
         MorphWeights, PlaybackEnded, PlaybackWrapped, Returning, Rig, RootMoved,
     },
     base::{
-        graphics::{Aabb, Camera, Color, Environment, Graphic, Light, Rect},
+        graphics::{Aabb, Appearance, Camera, Color, Environment, Graphic, Light, Rect},
         math::Transform,
         time::{Random, TimeState},
     },
@@ -52,6 +52,7 @@ fn register(registry: &mut Registry) -> Result<(), RegistryError> {
         layers,
         casts_shadow
     }))?;
+    registry.add_component(describe!(Appearance { tint, layers, casts_shadow }))?;
     registry.add_component(describe!(Light {
         kind,
         color,

@@ -143,10 +143,15 @@ impl<T: Saved> Stored for StoredColumn<T> {
         for (page, changed) in changed.pages() {
             let Some(places) = column.presence.page(page) else { continue };
             let values = &column.values.pages[page].values;
-            for at in changed.places() {
+            let has_sums = sums.page(page).is_some();
+            for at in if has_sums { *changed } else { changed.and(&places.mask) }.places() {
                 let index = (page * ID_PAGE + at) as u32;
-                let value = places.mask.has(at).then(|| &values[places.rank(at)]);
-                let hash = value.map_or(Ok(0), |value| hash(index.into(), value))?;
+                let own = places.mask.has(at).then(|| &values[places.rank(at)]);
+                let hash_of =
+                    |value: Option<&T>| value.map_or(Ok(0), |value| hash(index.into(), value));
+                // A copy of a shared value changes nothing.
+                let hash =
+                    hash_of(own)?.wrapping_sub(hash_of(own.and_then(|_| column.shared(index)))?);
                 shift = shift
                     .wrapping_add(hash.wrapping_sub(std::mem::replace(&mut sums[index], hash)));
             }

@@ -52,7 +52,7 @@ impl Tracker {
         self.unsure.sort();
         let presence = column.presence();
         for index in self.unsure.iter() {
-            let now = presence.locate(index).map(|_| scene.hierarchy.entity(index));
+            let now = presence.holds(index).then(|| scene.hierarchy.entity(index));
             if self.holders[index] != now {
                 visit(&mut self.holders[index], now);
             }
@@ -66,7 +66,7 @@ impl Tracker {
         self.unsure.clear();
         let Some(unseen) = unseen else {
             let column = components.get(self.component).expect("made with the tracker");
-            let masks = column.presence().masks();
+            let masks = column.presence().all_holders();
             let indices = masks.flat_map(|(page, mask)| mask.indices(page));
             let added = indices.map(|index| Change::Added(scene.hierarchy.entity(index)));
             return added.for_each(|change| self.undo(change, scene));
@@ -104,7 +104,7 @@ pub(super) fn add(world: &mut World, component: TypeId, origin: Origin) -> usize
 
     // `Capture` sees what `Step` does, but its backlog is not put into snapshots.
     let audience = if in_step { Audience::Capture } else { Audience::Frame };
-    let (holders, owner) = (column.presence().masks().collect::<Vec<_>>(), Arc::new(()));
+    let (holders, owner) = (column.presence().all_holders().collect::<Vec<_>>(), Arc::new(()));
     let reader = column.presence_journal().add_reader(audience, holders.into_iter());
     column.presence_journal().set_owner(reader, &owner);
     let (holders, unsure, scratch) = Default::default();

@@ -100,13 +100,13 @@ impl Task {
 
     pub fn prepare(&mut self, world: &mut World) {
         if self.reads_stored_world_transforms() {
-            world.propagate_fully();
+            world.propagate_and_remember();
         }
         for Watched { data, reader, changed } in &mut self.watched {
             journal(world, *data).take(*reader, changed);
             if let Data::Component(key) = *data {
                 let presence = column(world, key).presence();
-                changed.restrict(|page| presence.mask(page));
+                changed.restrict(|page| presence.holders(page));
             }
         }
         self.presence.iter_mut().for_each(|changes| presence::take(world, changes));

@@ -1,0 +1,170 @@
+use std::time::Duration;
+
+use tierra_core::{
+    Appearance, Change, Clip, Color, Entity, Graphic, Ik, Keep, Keys, Layers, LoopMode, Mesh,
+    Mirror, Phase, Playback, Prefab, Query, Snapshot, Timing, Track, Transform, Tween, World,
+    WorldTransform, drawing::Drawn, glam::Vec3,
+};
+
+use crate::common::{assert_near, at, position, world_with};
+
+const STEP: Duration = Duration::from_millis(100);
+const ARM: u32 = 1;
+const HAND: u32 = 2;
+
+/// A root, an arm that a clip slides along X at 1 a second, and a hand with a graphic 1 above it.
+fn puppet() -> Prefab {
+    let mut prefab = Prefab::new(Transform::IDENTITY);
+    prefab.add(Prefab::ROOT, Transform::IDENTITY).unwrap();
+    prefab.add(ARM, at(0.0, 1.0, 0.0)).unwrap();
+    let mesh = prefab.assets_mut().insert("puppet/mesh", Mesh::cube());
+    prefab.insert(HAND, Graphic::new(mesh)).unwrap();
+    let slide = Track::translation(ARM, Keys::linear([0.0, 10.0], [Vec3::ZERO, Vec3::X * 10.0]));
+    prefab.add_clip("puppet/slide", Clip::new("slide", [slide]).unwrap());
+    prefab
+}
+
+fn spawn(world: &mut World, prefab: &Prefab) -> [Entity; 3] {
+    let root = world.spawn_prefab(prefab, Transform::IDENTITY).unwrap();
+    [0, ARM, HAND].map(|node| world.rig_node(root, node).unwrap())
+}
+
+fn interpolated_world() -> World {
+    let mut world = world_with(1);
+    world.set_timing(Timing::lockstep(STEP).interpolated()).unwrap();
+    world
+}
+
+fn drawn(world: &World, entity: Entity) -> Vec3 {
+    world.drawn_transform(entity).unwrap().translation.into()
+}
+
+#[test]
+fn roots_have_neighbouring_indices_and_freed_ids_name_nothing() {
+    let (mut world, prefab) = (world_with(1), puppet());
+    let all: Vec<_> = (0..600).map(|_| spawn(&mut world, &prefab)).collect();
+    assert!(all.iter().map(|nodes| nodes[0].index()).eq(0..600));
+    world.despawn_all(&all.iter().map(|nodes| nodes[0]).collect::<Vec<_>>()).unwrap();
+    // Another prefab takes over their pages.
+    let mut other = crate::common::tree(8, 2);
+    other.make_rig();
+    world.spawn_batch(&other, 600, &mut Vec::new()).unwrap();
+    assert_eq!(world.len(), 4800);
+    assert!(all.as_flattened().iter().all(|&old| !world.contains(old)));
+}
+
+#[test]
+fn joints_are_posed_only_when_read_unless_all_are_asked_for() {
+    let (mut world, prefab) = (world_with(1), puppet());
+    let [root, _, hand] = spawn(&mut world, &prefab);
+    let sword = world.spawn_child(hand, at(0.0, 0.0, 2.0)).unwrap();
+    world.play(root, Playback::new(prefab.clips()[0]).phase(3.0)).unwrap();
+    world.propagate();
+    assert_eq!([hand, sword].map(|node| world.stored_transform(node)), [None; 2]);
+    assert_near(position(&world, sword), [3.0, 1.0, 2.0]);
+    world.set_animation_lod(None);
+    world.propagate();
+    assert_near(world.stored_transform(sword).unwrap().translation.into(), [3.0, 1.0, 2.0]);
+}
+
+#[test]
+fn a_system_that_writes_joints_sees_them_as_they_were_when_it_began() {
+    let (mut world, prefab) = (world_with(1), puppet());
+    let [_, arm, hand] = spawn(&mut world, &prefab);
+    let sword = world.spawn_child(hand, at(0.0, 0.0, 2.0)).unwrap();
+    let system = move |mut all: Query<(&mut Transform, &WorldTransform)>| {
+        for node in [arm, hand, sword] {
+            let (mut transform, place) = all.get_mut(node).unwrap();
+            transform.translate(Vec3::from(place.translation) + Vec3::X);
+        }
+    };
+    world.add_system(Phase::Update, system).unwrap();
+    world.step();
+    assert_near(position(&world, sword), [3.0, 3.0, 4.0]);
+}
+
+#[test]
+fn joints_that_a_system_moves_and_what_they_hold_are_drawn_between_steps() {
+    let (mut world, prefab) = (interpolated_world(), puppet());
+    let [root, _, hand] = spawn(&mut world, &prefab);
+    let sword = world.spawn_child(hand, Transform::IDENTITY).unwrap();
+    world.play(root, Playback::new(prefab.clips()[0]).looping(LoopMode::Cycle)).unwrap();
+    let system = move |mut all: Query<&mut Transform>| {
+        all.get_mut(hand).unwrap().translate(Vec3::Y);
+        all.get_mut(sword).unwrap().translate(Vec3::Z);
+    };
+    world.add_system(Phase::Update, system).unwrap();
+    (0..3).for_each(|_| world.frame(STEP).check().unwrap());
+    world.frame(STEP / 4).check().unwrap();
+    let want = position(&world, sword) - Vec3::new(0.1, 1.0, 1.0) * 0.75;
+    assert_near(drawn(&world, sword), want.into());
+    let mut pose = Vec::new();
+    world.rig_pose(root, &mut pose);
+    assert_near(pose[HAND as usize].unwrap().translation.into(), drawn(&world, hand).into());
+}
+
+#[test]
+fn a_joint_that_follows_a_target_is_drawn_between_steps() {
+    let (mut world, prefab) = (interpolated_world(), puppet());
+    let [_, arm, hand] = spawn(&mut world, &prefab);
+    let target = world.spawn(at(0.0, 5.0, 0.0)).unwrap();
+    world.set_ik(arm, Ik::look_at(target, Vec3::Y, 4.0)).unwrap();
+    world.frame(STEP).check().unwrap();
+    let system =
+        move |mut all: Query<&mut Transform>| all.get_mut(target).unwrap().set_translation(Vec3::X);
+    world.add_system(Phase::Update, system).unwrap();
+    world.frame(STEP * 3 / 2).check().unwrap();
+    assert_near(position(&world, hand), [1.0, 0.0, 0.0]);
+    assert!(drawn(&world, hand).abs_diff_eq(Vec3::new(1.0, 1.0, 0.0).normalize(), 1e-3));
+}
+
+#[test]
+fn a_cosmetic_rig_comes_back_with_the_entity_that_it_was_on() {
+    let (mut world, prefab) = (world_with(1), puppet());
+    let [root, _, hand] = spawn(&mut world, &prefab);
+    let pet = world.spawn_cosmetic_prefab(&prefab, at(5.0, 0.0, 0.0)).unwrap();
+    let paw = world.rig_node(pet, HAND).unwrap();
+    world.add_child(hand, pet).unwrap();
+    world.set_translation(paw, Vec3::Z).unwrap();
+    let mut before = Snapshot::new();
+    world.snapshot(&mut before).unwrap();
+    world.despawn(root).unwrap();
+    let other = world.spawn_cosmetic_prefab(&prefab, Transform::IDENTITY).unwrap();
+    assert!(!world.contains(paw) && world.rig_node(other, HAND).unwrap().index() != paw.index());
+    world.restore(&before).unwrap();
+    assert_eq!((world.check_invariants(), world.rig_node(pet, HAND)), (Ok(()), Some(paw)));
+    assert_near(position(&world, paw), [5.0, 1.0, 1.0]);
+    assert_eq!(world.get::<Graphic>(paw), prefab.get(HAND));
+}
+
+#[test]
+fn an_appearance_on_a_root_is_drawn_on_the_whole_model_and_can_be_tweened() {
+    let (mut world, prefab) = (world_with(1), puppet());
+    let [root, _, hand] = spawn(&mut world, &prefab);
+    let mut mirror = Mirror::new(&mut world);
+    mirror.poll(&mut world);
+    let revision = |world: &World| Drawn::of(world).chunks::<Graphic>().next().unwrap().revision();
+    let before = revision(&world);
+    world.insert(root, Appearance::new().with_layers(Layers(4)).without_shadow()).unwrap();
+    assert_ne!(revision(&world), before, "a renderer need not wait for a propagation");
+    world.play(root, Tween::new("Appearance.tint", Color::BLACK, 1.0)).unwrap();
+    world.animate(Duration::ZERO);
+    world.animate(Duration::from_millis(500));
+    let own = *world.get::<Graphic>(hand).unwrap();
+    let want =
+        own.with_tint(Color::from([0.5, 0.5, 0.5, 1.0])).with_layers(Layers(4)).without_shadow();
+    assert_eq!(Drawn::of(&world).graphic(hand, &own), want);
+    assert!(mirror.poll(&mut world).contains(&Change::GraphicSet(hand, want)));
+}
+
+#[test]
+fn a_skin_goes_by_the_rig_that_its_entity_hangs_from() {
+    let (mut world, prefab) = (world_with(1), puppet());
+    let [[first, _, hand], [second, ..]] = [(); 2].map(|()| spawn(&mut world, &prefab));
+    let armour = world.spawn(Transform::IDENTITY).unwrap();
+    assert_eq!(world.skin_rig(armour), None);
+    world.add_child(hand, armour).unwrap();
+    assert_eq!(world.skin_rig(armour), Some(first));
+    world.reparent(armour, second, Keep::Local).unwrap();
+    assert_eq!(world.skin_rig(armour), Some(second));
+}
