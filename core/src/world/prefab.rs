@@ -1,6 +1,14 @@
 //! Trees to be spawned many times.
 
+mod by_node;
+mod derived;
+mod editing;
+mod fitting;
+mod merging;
+mod renumbering;
+mod skinned;
 mod tree;
+mod trimming;
 
 use std::{
     any::{Any, TypeId},
@@ -78,6 +86,39 @@ pub enum PrefabError {
         name: String,
         /// The names that there are.
         known: Vec<String>,
+    },
+    /// The root was among the nodes to be removed.
+    #[error("the root of a prefab cannot be removed")]
+    RootRemoved,
+    /// A node to be removed moves a mesh that would remain. Remove that as well.
+    #[error(
+        "prefab node {joint} (`{}`) cannot be removed: it moves the skinned mesh of node {mesh_node}",
+        name.as_deref().unwrap_or_default()
+    )]
+    WeightedJoint {
+        /// The joint, which may lie beneath a node that was asked for.
+        joint: u32,
+        /// Its name.
+        name: Option<String>,
+        /// The node that has the mesh.
+        mesh_node: u32,
+    },
+    /// This node's skin is not among the prefab's assets, so it cannot be renumbered.
+    #[error("the skin of prefab node {0} is not among the prefab's assets")]
+    MissingSkin(u32),
+    /// The outfit given to [`Prefab::fit`] has no skinned mesh.
+    #[error("the outfit has no skinned mesh to fit")]
+    NothingToFit,
+    /// A joint that moves a mesh of an outfit has nothing to follow.
+    #[error(
+        "neither the outfit's joint {joint} (`{}`) nor any above it has the name of a node of this prefab",
+        name.as_deref().unwrap_or_default()
+    )]
+    UnmatchedJoint {
+        /// Its index in the outfit.
+        joint: u32,
+        /// Its name.
+        name: Option<String>,
     },
 }
 

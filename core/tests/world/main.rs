@@ -21,3 +21,4 @@ mod rig_edits;
 mod spawning;
 mod system_state;
 mod systems;
+mod trimming;

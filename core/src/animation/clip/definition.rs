@@ -86,6 +86,10 @@ impl Clip {
                 }
             }
         }
+        Ok(Clip::of_checked(name, kept))
+    }
+
+    fn of_checked(name: &str, mut kept: Vec<Track>) -> Self {
         kept.sort_by_key(Track::node);
         let duration = kept.iter().flat_map(|t| t.times().last()).fold(0.0, |a, &b| b.max(a));
 
@@ -115,7 +119,7 @@ impl Clip {
                 morphs.insert(part, group);
             }
         }
-        Ok(Clip {
+        Clip {
             name: name.into(),
             duration,
             length: nanoseconds(duration),
@@ -129,7 +133,7 @@ impl Clip {
             morphs,
             rows,
             skeleton: None,
-        })
+        }
     }
 
     /// Adds a marker, which sends [`MarkerReached`](crate::MarkerReached) on every lap.
@@ -217,9 +221,20 @@ impl Clip {
         &self,
         track: impl FnMut(Track) -> Option<Track>,
     ) -> Result<Clip, ClipError> {
-        let clip = Clip::new(&self.name, self.tracks.iter().cloned().filter_map(track))?;
+        Ok(self.timing(Clip::new(&self.name, self.tracks.iter().cloned().filter_map(track))?))
+    }
+
+    /// [`Clip::rebuilt`] with other indices for its nodes, no two the same, and without the tracks
+    /// of those that get none. Keys keep their bits, which normalising them again could change.
+    pub(crate) fn renumbered(&self, number: impl Fn(u32) -> Option<u32>) -> Clip {
+        let moved = |track: &Track| Some(Track { node: number(track.node)?, ..track.clone() });
+        self.timing(Clip::of_checked(&self.name, self.tracks.iter().filter_map(moved).collect()))
+    }
+
+    /// `clip` with this one's duration, markers and ranges.
+    fn timing(&self, clip: Clip) -> Clip {
         let (markers, ranges) = (self.markers.clone(), self.ranges.clone());
-        Ok(Clip { duration: self.duration, length: self.length, markers, ranges, ..clip })
+        Clip { duration: self.duration, length: self.length, markers, ranges, ..clip }
     }
 
     #[inline(always)]

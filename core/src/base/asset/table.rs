@@ -130,6 +130,13 @@ impl Assets {
         self.add_missing(other, |entry| entry.brought_from(&other.prefab));
     }
 
+    /// Adds one asset of `other`, if that has it, without copying the value.
+    pub(crate) fn share<T: Asset>(&mut self, other: &Assets, handle: Handle<T>) {
+        if let Some(entry) = other.entries.get(handle.key()) {
+            self.edit(TypeId::of::<T>()).insert(handle.key(), Arc::new(entry.clone()));
+        }
+    }
+
     /// [`Assets::merge`] from an earlier clone of this table, whose entries come back as they were.
     pub(crate) fn bring_back(&mut self, earlier: &Assets) {
         self.add_missing(earlier, Arc::clone);

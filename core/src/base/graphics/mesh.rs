@@ -24,6 +24,13 @@ impl Primitive {
         Ok(Self { geometry: Arc::new(geometry), material })
     }
 
+    /// This material on geometry that was put together from primitives. Baking that again could
+    /// change the last bits of its weights.
+    pub(crate) fn with_baked(&self, geometry: Geometry) -> Self {
+        debug_assert_eq!(geometry.check(), Ok(()));
+        Self { geometry: Arc::new(geometry), material: self.material }
+    }
+
     /// The vertices and indices.
     pub fn geometry(&self) -> &Arc<Geometry> {
         &self.geometry

@@ -4,6 +4,7 @@ use std::{
     sync::Arc,
 };
 
+use super::by_node::ByNode;
 use crate::{
     base::{id::Entity, math::Transform},
     ecs::component::{Component, Components},
@@ -28,7 +29,7 @@ impl Tree {
 }
 
 /// The values of one component type, by node.
-pub(super) trait Template: Any + Send + Sync {
+pub(super) trait Template: ByNode + Any + Send + Sync {
     fn insert_into(&self, entities: &[Entity], per_instance: usize, components: &mut Components);
     fn insert_one(&self, node: u32, entity: Entity, components: &mut Components);
     fn boxed_clone(&self) -> Box<dyn Template>;
