@@ -12,3 +12,4 @@ mod materials;
 mod refusals;
 mod samples;
 mod scenes;
+mod trimming;

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use tierra_assets::{ImportErrorKind, load};
 
-fn models() -> Vec<PathBuf> {
+pub fn folder() -> PathBuf {
     let beside_checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared");
-    let data = std::env::var_os("TIERRA_TEST_DATA").map_or(beside_checkout, PathBuf::from);
-    let folders = std::fs::read_dir(data.join("gltf")).expect("the folder of glTF models");
+    std::env::var_os("TIERRA_TEST_DATA").map_or(beside_checkout, PathBuf::from).join("gltf")
+}
+
+pub fn models() -> Vec<PathBuf> {
+    let folders = std::fs::read_dir(folder()).expect("the folder of glTF models");
     let files = folders.flat_map(|folder| std::fs::read_dir(folder.unwrap().path())).flatten();
     let is_model = |path: &PathBuf| path.extension().is_some_and(|it| it == "glb" || it == "gltf");
     files.map(|file| file.unwrap().path()).filter(is_model).collect()

@@ -149,6 +149,7 @@ fn corners(world: &World, top: Entity, rig: Entity) -> Vec<Vec3> {
     all
 }
 
+/// All of its joints turn far between keys, so that they are sampled alike at any index.
 #[test]
 fn a_trimmed_prefab_poses_to_the_same_bits_beside_the_whole_one() {
     let (whole, small, mut world) = (knight(), trimmed(knight()), world_with(1));

@@ -13,6 +13,8 @@ impl Prefab {
     /// `AttachedClips` follow, but handles and indices in a game's own components do not. Skins that
     /// no node uses are dropped.
     ///
+    /// Keys keep their bits, but a sampled rotation may be rounded differently at its new index.
+    ///
     /// ```
     /// use tierra_core::{Prefab, Transform};
     ///
