@@ -73,7 +73,8 @@ impl World {
     /// Advances every playback, and sends their events once all values are written. Frames and steps
     /// do this; call it yourself if you use neither.
     ///
-    /// Rigs that merely loop cost nothing here, unless markers or wraps are listened for.
+    /// A rig that only plays its clips is visited when one ends, a fade ends, or it meets a marker or
+    /// a wrap that is listened for.
     pub fn animate(&mut self, delta: Duration) {
         self.advance_playbacks(Kind::Simulated, delta);
         if !self.player().is_repeating_a_step() {

@@ -9,3 +9,4 @@ mod jumps;
 mod leftovers;
 mod mistakes;
 mod scenes;
+mod schedule;

@@ -16,6 +16,7 @@ mod tween;
 mod value;
 
 pub use definition::Clip;
+pub(crate) use definition::Marker;
 pub use easing::Easing;
 pub use error::ClipError;
 pub(crate) use group::{Cursor, Group, Part, Segment};

@@ -4,7 +4,7 @@ use fearless_simd::Level;
 
 use super::{
     events::Notification, leftover::Leftover, material::MaterialTracks, resolved::Resolved,
-    writes::Writes,
+    schedule::Schedule, writes::Writes,
 };
 use crate::{
     animation::sample::{Animation, Poses, Running},
@@ -31,6 +31,8 @@ pub(crate) struct PlayerState {
     resolved: Option<Box<Resolved>>,
     /// The nodes that the next pass will make jump.
     pub(super) expected_jumps: IdSet,
+    /// For each kind of entity.
+    pub(super) schedules: [Schedule; 2],
 
     // Scratch lists, kept for their memory.
     pub(super) visits: Vec<u32>,

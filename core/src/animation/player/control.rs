@@ -293,6 +293,7 @@ impl Player<'_> {
         if let Some(running) = { playbacks }.find(|running| running.serial == id.serial) {
             edit(running, clock);
         }
+        animation.set_watched(id.root.index(), true);
         Ok(())
     }
 }

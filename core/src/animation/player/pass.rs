@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::context::Player;
+use super::{context::Player, schedule::Span};
 use crate::{
-    animation::sample::{Running, TrackTarget},
+    animation::{
+        clip::Clip,
+        sample::{Running, TrackTarget},
+    },
     base::id::Kind,
 };
 
@@ -46,7 +49,7 @@ impl Player<'_> {
                 if delta > 0 {
                     player.outdate_poses(kind, visits);
                 }
-                player.list_visits(kind, is_heard, visits);
+                player.list_visits(kind, before, is_heard, visits);
                 player.pass(kind, visits, before, is_heard);
             },
         );
@@ -74,16 +77,21 @@ impl Player<'_> {
     }
 
     /// Lists the entities that a pass has to look at.
-    fn list_visits(&mut self, kind: Kind, is_heard: bool, visits: &mut Vec<u32>) {
-        let animation = &mut *self.animation;
-        visits.clear();
-        if is_heard {
-            visits.extend(animation.animated(kind));
-        } else {
-            animation.watched[kind as usize].sort();
-            visits.extend(animation.watched[kind as usize].iter());
+    fn list_visits(&mut self, kind: Kind, before: i64, is_heard: bool, visits: &mut Vec<u32>) {
+        let (animation, schedule) =
+            (&mut *self.animation, &mut self.state.schedules[kind as usize]);
+        let pass = Span { first: before, last: animation.clocks()[kind as usize] };
+        let watched = &mut animation.watched[kind as usize];
+        if schedule.is_outdated_by(self.assets.kind_revision::<Clip>(), is_heard) {
+            let pages = animation.animators.presence.masks();
+            let pages = pages.filter(|&(page, _)| Kind::of_page(page) == kind);
+            pages.for_each(|(page, mask)| watched.insert_page(page, &mask));
         }
-        animation.watched[kind as usize].clear();
+        schedule.wake(pass, watched);
+        watched.sort();
+        visits.clear();
+        visits.extend(watched.iter());
+        watched.clear();
     }
 
     /// `before` is what the clock read before this pass.
@@ -102,7 +110,7 @@ impl Player<'_> {
                         player.begin(index);
                         writes.gather(player.animation, player.assets, index, |_| true);
                     }
-                    is_busy
+                    true
                 });
                 player.apply_writes(kind, writes);
             },
@@ -110,10 +118,21 @@ impl Player<'_> {
         visits.iter().for_each(|&index| self.conclude(index));
         for &index in &*visits {
             self.solve_ik(index);
-            let animation = &mut *self.animation;
-            let is_busy = animation.animators.get(index).is_some_and(|a| a.needs_passes());
-            animation.set_watched(index, is_busy);
+            self.plan_next_visit(index, is_heard);
         }
+    }
+
+    fn plan_next_visit(&mut self, index: u32, is_heard: bool) {
+        let animator = self.animation.animators.get(index);
+        let is_busy = animator.is_some_and(|animator| animator.needs_passes());
+        if let Some(animator) = animator.filter(|_| !is_busy) {
+            let clock = self.animation.clock(index);
+            let spans =
+                animator.playbacks.iter().map(|it| it.quiet_span(self.assets, clock, is_heard));
+            let quiet = spans.fold(Span::ALL, Span::and);
+            self.state.schedules[Kind::of(index) as usize].set(index, quiet);
+        }
+        self.animation.set_watched(index, is_busy);
     }
 
     /// Raises the events for the markers and wraps that this pass has crossed.
@@ -126,9 +145,7 @@ impl Player<'_> {
             else {
                 break;
             };
-            if running.head.is_paused()
-                || !is_heard && running.extras.as_ref().is_none_or(|e| e.fired.is_none())
-            {
+            if running.head.is_paused() || !is_heard && !running.has_once_markers() {
                 continue;
             }
             let fired = running.crossings(root, &*self.assets, clocks, |event| {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     animation::{
-        clip::seconds,
+        clip::{Marker, seconds},
         sample::{Running, Source, Stretch},
     },
     base::{asset::Assets, id::Entity},
@@ -46,6 +46,30 @@ impl Running {
         }
     }
 
+    /// Whether it has to note the markers that it passes, even if nobody listens.
+    pub(super) fn has_once_markers(&self) -> bool {
+        self.extras.as_ref().is_some_and(|extras| extras.fired.is_some())
+    }
+
+    /// The markers that count, each with its time for the playhead, and its clip and position.
+    pub(super) fn markers<'a>(
+        &'a self,
+        assets: &'a Assets,
+    ) -> impl Iterator<Item = (i64, (u32, u32), &'a Marker)> {
+        let leading = self.source.clips(assets).filter(|clip| self.source.is_leading(clip.0));
+        leading.flat_map(move |(index, clip)| {
+            (0..).zip(&clip.markers).map(move |(position, marker)| {
+                let time = match self.source {
+                    Source::Space(..) => {
+                        (marker.time as f64 / clip.length.max(1) as f64 * 1e9) as i64
+                    }
+                    _ => marker.time,
+                };
+                (time, (index as u32, position), marker)
+            })
+        })
+    }
+
     /// Reports the markers and wraps between two readings of the clock, in travel order. Returns
     /// the once-only markers among them.
     pub fn crossings(
@@ -64,21 +88,11 @@ impl Running {
                 return report(Notification::Wrapped(PlaybackWrapped { playback, count }));
             };
             let mut met = SmallVec::<[_; 8]>::new();
-            for (index, clip) in
-                self.source.clips(assets).filter(|clip| is_shown && self.source.is_leading(clip.0))
+            for (time, key, marker) in is_shown.then(|| self.markers(assets)).into_iter().flatten()
             {
-                for (position, marker) in (0..).zip(&clip.markers) {
-                    let time = match self.source {
-                        Source::Space(..) => {
-                            (marker.time as f64 / clip.length.max(1) as f64 * 1e9) as i64
-                        }
-                        _ => marker.time,
-                    };
-                    if (from.min(to)..=from.max(to)).contains(&time)
-                        && (includes_from || time != from)
-                    {
-                        met.push((time.abs_diff(from), (index as u32, position), marker));
-                    }
+                if (from.min(to)..=from.max(to)).contains(&time) && (includes_from || time != from)
+                {
+                    met.push((time.abs_diff(from), key, marker));
                 }
             }
             met.sort_unstable_by_key(|&(distance, key, _)| (distance, key));

@@ -163,7 +163,7 @@ impl Playhead {
 
 impl Course {
     #[inline]
-    fn loops(&self) -> bool {
+    pub fn loops(&self) -> bool {
         self.length > 0 && !matches!(self.mode, LoopMode::Once | LoopMode::Constant)
     }
 

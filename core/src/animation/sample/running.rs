@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     joint_rules::{JointRule, RuleKind},
     motion::Extraction,
-    playhead::{Course, LoopMode, Playhead},
+    playhead::{Course, Playhead},
     source::Source,
 };
 use crate::{
@@ -44,7 +44,7 @@ impl Animator {
         self.rules.iter().any(|rule| matches!(rule.action, RuleKind::Ik(_)))
     }
 
-    /// Whether a pass has more to do for it than move the clock.
+    /// Whether it has work in every pass, and not only at times that can be scheduled.
     pub fn needs_passes(&self) -> bool {
         self.playbacks.iter().any(Running::needs_passes) || self.has_ik()
     }
@@ -160,14 +160,8 @@ impl Running {
     }
 
     fn needs_passes(&self) -> bool {
-        let is_busy = |extras: &Arc<Extras>| {
-            !extras.bindings.is_empty() || extras.motion.is_some() || extras.fired.is_some()
-        };
-        self.fade.is_some()
-            || !self.head.is_paused()
-                && (self.head.fresh
-                    || self.head.mode == LoopMode::Once
-                    || self.extras.as_ref().is_some_and(is_busy))
+        let is_busy = |extras: &Arc<Extras>| !extras.bindings.is_empty() || extras.motion.is_some();
+        self.head.is_due() || !self.head.is_paused() && self.extras.as_ref().is_some_and(is_busy)
     }
 
     #[inline]
