@@ -146,7 +146,8 @@ impl World {
             tracking: None,
             addons: Vec::new(),
             strict_linking: false,
-            lists_rigs: false,
+            lists_rigs: std::env::var_os("LISTS").is_some(), // TEMP
+
             appearances: local_look::Appearances::default(),
             roots: Roots::default(),
             id: WorldId::new(),

@@ -176,6 +176,7 @@ pub fn of_size(units: usize, seed: u64, threads: usize) -> World {
 /// A hash of what is derived from the state: every simulated entity's world transform and
 /// visibility.
 pub fn derived(world: &mut World) -> u64 {
+    world.set_animation_lod(None);
     world.propagate();
     let all = world.query::<Entity, ()>().unwrap();
     let words = all.iter().filter(|entity| !entity.is_cosmetic()).flat_map(|entity| {

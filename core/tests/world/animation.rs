@@ -179,6 +179,7 @@ fn run_crowd(seed: u64, mut world: World) -> Vec<[u32; 12]> {
 
     let on_demand: Vec<_> =
         nodes.iter().map(|&e| bits(world.world_transform(e).unwrap())).collect();
+    world.set_animation_lod(None);
     world.propagate();
     let stored: Vec<_> = nodes.iter().map(|&e| bits(world.stored_transform(e).unwrap())).collect();
     assert!(stored == on_demand, "seed {seed}: a sweep and a single joint differ");

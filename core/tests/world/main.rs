@@ -22,3 +22,4 @@ mod rig_edits;
 mod spawning;
 mod system_state;
 mod systems;
+mod trimming;

@@ -1,4 +1,4 @@
-//! A sweep remembers where each rig's joints are and takes short cuts for simple keys. The model
+//! Posing all rigs gives each a lane, and takes short cuts for simple keys. The model
 //! for it is evaluating each node alone, which does neither.
 
 use tierra_core::{
@@ -75,6 +75,7 @@ fn a_sweep_stores_what_each_joint_gives_alone_whatever_happens_to_the_rigs() {
     for (seed, level) in (0..6).zip(SimdLevel::available().collect::<Vec<_>>().repeat(6)) {
         let (mut world, mut random) = (world_with(1 + seed % 2), Random::new(seed as u64));
         world.set_simd(level).unwrap();
+        world.set_animation_lod(None);
         let prefabs: Vec<_> = (0..5).map(|name| rig(&mut random, name)).collect();
         let (mut snapshot, mut compared) = (Snapshot::new(), 0);
         for frame in 0..50 {

@@ -4,16 +4,14 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::context::Player;
+use super::{context::Player, schedule::Span};
 use crate::{
-    animation::sample::{Running, TrackTarget},
+    animation::{
+        clip::Clip,
+        sample::{Running, TrackTarget},
+    },
     base::id::Kind,
 };
-
-/// When the cosmetic clock moves, its rigs are marked for the sweep one by one, so that a simulated
-/// crowd is not sampled again in a frame with no step. Marking costs more for each rig than
-/// sampling all does, so it is done only if at most one in this many animators is a cosmetic rig.
-const ANIMATORS_PER_MARKED_RIG: usize = 8;
 
 impl Player<'_> {
     /// Makes one pass over the entities of one kind. Markers and wraps are looked for only if anyone
@@ -40,50 +38,36 @@ impl Player<'_> {
         if kind == Kind::Simulated && self.hierarchy.is_interpolating() {
             self.mark_jumps_since(before);
         }
+        let animation = &mut *self.animation;
+        let is_rig = |index| animation.rigs.get(index).is_some();
+        let moves_rigs = !animation.rigs.is_empty()
+            && (kind == Kind::Simulated || animation.animated(kind).any(is_rig));
+        animation.moved |= delta > 0 && moves_rigs;
         self.lend(
             |state| &mut state.visits,
             |player, visits| {
-                if delta > 0 {
-                    player.outdate_poses(kind, visits);
-                }
-                player.list_visits(kind, is_heard, visits);
+                player.list_visits(kind, before, is_heard, visits);
                 player.pass(kind, visits, before, is_heard);
             },
         );
     }
 
-    /// Has the next sweep sample the rigs whose clock has moved. `rigs` is scratch.
-    fn outdate_poses(&mut self, kind: Kind, rigs: &mut Vec<u32>) {
-        let animation = &mut *self.animation;
-        if animation.moved || kind == Kind::Simulated || animation.rigs.is_empty() {
-            return animation.moved |= !animation.rigs.is_empty();
-        }
-        // With a level of detail a sweep samples no rig anyway, and marking one would make the
-        // renderer compute its bounds again.
-        let most = match animation.lod {
-            Some(_) => 0,
-            None => animation.animators.presence.len() / ANIMATORS_PER_MARKED_RIG,
-        };
-        let is_rig = |&index: &u32| animation.rigs.get(index).is_some();
-        rigs.clear();
-        rigs.extend(animation.animated(kind).filter(is_rig).take(most + 1));
-        match rigs.len() > most {
-            true => animation.moved = true,
-            false => rigs.iter().for_each(|&rig| self.repose(rig)),
-        }
-    }
-
     /// Lists the entities that a pass has to look at.
-    fn list_visits(&mut self, kind: Kind, is_heard: bool, visits: &mut Vec<u32>) {
-        let animation = &mut *self.animation;
-        visits.clear();
-        if is_heard {
-            visits.extend(animation.animated(kind));
-        } else {
-            animation.watched[kind as usize].sort();
-            visits.extend(animation.watched[kind as usize].iter());
+    fn list_visits(&mut self, kind: Kind, before: i64, is_heard: bool, visits: &mut Vec<u32>) {
+        let (animation, schedule) =
+            (&mut *self.animation, &mut self.state.schedules[kind as usize]);
+        let pass = Span { first: before, last: animation.clocks()[kind as usize] };
+        let watched = &mut animation.watched[kind as usize];
+        if schedule.is_outdated_by(self.assets.kind_revision::<Clip>(), is_heard) {
+            let pages = animation.animators.presence.masks();
+            let pages = pages.filter(|&(page, _)| Kind::of_page(page) == kind);
+            pages.for_each(|(page, mask)| watched.insert_page(page, &mask));
         }
-        animation.watched[kind as usize].clear();
+        schedule.wake(pass, watched);
+        watched.sort();
+        visits.clear();
+        visits.extend(watched.iter());
+        watched.clear();
     }
 
     /// `before` is what the clock read before this pass.
@@ -102,7 +86,7 @@ impl Player<'_> {
                         player.begin(index);
                         writes.gather(player.animation, player.assets, index, |_| true);
                     }
-                    is_busy
+                    true
                 });
                 player.apply_writes(kind, writes);
             },
@@ -110,10 +94,21 @@ impl Player<'_> {
         visits.iter().for_each(|&index| self.conclude(index));
         for &index in &*visits {
             self.solve_ik(index);
-            let animation = &mut *self.animation;
-            let is_busy = animation.animators.get(index).is_some_and(|a| a.needs_passes());
-            animation.set_watched(index, is_busy);
+            self.plan_next_visit(index, is_heard);
         }
+    }
+
+    fn plan_next_visit(&mut self, index: u32, is_heard: bool) {
+        let animator = self.animation.animators.get(index);
+        let is_busy = animator.is_some_and(|animator| animator.needs_passes());
+        if let Some(animator) = animator.filter(|_| !is_busy) {
+            let clock = self.animation.clock(index);
+            let spans =
+                animator.playbacks.iter().map(|it| it.quiet_span(self.assets, clock, is_heard));
+            let quiet = spans.fold(Span::ALL, Span::and);
+            self.state.schedules[Kind::of(index) as usize].set(index, quiet);
+        }
+        self.animation.set_watched(index, is_busy);
     }
 
     /// Raises the events for the markers and wraps that this pass has crossed.
@@ -126,9 +121,7 @@ impl Player<'_> {
             else {
                 break;
             };
-            if running.head.is_paused()
-                || !is_heard && running.extras.as_ref().is_none_or(|e| e.fired.is_none())
-            {
+            if running.head.is_paused() || !is_heard && !running.has_once_markers() {
                 continue;
             }
             let fired = running.crossings(root, &*self.assets, clocks, |event| {

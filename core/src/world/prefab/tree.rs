@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use super::by_node::ByNode;
 use crate::{
     base::{id::Entity, math::Transform},
     ecs::{
@@ -43,7 +44,7 @@ pub(crate) fn template_of(nodes: Vec<TemplateNode>) -> Arc<Template> {
 }
 
 /// The values of one component type, by node.
-pub(super) trait NodeValues: Any + Send + Sync {
+pub(super) trait NodeValues: ByNode + Any + Send + Sync {
     /// Gives the first so many `nodes` of each instance their values.
     fn insert_into(&self, instances: Chunks<'_, Entity>, nodes: u32, components: &mut Components);
     fn insert_one(&self, node: u32, entity: Entity, components: &mut Components);
