@@ -15,8 +15,6 @@ mod gamepad;
 mod inspector;
 #[cfg(feature = "netcode")]
 pub mod netcode;
-#[cfg(feature = "physics")]
-pub mod physics;
 
 pub use app::{App, AppContext, AppError, OrbitCamera, Plugin, PluginResult};
 #[cfg(feature = "egui")]
@@ -30,6 +28,8 @@ pub use tierra_addons::actions;
 #[cfg(feature = "gamepad-state")]
 pub use tierra_addons::gamepads;
 pub use tierra_addons::input;
+#[cfg(feature = "physics")]
+pub use tierra_addons::physics;
 #[cfg(feature = "sound")]
 pub use tierra_addons::sound;
 #[cfg(feature = "spatial")]

@@ -1,8 +1,9 @@
 //! Tierra's add-ons, each behind a cargo feature. They use only the public API of `tierra-core`, as
 //! [an add-on of yours](tierra_core::Addon) does.
 //!
-//! Every world of a program that links this crate has them. Their methods on a `World` come from
-//! traits, such as `WorldSpatial`, which the [`prelude`] brings into scope.
+//! Every world of a program that links this crate has them, except physics, which
+//! `Rapier::install` adds. Their methods on a `World` come from traits, such as `WorldSpatial`,
+//! which the [`prelude`] brings into scope.
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
@@ -14,6 +15,8 @@ mod scratch;
 pub mod gamepads;
 #[cfg(feature = "input")]
 pub mod input;
+#[cfg(feature = "physics")]
+pub mod physics;
 #[cfg(feature = "sound")]
 pub mod sound;
 #[cfg(feature = "spatial")]

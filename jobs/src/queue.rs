@@ -1,6 +1,6 @@
 use std::ops::{Deref, DerefMut};
 
-use crossbeam::queue::ArrayQueue;
+use crossbeam_queue::ArrayQueue;
 
 /// Collects what parallel jobs produce and gives it back in job order, whichever finished first.
 ///

@@ -12,7 +12,8 @@ use super::{
 /// Rigid-body physics for a world, by rapier.
 ///
 /// ```
-/// use tierra::{Body, BodyKind, Collider, ColliderShape, Rapier, Timing, Transform, World};
+/// use tierra_addons::physics::{Body, BodyKind, Collider, ColliderShape, Rapier};
+/// use tierra_core::{Timing, Transform, World};
 ///
 /// let mut world = World::new();
 /// Rapier::install(&mut world, None)?;
