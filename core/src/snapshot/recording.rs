@@ -142,7 +142,7 @@ impl<I: Saved> Recording<I> {
         let file: Recording<Blob> =
             RECORDING.unpack(&container::read(path.as_ref())?, version_1)?;
         let read = Values { blobs: &file.inputs, ..Values::default() }.read();
-        Ok(file.with_inputs(read.map_err(|fault| SaveError::changed(Self::input_name(), fault))?.0))
+        Ok(file.with_inputs(read.map_err(|fault| SaveError::changed(Self::input_name(), fault))?))
     }
 
     fn input_name() -> &'static str {

@@ -6,7 +6,7 @@ use std::{
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::hash::hash;
+use super::hash::hash_rarely;
 use crate::ecs::component::short_name;
 
 /// What snapshots and save files need of a type. Any type with these traits has it.
@@ -54,6 +54,19 @@ pub(crate) struct TypeInfo {
     pub fields: Vec<Field>,
 }
 
+impl TypeInfo {
+    #[inline(never)]
+    fn add_field(
+        &mut self,
+        name: &'static str,
+        value_type: TypeId,
+        type_path: &'static str,
+        access: Arc<dyn FieldAccess>,
+    ) {
+        self.fields.push(Field { name, value_type, type_name: short_name(type_path), access });
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Field {
     pub name: &'static str,
@@ -84,14 +97,14 @@ impl<T: Any, F: Any + Serialize> FieldAccess for Accessors<T, F> {
     }
 
     fn differs(&self, first: &dyn Any, second: &dyn Any) -> bool {
-        let [first, second] =
-            [first, second].map(|owner| self.0(owner.downcast_ref().expect(OWNER)));
-        values_differ(first, second)
+        let get = |owner| self.0(<dyn Any>::downcast_ref(owner).expect(OWNER));
+        values_differ(get(first), get(second))
     }
 }
 
+#[inline(never)]
 pub(crate) fn values_differ<T: Serialize>(first: &T, second: &T) -> bool {
-    hash(0, first).ok() != hash(0, second).ok()
+    hash_rarely(first).ok() != hash_rarely(second).ok()
 }
 
 impl<T: Any> Description<T> {
@@ -120,13 +133,8 @@ impl<T: Any> Description<T> {
         get: fn(&T) -> &F,
         get_mut: fn(&mut T) -> &mut F,
     ) -> Self {
-        let (value_type, type_name) = (TypeId::of::<F>(), short_name(type_name::<F>()));
-        self.info.fields.push(Field {
-            name,
-            value_type,
-            type_name,
-            access: Arc::new(Accessors(get, get_mut)),
-        });
+        let access = Arc::new(Accessors(get, get_mut));
+        self.info.add_field(name, TypeId::of::<F>(), type_name::<F>(), access);
         self
     }
 }

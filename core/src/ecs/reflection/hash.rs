@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use super::{
     mismatch::Mismatch,
-    walk::{Group, Scalar, Sink, Walk},
+    walk::{Group, Scalar, Sink, Walk, walk_erased},
 };
 use crate::base::{
     id::{Entity, Kind},
@@ -16,10 +16,16 @@ pub(crate) fn hash<T: Serialize + ?Sized>(seed: u64, value: &T) -> Result<u64, M
     value.serialize(Walk(&mut hasher)).map(|()| hasher.finish())
 }
 
+/// [`hash`] for saves and diffs, which do not need a copy of it inlined.
+#[inline(never)]
+pub(crate) fn hash_rarely<T: Serialize>(value: &T) -> Result<u64, Mismatch> {
+    hash(0, value)
+}
+
 /// [`hash`] that also depends on the names, order and widths of the value's fields.
 pub(crate) fn fingerprint<T: Serialize>(value: &T) -> Result<u64, Mismatch> {
-    let mut hasher = ValueHasher::<true>::new(0);
-    value.serialize(Walk(&mut hasher)).map(|()| hasher.finish())
+    let mut sink = Fingerprinter { hasher: ValueHasher::new(0), unordered: Vec::new() };
+    walk_erased(value, &mut sink).map(|()| sink.hasher.finish())
 }
 
 /// Packs numbers into whole words before it hashes them.
@@ -62,7 +68,6 @@ impl<const LAYOUT: bool> ValueHasher<LAYOUT> {
 }
 
 impl<const LAYOUT: bool> Sink for ValueHasher<LAYOUT> {
-    const HUMAN_READABLE: bool = false;
     /// The state before the group, and the sum of the items' hashes.
     type Items = (Self, u64);
 
@@ -139,5 +144,57 @@ impl<const LAYOUT: bool> Sink for ValueHasher<LAYOUT> {
     fn end_unordered(&mut self, (before, sum): (Self, u64)) {
         *self = before;
         self.push(sum, 64);
+    }
+}
+
+/// Keeps the open unordered groups itself, so that it can be [erased](walk_erased).
+struct Fingerprinter {
+    hasher: ValueHasher<true>,
+    unordered: Vec<(ValueHasher<true>, u64)>,
+}
+
+const BEGUN: &str = "a group begins before it ends";
+
+impl Sink for Fingerprinter {
+    type Items = ();
+
+    fn scalar(&mut self, scalar: Scalar<'_>) {
+        self.hasher.scalar(scalar);
+    }
+
+    fn some(&mut self) {
+        self.hasher.some();
+    }
+
+    fn variant(&mut self, owner: &'static str, index: u32, name: &'static str) {
+        self.hasher.variant(owner, index, name);
+    }
+
+    fn field(&mut self, owner: &'static str, name: &'static str) {
+        self.hasher.field(owner, name);
+    }
+
+    fn skipped_field(&mut self) {
+        self.hasher.skipped_field();
+    }
+
+    fn begin(&mut self, group: Group) {
+        self.hasher.begin(group);
+    }
+
+    fn end(&mut self, group: Group, count: usize) {
+        self.hasher.end(group, count);
+    }
+
+    fn begin_unordered(&mut self) {
+        self.unordered.push(self.hasher.begin_unordered());
+    }
+
+    fn end_item(&mut self, (): &mut ()) {
+        self.hasher.end_item(self.unordered.last_mut().expect(BEGUN));
+    }
+
+    fn end_unordered(&mut self, (): ()) {
+        self.hasher.end_unordered(self.unordered.pop().expect(BEGUN));
     }
 }

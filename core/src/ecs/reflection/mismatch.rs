@@ -13,6 +13,7 @@ struct Parts {
 
 impl Mismatch {
     #[cold]
+    #[inline(never)]
     pub fn new(cause: impl Display) -> Self {
         Mismatch(Box::new(Parts { path: Vec::new(), cause: cause.to_string() }))
     }
@@ -27,8 +28,10 @@ impl Mismatch {
     }
 
     /// The same fault, seen from the value that has this field or variant.
-    pub fn within(mut self, part: impl Display) -> Self {
-        self.0.path.push(part.to_string());
+    #[cold]
+    #[inline(never)]
+    pub fn within(mut self, part: &str) -> Self {
+        self.0.path.push(part.into());
         self
     }
 
@@ -57,6 +60,7 @@ impl serde::de::Error for Mismatch {
         Self::new(cause)
     }
 
+    #[cold]
     fn missing_field(field: &'static str) -> Self {
         Self::new(
             "the file lacks it; give it `#[serde(default)]`, or `#[serde(alias)]` if it was renamed",
@@ -66,6 +70,7 @@ impl serde::de::Error for Mismatch {
 }
 
 impl From<minicbor::decode::Error> for Mismatch {
+    #[cold]
     fn from(error: minicbor::decode::Error) -> Self {
         Self::new(error)
     }

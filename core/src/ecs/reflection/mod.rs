@@ -11,7 +11,7 @@ pub(crate) mod walk;
 
 pub use describe::{Description, Saved};
 pub(crate) use describe::{TypeInfo, values_differ};
-pub(crate) use hash::{fingerprint, hash};
+pub(crate) use hash::{fingerprint, hash, hash_rarely};
 pub(crate) use mismatch::Mismatch;
 pub(crate) use property::Root;
 pub use property::{Property, PropertyError};

@@ -35,11 +35,21 @@ pub(crate) enum Group {
     Variant,
 }
 
+impl Group {
+    #[inline(always)]
+    pub fn of_struct(name: &str, fields: usize) -> Group {
+        if (name, fields) == ("Entity", 2) { Group::Entity } else { Group::Struct }
+    }
+}
+
 pub(crate) trait Sink {
-    const HUMAN_READABLE: bool;
     /// What is kept of the items of an unordered group until it ends.
     type Items;
 
+    #[inline]
+    fn is_human_readable(&self) -> bool {
+        false
+    }
     fn scalar(&mut self, scalar: Scalar<'_>);
     /// The next value is inside an option.
     fn some(&mut self);
@@ -53,23 +63,32 @@ pub(crate) trait Sink {
     fn end_unordered(&mut self, items: Self::Items);
 }
 
-pub(crate) struct Walk<'a, S>(pub &'a mut S);
+pub(crate) struct Walk<'a, S: ?Sized>(pub &'a mut S);
 
 type Done = Result<(), Mismatch>;
+
+/// All the sinks that come this way share one compiled walk of each type.
+pub(crate) fn walk_erased<T: Serialize>(
+    value: &T,
+    sink: &mut (dyn Sink<Items = ()> + 'static),
+) -> Done {
+    value.serialize(Walk(sink))
+}
 
 /// serde tells a `HashSet` from a `Vec` by nothing but the type that it asks to have collected.
 #[inline(always)]
 fn is_hash_table<I>() -> bool {
     let name = type_name::<I>();
     // These two are settled when compiling, so the usual lists pay nothing.
-    if name.starts_with("&alloc::") || name.starts_with("&[") {
-        return false;
-    }
+    !name.starts_with("&alloc::") && !name.starts_with("&[") && names_hash_table(name)
+}
+
+fn names_hash_table(name: &str) -> bool {
     let path = name.split('<').next().unwrap_or(name);
     path.contains("::hash::") || path.contains("hashbrown::")
 }
 
-impl<'a, S: Sink> Walk<'a, S> {
+impl<'a, S: Sink + ?Sized> Walk<'a, S> {
     #[inline(always)]
     fn scalar(self, scalar: Scalar<'_>) -> Done {
         self.0.scalar(scalar);
@@ -100,7 +119,7 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'a, S: Sink> Serializer for Walk<'a, S> {
+impl<'a, S: Sink + ?Sized> Serializer for Walk<'a, S> {
     type Ok = ();
     type Error = Mismatch;
     type SerializeSeq = Open<'a, S>;
@@ -205,8 +224,7 @@ impl<'a, S: Sink> Serializer for Walk<'a, S> {
 
     #[inline(always)]
     fn serialize_struct(self, owner: &'static str, len: usize) -> Result<Open<'a, S>, Mismatch> {
-        let group = if (owner, len) == ("Entity", 2) { Group::Entity } else { Group::Struct };
-        Ok(self.open(group, owner, false))
+        Ok(self.open(Group::of_struct(owner, len), owner, false))
     }
 
     #[inline]
@@ -223,7 +241,9 @@ impl<'a, S: Sink> Serializer for Walk<'a, S> {
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Done {
         let mut list = self.open(Group::List, "", is_hash_table::<I>());
-        items.into_iter().try_for_each(|item| list.item(&item))?;
+        for item in items {
+            list.item(&item)?;
+        }
         list.close().map(drop)
     }
 
@@ -240,12 +260,12 @@ impl<'a, S: Sink> Serializer for Walk<'a, S> {
 
     #[inline]
     fn is_human_readable(&self) -> bool {
-        S::HUMAN_READABLE
+        self.0.is_human_readable()
     }
 }
 
 /// A group that has begun.
-pub(crate) struct Open<'a, S: Sink> {
+pub(crate) struct Open<'a, S: Sink + ?Sized> {
     sink: &'a mut S,
     group: Group,
     owner: &'static str,
@@ -253,7 +273,7 @@ pub(crate) struct Open<'a, S: Sink> {
     items: Option<S::Items>,
 }
 
-impl<'a, S: Sink> Open<'a, S> {
+impl<'a, S: Sink + ?Sized> Open<'a, S> {
     #[inline(always)]
     fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
         value.serialize(Walk(&mut *self.sink))?;
@@ -276,7 +296,7 @@ impl<'a, S: Sink> Open<'a, S> {
 
 macro_rules! groups {
     ($($trait:ident, $end:expr, { $($methods:tt)* })*) => {$(
-        impl<S: Sink> ser::$trait for Open<'_, S> {
+        impl<S: Sink + ?Sized> ser::$trait for Open<'_, S> {
             type Ok = ();
             type Error = Mismatch;
 

@@ -1,4 +1,7 @@
-use super::common::{Entity, Handle, Quat, Vec3, frozen};
+use super::{
+    common::{Entity, Handle, Quat, Vec3},
+    layout::{Frozen, Layout, frozen},
+};
 
 pub type MaterialValues = Vec<((Handle, u8), Sample)>;
 

@@ -1,8 +1,7 @@
-use serde::{Deserialize, Serialize, Serializer};
-
 use super::{
     animation::{Easing, PlaybackId},
-    common::{Entity, Layers, Vec2, Vec3, frozen},
+    common::{Entity, Layers, Vec2, Vec3},
+    layout::{Frozen, Layout, frozen},
 };
 
 pub type Completions = Vec<(PlaybackId, Owner, String)>;
@@ -98,22 +97,10 @@ frozen! {
     }
 }
 
-#[derive(Deserialize)]
-enum Constant {
-    Bool(bool),
-    Number(f64),
-    Text(String),
-    Floats(Vec<f32>),
-}
+enum Constant {}
 
-/// In a format that says what each value is, a constant goes without its variant.
-impl Serialize for Constant {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Constant::Bool(value) => value.serialize(serializer),
-            Constant::Number(value) => value.serialize(serializer),
-            Constant::Text(text) => text.serialize(serializer),
-            Constant::Floats(floats) => floats.serialize(serializer),
-        }
+impl Frozen for Constant {
+    fn layout() -> Layout {
+        Layout::Untagged(&[bool::layout, f64::layout, String::layout, Vec::<f32>::layout])
     }
 }

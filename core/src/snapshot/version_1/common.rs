@@ -1,11 +1,4 @@
-/// Declares frozen structs and enums.
-macro_rules! frozen {
-    ($($item:item)*) => {$(
-        #[derive(serde::Serialize, serde::Deserialize)]
-        $item
-    )*};
-}
-pub(super) use frozen;
+use super::layout::{Frozen, Layout, frozen};
 
 pub type Handle = u64;
 pub type Layers = u32;
@@ -15,6 +8,5 @@ pub type Quat = [f32; 4];
 
 frozen! {
     pub struct Entity { index: u32, generation: u32 }
-    pub struct Duration { secs: u64, nanos: u32 }
     pub struct Random { state: u64 }
 }

@@ -1,4 +1,7 @@
-use super::common::{Handle, Layers, Vec2, Vec3, frozen};
+use super::{
+    common::{Handle, Layers, Vec2, Vec3},
+    layout::{Frozen, Layout, frozen},
+};
 
 frozen! {
     struct Color { r: f32, g: f32, b: f32, a: f32 }

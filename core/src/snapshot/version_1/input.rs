@@ -1,4 +1,7 @@
-use super::common::{Vec2, frozen};
+use super::{
+    common::Vec2,
+    layout::{Frozen, Layout, frozen},
+};
 
 frozen! {
     pub struct KeyEvent { key: String, down: bool }

@@ -10,9 +10,15 @@ mod common;
 mod file;
 mod graphics;
 mod input;
+mod layout;
+mod rewrite;
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use self::{
+    layout::{Frozen, Part},
+    rewrite::rewrite,
+};
 use super::{
     SaveError,
     asset_names::{self, AssetRecord},
@@ -87,7 +93,7 @@ fn read_type(saved: file::Type) -> Option<Type> {
         file::Role::Resource => Role::Resource,
         file::Role::Event => Role::Event,
     };
-    let (rewrite, mut unseen) = (rewriter(&saved.name), saved.backlogs);
+    let (layout, mut unseen) = (layout_of(&saved.name), saved.backlogs);
     let (mut values, mut entities, mut steps) = (Vec::new(), Vec::new(), Vec::new());
     for (position, (key, bytes)) in (0..).zip(&saved.values) {
         let mut bytes = &bytes[..];
@@ -99,11 +105,11 @@ fn read_type(saved: file::Type) -> Option<Type> {
             bytes = rest;
         }
         entities.extend((role == Role::Component).then_some(*key));
-        let Some(rewrite) = rewrite else {
+        let Some(layout) = layout else {
             values.push(Blob(bytes.into()));
             continue;
         };
-        let (value, mut rest) = rewrite(bytes)?;
+        let (value, mut rest) = rewrite(layout, bytes)?;
         if role == Role::Event {
             let step;
             (step, rest) = from_postcard(rest)?;
@@ -111,45 +117,37 @@ fn read_type(saved: file::Type) -> Option<Type> {
         }
         values.push(rest.is_empty().then_some(value)?);
     }
-    let (readers, listed) = (unnamed(unseen), rewrite.is_none().then_some(saved.fields));
+    let (readers, listed) = (unnamed(unseen), layout.is_none().then_some(saved.fields));
     Some(Type { role, name: saved.name, version: 0, values, entities, steps, readers, listed })
 }
 
-/// Gives a value by name, and the bytes that follow it.
-type Rewrite = fn(&[u8]) -> Option<(Blob, &[u8])>;
-
-fn rewrite<Frozen: Serialize + DeserializeOwned>(bytes: &[u8]) -> Option<(Blob, &[u8])> {
-    let (value, rest) = from_postcard::<Frozen>(bytes)?;
-    Some((Blob(encode(&value).ok()?), rest))
-}
-
 /// `None` for a type that a game or a plug-in registered.
-fn rewriter(name: &str) -> Option<Rewrite> {
+fn layout_of(name: &str) -> Option<Part> {
     Some(match name {
-        "Graphic" => rewrite::<graphics::Graphic>,
-        "Light" => rewrite::<graphics::Light>,
-        "Camera" => rewrite::<graphics::Camera>,
-        "Environment" => rewrite::<graphics::Environment>,
-        "Bounds" => rewrite::<graphics::Bounds>,
-        "Unpickable" => rewrite::<()>,
-        "MorphWeights" => rewrite::<Vec<f32>>,
-        "AttachedClips" => rewrite::<animation::AttachedClips>,
-        "MarkerReached" => rewrite::<animation::MarkerReached>,
-        "PlaybackWrapped" => rewrite::<animation::PlaybackWrapped>,
-        "PlaybackEnded" => rewrite::<animation::PlaybackEnded>,
-        "RootMoved" => rewrite::<animation::RootMoved>,
-        "tierra::MaterialValues" => rewrite::<animation::MaterialValues>,
-        "tierra::Rig" => rewrite::<animation::Rig>,
-        "tierra::Animator" => rewrite::<animation::Animator>,
-        "ActionState" | "tierra::Name" => rewrite::<String>,
-        "tierra::Completions" => rewrite::<binding::Completions>,
-        "tierra::Bindings" => rewrite::<binding::Bindings>,
-        "Firing" => rewrite::<binding::Firing>,
-        "KeyEvent" => rewrite::<input::KeyEvent>,
-        "PointerEvent" => rewrite::<input::PointerEvent>,
-        "tierra::GamepadEvent" => rewrite::<input::GamepadEvent>,
-        "Random" => rewrite::<common::Random>,
-        "WillDespawn" => rewrite::<common::Entity>,
+        "Graphic" => graphics::Graphic::layout,
+        "Light" => graphics::Light::layout,
+        "Camera" => graphics::Camera::layout,
+        "Environment" => graphics::Environment::layout,
+        "Bounds" => graphics::Bounds::layout,
+        "Unpickable" => <()>::layout,
+        "MorphWeights" => <Vec<f32>>::layout,
+        "AttachedClips" => animation::AttachedClips::layout,
+        "MarkerReached" => animation::MarkerReached::layout,
+        "PlaybackWrapped" => animation::PlaybackWrapped::layout,
+        "PlaybackEnded" => animation::PlaybackEnded::layout,
+        "RootMoved" => animation::RootMoved::layout,
+        "tierra::MaterialValues" => animation::MaterialValues::layout,
+        "tierra::Rig" => animation::Rig::layout,
+        "tierra::Animator" => animation::Animator::layout,
+        "ActionState" | "tierra::Name" => String::layout,
+        "tierra::Completions" => binding::Completions::layout,
+        "tierra::Bindings" => binding::Bindings::layout,
+        "Firing" => binding::Firing::layout,
+        "KeyEvent" => input::KeyEvent::layout,
+        "PointerEvent" => input::PointerEvent::layout,
+        "tierra::GamepadEvent" => input::GamepadEvent::layout,
+        "Random" => common::Random::layout,
+        "WillDespawn" => common::Entity::layout,
         _ => return None,
     })
 }

@@ -4,6 +4,7 @@
 mod builtin;
 mod conversion;
 pub(crate) mod encoding;
+mod prototype;
 mod register;
 mod stored;
 mod table;

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::{
     conversion::Conversion,
     encoding::{Decoded, Values},
-    stored::{StoredColumn, StoredEvents, StoredResource},
+    stored::{Stored, StoredColumn, StoredEvents, StoredResource},
     table::{Registry, RegistryError, Role},
 };
 use crate::{
@@ -23,6 +23,7 @@ use crate::{
 
 type Function<A, R> = Arc<dyn Fn(&mut World, A) -> R + Send + Sync>;
 
+/// For the core's own types.
 impl Registry {
     pub fn add_component<T: Saved>(
         &mut self,
@@ -37,21 +38,21 @@ impl Registry {
         description: Description<T>,
         column: fn(&mut World) -> &mut Column<T>,
     ) -> Result<(), RegistryError> {
-        self.add(description, Role::Component, StoredColumn::new(column))
+        self.add(description, Role::Component, StoredColumn::new(column), Values::decode_own::<T>)
     }
 
     pub fn add_resource<T: Saved>(
         &mut self,
         description: Description<T>,
     ) -> Result<(), RegistryError> {
-        self.add(description, Role::Resource, StoredResource::<T>(None))
+        self.add(description, Role::Resource, StoredResource::<T>(None), Values::decode_own::<T>)
     }
 
     pub fn add_event<E: Saved + Event>(
         &mut self,
         description: Description<E>,
     ) -> Result<(), RegistryError> {
-        self.add(description, Role::Event, StoredEvents::<E>(Vec::new()))
+        self.add(description, Role::Event, StoredEvents::<E>(Vec::new()), Values::decode_own::<E>)
     }
 }
 
@@ -62,7 +63,8 @@ impl World {
         &mut self,
         description: Description<T>,
     ) -> Result<(), RegistryError> {
-        self.edit_registry(|registry| registry.add_component(description))
+        let empty = StoredColumn::<T>::new(|world| world.components.column_mut());
+        self.register_as(description, Role::Component, empty)
     }
 
     /// Does for a resource what [`World::register_component`] does for a component.
@@ -70,7 +72,7 @@ impl World {
         &mut self,
         description: Description<T>,
     ) -> Result<(), RegistryError> {
-        self.edit_registry(|registry| registry.add_resource(description))
+        self.register_as(description, Role::Resource, StoredResource::<T>(None))
     }
 
     /// Makes the events that a step's systems have yet to read part of snapshots.
@@ -78,7 +80,16 @@ impl World {
         &mut self,
         description: Description<E>,
     ) -> Result<(), RegistryError> {
-        self.edit_registry(|registry| registry.add_event(description))
+        self.register_as(description, Role::Event, StoredEvents::<E>(Vec::new()))
+    }
+
+    fn register_as<T: Saved>(
+        &mut self,
+        description: Description<T>,
+        role: Role,
+        empty: impl Stored,
+    ) -> Result<(), RegistryError> {
+        self.edit_registry(|registry| registry.add(description, role, empty, Values::decode::<T>))
     }
 
     /// Lets paths and diffs go on into fields of this type.

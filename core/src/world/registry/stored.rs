@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::encoding::{Blob, Decoded, Mismatch, Sampler, Values, fingerprint, hash};
+use super::encoding::{Blob, Decoded, Mismatch, Sampler, fingerprint, hash};
 use crate::{
     base::id::{ID_PAGE, IdSet, IdTable},
     ecs::{
@@ -48,10 +48,9 @@ pub(crate) trait Stored: Any + Send + Sync {
         sampler: &mut Sampler,
     ) -> Result<(), Mismatch>;
     fn encode(&self) -> Result<Vec<(StoredAt, Blob)>, Mismatch>;
-    fn decode(&self, values: &Values<'_>) -> Result<Decoded, Mismatch>;
-    /// The fingerprint of each of some [decoded](Stored::decode) values.
+    /// The fingerprint of each of some decoded values.
     fn fingerprints(&self, decoded: &Decoded) -> Result<Vec<u64>, Mismatch>;
-    /// Puts [decoded](Stored::decode) values, each given by its position, in their places.
+    /// Puts decoded values, each given by its position, in their places.
     fn fill(&mut self, decoded: &Decoded, places: &[(StoredAt, usize)]);
     /// The key of the first value that differs from `other`'s, and the path of the field if both
     /// have one.
@@ -62,21 +61,29 @@ pub(crate) trait Stored: Any + Send + Sync {
 /// The methods that are the same for every way of keeping a `$type`.
 macro_rules! decoding {
     ($type:ty) => {
-        fn decode(&self, values: &Values<'_>) -> Result<Decoded, Mismatch> {
-            let (values, steps) = values.read::<$type>()?;
-            Ok(Decoded { values: Box::new(values), steps })
-        }
-
         fn fingerprints(&self, decoded: &Decoded) -> Result<Vec<u64>, Mismatch> {
-            decoded.as_slice::<$type>().iter().map(fingerprint).collect()
+            let values = decoded.as_slice::<$type>();
+            try_each(values.len(), &|at| fingerprint(&values[at]))
         }
     };
+}
+
+/// Compiled once for all registered types, as `collect` would not be.
+fn try_each<R>(
+    count: usize,
+    make: &dyn Fn(usize) -> Result<R, Mismatch>,
+) -> Result<Vec<R>, Mismatch> {
+    (0..count).map(make).collect()
 }
 
 fn encode_all<'a, T: Saved>(
     values: impl Iterator<Item = (u32, &'a T)>,
 ) -> Result<Vec<(StoredAt, Blob)>, Mismatch> {
-    values.map(|(key, value)| Ok((StoredAt { key, step: 0 }, Blob::of(value)?))).collect()
+    let mut encoded = Vec::new();
+    for (key, value) in values {
+        encoded.push((StoredAt { key, step: 0 }, Blob::of(value)?));
+    }
+    Ok(encoded)
 }
 
 fn first_difference<'a, T: Saved>(
@@ -91,7 +98,10 @@ fn first_difference<'a, T: Saved>(
                     return Some((key, Some(reflection.differing_field(a, b))));
                 }
             }
-            (a, b) => return a.into_iter().chain(b).map(|(key, _)| (key, None)).min(),
+            (a, b) => {
+                let keys = [a.map(|a| a.0), b.map(|b| b.0)];
+                return keys.into_iter().flatten().min().map(|key| (key, None));
+            }
         }
     }
 }
@@ -297,7 +307,7 @@ impl<E: Saved + Event> Stored for StoredEvents<E> {
 
     fn encode(&self) -> Result<Vec<(StoredAt, Blob)>, Mismatch> {
         let encode = |&(key, ref event, step)| Ok((StoredAt { key, step }, Blob::of(event)?));
-        self.0.iter().map(encode).collect()
+        try_each(self.0.len(), &|at| encode(&self.0[at]))
     }
 
     decoding!(E);

@@ -6,10 +6,10 @@ use std::{
     sync::Arc,
 };
 
-use super::{conversion::Conversion, stored::Stored};
+use super::{conversion::Conversion, encoding::Decode, prototype::Prototype, stored::Stored};
 use crate::ecs::{
     component::short_name,
-    reflection::{Description, Reflection, Root},
+    reflection::{Description, Reflection, Root, TypeInfo},
 };
 
 /// Why something could not be registered or called.
@@ -53,8 +53,7 @@ pub(crate) struct Entry {
     pub key: TypeId,
     pub role: Role,
     pub name: &'static str,
-    /// Holds nothing; it knows the type.
-    pub empty: Arc<dyn Stored>,
+    pub empty: Prototype,
 }
 
 #[derive(Clone, Default)]
@@ -72,17 +71,25 @@ pub(crate) struct Registry {
 
 impl Registry {
     pub fn add_type<T: Any>(&mut self, description: Description<T>) -> Result<(), RegistryError> {
-        let (key, name) = (TypeId::of::<T>(), description.info.name);
+        self.add_info(TypeId::of::<T>(), type_name::<T>(), description.info)
+    }
+
+    fn add_info(
+        &mut self,
+        key: TypeId,
+        type_path: &'static str,
+        info: TypeInfo,
+    ) -> Result<(), RegistryError> {
+        let TypeInfo { name, version, .. } = info;
         if self.reflection.types.iter().any(|(&other, info)| other != key && info.name == name) {
             return Err(RegistryError::NameTaken(name));
         } else if let Some(old) = self.reflection.types.get(&key).filter(|old| old.name != name) {
-            return Err(RegistryError::Renamed(short_name(type_name::<T>()), old.name));
+            return Err(RegistryError::Renamed(short_name(type_path), old.name));
         }
-        let version = description.info.version;
         if self.conversion(name, version).is_some() {
             return Err(RegistryError::SameVersion(name, version));
         }
-        self.reflection.types.insert(key, description.info);
+        self.reflection.types.insert(key, info);
         Ok(())
     }
 
@@ -91,18 +98,24 @@ impl Registry {
         description: Description<T>,
         role: Role,
         empty: impl Stored,
+        decode: Decode,
     ) -> Result<(), RegistryError> {
         let (key, name) = (TypeId::of::<T>(), description.info.name);
         self.add_type(description)?;
+        self.add_entry(Entry { key, role, name, empty: Prototype::new(Arc::new(empty), decode) });
+        Ok(())
+    }
+
+    fn add_entry(&mut self, entry: Entry) {
+        let Entry { key, role, name, .. } = entry;
         if self.position(key, role).is_none() {
-            self.entries.push(Entry { key, role, name, empty: Arc::new(empty) });
+            self.entries.push(entry);
             match role {
                 Role::Component => self.reflection.add_root(name, key, Root::Component(key)),
                 Role::Resource => self.reflection.add_root(name, key, Root::Resource(key)),
                 Role::Event => {}
             }
         }
-        Ok(())
     }
 
     pub fn position(&self, key: TypeId, role: Role) -> Option<usize> {

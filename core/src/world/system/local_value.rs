@@ -60,7 +60,7 @@ impl LocalValue {
 
     pub(super) fn decode<T: Saved>(blob: &Blob) -> Result<LocalValue, Mismatch> {
         let values = Values { blobs: std::slice::from_ref(blob), ..Values::default() };
-        Ok(LocalValue(Box::new(values.read::<T>()?.0.remove(0))))
+        Ok(LocalValue(Box::new(values.read::<T>()?.remove(0))))
     }
 }
 

@@ -1,12 +1,14 @@
 //! Reads CBOR into a type that may have changed since it was written. Fields and variants are
 //! matched by name, and a number is taken only by a type that holds it exactly.
+//!
+//! A generic method is compiled again for each type that is read, along with every method of the
+//! visitor that it names. So each names as few as it can, and leaves the rest to plain functions.
 
 use std::collections::BTreeMap;
 
 use minicbor::{Decoder, data::Type};
 use serde::de::{
-    self, Deserialize, DeserializeSeed, Deserializer, Visitor,
-    value::{BorrowedStrDeserializer, MapDeserializer},
+    self, Deserialize, DeserializeSeed, Deserializer, Visitor, value::BorrowedStrDeserializer,
 };
 
 use super::{
@@ -52,11 +54,16 @@ impl<'de> Reader<'de> {
 
     pub fn read<T: Deserialize<'de>>(&mut self) -> Result<T, Mismatch> {
         let value = T::deserialize(&mut *self)?;
-        let is_whole = self.cbor.position() == self.cbor.input().len();
-        is_whole.then_some(value).ok_or_else(|| Mismatch::new("there are bytes after the value"))
+        self.finish()?;
+        Ok(value)
     }
 
-    #[inline]
+    fn finish(&self) -> Result<(), Mismatch> {
+        let is_whole = self.cbor.position() == self.cbor.input().len();
+        is_whole.then_some(()).ok_or_else(|| Mismatch::new("there are bytes after the value"))
+    }
+
+    #[inline(never)]
     fn next(&mut self) -> Result<Token<'de>, Mismatch> {
         self.wrappers = 0;
         token::next(&mut self.cbor)
@@ -66,7 +73,7 @@ impl<'de> Reader<'de> {
         token::next(&mut self.cbor.clone())
     }
 
-    #[inline]
+    #[inline(never)]
     fn is_at_end(&self) -> Result<bool, Mismatch> {
         Ok(self.cbor.datatype()? == Type::Break)
     }
@@ -79,45 +86,78 @@ impl<'de> Reader<'de> {
         Ok(self)
     }
 
-    fn nested<R>(
-        &mut self,
-        read: impl FnOnce(&mut Self) -> Result<R, Mismatch>,
-    ) -> Result<R, Mismatch> {
+    /// The caller takes one from `depth` when it has read what is inside.
+    fn descend(&mut self) -> Result<&mut Self, Mismatch> {
         if self.depth == MAX_DEPTH {
             return Err(Mismatch::new(format_args!("it nests more than {MAX_DEPTH} deep")));
         }
         self.depth += 1;
-        let value = read(self);
+        Ok(self)
+    }
+
+    /// Leaves the list or map whose items made `value`.
+    fn close<R>(&mut self, value: Result<R, Mismatch>) -> Result<R, Mismatch> {
         self.depth -= 1;
+        if value.is_ok() {
+            self.read_end()?;
+        }
         value
     }
 
-    /// Reads the items of a list or a map that has begun, and its end.
-    fn group<R>(
-        &mut self,
-        read: impl FnOnce(&mut Self) -> Result<R, Mismatch>,
-    ) -> Result<R, Mismatch> {
-        let value = self.nested(read)?;
+    #[inline(never)]
+    fn read_end(&mut self) -> Result<(), Mismatch> {
         let is_whole = self.next()? == Token::End;
-        is_whole.then_some(value).ok_or_else(|| Mismatch::new("the file has more items than fit"))
+        is_whole.then_some(()).ok_or_else(|| Mismatch::new("the file has more items than fit"))
+    }
+
+    fn text(&mut self, text: &'de str) -> &'de str {
+        self.last_name = text;
+        self.texts.and_then(|texts| texts.get(text)).map_or(text, String::as_str)
+    }
+
+    /// Takes the token that starts an option, if the value has one.
+    fn option_token(&mut self) -> Result<Option<Token<'de>>, Mismatch> {
+        let is_marked = matches!(self.cbor.datatype()?, Type::Null | Type::Tag)
+            && matches!(self.peek()?, Token::None | Token::Some);
+        is_marked.then(|| self.next()).transpose()
     }
 
     fn read_struct<V: Visitor<'de>>(&mut self, name: &str, to: V) -> Result<V::Value, Mismatch> {
         match self.next()? {
-            Token::Map => self.group(|reader| to.visit_map(Fields(reader, ""))),
-            Token::Unit => no_fields(to),
+            Token::Map => {
+                let value = to.visit_map(Fields(Some(self.descend()?), ""));
+                self.close(value)
+            }
+            Token::Unit => to.visit_map(Fields(None, "")),
             // serde would fill the fields in their present order.
-            Token::List => Err(Mismatch::new(format_args!(
-                "the file has a tuple or list, which does not name the fields of `{name}`; register a conversion"
-            ))),
-            token => self.visit(token, to),
+            Token::List => Err(unnamed_fields(name)),
+            token => self.visit_single(token, to),
         }
     }
 
+    #[inline]
     fn visit<V: Visitor<'de>>(&mut self, token: Token<'de>, to: V) -> Result<V::Value, Mismatch> {
+        let value = match token {
+            Token::List => to.visit_seq(Items(self.descend()?)),
+            Token::Map => to.visit_map(Entries(self.descend()?, None)),
+            _ => return self.visit_single(token, to),
+        };
+        self.close(value)
+    }
+
+    /// For any token but the start of a list or a map.
+    fn visit_single<V: Visitor<'de>>(
+        &mut self,
+        token: Token<'de>,
+        to: V,
+    ) -> Result<V::Value, Mismatch> {
         match token {
             Token::None => to.visit_none(),
-            Token::Some => self.nested(|reader| to.visit_some(reader)),
+            Token::Some => {
+                let value = to.visit_some(self.descend()?);
+                self.depth -= 1;
+                value
+            }
             Token::Unit => to.visit_unit(),
             Token::Bool(value) => to.visit_bool(value),
             Token::Number(Number::Unsigned(value)) => match value.try_into() {
@@ -130,26 +170,23 @@ impl<'de> Reader<'de> {
             },
             Token::Number(Number::F32(value)) => to.visit_f32(value),
             Token::Number(Number::F64(value)) => to.visit_f64(value),
-            Token::Text(text) => {
-                self.last_name = text;
-                let other = self.texts.and_then(|texts| texts.get(text));
-                to.visit_borrowed_str(other.map_or(text, String::as_str))
-            }
+            Token::Text(text) => to.visit_borrowed_str(self.text(text)),
             Token::Bytes(bytes) => to.visit_borrowed_bytes(bytes),
-            Token::List => self.group(|reader| to.visit_seq(Items(reader))),
-            Token::Map => self.group(|reader| to.visit_map(Entries(reader, None))),
-            Token::End => Err(Mismatch::new("a value is missing")),
+            Token::List | Token::Map | Token::End => Err(Mismatch::new("a value is missing")),
         }
     }
 }
 
-fn no_fields<'de, V: Visitor<'de>>(to: V) -> Result<V::Value, Mismatch> {
-    to.visit_map(MapDeserializer::new(std::iter::empty::<((), ())>()))
+#[cold]
+fn unnamed_fields(name: &str) -> Mismatch {
+    Mismatch::new(format_args!(
+        "the file has a tuple or list, which does not name the fields of `{name}`; register a conversion"
+    ))
 }
 
 macro_rules! as_written {
     ($($method:ident($($type:ty),*))*) => {$(
-        #[inline]
+        #[inline(never)]
         fn $method<V: Visitor<'de>>(self, $(_: $type,)* to: V) -> Result<V::Value, Mismatch> {
             let token = self.next()?;
             self.visit(token, to)
@@ -159,7 +196,7 @@ macro_rules! as_written {
 
 macro_rules! floats {
     ($($method:ident $exact:ident $visit:ident $type:literal;)*) => {$(
-        #[inline]
+        #[inline(never)]
         fn $method<V: Visitor<'de>>(self, to: V) -> Result<V::Value, Mismatch> {
             match self.next()? {
                 Token::Number(number) => match number.$exact() {
@@ -206,11 +243,14 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, to: V) -> Result<V::Value, Mismatch> {
-        match self.cbor.datatype()? {
-            Type::Null | Type::Tag if matches!(self.peek()?, Token::None | Token::Some) => {
-                self.deserialize_unit(to)
+        match self.option_token()? {
+            None => to.visit_some(self.unwrap()?),
+            Some(Token::None) => to.visit_none(),
+            Some(_) => {
+                let value = to.visit_some(self.descend()?);
+                self.depth -= 1;
+                value
             }
-            _ => to.visit_some(self.unwrap()?),
         }
     }
 
@@ -264,10 +304,13 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     ) -> Result<V::Value, Mismatch> {
         match self.next()? {
             Token::Text(name) => to.visit_enum(Variant { name, contents: None }),
-            Token::Map => self.group(|reader| {
-                let name = <&str>::deserialize(&mut *reader)?;
-                to.visit_enum(Variant { name, contents: Some(reader) })
-            }),
+            Token::Map => {
+                let value = match <&str>::deserialize(self.descend()?) {
+                    Ok(name) => to.visit_enum(Variant { name, contents: Some(self) }),
+                    Err(fault) => Err(fault),
+                };
+                self.close(value)
+            }
             token => self.visit(token, to),
         }
     }
@@ -278,12 +321,11 @@ struct Items<'a, 'de>(&'a mut Reader<'de>);
 impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {
     type Error = Mismatch;
 
-    #[inline]
     fn next_element_seed<T: DeserializeSeed<'de>>(
         &mut self,
         seed: T,
     ) -> Result<Option<T::Value>, Mismatch> {
-        (!self.0.is_at_end()?).then(|| seed.deserialize(&mut *self.0)).transpose()
+        if self.0.is_at_end()? { Ok(None) } else { seed.deserialize(&mut *self.0).map(Some) }
     }
 }
 
@@ -320,8 +362,22 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
     }
 }
 
-/// The entries of a struct, with the last name.
-struct Fields<'a, 'de>(&'a mut Reader<'de>, &'de str);
+/// The entries of a struct, unless it was saved with none, and the last name.
+struct Fields<'a, 'de>(Option<&'a mut Reader<'de>>, &'de str);
+
+impl Fields<'_, '_> {
+    /// Reads the next name, and says whether there was one.
+    #[inline(never)]
+    fn advance(&mut self) -> Result<bool, Mismatch> {
+        let Some(reader) = &mut self.0 else { return Ok(false) };
+        if reader.cbor.datatype()? == Type::Break {
+            return Ok(false);
+        }
+        self.1 = reader.cbor.str()?;
+        reader.last_name = self.1;
+        Ok(true)
+    }
+}
 
 impl<'de> de::MapAccess<'de> for Fields<'_, 'de> {
     type Error = Mismatch;
@@ -330,16 +386,15 @@ impl<'de> de::MapAccess<'de> for Fields<'_, 'de> {
         &mut self,
         seed: K,
     ) -> Result<Option<K::Value>, Mismatch> {
-        if self.0.is_at_end()? {
+        if !self.advance()? {
             return Ok(None);
         }
-        self.1 = self.0.cbor.str()?;
-        self.0.last_name = self.1;
         seed.deserialize(BorrowedStrDeserializer::new(self.1)).map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Mismatch> {
-        seed.deserialize(&mut *self.0).map_err(|fault| fault.within(self.1))
+        let reader = self.0.as_deref_mut().expect("a value follows its key");
+        seed.deserialize(reader).map_err(|fault| fault.within(self.1))
     }
 }
 
@@ -391,7 +446,7 @@ impl<'de> de::VariantAccess<'de> for Variant<'_, 'de> {
         let name = self.name;
         match self.contents {
             Some(_) => self.read(|reader| reader.read_struct(name, to)),
-            None => no_fields(to).map_err(|fault| fault.within(self.name)),
+            None => to.visit_map(Fields(None, "")).map_err(|fault| fault.within(self.name)),
         }
     }
 }

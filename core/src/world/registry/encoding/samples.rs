@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
     Blob, Mismatch, fingerprint,
-    walk::{Group, Scalar, Sink, Walk},
+    walk::{Group, Scalar, Sink, walk_erased},
 };
 use crate::base::{
     asset::handles_serialised_by,
@@ -35,15 +35,21 @@ pub(crate) struct Sampler {
 impl Sampler {
     /// Keeps `value` if it has anything that the samples lack.
     pub fn offer<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<(), Mismatch> {
-        let before = self.seen.len() + self.handles.len();
-        self.place = 0;
-        let (walked, handles) = handles_serialised_by(|| value.serialize(Walk(&mut *self)));
-        self.handles.extend(handles);
-        walked?;
-        if self.seen.len() + self.handles.len() > before {
+        if self.has_news(&|sink| walk_erased(value, sink))? {
             self.samples.push(Sample { value: Blob::of(value)?, fingerprint: fingerprint(value)? });
         }
         Ok(())
+    }
+
+    fn has_news(
+        &mut self,
+        walk: &dyn Fn(&mut Self) -> Result<(), Mismatch>,
+    ) -> Result<bool, Mismatch> {
+        let before = self.seen.len() + self.handles.len();
+        self.place = 0;
+        let (walked, handles) = handles_serialised_by(|| walk(self));
+        self.handles.extend(handles);
+        walked.map(|()| self.seen.len() + self.handles.len() > before)
     }
 
     fn note(&mut self, what: u64) {
@@ -52,7 +58,6 @@ impl Sampler {
 }
 
 impl Sink for Sampler {
-    const HUMAN_READABLE: bool = false;
     type Items = ();
 
     fn scalar(&mut self, scalar: Scalar<'_>) {

@@ -7,7 +7,8 @@ use serde::{
     de::{self, DeserializeOwned},
 };
 
-use super::{Mismatch, encode, hash, read::Reader};
+use super::{Mismatch, encode, read::Reader};
+use crate::ecs::reflection::hash_rarely;
 
 /// One encoded value. It is decoded apart from its file, once its type is known.
 #[derive(Clone, Debug)]
@@ -20,7 +21,7 @@ impl Blob {
         let mut reader = Reader::new(&bytes);
         let again: T = reader.read()?;
         // Of the variants of an `untagged` enum, serde takes the first that fits.
-        if reader.buffered && hash(0, &again)? != hash(0, value)? {
+        if reader.buffered && hash_rarely(&again)? != hash_rarely(value)? {
             return Err(Mismatch::new("it would be read back as another value"));
         }
         Ok(Blob(bytes))

@@ -11,12 +11,11 @@ use crate::base::id::Entity;
 
 /// A value as CBOR, in the form that `docs/saves.md` describes.
 pub(crate) fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Mismatch> {
-    let mut writer =
-        Writer { cbor: Encoder::new(Vec::with_capacity(64)), options: 0, entity_start: None };
-    value.serialize(Walk(&mut writer)).map(|()| writer.cbor.into_writer())
+    let mut writer = Writer::new();
+    value.serialize(Walk(&mut writer)).map(|()| writer.finish())
 }
 
-struct Writer {
+pub(crate) struct Writer {
     cbor: Encoder<Vec<u8>>,
     /// How many options the next value is directly inside.
     options: u32,
@@ -24,15 +23,29 @@ struct Writer {
     entity_start: Option<usize>,
 }
 
+impl Writer {
+    pub fn new() -> Self {
+        Writer { cbor: Encoder::new(Vec::with_capacity(64)), options: 0, entity_start: None }
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        self.cbor.into_writer()
+    }
+}
+
 const GROWS: &str = "a vector takes any bytes";
 
 impl Sink for Writer {
-    /// serde reads `flatten`, `tag` and `untagged` through a buffer that claims to be.
-    const HUMAN_READABLE: bool = true;
     /// Where the first item starts, and where each ends.
     type Items = Vec<usize>;
 
+    /// serde reads `flatten`, `tag` and `untagged` through a buffer that claims to be.
     #[inline]
+    fn is_human_readable(&self) -> bool {
+        true
+    }
+
+    #[inline(never)]
     fn scalar(&mut self, scalar: Scalar<'_>) {
         let (cbor, options) = (&mut self.cbor, std::mem::take(&mut self.options));
         if matches!(scalar, Scalar::None | Scalar::Unit) {
@@ -62,10 +75,12 @@ impl Sink for Writer {
         self.scalar(Scalar::Text(name));
     }
 
+    #[inline(never)]
     fn field(&mut self, _: &'static str, name: &'static str) {
         self.scalar(Scalar::Text(name));
     }
 
+    #[inline(never)]
     fn begin(&mut self, group: Group) {
         self.options = 0;
         self.entity_start = (group == Group::Entity).then(|| self.cbor.writer().len());
