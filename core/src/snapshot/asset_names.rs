@@ -3,7 +3,7 @@
 //! An imported asset is called `file@HASH/folder/INDEX`. A new export changes the hash, and may
 //! change the index, but keeps the asset's label.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -75,8 +75,8 @@ pub(super) fn list(
     mentioned: impl IntoIterator<Item = u64>,
 ) -> Vec<AssetRecord> {
     let keys = needed.iter().copied().chain(mentioned);
-    let mut found: BTreeMap<_, _> =
-        keys.filter_map(|key| Some((key, assets.entry(key)?))).collect();
+    let mut found = BTreeMap::new();
+    found.extend(keys.filter_map(|key| Some((key, assets.entry(key)?))));
     let labelled = found.values().filter(|entry| entry.label.is_some());
     let folders: BTreeSet<&str> = labelled.map(|&entry| folder(&entry.name)).collect();
     if !folders.is_empty() {
@@ -142,13 +142,13 @@ impl Renames {
 }
 
 struct Search<'a> {
-    by_name: BTreeMap<(&'a str, String), Vec<&'a AssetEntry>>,
+    by_name: HashMap<(&'a str, String), Vec<&'a AssetEntry>>,
     /// By folder and label.
-    by_label: BTreeMap<(String, &'a str), Vec<&'a AssetEntry>>,
+    by_label: HashMap<(String, &'a str), Vec<&'a AssetEntry>>,
     /// The file's folders and labels.
-    old_labels: BTreeSet<(&'a str, &'a str)>,
+    old_labels: HashSet<(&'a str, &'a str)>,
     /// Each of the file's models with each model of the world that has a label in common with it.
-    related: BTreeSet<(Option<&'a str>, Option<&'a str>)>,
+    related: HashSet<(Option<&'a str>, Option<&'a str>)>,
 }
 
 impl<'a> Search<'a> {

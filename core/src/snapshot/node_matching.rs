@@ -1,6 +1,6 @@
 //! Pairs the nodes that a model had with those that it has now.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 use super::models::ModelNode;
 use crate::{base::math::trs::Trs, world::prefab::Tree};
@@ -48,7 +48,7 @@ pub(super) fn pair(old: &[ModelNode], tree: &Tree) -> Vec<Option<u32>> {
     for _ in 0..MAX_ROUNDS {
         let before = pairs.iter().flatten().count();
         for likeness in LIKENESSES {
-            let mut free = BTreeMap::<Key, VecDeque<u32>>::new();
+            let mut free = HashMap::<Key, VecDeque<u32>>::new();
             for (node, (parent, local)) in (0..).zip(&tree.nodes).filter(|n| !taken[n.0 as usize]) {
                 let name = tree.names.get(&node).map(|name| &**name);
                 if let Some(key) = likeness.key(name, Some(*parent), local.to_trs()) {

@@ -1,6 +1,10 @@
 //! Gives the switches, locals and unseen additions in a file to the systems that the game has now.
 
-use std::{any::TypeId, collections::BTreeMap, sync::Arc};
+use std::{
+    any::TypeId,
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -131,7 +135,7 @@ pub(super) fn fit(
         finish(locals)
     } else if let Some(BySystem(unseen)) = only::<UnseenChanges>(decoded) {
         let tracked = saved.iter().flat_map(|namesakes| &namesakes.tracked);
-        let tracked: BTreeMap<_, _> = tracked.map(|tracked| (&*tracked.key, tracked)).collect();
+        let tracked: HashMap<_, _> = tracked.map(|tracked| (&*tracked.key, tracked)).collect();
         for (key, changes) in std::mem::take(unseen) {
             let now = tracked.get(&*key).and_then(|tracked| tracked.present_key(world));
             unseen.extend(now.map(|key| (key, changes)));
