@@ -67,7 +67,7 @@ pub(crate) struct Walk<'a, S: ?Sized>(pub &'a mut S);
 
 type Done = Result<(), Mismatch>;
 
-/// All the sinks that come this way share one compiled walk of each type.
+/// A slow walk that compiles to little, as none of the sink is inlined into it.
 pub(crate) fn walk_erased<T: Serialize>(
     value: &T,
     sink: &mut (dyn Sink<Items = ()> + 'static),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
     Blob, Mismatch, fingerprint,
-    walk::{Group, Scalar, Sink, walk_erased},
+    walk::{Group, Scalar, Sink, Walk},
 };
 use crate::base::{
     asset::handles_serialised_by,
@@ -35,7 +35,8 @@ pub(crate) struct Sampler {
 impl Sampler {
     /// Keeps `value` if it has anything that the samples lack.
     pub fn offer<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<(), Mismatch> {
-        if self.has_news(&|sink| walk_erased(value, sink))? {
+        // Not erased: a recording does this in every step, and names are hashed when compiling.
+        if self.has_news(&|sink| value.serialize(Walk(sink)))? {
             self.samples.push(Sample { value: Blob::of(value)?, fingerprint: fingerprint(value)? });
         }
         Ok(())
