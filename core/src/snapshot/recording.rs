@@ -147,7 +147,7 @@ impl<I: Saved> Recording<I> {
         let file: Recording<Blob> =
             RECORDING.unpack(&container::read(path.as_ref())?, version_1)?;
         let read = Values { blobs: &file.inputs, ..Values::default() }.read();
-        Ok(file.with_inputs(read.map_err(|fault| SaveError::changed(Self::input_name(), fault))?.0))
+        Ok(file.with_inputs(read.map_err(|fault| SaveError::changed(Self::input_name(), fault))?))
     }
 
     /// Inputs may name entities, so a recording of version 1 has rigs get the ids that they got then.

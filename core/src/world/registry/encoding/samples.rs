@@ -35,15 +35,22 @@ pub(crate) struct Sampler {
 impl Sampler {
     /// Keeps `value` if it has anything that the samples lack.
     pub fn offer<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<(), Mismatch> {
-        let before = self.seen.len() + self.handles.len();
-        self.place = 0;
-        let (walked, handles) = handles_serialised_by(|| value.serialize(Walk(&mut *self)));
-        self.handles.extend(handles);
-        walked?;
-        if self.seen.len() + self.handles.len() > before {
+        // Not erased: a recording does this in every step, and names are hashed when compiling.
+        if self.has_news(&|sink| value.serialize(Walk(sink)))? {
             self.samples.push(Sample { value: Blob::of(value)?, fingerprint: fingerprint(value)? });
         }
         Ok(())
+    }
+
+    fn has_news(
+        &mut self,
+        walk: &dyn Fn(&mut Self) -> Result<(), Mismatch>,
+    ) -> Result<bool, Mismatch> {
+        let before = self.seen.len() + self.handles.len();
+        self.place = 0;
+        let (walked, handles) = handles_serialised_by(|| walk(self));
+        self.handles.extend(handles);
+        walked.map(|()| self.seen.len() + self.handles.len() > before)
     }
 
     fn note(&mut self, what: u64) {
@@ -52,7 +59,6 @@ impl Sampler {
 }
 
 impl Sink for Sampler {
-    const HUMAN_READABLE: bool = false;
     type Items = ();
 
     fn scalar(&mut self, scalar: Scalar<'_>) {
