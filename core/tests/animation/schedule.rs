@@ -1,6 +1,6 @@
 //! A pass visits only the playbacks that have something to do, and nobody can tell.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tierra_core::{
     Clip, Entity, Handle, Keys, LoopMode, MarkerReached, Playback, PlaybackEnded, PlaybackId,
