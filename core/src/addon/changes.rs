@@ -71,7 +71,7 @@ impl ChangeReader {
                 join: |world| world.components.column_mut::<T>().add_reader(Audience::Frame),
                 journal: |world| {
                     if TypeId::of::<T>() == TypeId::of::<Graphic>() {
-                        world.follow_appearances();
+                        world.send_redraws();
                     }
                     world.components.column_mut::<T>().journal()
                 },

@@ -110,12 +110,11 @@ impl<'w> Drawn<'w> {
     /// is listed from then on, even when empty.
     pub fn chunks<T: Component>(self) -> impl Iterator<Item = Chunk<'w, T>> {
         let (hierarchy, components) = (&self.world.scene.hierarchy, &self.world.components);
-        // Until the next propagation nobody knows which chunks an edit of an appearance concerns.
-        let appearances = components.column::<Appearance>().map(|column| column.values.revision);
-        let unseen = appearances.filter(|&now| now != self.world.appearances.seen).unwrap_or(0);
+        // Until the next propagation nobody knows which chunks an inherited look concerns, so all differ.
+        let unsent = self.world.unsent_redraws();
         components.column::<T>().into_iter().flat_map(move |column| {
             column.values.pages.iter().enumerate().filter_map(move |(index, page)| {
-                let revision = page.revision ^ unseen.reverse_bits();
+                let revision = page.revision ^ unsent.reverse_bits();
                 Some(Chunk {
                     index,
                     revision,

@@ -148,7 +148,7 @@ impl Mirror {
             self.readers = Readers::new(world);
         }
         let Readers { moves, edits, graphics, .. } = self.readers;
-        world.follow_appearances();
+        world.send_redraws();
         world.components.column_mut::<Graphic>().journal().take(graphics, &mut self.changed);
 
         if is_new_world {

@@ -17,6 +17,7 @@ mod local_look;
 mod observer_store;
 mod observers;
 mod properties;
+mod redraw;
 mod refusal;
 mod refuse;
 mod register;
@@ -114,7 +115,7 @@ pub struct World {
     strict_linking: bool,
     /// Rigs get an ordinary id for each node, as they did when a recording of version 1 was made.
     pub(crate) lists_rigs: bool,
-    appearances: local_look::Appearances,
+    redraws: redraw::Redraws,
     pub(crate) roots: Roots,
     id: WorldId,
     /// Scratch lists, kept for their memory.
@@ -148,7 +149,7 @@ impl World {
             strict_linking: false,
             lists_rigs: std::env::var_os("LISTS").is_some(), // TEMP
 
-            appearances: local_look::Appearances::default(),
+            redraws: redraw::Redraws::default(),
             roots: Roots::default(),
             id: WorldId::new(),
             spawned: Vec::new(),

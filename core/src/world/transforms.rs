@@ -108,7 +108,7 @@ impl World {
     /// does this before drawing. It changes no result, only what reading costs.
     pub fn propagate(&mut self) {
         profiling::scope!("propagate");
-        self.follow_appearances();
+        self.send_redraws();
         let Scene { hierarchy, animation, assets, .. } = &mut self.scene;
         let level = self.simd.1;
         animation.before_sweep(hierarchy, assets);

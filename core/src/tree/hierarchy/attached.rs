@@ -2,7 +2,6 @@
 //! evaluated when they are read.
 
 use super::tree::Hierarchy;
-use crate::base::id::IdSet;
 
 impl Hierarchy {
     /// Whether sweeps store no world matrix for the node.
@@ -22,10 +21,14 @@ impl Hierarchy {
         lineage.find(|&node| self.links.is_shared(node))
     }
 
-    /// Swaps `out`, which is empty, with the nodes that may hang from another joint than at the
-    /// last call.
-    pub fn take_reattached(&mut self, out: &mut IdSet) {
-        std::mem::swap(&mut self.reattached, out);
+    pub fn any_reattached(&self) -> bool {
+        !self.reattached.is_untouched()
+    }
+
+    /// Gives `visit` the nodes that may hang from another joint than at the last call.
+    pub fn drain_reattached(&mut self, visit: impl FnMut(u32)) {
+        self.reattached.iter().for_each(visit);
+        self.reattached.clear();
     }
 
     /// Keeps the local transforms of the attached nodes for [`Hierarchy::world_at_last_sweep`].
@@ -39,12 +42,16 @@ impl Hierarchy {
     pub(super) fn reattach(&mut self, top: u32) {
         let mut next = Some(top);
         while let Some(node) = next {
+            let is_attached =
+                self.links.parent(node).is_some_and(|parent| self.is_on_demand(parent));
             next = if self.links.is_shared(node) {
                 self.instances().mark_jump(node);
                 self.links.after_subtree(node, top)
+            } else if is_attached == self.is_attached(node) && self.reattached.contains(node) {
+                // Its subtree has been dealt with since the last sweep.
+                self.links.after_subtree(node, top)
             } else {
-                let parent = self.links.parent(node);
-                self.attached.set(node, parent.is_some_and(|parent| self.is_on_demand(parent)));
+                self.attached.set(node, is_attached);
                 self.reattached.insert(node);
                 // Its previous matrix is relative to something else.
                 if self.store.keeps_previous() {
