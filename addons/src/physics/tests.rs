@@ -119,7 +119,9 @@ fn version_1_tells_its_contacts_while_rapier_can_read_it() {
     Rapier::install(&mut world, None).unwrap();
     world.assets_mut().insert("rock", tierra_core::Mesh::sphere(3));
     world.register_removed("Tally");
-    world.load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/saves/version-1/physics.save")).unwrap();
+    world
+        .load(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/saves/version-1/physics.save"))
+        .unwrap();
     let state = world.resource::<State>().unwrap();
     assert_eq!((state.touching.len(), state.touching_is_unknown), (1, false));
 }

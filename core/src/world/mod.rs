@@ -18,6 +18,7 @@ mod observer_store;
 mod observers;
 mod properties;
 mod redraw;
+mod redraw_store;
 mod refusal;
 mod refuse;
 mod register;
@@ -115,7 +116,7 @@ pub struct World {
     strict_linking: bool,
     /// Rigs get an ordinary id for each node, as they did when a recording of version 1 was made.
     pub(crate) lists_rigs: bool,
-    redraws: redraw::Redraws,
+    redraws: redraw_store::Redraws,
     pub(crate) roots: Roots,
     id: WorldId,
     /// Scratch lists, kept for their memory.
@@ -147,9 +148,9 @@ impl World {
             tracking: None,
             addons: Vec::new(),
             strict_linking: false,
-            lists_rigs: std::env::var_os("LISTS").is_some(), // TEMP
+            lists_rigs: false,
 
-            redraws: redraw::Redraws::default(),
+            redraws: redraw_store::Redraws::default(),
             roots: Roots::default(),
             id: WorldId::new(),
             spawned: Vec::new(),

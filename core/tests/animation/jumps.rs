@@ -189,8 +189,11 @@ fn a_joint_that_jumps_rides_on_its_moving_rig() {
     stage.play(&[0.0, 10.0], cycle);
     stage.world.play(stage.root, Tween::new("Transform.translation.z", 40.0, 2.0)).unwrap();
     stage.halfway(21);
-    let drawn = stage.world.drawn_transform(stage.node).unwrap().translation;
-    assert_near(drawn.into(), [0.0, 0.0, 19.5]);
+    // It is sampled at the drawn time, so it is just short of its wrap, and then just past it.
+    for want in [[9.75, 0.0, 19.5], [0.25, 0.0, 20.5]] {
+        assert_near(stage.world.drawn_transform(stage.node).unwrap().translation.into(), want);
+        stage.halfway(1);
+    }
 }
 
 #[test]

@@ -176,10 +176,15 @@ pub fn of_size(units: usize, seed: u64, threads: usize) -> World {
 /// A hash of what is derived from the state: every simulated entity's world transform and
 /// visibility.
 pub fn derived(world: &mut World) -> u64 {
+    let all: Vec<Entity> =
+        world.query_all::<Entity>().iter().filter(|it| !it.is_cosmetic()).collect();
+    derived_of(world, &all)
+}
+
+pub fn derived_of(world: &mut World, entities: &[Entity]) -> u64 {
     world.set_animation_lod(None);
     world.propagate();
-    let all = world.query::<Entity, ()>().unwrap();
-    let words = all.iter().filter(|entity| !entity.is_cosmetic()).flat_map(|entity| {
+    let words = entities.iter().flat_map(|&entity| {
         bits(world.stored_transform(entity).unwrap())
             .into_iter()
             .chain([world.is_visible(entity).into()])

@@ -60,7 +60,10 @@ fn results(world: &mut World, root: Entity) -> impl Iterator<Item = u64> + use<>
     let mut floats = Vec::new();
     world.morph_weights(nodes[3.min(nodes.len() - 1)], &mut floats);
     floats.push(world.get::<Light>(root).unwrap().intensity);
-    let swept = game::derived(world);
+    // A rig's nodes come first, as they did when the hashes were pinned.
+    let mut all: Vec<Entity> = world.query_all::<Entity>().iter().collect();
+    all.sort_by_key(|&entity| world.place_in_rig(entity).is_none());
+    let swept = game::derived_of(world, &all);
     for (&node, read) in nodes.iter().zip(read) {
         assert_eq!(bits(world.stored_transform(node).unwrap()), bits(read));
     }

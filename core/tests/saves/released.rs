@@ -36,6 +36,25 @@ fn a_recording_of_version_1_replays_all_its_inputs() {
 }
 
 #[test]
+fn rigs_that_a_recording_of_version_1_spawns_get_the_ids_that_they_got_then() {
+    let recording = Recording::<Input>::load(file("version-1/village.recording")).unwrap();
+    let (mut world, prefab) = (village::empty(), village::villager());
+    let spawned = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let log = spawned.clone();
+    let spawn = move |world: &mut tierra_core::World| {
+        let root = world.spawn_prefab(&prefab, tierra_core::Transform::IDENTITY).unwrap();
+        *log.lock().unwrap() =
+            world.rig_nodes(root).unwrap().iter().map(|node| node.index()).collect();
+    };
+    world.add_system(tierra_core::Phase::AfterStep, spawn).unwrap();
+    let are_consecutive = || spawned.lock().unwrap().is_sorted_by(|a: &u32, b| a + 1 == *b);
+    recording.replay(&mut world).unwrap();
+    assert!(are_consecutive() && world.check_invariants().is_ok());
+    world.step();
+    assert!(!are_consecutive(), "after the replay, rigs share their nodes again");
+}
+
+#[test]
 fn the_bindings_of_version_1_are_read_from_ron() {
     let mut world = village::new();
     let gate = village::named(&mut world, "gate");

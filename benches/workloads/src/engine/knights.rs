@@ -10,9 +10,9 @@ use tierra_core::{
 
 use super::{
     battle::Session,
-    setup::{Error, Setup},
+    setup::{Error, Setup, stored_position},
 };
-use crate::{CountingAllocator, Report, Timer, millis, phase, rss_mb, velocity};
+use crate::{Check, CountingAllocator, Report, Timer, millis, phase, rss_mb, velocity};
 
 const UNITS: usize = 20_000;
 const ROLLBACK: usize = 8;
@@ -54,10 +54,10 @@ pub fn run_units(setup: &Setup, kit: &Kit<'_>) -> Result<Report, Error> {
     world.add_prefab(kit.prefab)?;
     world.add_prefab(&sword)?;
 
-    let (empty, start) = (heap(), Instant::now());
+    let (empty, began) = (heap(), Instant::now());
     let last = spawn(&mut world, kit, count, sword.get(Prefab::ROOT).copied())?;
     world.propagate();
-    let spawn_ms = millis(start);
+    let spawn_ms = millis(began);
     world.step();
     let spawned = heap();
 
@@ -87,6 +87,8 @@ pub fn run_units(setup: &Setup, kit: &Kit<'_>) -> Result<Report, Error> {
     if !is_whole {
         return Err("the save file did not bring the units back".into());
     }
+    loaded.propagate();
+    report.check = Some(check(&loaded));
     report.state_hash = Some(loaded.checksum()?);
     report.extra.extend([
         ("spawn_ms", spawn_ms),
@@ -95,6 +97,20 @@ pub fn run_units(setup: &Setup, kit: &Kit<'_>) -> Result<Report, Error> {
         ("save_bytes", file.len() as f64),
     ]);
     Ok(report)
+}
+
+fn start(unit: usize) -> Vec3 {
+    Vec3::new((unit % 200) as f32 * 2.0, 0.0, (unit / 200) as f32 * 2.0)
+}
+
+/// Where each unit should be. They have their indices in the order in which they were spawned.
+fn check(world: &World) -> Check {
+    let (mut check, steps) = (Check::new(1e-4), world.time().step() as f64);
+    for (unit, (root, _)) in world.query_all::<(Entity, &Marching)>().iter().enumerate() {
+        let want = start(unit).as_dvec3() + Vec3::from(velocity(unit)).as_dvec3() * steps;
+        check.node(stored_position(world, root), Some(want.to_array()));
+    }
+    check
 }
 
 /// Returns the last node of the last unit.
@@ -110,7 +126,7 @@ fn spawn(
     };
     let clip = prefab.clips().iter().find(is_run).or(prefab.clips().first());
     for unit in 0..count {
-        let place = Transform::from_xyz((unit % 200) as f32 * 2.0, 0.0, (unit / 200) as f32 * 2.0);
+        let place = Transform::from_translation(start(unit));
         root = world.spawn_prefab(prefab, (place, Marching(velocity(unit).into())))?;
         if let Some(&clip) = clip {
             world.play(root, Playback::new(clip).looping(LoopMode::Cycle).phase(phase(unit)))?;
