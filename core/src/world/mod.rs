@@ -64,6 +64,7 @@ use crate::{
     animation::PlayerState,
     base::{
         asset::Assets,
+        asset::Merged,
         id::{Entity, IdSet},
         math::{SimdError, SimdLevel},
         time::{Counters, Random, Time},
@@ -119,6 +120,7 @@ pub struct World {
     redraws: redraw_store::Redraws,
     pub(crate) roots: Roots,
     id: WorldId,
+    merged: Merged,
     /// Scratch lists, kept for their memory.
     spawned: Vec<Entity>,
     pub(crate) dead: IdSet,
@@ -153,6 +155,7 @@ impl World {
             redraws: redraw_store::Redraws::default(),
             roots: Roots::default(),
             id: WorldId::new(),
+            merged: Merged::default(),
             spawned: Vec::new(),
             dead: IdSet::default(),
         };

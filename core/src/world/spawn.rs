@@ -1,13 +1,16 @@
 use super::World;
 use crate::{
-    animation::{Rig, RigNodes},
+    animation::Rig,
     base::{
-        asset::Assets,
+        asset::{Assets, Merged},
         id::{Entity, ID_PAGE, Kind, PageMask, split},
         math::Transform,
     },
     ecs::component::{Bundle, Target},
-    tree::hierarchy::{EntityError, Name, RigNode},
+    tree::{
+        hierarchy::{EntityError, Name, RigNode},
+        instances::index_of_node,
+    },
     world::prefab::Prefab,
 };
 
@@ -130,7 +133,8 @@ impl World {
     /// It is refused if another prefab has brought a [different](crate::Asset::same_as) asset under
     /// one of the same names. An asset that the game inserted itself takes the place of any prefab's.
     pub fn add_prefab(&mut self, prefab: &Prefab) -> Result<(), EntityError> {
-        self.edit_assets(|own| own.merge_checked(prefab.assets())).map_err(EntityError::AssetClash)
+        self.edit_assets(|own, merged| merged.merge(own, prefab.assets()))
+            .map_err(EntityError::AssetClash)
     }
 
     /// Names an entity, for [`Scene::find`](crate::Scene::find). Names need not be unique.
@@ -226,12 +230,12 @@ impl World {
 
     /// Adds those of a snapshot's `assets` that the world lacks.
     pub(crate) fn add_assets(&mut self, assets: &Assets) {
-        self.edit_assets(|own| own.bring_back(assets));
+        self.edit_assets(|own, _| own.bring_back(assets));
     }
 
-    fn edit_assets<R>(&mut self, edit: impl FnOnce(&mut Assets) -> R) -> R {
+    fn edit_assets<R>(&mut self, edit: impl FnOnce(&mut Assets, &mut Merged) -> R) -> R {
         let before = self.scene.assets.table_revision();
-        let result = edit(&mut self.scene.assets);
+        let result = edit(&mut self.scene.assets, &mut self.merged);
         if self.scene.assets.table_revision() != before {
             self.scene.animation.clips_may_change();
         }
@@ -254,10 +258,14 @@ impl World {
             let first =
                 template.map_or(root, |it| self.scene.hierarchy.spawn_shared(root.index(), it));
             let rig = Rig::of_shared(first, prefab.len(), prefab.skeleton());
-            out.extend(RigNodes::new(root, Some(&rig)).iter().skip(1));
-            for nodes in out[start + 1..].chunks(ID_PAGE) {
-                let (page, at) = split(nodes[0].index());
-                self.share_values(page, &PageMask::run(at, nodes.len()));
+            for node in (1..prefab.len()).step_by(ID_PAGE) {
+                let (index, len) =
+                    (index_of_node(first.index(), node as u32), ID_PAGE.min(prefab.len() - node));
+                out.extend(
+                    (index..index + len as u32).map(|index| Entity::new(index, first.generation())),
+                );
+                let (page, at) = split(index);
+                self.share_values(page, &PageMask::run(at, len));
             }
             self.scene.animation.rigs.insert(root.index(), rig);
         } else {

@@ -252,6 +252,16 @@ impl Clip {
         self.blocks.get(block).and_then(Option::as_deref).unwrap_or(&NONE)
     }
 
+    /// Asks for the memory that sampling all transforms at `time` will need.
+    #[inline]
+    pub(crate) fn request_keys(&self, time: f32) {
+        for groups in self.blocks.iter().flatten() {
+            for (group, width) in groups.iter().zip([3, 4, 3]) {
+                group.as_ref().inspect(|group| group.request(time, width));
+            }
+        }
+    }
+
     /// What its groups drive, in the order of their rows.
     pub(crate) fn parts(&self) -> impl Iterator<Item = Part> {
         let blocks = (0..self.blocks.len()).filter(|&block| self.blocks[block].is_some());

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::base::math::{
     lanes::{LANES, Real, Row, load_rows},
+    shared::prefetch,
     trs::{ROTATION, SCALE, TRANSLATION},
 };
 
@@ -84,7 +85,9 @@ pub(crate) struct Segment<'a> {
 pub(crate) struct Cursor<'a> {
     times: &'a [f32],
     index: usize,
-    fraction: f32,
+    /// In every lane. From one float, the compiler multiplies whole vectors whose other lanes hold anything,
+    /// and denormals there are slow.
+    fraction: Row,
 }
 
 impl Group {
@@ -153,7 +156,7 @@ impl Group {
 
     #[inline(always)]
     pub(crate) fn segment(&self, time: f32) -> Segment<'_> {
-        let Cursor { index, fraction, .. } = self.locate(time);
+        let (index, fraction) = self.locate(time);
         let Ends { before, after, is_gentle } = self.segments[index];
         let (before, after) = (&self.rows[before as usize..], &self.rows[after as usize..]);
         Segment {
@@ -170,26 +173,43 @@ impl Group {
     /// The segment at `time`, if the values lie on straight lines or short arcs between keys that
     /// all lanes share. `cursor` must be new, or last have been used for the same `time`.
     #[inline(always)]
-    pub(crate) fn simple_segment<'a, const N: usize>(
+    pub(crate) fn simple_segment<'a: 'c, 'c, const N: usize>(
         &'a self,
         time: f32,
-        cursor: &mut Cursor<'a>,
-    ) -> Option<SimpleSegment<'a, N>> {
+        cursor: &'c mut Cursor<'a>,
+    ) -> Option<SimpleSegment<'c, N>> {
         if !self.is_uniform {
             return None;
         }
         let varies = !self.times.is_empty();
         if varies && !std::ptr::eq(cursor.times, &*self.times) {
-            *cursor = self.locate(time);
+            let (index, fraction) = self.locate(time);
+(cursor.times, cursor.index) = (&self.times, index);
+cursor.fraction.0.fill(fraction);
         }
         let Ends { before, after, is_gentle } =
             self.segments[if varies { cursor.index } else { 0 }];
         let values = |keys: u32| self.rows[keys as usize + 1..].first_chunk().filter(|_| is_gentle);
-        Some(SimpleSegment { from: values(before)?, to: values(after)?, fraction: cursor.fraction })
+        Some(SimpleSegment {
+            from: values(before)?,
+            to: values(after)?,
+            fraction: &cursor.fraction,
+        })
     }
 
+    /// Asks for the memory of the keys around `time`, if they are evenly spaced, for a property of this `width`.
     #[inline(always)]
-    fn locate(&self, time: f32) -> Cursor<'_> {
+    pub(crate) fn request(&self, time: f32, width: usize) {
+        let guess = (time * self.rate) as u32 as usize + 1;
+        let Ends { before, after, .. } = self.segments[guess.min(self.segments.len() - 1)];
+        for keys in [before, after] {
+            self.rows[keys as usize + 1..].iter().take(width).for_each(prefetch);
+        }
+    }
+
+    /// The segment of `time`, and how far through it that is.
+    #[inline(always)]
+    fn locate(&self, time: f32) -> (usize, f32) {
         let times = &*self.times;
         let guess = ((time - times.first().unwrap_or(&0.0)) * self.rate) as u32 as usize;
         let index = match times.get(guess..guess + 2) {
@@ -200,7 +220,7 @@ impl Group {
             Some(&[start, end]) => (time - start) / (end - start),
             _ => 0.0,
         };
-        Cursor { times, index, fraction }
+        (index, fraction)
     }
 }
 
@@ -258,7 +278,7 @@ impl Segment<'_> {
 pub(crate) struct SimpleSegment<'a, const N: usize> {
     from: &'a [Row; N],
     to: &'a [Row; N],
-    fraction: f32,
+    fraction: &'a Row,
 }
 
 impl<const N: usize> SimpleSegment<'_, N> {
@@ -268,7 +288,7 @@ impl<const N: usize> SimpleSegment<'_, N> {
         if std::ptr::eq(self.from, self.to) {
             return from;
         }
-        let (to, u) = (load_rows(like, self.to, first), like.splat(self.fraction));
+        let (to, u) = (load_rows(like, self.to, first), like.load(self.fraction, first));
         if N == 4 { short_slerp(from, to, u) } else { mix(from, to, u) }
     }
 }

@@ -165,11 +165,12 @@ impl<'a> Sampler<'a> {
         [group, theirs]: [&'a Group; QUICK_CLIPS],
         values: &mut [Row; N],
     ) -> Option<u16> {
-        let segment = group.simple_segment::<N>(self.clips[0].time, &mut self.cursors[0])?;
+        let [own_cursor, other_cursor] = &mut self.cursors;
+        let segment = group.simple_segment::<N>(self.clips[0].time, own_cursor)?;
         let mut second = None;
         if let (Some(Quick::Pair(fraction)), [_, other]) = (self.quick, self.clips) {
             let theirs = Some(theirs).filter(|theirs| theirs.lanes == group.lanes)?;
-            let segment = theirs.simple_segment::<N>(other.time, &mut self.cursors[1])?;
+            let segment = theirs.simple_segment::<N>(other.time, other_cursor)?;
             second = Some((segment, fraction));
         }
         let (like, lanes, width) = (Wide::zero(simd), group.lanes & self.wanted, S::f32s::LEN);

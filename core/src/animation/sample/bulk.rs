@@ -50,7 +50,7 @@ impl Poser for BulkPoser<'_> {
         }
     }
 
-    fn pose(&self, joints: &[JointSlots], page: &mut PagePose<'_, '_>) {
+    fn pose(&self, joints: &[JointSlots], page: &PagePose<'_>) {
         let (animation, mut clips) = (self.poses.animation, ActiveClips::new());
         let [mut rest, mut posed] = [[[Row::default(); 10]; 1]; 2];
         for joints in joints.chunk_by(|a, b| a.root == b.root) {

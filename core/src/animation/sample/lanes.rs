@@ -7,7 +7,12 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 use tierra_jobs::{FrameArenas, Pool, with_standard_floats};
 
-use super::{active_clip::ActiveClips, blocks::PoseBlocks, pose::Poses, running::Animator};
+use super::{
+    active_clip::{ActiveClip, ActiveClips},
+    blocks::PoseBlocks,
+    pose::Poses,
+    running::Animator,
+};
 use crate::{
     base::math::{
         lanes::{LANES, Real, Row, Wide},
@@ -66,6 +71,14 @@ impl Poses<'_> {
     }
 }
 
+/// Asks for the keys of the `next` rig. Clips that its neighbour plays too are likely to be in the cache.
+#[inline]
+fn request_new_keys(next: &[ActiveClip<'_>], neighbour: &[ActiveClip<'_>]) {
+    let is_new =
+        |active: &&ActiveClip<'_>| !neighbour.iter().any(|it| std::ptr::eq(it.clip, active.clip));
+    next.iter().filter(is_new).for_each(|active| active.clip.request_keys(active.time));
+}
+
 fn width<S: Simd>(_: S) -> usize {
     S::f32s::LEN
 }
@@ -75,10 +88,21 @@ impl<'a> LanePoser<'a> {
     /// has room for the local transforms of one rig for each lane of a vector, and of one more.
     fn pose_group(self, firsts: &[u32], scratch: &mut [LocalBlock], out: &mut [WorldBlock]) -> u16 {
         let rigs: [_; LANES] = std::array::from_fn(|lane| self.find_rig(*firsts.get(lane)?));
-        for running in rigs.iter().flatten().filter_map(|rig| rig.1).flat_map(|it| &it.playbacks) {
+        let playbacks =
+            || rigs.iter().flatten().filter_map(|rig| rig.1).flat_map(|it| &it.playbacks);
+        for running in playbacks() {
             prefetch(&running.source);
             prefetch(&running.head);
             prefetch(&running.layer);
+        }
+        playbacks()
+            .filter_map(|running| running.extras.as_deref())
+            .for_each(|extras| prefetch(&extras.blend_in));
+        let mut clips = std::array::from_fn::<_, LANES, _>(|_| ActiveClips::new());
+        for (rig, clips) in rigs.iter().zip(&mut clips) {
+            if let Some((shared, Some(animator))) = *rig {
+                self.poses.collect_clips((shared.instance.root, animator), |_| true, clips);
+            }
         }
         let (rest, locals) = scratch.split_at_mut(self.template.blocks.len());
         let (width, mut roots, mut computed) = (locals.len() / rest.len(), [Row::default(); 12], 0);
@@ -88,7 +112,8 @@ impl<'a> LanePoser<'a> {
                 (first..).zip(rigs.iter().zip(locals.chunks_mut(rest.len())))
             {
                 let Some((shared, animator)) = *rig else { continue };
-                is_scaled |= self.pose_locals(shared, animator, rest, locals);
+                request_new_keys(clips.get(lane + 1).map_or(&[], |next| next), &clips[lane]);
+                is_scaled |= self.pose_locals((shared, animator), &clips[lane], rest, locals);
                 let root = self
                     .hierarchy
                     .world_of(self.hierarchy.entity(shared.instance.root), &self.poses);
@@ -116,8 +141,8 @@ impl<'a> LanePoser<'a> {
     /// Says whether any scale may be other than the template's.
     fn pose_locals(
         self,
-        shared: SharedNode<'a>,
-        animator: Option<&'a Animator>,
+        (shared, animator): (SharedNode<'a>, Option<&'a Animator>),
+        clips: &[ActiveClip<'a>],
         scratch: &mut [LocalBlock],
         out: &mut [LocalBlock],
     ) -> bool {
@@ -130,12 +155,8 @@ impl<'a> LanePoser<'a> {
         } else {
             &self.template.blocks
         };
-        let mut clips = ActiveClips::new();
-        if let Some(animator) = animator {
-            self.poses.collect_clips((shared.instance.root, animator), |_| true, &mut clips);
-        }
         let drives_scale =
-            PoseBlocks { clips: &clips, first: 0, lanes: u16::MAX, rest }.run(self.level, out);
+            PoseBlocks { clips, first: 0, lanes: u16::MAX, rest }.run(self.level, out);
         let ruled = animator.filter(|animator| !animator.rules.is_empty());
         ruled.inspect(|animator| animator.apply_rules(0, rest, out));
         drives_scale || shared.has_own_locals() || ruled.is_some()
@@ -173,6 +194,8 @@ impl Compose<'_> {
                 }
             }
             for node in start.max(1)..links.len().min(start + width) {
+                // The next node's turn is too soon for its memory to come.
+                out.get(node + 3).into_iter().flatten().for_each(prefetch);
                 let (earlier, later) = out.split_at_mut(node - 1);
                 let parent = earlier
                     .get((links[node].parent as usize).wrapping_sub(1))

@@ -68,8 +68,9 @@ impl Animator {
 
     /// Whether it may pose the rig's root, which sweeps then have to do.
     pub fn poses_root(&self, assets: &Assets) -> bool {
-        let has_root =
-            |clip: &Clip| (0..3).any(|property| clip.transform_curve(0, property).is_some());
+        let has_root = |clip: &Clip| {
+            clip.transform_groups(0).iter().flatten().any(|group| group.lanes & 1 == 1)
+        };
         let mut posing = self.playbacks.iter().filter(|running| running.poses);
         posing.any(|running| running.source.clips(assets).any(|(_, clip)| has_root(clip)))
             || !self.rules.is_empty()

@@ -63,6 +63,9 @@ impl Clone for Animator {
     /// Copies into contents that nobody shares. So an animator that is edited in every step soon has
     /// its own in every snapshot, and allocates no more.
     fn clone_from(&mut self, source: &Self) {
+        if Arc::ptr_eq(&self.0, &source.0) {
+            return;
+        }
         match Arc::get_mut(&mut self.0) {
             Some(own) => {
                 own.playbacks.clone_from(&source.playbacks);

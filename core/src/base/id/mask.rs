@@ -26,9 +26,13 @@ impl PageMask {
     /// The `len` places from `start` on.
     #[inline]
     pub(crate) fn run(start: usize, len: usize) -> PageMask {
+        let (mut mask, end) = (PageMask::EMPTY, start + len);
         let below =
             |end: usize, word: usize| !u64::MAX.unbounded_shl(end.saturating_sub(word * 64) as u32);
-        PageMask(std::array::from_fn(|word| below(start + len, word) & !below(start, word)))
+        for word in start / 64..end.div_ceil(64).min(PageMask::WORDS) {
+            mask.0[word] = below(end, word) & !below(start, word);
+        }
+        mask
     }
 
     /// The set of these places.

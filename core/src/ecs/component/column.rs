@@ -6,13 +6,17 @@ use std::any::Any;
 
 use tierra_jobs::Pool;
 
-use super::{Presence, SharedPage, SharedValues};
+use super::{Presence, PresencePage, SharedPage, SharedValues};
 use crate::base::id::{Audience, Entity, ID_PAGE, IdSet, Journal, PageMask, split};
 
 /// About how long it takes to remove values from a full page.
 const NANOS_PER_PAGE: usize = 790;
 /// With more insertions and removals than this in a page, copying all of it is quicker.
 const EDITS_PER_COPY: usize = 16;
+/// The same for values that own memory, whose clones miss the cache.
+const EDITS_PER_DEEP_COPY: usize = 256;
+/// With more removals than this in a page, one pass over all of it is quicker.
+const REMOVALS_PER_PASS: usize = 16;
 
 pub(crate) struct Column<T> {
     pub presence: Presence,
@@ -221,7 +225,9 @@ impl<T: Clone> Column<T> {
             }
             let from = source.values.pages.get(page).map_or(&[][..], |page| &page.values);
             let toggled = wanted.without(&held).or(&held.without(&wanted));
-            if toggled.count() > EDITS_PER_COPY || wanted.without(&changed).is_empty() {
+            let most =
+                if std::mem::needs_drop::<T>() { EDITS_PER_DEEP_COPY } else { EDITS_PER_COPY };
+            if toggled.count() > most || wanted.without(&changed).is_empty() {
                 self.presence.set_mask(page, wanted);
                 from.clone_into(self.edit_page(page));
             } else {
@@ -330,7 +336,7 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
             let Some(places) = presence.page(number) else { return };
             let lost = places.mask.and(dead);
             if !lost.is_empty() {
-                take_positions(&mut page.values, lost.places().map(|at| places.rank(at)), drop);
+                take_places(&mut page.values, places, &lost, drop);
                 page.revision = *revision;
             }
         };
@@ -360,7 +366,7 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
             }
             let (mut indices, values) =
                 (lost.indices(number), &mut self.values.pages[number].values);
-            take_positions(values, lost.places().map(|at| places.rank(at)), |value| {
+            take_places(values, places, &lost, |value| {
                 let index = indices.next().expect("one for each position");
                 self.aside.push((key_of(index), index, value));
             });
@@ -382,13 +388,12 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
     }
 }
 
-/// Removes the values at `positions`, which ascend, and hands them to `take`.
-fn take_positions<T>(
-    values: &mut Vec<T>,
-    positions: impl Iterator<Item = usize>,
-    take: impl FnMut(T),
-) {
-    let mut positions = positions.peekable();
+/// Removes the values of the places `lost` and hands them to `take`, in order.
+fn take_places<T>(values: &mut Vec<T>, page: &PresencePage, lost: &PageMask, take: impl FnMut(T)) {
+    let mut positions = lost.places().map(|at| page.rank(at)).peekable();
+    if lost.count() <= REMOVALS_PER_PASS {
+        return positions.enumerate().map(|(gone, at)| values.remove(at - gone)).for_each(take);
+    }
     let Some(&first) = positions.peek() else { return };
     let mut next = first..;
     let is_listed = |_: &mut T| {

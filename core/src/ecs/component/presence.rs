@@ -5,8 +5,8 @@ use crate::base::id::{PageMask, split};
 pub struct Presence {
     pages: Vec<Option<Box<PresencePage>>>,
     len: usize,
-    /// How many entities have a template's value, whether or not they have their own too.
-    shared_len: usize,
+    /// How many pages have an entity with a template's value.
+    sharing_pages: usize,
 }
 
 #[derive(Default)]
@@ -49,10 +49,10 @@ impl PresencePage {
 }
 
 impl Presence {
-    pub(crate) const NOBODY: &Presence = &Presence { pages: Vec::new(), len: 0, shared_len: 0 };
+    pub(crate) const NOBODY: &Presence = &Presence { pages: Vec::new(), len: 0, sharing_pages: 0 };
 
     pub(crate) fn has_holders(&self) -> bool {
-        self.len + self.shared_len > 0
+        self.len + self.sharing_pages > 0
     }
 
     /// How many entities have a value of their own.
@@ -92,10 +92,11 @@ impl Presence {
 
     pub(super) fn set_sharers(&mut self, number: usize, sharers: PageMask) {
         let page = self.page_mut(number);
-        let before = page.sharers().count();
+        let was_sharing = !page.sharers().is_empty();
         page.shared.get_or_insert_default()[0] = sharers;
         page.update_holders();
-        self.shared_len = self.shared_len + sharers.count() - before;
+        self.sharing_pages =
+            self.sharing_pages + usize::from(!sharers.is_empty()) - usize::from(was_sharing);
     }
 
     /// The page of the own value of `index` and its position there, if it has one.

@@ -69,7 +69,12 @@ impl LinkTable {
 
     #[inline(always)]
     pub fn parent(&self, index: u32) -> Option<u32> {
-        some(self.of(index).parent)
+        let (page, at) = split(index);
+        some(
+            self.nodes
+                .page(page)
+                .map_or_else(|| self.instances.parent(index), |links| links[at].parent),
+        )
     }
 
     #[inline(always)]

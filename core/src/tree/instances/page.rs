@@ -291,9 +291,12 @@ impl<'a> SharedNode<'a> {
     #[inline(always)]
     pub fn default_links(self) -> Links {
         let Links { parent, first_child, next, previous } = self.template.links[self.node as usize];
-        let [parent, first_child, next, previous] =
-            [parent, first_child, next, previous].map(|node| self.index_of(node));
-        Links { parent, first_child, next, previous }
+        Links {
+            parent: self.index_of(parent),
+            first_child: self.index_of(first_child),
+            next: self.index_of(next),
+            previous: self.index_of(previous),
+        }
     }
 
     #[inline(always)]

@@ -137,15 +137,17 @@ impl Instances {
         }
         out.edited.clear();
         let Some(section) = page.occupancy.section() else { return };
+        let mut nodes = SmallVec::<[u32; 256]>::new();
         for (run, edits) in page.edits.iter().enumerate() {
             if edits.links.is_empty() && edits.locals.is_empty() {
                 continue;
             }
-            let mut nodes: SmallVec<[u32; 256]> = edits.links.iter().map(|own| own.node).collect();
+            nodes.clear();
+            edits.links.iter().for_each(|own| nodes.push(own.node));
             edits.locals.for_each(&mut |own| nodes.push(own.node));
             nodes.sort_unstable();
             nodes.dedup();
-            for node in nodes {
+            for &node in &nodes {
                 let at = run * section.len + (node as usize - 1 - section.start);
                 let index = (number * ID_PAGE + at) as u32;
                 let Some(shared) = page.node(index).filter(|_| alive.has(at)) else { continue };

@@ -12,7 +12,7 @@ use crate::{
         id::{Entity, ID_PAGE, IdSet, Kind, PageMask, split},
         math::shared::SharedBits,
     },
-    tree::node::{Links, RigNode},
+    tree::node::{Links, NONE, RigNode},
 };
 
 #[derive(Default)]
@@ -69,6 +69,11 @@ impl Instances {
     #[inline(never)]
     pub fn links(&self, index: u32) -> Links {
         self.node(index).map_or(Links::ALONE, SharedNode::links)
+    }
+
+    #[inline(never)]
+    pub fn parent(&self, index: u32) -> u32 {
+        self.node(index).map_or(NONE, |node| node.links().parent)
     }
 
     pub fn links_mut(&mut self, index: u32) -> &mut Links {

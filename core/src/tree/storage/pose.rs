@@ -2,12 +2,20 @@
 //! rig from a file of version 1. Sampled transforms go to scratch memory and straight on into the
 //! world matrices; the stored locals stay the authored ones.
 
+use std::sync::atomic::{AtomicU8, AtomicU16, Ordering::Relaxed};
+
 use super::{
     address::{BLOCKS, SLOTS},
     joints::JointSlots,
     page::{LocalBlock, read_lane, write_lane},
 };
-use crate::base::{id::bits, math::lanes::LANES};
+use crate::base::{
+    id::bits,
+    math::{
+        lanes::LANES,
+        shared::{SharedRow, plain_rows},
+    },
+};
 
 /// Supplies the animated local transforms of rigs.
 pub(crate) trait Poser: Sync {
@@ -20,34 +28,43 @@ pub(crate) trait Poser: Sync {
     /// Appends the slots in `page` of the joints of the rig whose root has the index `rig`.
     fn find_joints(&self, rig: u32, page: usize, out: &mut Vec<JointSlots>);
 
-    /// Writes the animated parts of `joints`.
-    fn pose(&self, joints: &[JointSlots], page: &mut PagePose<'_, '_>);
+    /// Writes the animated parts of `joints`. Other threads may be doing those of other joints.
+    fn pose(&self, joints: &[JointSlots], page: &PagePose<'_>);
 }
 
 /// Room for the sampled transforms of one page.
-pub(super) type Samples = [LocalBlock; BLOCKS];
+pub(super) type Samples = [[SharedRow; 10]; BLOCKS];
 
 /// The local transforms that one sweep of one page will use.
-pub(crate) struct PagePose<'a, 's> {
-    pub(super) authored: &'a [LocalBlock; BLOCKS],
-    pub(super) dirty: &'a mut [u8; SLOTS],
-    pub(super) posed: &'a mut Posed<'s>,
+pub(crate) struct PagePose<'a> {
+    authored: &'a [LocalBlock; BLOCKS],
+    dirty: &'a [AtomicU8; SLOTS],
+    samples: &'a Samples,
+    driven: [AtomicU16; BLOCKS],
 }
 
 /// What has been sampled for a page.
 pub(super) struct Posed<'a> {
-    pub samples: &'a mut Samples,
+    pub samples: &'a [LocalBlock; BLOCKS],
     /// For each block, the lanes that have a sample.
     pub driven: [u16; BLOCKS],
 }
 
 impl<'a> Posed<'a> {
-    pub fn new(samples: &'a mut Samples) -> Self {
-        Posed { samples, driven: [0; BLOCKS] }
+    /// Has `pose` fill in `samples` for a page with these authored transforms and dirty flags.
+    pub fn by(
+        pose: impl FnOnce(&PagePose<'_>),
+        (authored, dirty): (&[LocalBlock; BLOCKS], &[AtomicU8; SLOTS]),
+        samples: &'a mut Samples,
+    ) -> Self {
+        let page =
+            PagePose { authored, dirty, samples, driven: [const { AtomicU16::new(0) }; BLOCKS] };
+        pose(&page);
+        Posed { driven: page.driven.map(AtomicU16::into_inner), samples: plain_rows(samples) }
     }
 }
 
-impl PagePose<'_, '_> {
+impl PagePose<'_> {
     /// Loads the authored transforms of `joints`, each into its lane.
     pub fn read(&self, joints: &JointSlots, out: &mut LocalBlock) {
         for lane in bits(joints.lanes.into()).map(|lane| lane % LANES) {
@@ -57,20 +74,19 @@ impl PagePose<'_, '_> {
     }
 
     /// Has the sweep use the transforms in the lanes of `locals` for `joints`.
-    pub fn write(&mut self, joints: &JointSlots, locals: &LocalBlock) {
+    pub fn write(&self, joints: &JointSlots, locals: &LocalBlock) {
         for lane in bits(joints.lanes.into()).map(|lane| lane % LANES) {
             let slot = usize::from(joints.slots[lane]) % SLOTS;
-            write_lane(
-                &mut self.posed.samples[slot / LANES],
-                slot % LANES,
-                read_lane(locals, lane),
-            );
-            self.posed.driven[slot / LANES] |= 1 << (slot % LANES);
+            for (row, local) in self.samples[slot / LANES].iter().zip(locals) {
+                row.set(slot % LANES, local.0[lane]);
+            }
+            self.driven[slot / LANES].fetch_or(1 << (slot % LANES), Relaxed);
         }
     }
 
     /// Has `joints` swept, whether or not anything drives them.
-    pub fn touch(&mut self, joints: &JointSlots) {
-        bits(joints.lanes.into()).for_each(|lane| self.dirty[usize::from(joints.slots[lane])] = 1);
+    pub fn touch(&self, joints: &JointSlots) {
+        bits(joints.lanes.into())
+            .for_each(|lane| self.dirty[usize::from(joints.slots[lane])].store(1, Relaxed));
     }
 }

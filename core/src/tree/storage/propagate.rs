@@ -15,8 +15,8 @@ use super::{
 use crate::base::{
     id::bits,
     math::{
-        lanes::{LANES, Row},
-        shared::{plain_bytes, plain_rows, prefetch},
+        lanes::LANES,
+        shared::{SharedRow, plain_bytes, plain_rows, prefetch},
         slab::Slabs,
         take_flags,
     },
@@ -26,8 +26,9 @@ use crate::base::{
 const NANOS_PER_NODE: usize = 3;
 /// The transforms and matrices of this many pages are 44 MiB, which few caches hold.
 const PAGES_IN_CACHE: usize = 256;
-/// What an animated node costs, in plain nodes.
-const JOINT_COST: usize = 4;
+/// What posing up to a block of one rig's joints costs, in plain nodes.
+const POSE_COST: usize = 40;
+const POSES_PER_JOB: usize = 256;
 /// A thread takes several pages at a time, which share its scratch memory, if there are plenty.
 const TURNS_PER_THREAD: usize = 8;
 const MOST_PAGES_PER_TURN: usize = 4;
@@ -50,6 +51,8 @@ struct Shared<'a> {
     level: Level,
     revision: u64,
     outgrows_cache: bool,
+    /// The pool, if there are too few pages to keep it busy. One page can hold the roots of a whole crowd.
+    spare_threads: Option<&'a Pool>,
 
     poser: &'a dyn Poser,
     upstream: &'a [Option<Page>],
@@ -83,6 +86,7 @@ impl Sweeper {
                 level,
                 revision,
                 outgrows_cache: self.jobs.len() >= PAGES_IN_CACHE,
+                spare_threads: (self.jobs.len() < pool.threads()).then_some(pool),
 
                 poser,
                 upstream: &store.pages,
@@ -122,11 +126,15 @@ impl Sweeper {
     }
 
     fn run_jobs(&mut self, shared: &Shared<'_>, pool: &Pool, arenas: &FrameArenas) {
-        let cost = |job: &Job| job.page.len * if job.page.has_rigs() { JOINT_COST } else { 1 };
+        let cost = |Job { page, .. }: &Job| {
+            let joints = page.joints.as_ref().filter(|_| !shared.poser.is_idle());
+            page.len + joints.map_or(0, |joints| joints.list.len() * POSE_COST)
+        };
         let run = |jobs: &mut [Job]| {
             let mut arena = arenas.lease();
             let poses = !shared.poser.is_idle() && jobs.iter().any(|job| job.page.has_rigs());
-            let mut samples = poses.then(|| arena.alloc_with(|| [[Row([0.0; LANES]); 10]; BLOCKS]));
+            let mut samples = poses
+                .then(|| arena.alloc_with(|| [const { [const { SharedRow::new() }; 10] }; BLOCKS]));
             jobs.iter_mut().for_each(|job| job.run(shared, samples.as_deref_mut()));
             arena.clear();
         };
@@ -147,11 +155,15 @@ impl Job {
             &joints.list
         });
         let posed = samples.filter(|_| !joints.is_empty()).map(|samples| {
-            let (authored, dirty) = (plain_rows(&mut nodes.locals), plain_bytes(&mut nodes.dirty));
-            let mut posed = Posed::new(samples);
-            let mut pose = PagePose { authored, dirty, posed: &mut posed };
-            shared.poser.pose(joints, &mut pose);
-            posed
+            let pose = |page: &PagePose<'_>| match shared.spare_threads {
+                Some(pool) => {
+                    let (nanos, parts) =
+                        (joints.len() * POSE_COST * NANOS_PER_NODE, joints.chunks(POSES_PER_JOB));
+                    pool.for_each_if_worth(nanos, parts, |joints| shared.poser.pose(joints, page));
+                }
+                None => shared.poser.pose(joints, page),
+            };
+            Posed::by(pose, (plain_rows(&mut nodes.locals), &nodes.dirty), samples)
         });
 
         let moved = moved_lanes(nodes, posed.as_ref(), (*tier > 0).then_some(shared));
