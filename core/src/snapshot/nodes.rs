@@ -16,7 +16,7 @@ use crate::{
     },
     tree::{
         hierarchy::{LinkTable, Links, NONE, NodeState, RigNode, is_same},
-        instances::{Moment, PageState},
+        instances::{Moment, PageState, SharedNode},
     },
 };
 
@@ -56,7 +56,14 @@ pub(super) fn list(snapshot: &Snapshot, links: &LinkTable) -> (Vec<Node>, Vec<(u
     let (is_edited, mut moved): (IdSet, _) =
         (edited().map(|(index, _)| *index).collect(), IdSet::default());
     let mut nodes = Vec::new();
-    let in_order = roots.into_iter().flat_map(|root| links.subtree(root));
+    // Nothing beneath a node of an unedited instance differs from its template.
+    let after = |node, root| match links.instances.node(node).is_some_and(SharedNode::is_unedited) {
+        true => links.after_subtree(node, root),
+        false => links.after(node, root),
+    };
+    let in_order = roots
+        .into_iter()
+        .flat_map(|root| std::iter::successors(Some(root), move |&node| after(node, root)));
     for index in in_order.filter(|&index| is_simulated(split(index).0)) {
         let (shared, own) = (links.instances.node(index), links.of(index));
         // The children that stay come first, in their template's order.

@@ -184,8 +184,8 @@ impl Group {
         let varies = !self.times.is_empty();
         if varies && !std::ptr::eq(cursor.times, &*self.times) {
             let (index, fraction) = self.locate(time);
-(cursor.times, cursor.index) = (&self.times, index);
-cursor.fraction.0.fill(fraction);
+            (cursor.times, cursor.index) = (&self.times, index);
+            cursor.fraction.0.fill(fraction);
         }
         let Ends { before, after, is_gentle } =
             self.segments[if varies { cursor.index } else { 0 }];

@@ -329,7 +329,12 @@ impl<'a> SharedNode<'a> {
         !self.edits.locals.is_empty()
     }
 
-    /// Gives the number and the transform of each of those nodes, in any order.
+    /// Whether it is known that all nodes of its instance have their template's links and transforms.
+    pub fn is_unedited(self) -> bool {
+        self.template.sections.len() == 1 && self.edits.links.is_empty() && !self.has_own_locals()
+    }
+
+    /// Gives the number and the transform of each node that has one of its own, in any order.
     pub fn for_each_own_local(self, moment: Moment, mut visit: impl FnMut(usize, Trs<f32>)) {
         self.edits.locals.for_each(&mut |own| visit(own.node as usize, read_at(own, moment)));
     }
