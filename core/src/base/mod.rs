@@ -4,6 +4,7 @@
 pub mod math;
 
 pub(crate) mod id;
+pub(crate) mod interner;
 
 pub(crate) mod asset;
 pub mod time;

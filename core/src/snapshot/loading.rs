@@ -15,6 +15,7 @@ use super::{
     system_state,
 };
 use crate::{
+    animation::Leftovers,
     base::{
         asset::replacing_handles,
         graphics::Graphic,
@@ -101,6 +102,7 @@ impl Contents {
         let gained =
             renumbering::apply(&mut snapshot, &mut forest, &self, &renames, world.assets())?;
         forest.finish(&mut snapshot);
+        Leftovers::share_all(snapshot.column_mut());
         Ok(Loaded { snapshot, gained })
     }
 }

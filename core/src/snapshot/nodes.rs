@@ -84,7 +84,10 @@ pub(super) fn list(snapshot: &Snapshot, links: &LinkTable) -> (Vec<Node>, Vec<(u
                 && links.previous_sibling(index).is_none_or(follows)
                 && !is_orphan()
         });
-        if stays && !is_edited.contains(index) {
+        if stays
+            && shared.is_some_and(SharedNode::has_template_locals)
+            && !is_edited.contains(index)
+        {
             continue;
         }
         moved.set(index, shared.is_some() && !stays);
@@ -300,6 +303,10 @@ impl Forest {
 
     /// Gives `snapshot` all nodes.
     pub fn finish(mut self, snapshot: &mut Snapshot) {
+        let pages = self.links.instances.pages();
+        let firsts: Vec<_> =
+            pages.flat_map(|(number, page)| page.occupancy.firsts(number)).collect();
+        firsts.into_iter().for_each(|first| self.links.instances.fold_locals(first, false));
         self.copy_shared(snapshot);
         self.with_slots.iter().for_each(|&index| self.states[index].links = self.links.of(index));
         snapshot.nodes = self.states;

@@ -312,7 +312,11 @@ fn track_of(
 fn sort_by_handles(snapshot: &mut Snapshot) {
     let leftovers = snapshot.column_mut::<Leftovers>();
     for index in leftovers.iter().map(|(index, _)| index).collect::<Vec<_>>() {
-        leftovers.get_mut(index).expect("it was listed").0.sort_by(|a, b| a.key().cmp(&b.key()));
+        leftovers
+            .get_mut(index)
+            .expect("it was listed")
+            .edit()
+            .sort_by(|a, b| a.key().cmp(&b.key()));
     }
     let registry = snapshot.registry.as_ref().expect("it has been filled");
     let position = registry.position(TypeId::of::<MaterialValues>(), Role::Resource);

@@ -138,6 +138,6 @@ impl Page {
         let living =
             |places| mask_of(places).and(&occupancy.alive).places().map(|at| at as u16).collect();
         let (toggled, without_graphic) = (living(&self.toggled), living(&self.without_graphic));
-        Ok(PageState { occupancy, toggled, without_graphic, edited: Vec::new() })
+        Ok(PageState { occupancy, toggled, without_graphic, ..PageState::default() })
     }
 }

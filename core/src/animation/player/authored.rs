@@ -225,6 +225,8 @@ impl Player<'_> {
                 authored.write(part, open, &rows, &going);
             }
         }
+        drop((going, staying));
+        self.share_what_is_left(rig);
     }
 
     /// Writes the pose that a playback found at its start back into the authored values, but for
@@ -261,5 +263,7 @@ impl Player<'_> {
             rows.iter_mut().zip(saved).for_each(|(row, saved)| row.0 = *saved);
             authored.write(part, lanes & !lanes_of(&others, part), &rows, &own);
         }
+        drop((own, others));
+        self.share_what_is_left(rig);
     }
 }

@@ -11,6 +11,7 @@ use crate::{
     base::{
         asset::Assets,
         id::{Entity, IdSet},
+        interner::Interner,
         math::{Transform, lanes::Row},
         time::Time,
     },
@@ -33,6 +34,7 @@ pub(crate) struct PlayerState {
     pub(super) expected_jumps: IdSet,
     /// For each kind of entity.
     pub(super) schedules: [Schedule; 2],
+    pub(super) known_leftovers: Interner<Vec<Leftover>>,
 
     // Scratch lists, kept for their memory.
     pub(super) visits: Vec<u32>,

@@ -129,22 +129,40 @@ impl Player<'_> {
         }
         let root = self.hierarchy.entity(index);
         let own = self.components.column_mut::<Leftovers>().get_mut(index);
-        let mut list = own.map(|own| std::mem::take(&mut own.0)).unwrap_or_default();
+        let mut list = own.map(|own| std::mem::take(own.edit())).unwrap_or_default();
         self.with_resolved(|player, resolved| {
             list.retain_mut(|leftover| edit(player, resolved, root, leftover));
         });
 
         let marks = self.components.column_mut::<Returning>();
-        match (list.iter().any(|leftover| leftover.way_back.is_some()), marks.get(index)) {
+        let is_returning = list.iter().any(|leftover| leftover.way_back.is_some());
+        match (is_returning, marks.get(index)) {
             (true, None) => _ = marks.insert(index, Returning),
             (false, Some(_)) => _ = marks.remove(index),
             _ => {}
         }
         let column = self.components.column_mut::<Leftovers>();
         match column.get_mut(index) {
-            Some(own) if !list.is_empty() => own.0 = list,
+            Some(own) if !list.is_empty() => *own.edit() = list,
             Some(_) => _ = column.remove(index),
-            None => {}
+            None => return,
+        }
+        if !is_returning {
+            self.share_what_is_left(index);
+        }
+    }
+
+    /// Has a rig whose clips have written its joints share those transforms and its leftovers with others
+    /// that have the same. It changes no state.
+    pub(super) fn share_what_is_left(&mut self, index: u32) {
+        let Some((first, _)) = self.animation.rigs.get(index).and_then(|rig| rig.shared) else {
+            return;
+        };
+        self.hierarchy.fold_locals(first.index());
+        if self.components.column::<Leftovers>().is_some()
+            && let Some(own) = self.components.column_mut::<Leftovers>().get_mut(index)
+        {
+            own.share(&mut self.state.known_leftovers);
         }
     }
 

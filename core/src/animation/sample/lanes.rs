@@ -107,7 +107,7 @@ impl<'a> LanePoser<'a> {
         let (rest, locals) = scratch.split_at_mut(self.template.blocks.len());
         let (width, mut roots, mut computed) = (locals.len() / rest.len(), [Row::default(); 12], 0);
         for (first, rigs) in (0..).step_by(width).zip(rigs.chunks(width)) {
-            let mut is_scaled = self.template.is_scaled;
+            let mut is_scaled = false;
             for (lane, (rig, locals)) in
                 (first..).zip(rigs.iter().zip(locals.chunks_mut(rest.len())))
             {
@@ -138,7 +138,7 @@ impl<'a> LanePoser<'a> {
         Some((shared, animation.animators.get(root).inspect(|animator| prefetch(&***animator))))
     }
 
-    /// Says whether any scale may be other than the template's.
+    /// Says whether any scale may be other than 1.
     fn pose_locals(
         self,
         (shared, animator): (SharedNode<'a>, Option<&'a Animator>),
@@ -146,20 +146,21 @@ impl<'a> LanePoser<'a> {
         scratch: &mut [LocalBlock],
         out: &mut [LocalBlock],
     ) -> bool {
+        let (rest, is_scaled) = shared.rest_blocks();
         let rest = if shared.has_own_locals() {
-            scratch.copy_from_slice(&self.template.blocks);
+            scratch.copy_from_slice(rest);
             shared.for_each_own_local(Moment::Now, |node, local| {
                 write_lane(&mut scratch[node / LANES], node % LANES, local)
             });
             &*scratch
         } else {
-            &self.template.blocks
+            rest
         };
         let drives_scale =
             PoseBlocks { clips, first: 0, lanes: u16::MAX, rest }.run(self.level, out);
         let ruled = animator.filter(|animator| !animator.rules.is_empty());
         ruled.inspect(|animator| animator.apply_rules(0, rest, out));
-        drives_scale || shared.has_own_locals() || ruled.is_some()
+        is_scaled || drives_scale || shared.has_own_locals() || ruled.is_some()
     }
 }
 

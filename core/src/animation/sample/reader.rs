@@ -81,7 +81,7 @@ impl<'a> PoseReader<'a> {
             let nodes =
                 (first * LANES).max(1) as u32..rig.nodes.len().min((first + 1) * LANES) as u32;
             let rest = match rig.shared.filter(|shared| !shared.has_own_locals()) {
-                Some(shared) => &shared.template.blocks[first..=first],
+                Some(shared) => &shared.rest_blocks().0[first..=first],
                 None => {
                     for (node, index) in
                         nodes.clone().filter_map(|node| Some((node, rig.index(node)?)))

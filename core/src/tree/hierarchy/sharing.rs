@@ -40,6 +40,11 @@ impl Hierarchy {
         first
     }
 
+    /// See [`Instances::fold_locals`](crate::tree::instances::Instances::fold_locals).
+    pub fn fold_locals(&mut self, index: u32) {
+        self.links.instances.fold_locals(index, self.store.keeps_previous());
+    }
+
     /// Notes that a shared node has lost the graphic that its template gives it, if it does.
     pub fn remove_shared_graphic(&mut self, index: u32) {
         self.links.instances.remove_graphic(index);

@@ -1,13 +1,14 @@
 //! What one instance has of its own, because it differs from the template or once did.
 
 use std::sync::{
-    OnceLock,
+    Arc, OnceLock,
     atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
 };
 
+use super::rest::RestPose;
 use crate::{
     base::math::trs::Trs,
-    tree::node::{Links, RigNode},
+    tree::node::{Links, RigNode, is_same},
 };
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub(crate) struct Edits {
     /// Sorted by node.
     pub links: Vec<OwnLinks>,
     pub locals: OwnLocals,
+    /// What the nodes without an own transform have in place of the template's.
+    pub rest: Option<Arc<RestPose>>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,17 +69,27 @@ impl OwnLocals {
     }
 
     /// The node's own transform, which starts as `rest`.
-    pub fn get_or_add(&self, node: u32, rest: &Trs<f32>) -> &OwnLocal {
+    pub fn get_or_add(&self, node: u32, rest: impl Fn() -> Trs<f32>) -> &OwnLocal {
         let new = || {
+            let rest = rest();
             let now = rest.map(|float| AtomicU32::new(float.to_bits()));
             let (has_jumped, below) = Default::default();
-            Box::new(OwnLocal { node, now, has_jumped, swept: *rest, previous: *rest, below })
+            Box::new(OwnLocal { node, now, has_jumped, swept: rest, previous: rest, below })
         };
         let (mut own, mut digits) = (self.0.get_or_init(new), node as usize);
         while own.node != node {
             (own, digits) = (own.below[digits % 4].0.get_or_init(new), digits / 4);
         }
         own
+    }
+
+    /// Drops all but those that it `keeps`.
+    pub fn retain(&mut self, keeps: impl Fn(&OwnLocal) -> bool) {
+        std::mem::take(self).for_each(&mut |own| {
+            if keeps(own) {
+                self.get_or_add(own.node, || own.previous).write(0, &own.read());
+            }
+        });
     }
 
     /// In an order that depends on history.
@@ -110,8 +123,13 @@ impl OwnLocal {
         self.has_jumped.store(true, Relaxed);
     }
 
-    pub fn has_jumped(&self) -> bool {
+    fn has_jumped(&self) -> bool {
         self.has_jumped.load(Relaxed)
+    }
+
+    /// Whether drawing would show it on its way to where it is.
+    pub fn is_in_motion(&self) -> bool {
+        !self.has_jumped() && !is_same(&self.previous, &self.read())
     }
 
     /// Makes the swept transform the start of the next step's motion.

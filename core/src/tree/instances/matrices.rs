@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{table::Instances, template::Template};
 use crate::{
     base::{
-        id::{ID_PAGE, split},
+        id::split,
         math::{
             lanes::{LANES, Row},
             trs::Matrix,
@@ -54,11 +54,10 @@ impl JointMatrices {
                 self.batches.push(Batch { template: template.clone(), firsts, computed, blocks });
                 self.batches.len() - 1
             });
-            let (firsts, len) = (&mut self.batches[position].firsts, template.nodes.len());
+            let firsts = &mut self.batches[position].firsts;
             self.places.resize(number, None);
             self.places.push(Some((position as u32, firsts.len() as u32)));
-            let runs = 0..page.occupancy.instances.len();
-            firsts.extend(runs.map(|run| (number * ID_PAGE + run * len) as u32));
+            firsts.extend(page.occupancy.firsts(number));
         }
         for Batch { template, firsts, computed, blocks } in &mut self.batches {
             let groups = firsts.len().div_ceil(LANES);

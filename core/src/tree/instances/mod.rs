@@ -7,6 +7,7 @@
 mod edits;
 mod matrices;
 mod page;
+mod rest;
 mod saved;
 mod table;
 mod template;

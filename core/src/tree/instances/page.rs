@@ -13,7 +13,10 @@ use crate::{
         id::{ID_PAGE, PageMask, RETIRED, split},
         math::{between::between_locals, trs::Trs},
     },
-    tree::node::{Links, NONE, RigNode, is_same},
+    tree::{
+        node::{Links, NONE, RigNode},
+        storage::LocalBlock,
+    },
 };
 
 /// A run of ids in a page. It is in use, and its generation odd, as long as one of its nodes lives.
@@ -119,6 +122,12 @@ impl Occupancy {
         let len = self.section()?.len as u32;
         let (run, offset) = ((at as u32 / len) as usize, (at as u32 % len) as usize);
         (run < self.instances.len()).then_some((run, offset))
+    }
+
+    /// The first index of each run, free or not, if this is the page `number`.
+    pub fn firsts(&self, number: usize) -> impl Iterator<Item = u32> + use<> {
+        let len = self.section().map_or(0, |section| section.len);
+        (0..self.instances.len()).map(move |run| (number * ID_PAGE + run * len) as u32)
     }
 
     /// The places of one run.
@@ -320,10 +329,31 @@ impl<'a> SharedNode<'a> {
         self.edits
             .locals
             .get(self.node)
-            .map_or(self.in_template().local, |own| read_at(own, moment))
+            .map_or_else(|| self.rest_local(), |own| read_at(own, moment))
     }
 
-    /// Whether any node of its run may have another transform than the template's.
+    /// Its transform, unless it has one of its own.
+    #[inline]
+    pub(super) fn rest_local(self) -> Trs<f32> {
+        self.edits.rest.as_ref().map_or(self.in_template().local, |rest| rest.local(self.node))
+    }
+
+    /// The transforms of its whole rig, but for the [own ones](SharedNode::has_own_locals), and whether
+    /// any of them is scaled.
+    #[inline]
+    pub fn rest_blocks(self) -> (&'a [LocalBlock], bool) {
+        match &self.edits.rest {
+            Some(rest) => (&rest.blocks, rest.is_scaled),
+            None => (&self.template.blocks, self.template.is_scaled),
+        }
+    }
+
+    /// Whether it is known that all nodes of its run have their template's transforms.
+    pub fn has_template_locals(self) -> bool {
+        self.edits.rest.is_none() && !self.has_own_locals()
+    }
+
+    /// Whether any node of its run has a transform of its own.
     #[inline(always)]
     pub fn has_own_locals(self) -> bool {
         !self.edits.locals.is_empty()
@@ -331,7 +361,9 @@ impl<'a> SharedNode<'a> {
 
     /// Whether it is known that all nodes of its instance have their template's links and transforms.
     pub fn is_unedited(self) -> bool {
-        self.template.sections.len() == 1 && self.edits.links.is_empty() && !self.has_own_locals()
+        self.template.sections.len() == 1
+            && self.edits.links.is_empty()
+            && self.has_template_locals()
     }
 
     /// Gives the number and the transform of each node that has one of its own, in any order.
@@ -352,14 +384,14 @@ impl<'a> SharedNode<'a> {
     }
 
     pub(super) fn own_local(self) -> &'a OwnLocal {
-        self.edits.locals.get_or_add(self.node, &self.in_template().local)
+        self.edits.locals.get_or_add(self.node, || self.rest_local())
     }
 }
 
 fn read_at(own: &OwnLocal, moment: Moment) -> Trs<f32> {
     match moment {
         Moment::LastSweep => own.swept,
-        Moment::Drawn(fraction) if !own.has_jumped() && !is_same(&own.previous, &own.read()) => {
+        Moment::Drawn(fraction) if own.is_in_motion() => {
             between_locals(&own.previous, &own.read(), fraction)
         }
         Moment::Now | Moment::Drawn(_) => own.read(),

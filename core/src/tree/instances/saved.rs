@@ -1,11 +1,14 @@
 //! Pages of shared nodes as snapshots and checksums see them: only what differs from the template
 //! now, whatever has been edited on the way.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::{
     edits::Edits,
     page::{Moment, Occupancy, SharedNode},
+    rest::RestPose,
     table::Instances,
     template::TemplateNode,
 };
@@ -25,9 +28,11 @@ pub(crate) struct PageState {
     pub toggled: Vec<u16>,
     /// The places of those that have lost their template's graphic.
     pub without_graphic: Vec<u16>,
-    /// Those with other links or another transform, in the order of their indices. Their hidden
-    /// flags are false.
+    /// Those with other links, or another transform than their rest pose's, in the order of their indices.
+    /// Their hidden flags are false.
     pub edited: Vec<(u32, NodeState)>,
+    /// The runs whose rest pose is not their template's, ascending.
+    pub rest_poses: Vec<(usize, Arc<RestPose>)>,
 }
 
 /// The state of all pages of shared nodes, by their numbers.
@@ -56,15 +61,55 @@ impl PageState {
         for (list, places) in [&self.toggled, &self.without_graphic].into_iter().enumerate() {
             places.iter().for_each(|&at| _ = hasher.pair(list as u32, at.into()));
         }
-        self.edited.iter().for_each(|(index, state)| _ = hasher.word(state.hash(*index)));
+        hasher.word(self.hash_edits(number));
         let look = |hash| StableHasher::new(number as u64).word(hash).finish();
         [hasher.finish(), template.as_ref().map_or(0, |template| look(template.look_hash))]
     }
 
+    /// A sum over the links and transforms that differ from the template's.
+    fn hash_edits(&self, number: usize) -> u64 {
+        let (occupancy, no_edits) = (&self.occupancy, Edits::default());
+        let Some((template, section)) = occupancy.template.as_ref().zip(occupancy.section()) else {
+            return 0;
+        };
+        // An odd factor for each run, so that two instances that swap their poses change the sum.
+        let of_run =
+            |run: usize, hash: u64| hash.wrapping_mul(StableHasher::new(run as u64).finish() | 1);
+        let mut sum = 0u64;
+        for (run, rest) in &self.rest_poses {
+            let dead = occupancy.places_of(*run).without(&occupancy.alive).places();
+            let dead = dead.map(|at| (at - run * section.len + 1) as u32);
+            let living = dead.fold(rest.sum, |sum, node| {
+                sum.wrapping_sub(template.hash_local(node, &rest.local(node)))
+            });
+            sum = sum.wrapping_add(of_run(*run, living));
+        }
+        for &(index, state) in &self.edited {
+            let shared = occupancy.node(index, |_| &no_edits).expect("only living nodes are saved");
+            let (run, node) = ((index as usize - number * ID_PAGE) / section.len, shared.node);
+            let at_rest =
+                self.rest_pose(run).map_or(0, |rest| template.hash_local(node, &rest.local(node)));
+            sum = sum.wrapping_add(of_run(
+                run,
+                template.hash_local(node, &state.local).wrapping_sub(at_rest),
+            ));
+            if (state.links, state.joint) != (shared.default_links(), shared.default_joint()) {
+                sum = sum.wrapping_add(NodeState { local: [0.0; 10], ..state }.hash(index));
+            }
+        }
+        sum
+    }
+
+    fn rest_pose(&self, run: usize) -> Option<&Arc<RestPose>> {
+        Some(&self.rest_poses[self.rest_poses.binary_search_by_key(&run, |rest| rest.0).ok()?].1)
+    }
+
     /// The state of the node with this index, which is in this page.
     pub fn node(&self, index: u32) -> NodeState {
-        let (at, no_edits) = (split(index).1, Edits::default());
-        let Some(shared) = self.occupancy.node(index, |_| &no_edits).filter(|_| self.is_alive(at))
+        let at = split(index).1;
+        let rest = self.occupancy.run_at(at).and_then(|(run, _)| self.rest_pose(run)).cloned();
+        let at_rest = Edits { rest, ..Edits::default() };
+        let Some(shared) = self.occupancy.node(index, |_| &at_rest).filter(|_| self.is_alive(at))
         else {
             return NodeState::dead(self.occupancy.generation(at));
         };
@@ -136,9 +181,11 @@ impl Instances {
             list.extend(mask.and(alive).places().map(|at| at as u16));
         }
         out.edited.clear();
+        out.rest_poses.clear();
         let Some(section) = page.occupancy.section() else { return };
         let mut nodes = SmallVec::<[u32; 256]>::new();
         for (run, edits) in page.edits.iter().enumerate() {
+            out.rest_poses.extend(edits.rest.clone().map(|rest| (run, rest)));
             if edits.links.is_empty() && edits.locals.is_empty() {
                 continue;
             }
@@ -154,7 +201,7 @@ impl Instances {
                 let state = shared.state();
                 let is_default = (state.links, state.joint)
                     == (shared.default_links(), shared.default_joint())
-                    && is_same(&state.local, &shared.in_template().local);
+                    && is_same(&state.local, &shared.rest_local());
                 out.edited.extend((!is_default).then_some((index, state)));
             }
         }
@@ -167,25 +214,28 @@ impl Instances {
         let (before, is_alike) = (now.alive.count(), now.is_laid_out_as(then));
         page.edits.resize_with(then.instances.len(), Edits::default);
         for (run, edits) in page.edits.iter_mut().enumerate() {
+            let rest = saved.rest_pose(run).cloned();
             let Some((template, true)) = then
                 .template
                 .as_ref()
                 .map(|template| (template, is_alike && now.instances[run] == then.instances[run]))
             else {
-                *edits = Edits::default();
+                *edits = Edits { rest, ..Edits::default() };
                 continue;
             };
             // The instance stays, so its transforms keep their memory and their previous values.
             edits.links.clear();
-            edits
-                .locals
-                .for_each(&mut |own| own.write(0, &template.nodes[own.node as usize - 1].local));
+            edits.locals.for_each(&mut |own| {
+                let in_template = template.nodes[own.node as usize - 1].local;
+                own.write(0, &rest.as_ref().map_or(in_template, |rest| rest.local(own.node)));
+            });
+            edits.rest = rest;
         }
         page.occupancy.clone_from(then);
         (page.without_graphic, page.free_from) = (mask_of(&saved.without_graphic), 0);
         for &(index, NodeState { links, joint, local, .. }) in &saved.edited {
             let shared = page.node(index).expect("only living nodes are saved");
-            if !is_same(&local, &shared.in_template().local) {
+            if !is_same(&local, &shared.rest_local()) {
                 let is_new = shared.edits.locals.get(shared.node).is_none();
                 shared.own_local().write(0, &local);
                 if is_new {

@@ -4,16 +4,24 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
-    page::{Instance, InstancePage, SharedNode},
+    page::{Instance, InstancePage, Moment, SharedNode},
+    rest::{RestPose, are_same},
     template::Template,
 };
 use crate::{
     base::{
         id::{Entity, ID_PAGE, IdSet, Kind, PageMask, split},
-        math::shared::SharedBits,
+        interner::Interner,
+        math::{lanes::LANES, shared::SharedBits},
     },
-    tree::node::{Links, NONE, RigNode},
+    tree::{
+        node::{Links, NONE, RigNode},
+        storage::write_lane,
+    },
 };
+
+/// Fewer own transforms than this, or than one to two blocks, take less memory than a [`RestPose`].
+const LEAST_FOLDED: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Instances {
@@ -26,6 +34,7 @@ pub(crate) struct Instances {
     pub(super) edited: SharedBits,
     /// The pages in which a transform may differ from its previous one. The masks mean nothing.
     moving: IdSet,
+    rest_poses: Interner<RestPose>,
 }
 
 impl Instances {
@@ -97,6 +106,36 @@ impl Instances {
             own.mark_jump();
             self.touch(index);
         }
+    }
+
+    /// Moves the own transforms of the instance that has the node `index` into a [`RestPose`], if they are
+    /// many. No node's transform changes. `is_interpolating` keeps those that are being drawn on their way.
+    pub fn fold_locals(&mut self, index: u32, is_interpolating: bool) {
+        let Some(shared) = self.node(index).filter(|it| it.template.sections.len() == 1) else {
+            return;
+        };
+        let (template, mut count) = (shared.template, 0);
+        shared.edits.locals.for_each(&mut |_| count += 1);
+        if count < LEAST_FOLDED.max(template.blocks.len() / 2) {
+            return;
+        }
+        let mut blocks = shared.rest_blocks().0.to_vec();
+        shared.for_each_own_local(Moment::Now, |node, local| {
+            write_lane(&mut blocks[node / LANES], node % LANES, local)
+        });
+        let mut rest = (!are_same(&blocks, &template.blocks))
+            .then(|| Arc::new(RestPose::new(template, blocks)));
+        let (id, (number, at)) = (template.id(), split(index));
+        if let Some(rest) = &mut rest {
+            let is_same =
+                |a: &RestPose, b: &RestPose| a.sum == b.sum && are_same(&a.blocks, &b.blocks);
+            let hash = rest.sum ^ id;
+            self.rest_poses.share(rest, hash, is_same);
+        }
+        let page = self.edit(number);
+        let (run, _) = page.occupancy.run_at(at).expect("found above");
+        page.edits[run].rest = rest;
+        page.edits[run].locals.retain(|own| is_interpolating && own.is_in_motion());
     }
 
     /// Has the next sweep give the page of `index` a new revision.

@@ -168,3 +168,48 @@ fn a_skin_goes_by_the_rig_that_its_entity_hangs_from() {
     world.reparent(armour, second, Keep::Local).unwrap();
     assert_eq!(world.skin_rig(armour), Some(second));
 }
+
+/// A chain of 20 joints. Its first clip moves each along X to its own number; its second drives only the first.
+fn caterpillar() -> Prefab {
+    let mut prefab = Prefab::new(Transform::IDENTITY);
+    (0..20).for_each(|parent| _ = prefab.add(parent, Transform::IDENTITY).unwrap());
+    let slide = |node| {
+        Track::translation(node, Keys::linear([0.0, 0.2], [Vec3::ZERO, Vec3::X * node as f32]))
+    };
+    prefab.add_clip("stretch", Clip::new("stretch", (1..=20).map(slide)).unwrap());
+    let still = Track::translation(1, Keys::linear([0.0, 1.0], [Vec3::ZERO; 2]));
+    prefab.add_clip("idle", Clip::new("idle", [still]).unwrap());
+    prefab
+}
+
+#[test]
+fn instances_that_end_in_one_pose_are_still_edited_and_faded_back_one_by_one() {
+    let (mut world, prefab, mut nodes) = (world_with(1), caterpillar(), Vec::new());
+    world.set_timing(Timing::lockstep(STEP)).unwrap();
+    // The first id has another generation than the rest.
+    let early = world.spawn_prefab(&prefab, Transform::IDENTITY).unwrap();
+    world.spawn_batch(&prefab, 3, &mut nodes).unwrap();
+    world.despawn(early).unwrap();
+    world.spawn_batch(&prefab, 1, &mut nodes).unwrap();
+    let rigs: Vec<_> = nodes.chunks(21).collect();
+    rigs.iter().for_each(|rig| _ = world.play(rig[0], Playback::new(prefab.clips()[0])).unwrap());
+    (0..4).for_each(|_| world.step());
+    let (mut ended, checksum, file) =
+        (Snapshot::new(), world.checksum().unwrap(), world.save_to_bytes().unwrap());
+    world.snapshot(&mut ended).unwrap();
+
+    for is_loaded in [false, false, true] {
+        match is_loaded {
+            true => world.load_from_bytes(&file).unwrap(),
+            false => world.restore(&ended).unwrap(),
+        }
+        assert_eq!(world.checksum().unwrap(), checksum);
+        world.set_transform(rigs[1][20], at(0.0, 0.0, 0.0)).unwrap();
+        assert_ne!(world.checksum().unwrap(), checksum);
+        let idle = Playback::new(prefab.clips()[1]).looping(LoopMode::Cycle).cross_fade(0.2);
+        [2, 3].into_iter().for_each(|rig| _ = world.play(rigs[rig][0], idle.clone()).unwrap());
+        (0..4).for_each(|_| world.step());
+        let tips: Vec<_> = rigs.iter().map(|rig| position(&world, rig[20]).x).collect();
+        assert_eq!(tips, [210.0, 190.0, 0.0, 0.0]);
+    }
+}
