@@ -21,7 +21,7 @@ use crate::{
 };
 
 const MAX_INDEX: u32 = 1 << 30;
-/// Each page of ids costs some 100 kB, so a file may use this many, and one more for every 64 ids.
+/// Each page of nodes with slots costs some 100 kB, so a file may use this many, and one more for every 64 ids.
 const SPARSE_PAGES: usize = 2048;
 
 #[derive(Serialize, Deserialize)]
@@ -126,7 +126,8 @@ impl Forest {
         shared: &[(usize, PageState)],
     ) -> Result<Self, SaveError> {
         let indices = || nodes.iter().map(|node| node.index).chain(dead.iter().map(|dead| dead.0));
-        let pages: BTreeSet<usize> = indices().map(|index| split(index).0).collect();
+        let mut pages: BTreeSet<usize> = indices().map(|index| split(index).0).collect();
+        shared.iter().for_each(|(page, _)| _ = pages.remove(page));
         let are_dense = pages.len() <= SPARSE_PAGES + indices().count() / 64;
         let mut pages = pages.into_iter().chain(shared.iter().map(|(page, _)| *page));
         let are_valid = pages.all(|page| is_simulated(page) && page < MAX_INDEX as usize / ID_PAGE);

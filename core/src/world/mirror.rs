@@ -88,6 +88,8 @@ pub struct Mirror {
     seen: IdTable<(u32, u32, bool)>,
     changed: IdSet,
     spare: IdSet,
+    /// The rigs that had an animator at the last poll. One that has lost it has lost its pose too.
+    posed: Vec<u32>,
     /// The entities brought up to date in this poll, and where their children hang.
     visited: IdSet,
     places: IdTable<Place>,
@@ -108,6 +110,7 @@ impl Mirror {
             seen: IdTable::new((0, NONE, false)),
             changed: IdSet::default(),
             spare: IdSet::default(),
+            posed: Vec::new(),
             visited: IdSet::default(),
             places: IdTable::new(ORIGIN),
             screens: IdSet::default(),
@@ -170,16 +173,19 @@ impl Mirror {
                 self.changed.insert(index);
             }
         }
-        let animation = &world.scene.animation;
-        for (rig, _) in
-            animation.animators.iter().filter(|&(rig, _)| animation.rigs.get(rig).is_some())
-        {
-            animation
-                .nodes(&world.scene.hierarchy, rig)
-                .iter()
+        let (animation, before) = (&world.scene.animation, self.posed.len());
+        self.posed.extend(animation.animators.iter().map(|(rig, _)| rig));
+        let is_due = |&(position, &rig): &(usize, &u32)| {
+            animation.rigs.get(rig).is_some()
+                && (position >= before || animation.animators.get(rig).is_none())
+        };
+        for (_, &rig) in self.posed.iter().enumerate().filter(is_due) {
+            let nodes = animation.nodes(&world.scene.hierarchy, rig).iter();
+            nodes
                 .filter(|&node| world.contains(node))
                 .for_each(|node| self.changed.insert(node.index()));
         }
+        self.posed.drain(..before);
         self.changed.sort();
     }
 

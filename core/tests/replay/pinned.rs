@@ -16,7 +16,7 @@ fn a_rich_scene_has_the_pinned_hashes_at_every_simd_level() {
         world.set_simd(level).unwrap();
         assert_eq!(
             hashes_after(&mut world, 30),
-            ["9848a4248e08acfa", "25c1e5715397d402"],
+            ["bef63ffb44eb4779", "25c1e5715397d402"],
             "{level}"
         );
     }
@@ -29,7 +29,7 @@ fn bindings_ik_overrides_root_motion_and_materials_have_the_pinned_hashes() {
         world.set_simd(level).unwrap();
         assert_eq!(
             hashes_after(&mut world, 10),
-            ["de1ac72303a91f65", "86b271879f80c4c5"],
+            ["9c49bd8f74ab5a9e", "86b271879f80c4c5"],
             "{level}"
         );
         let start = game::taken(&mut world);
@@ -68,5 +68,5 @@ fn a_save_file_of_version_1_loads_whole_and_plays_on() {
     let studio = world.query::<(&Light, &Camera), ()>().unwrap();
     assert!(studio.iter().eq([(&Light::spot(3.0, 9.0), &Camera::orthographic(4.0))]));
     assert_eq!(world.time().step(), 12);
-    assert_eq!(hashes_after(&mut world, 10), ["8eb2923084d277bf", "11c4bfb9f783d828"]);
+    assert_eq!(hashes_after(&mut world, 10), ["6dfa09aaf5525241", "11c4bfb9f783d828"]);
 }

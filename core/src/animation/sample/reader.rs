@@ -154,8 +154,15 @@ impl<'a> PoseReader<'a> {
     #[inline(never)]
     fn drawn_local(&self, index: u32) -> Trs<f32> {
         let (hierarchy, moment) = (self.hierarchy, self.moment(index));
+        let is_ruled = || {
+            let joint = hierarchy.joint(index);
+            let animator = self.animation.animators.get(joint.rig);
+            animator.is_some_and(|it| it.rules.iter().any(|rule| rule.node == joint.node))
+        };
         match (self.animation.ruled_before.get(&hierarchy.entity(index)), moment) {
-            (Some(before), Moment::Drawn(fraction)) if !hierarchy.has_jumped(index) => {
+            (Some(before), Moment::Drawn(fraction))
+                if !hierarchy.has_jumped(index) && is_ruled() =>
+            {
                 let now = hierarchy.posed_local(index, &self.animation.poses(self.assets));
                 between_locals(before, &now, fraction)
             }

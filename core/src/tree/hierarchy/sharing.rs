@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::tree::Hierarchy;
 use crate::{
     base::{
-        id::{Entity, IdSet, Kind, PageMask},
+        id::{Entity, IdSet, Kind, PageMask, split},
         math::trs::Trs,
     },
     tree::{
@@ -121,6 +121,14 @@ impl Hierarchy {
             return self.ids.take_page_back(page);
         };
         self.lend_page(page);
+        let edited = saved.edited.iter().map(|edited| edited.0);
+        for index in self.links.instances.with_own_links(page).chain(edited) {
+            let (at, instances) = (split(index).1, &self.links.instances);
+            let stays = changed.has(at) && !lost.has(at) && instances.generation(index) % 2 == 1;
+            if stays && instances.parent(index) != saved.node(index).links.parent {
+                self.relinked.push(index);
+            }
+        }
         self.links.instances.restore_page(page, saved);
         self.visibility.hidden.insert_page(page, &saved.hidden());
         if self.moves.has_readers() {

@@ -146,7 +146,7 @@ impl Hierarchy {
         }
     }
 
-    /// One of the nodes with slots that have lived through a restore, and have another parent for it.
+    /// One of the nodes that have lived through a restore, and have another parent for it.
     pub fn pop_relinked(&mut self) -> Option<u32> {
         self.relinked.pop()
     }

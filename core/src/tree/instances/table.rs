@@ -85,6 +85,20 @@ impl Instances {
         self.node(index).map_or(NONE, |node| node.links().parent)
     }
 
+    /// The nodes of a page whose links have been edited.
+    pub fn with_own_links(&self, number: usize) -> impl Iterator<Item = u32> {
+        let runs = self.page(number).into_iter().flat_map(move |page| {
+            let start = page.occupancy.section().map_or(0, |section| section.start as u32);
+            page.occupancy
+                .firsts(number)
+                .zip(&page.edits)
+                .map(move |(first, edits)| (first, start, edits))
+        });
+        runs.flat_map(|(first, start, edits)| {
+            edits.links.iter().map(move |own| first + (own.node - 1 - start))
+        })
+    }
+
     pub fn links_mut(&mut self, index: u32) -> &mut Links {
         &mut self.edit(split(index).0).own_links(index).links
     }

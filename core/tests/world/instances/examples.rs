@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use tierra_core::{
-    Appearance, Change, Clip, Color, Entity, Graphic, Ik, Keep, Keys, Layers, LoopMode, Mesh,
-    Mirror, Phase, Playback, Prefab, Query, Snapshot, Timing, Track, Transform, Tween, World,
-    WorldTransform, drawing::Drawn, glam::Vec3,
+    Appearance, Change, Clip, Color, Entity, Graphic, Ik, JointOverride, Keep, Keys, Layers,
+    LoopMode, Mesh, Mirror, Phase, Playback, Prefab, Query, Snapshot, Timing, Track, Transform,
+    Tween, World, WorldTransform, drawing::Drawn, glam::Vec3,
 };
 
 use crate::common::{assert_near, at, position, world_with};
@@ -212,4 +212,70 @@ fn instances_that_end_in_one_pose_are_still_edited_and_faded_back_one_by_one() {
         let tips: Vec<_> = rigs.iter().map(|rig| position(&world, rig[20]).x).collect();
         assert_eq!(tips, [210.0, 190.0, 0.0, 0.0]);
     }
+}
+
+#[test]
+fn a_save_loads_however_thinly_its_edited_joints_are_spread() {
+    let (mut world, mut prefab) = (world_with(1), crate::common::tree(600, 2));
+    prefab.make_rig();
+    for _ in 0..2200 {
+        let root = world.spawn_prefab(&prefab, Transform::IDENTITY).unwrap();
+        world.set_translation(world.rig_node(root, 1).unwrap(), Vec3::X).unwrap();
+    }
+    let mut loaded = world_with(1);
+    loaded.load_from_bytes(&world.save_to_bytes().unwrap()).unwrap();
+    assert_eq!(loaded.checksum().unwrap(), world.checksum().unwrap());
+}
+
+#[test]
+fn a_restore_that_relinks_a_joint_has_all_beneath_it_drawn_again() {
+    let (mut world, prefab) = (world_with(1), puppet());
+    let [root, arm, hand] = spawn(&mut world, &prefab);
+    world.insert(root, Appearance::new().with_tint(Color::BLACK)).unwrap();
+    let graphic = *world.get::<Graphic>(hand).unwrap();
+    world.spawn_child(hand, graphic).unwrap();
+    let [mut whole, mut apart] = Default::default();
+    world.snapshot(&mut whole).unwrap();
+    world.detach(arm, Keep::Local).unwrap();
+    world.snapshot(&mut apart).unwrap();
+    let revisions = |world: &mut World| {
+        world.propagate();
+        Vec::from_iter(Drawn::of(world).chunks::<Graphic>().map(|chunk| chunk.revision()))
+    };
+    for snapshot in [&whole, &apart] {
+        let before = revisions(&mut world);
+        world.restore(snapshot).unwrap();
+        let after = revisions(&mut world);
+        assert!(after.len() == 2 && after.iter().zip(before).all(|(&now, then)| now != then));
+    }
+}
+
+#[test]
+fn a_mirror_follows_a_rig_that_loses_its_last_playback_or_override() {
+    let (mut world, prefab, mut still) = (world_with(1), puppet(), Snapshot::new());
+    let [root, arm, hand] = spawn(&mut world, &prefab);
+    let (mut mirror, rest) = (Mirror::new(&mut world), world.world_transform(hand).unwrap());
+    world.snapshot(&mut still).unwrap();
+    world.play(root, Playback::new(prefab.clips()[0]).phase(1.0)).unwrap();
+    mirror.poll(&mut world);
+    world.restore(&still).unwrap();
+    assert_eq!(mirror.poll(&mut world), [Change::Moved(hand, rest)]);
+
+    world.override_joint(arm, JointOverride::new().scale(Vec3::splat(2.0))).unwrap();
+    mirror.poll(&mut world);
+    world.release_joint(arm).unwrap();
+    world.animate(STEP);
+    assert_eq!(mirror.poll(&mut world), [Change::Moved(hand, rest)]);
+}
+
+#[test]
+fn a_joint_that_is_released_is_drawn_in_one_place() {
+    let (mut world, prefab, mut pose) = (interpolated_world(), puppet(), Vec::new());
+    let [root, arm, hand] = spawn(&mut world, &prefab);
+    world.override_joint(arm, JointOverride::new().scale(Vec3::splat(2.0))).unwrap();
+    (0..3).for_each(|_| world.frame(STEP).check().unwrap());
+    world.release_joint(arm).unwrap();
+    world.frame(STEP / 4).check().unwrap();
+    world.rig_pose(root, &mut pose);
+    assert_eq!(pose[HAND as usize], world.drawn_transform(hand));
 }
