@@ -163,14 +163,38 @@ impl TransformMut<'_> {
     /// Moves it by `offset`, in its parent's space.
     #[inline(always)]
     pub fn translate(&mut self, offset: Vec3) {
-        self.set_translation(self.translation() + offset);
+        self.update(TRANSLATION, Quat::IDENTITY, |old| (Vec3::from(old) + offset).to_array());
     }
 
     /// Turns it by `turn`, in its parent's space. Unlike glam's product, this gives the same bits
     /// on every platform, and the rotation stays of unit length.
     #[inline(always)]
     pub fn rotate(&mut self, turn: Quat) {
-        self.write(ROTATION, trs::unit_product(turn.to_array(), self.read(ROTATION)), turn);
+        self.update(ROTATION, turn, |old| trs::unit_product(turn.to_array(), old));
+    }
+
+    /// A read and a write. They branch once, which keeps a shared node's way out of a query's loop.
+    #[inline(always)]
+    fn update<const N: usize>(
+        &mut self,
+        first: usize,
+        given: Quat,
+        change: impl FnOnce([f32; N]) -> [f32; N],
+    ) {
+        #[cold]
+        #[inline(never)]
+        fn apart(work: impl FnOnce()) {
+            work();
+        }
+
+        let TransformMut { scene, refusals, local, written, index } = *self;
+        match local {
+            Some(local) => self.write(first, change(local.read_on(first)), given),
+            None => apart(move || {
+                let mut shared = TransformMut { scene, refusals, local: None, written, index };
+                shared.write(first, change(shared.read(first)), given);
+            }),
+        }
     }
 
     #[inline(always)]
