@@ -6,6 +6,8 @@
 
 mod edits;
 mod matrices;
+mod node;
+mod occupancy;
 mod page;
 mod rest;
 mod saved;
@@ -13,7 +15,9 @@ mod table;
 mod template;
 
 pub(crate) use matrices::JointMatrices;
-pub(crate) use page::{Instance, InstancePage, Moment, Occupancy, SharedNode};
+pub(crate) use node::{Moment, SharedNode};
+pub(crate) use occupancy::{Instance, Occupancy};
+pub(crate) use page::InstancePage;
 pub(crate) use saved::{PageState, SavedPages};
 pub(crate) use table::Instances;
 pub(crate) use template::{Section, Template, TemplateNode, index_of_node};

@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use super::{
     edits::Edits,
-    page::{Moment, Occupancy, SharedNode},
+    node::{Moment, SharedNode},
+    occupancy::Occupancy,
     rest::RestPose,
     table::Instances,
     template::TemplateNode,

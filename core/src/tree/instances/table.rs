@@ -4,7 +4,9 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
-    page::{Instance, InstancePage, Moment, SharedNode},
+    node::{Moment, SharedNode},
+    occupancy::Instance,
+    page::InstancePage,
     rest::{RestPose, are_same},
     template::Template,
 };
