@@ -198,7 +198,7 @@ impl Rigs {
             let interval = (eyes.fold(f32::INFINITY, f32::min) / lod.full_rate_distance) as u32;
             // A rig takes its turn in the same frame in every chunk, or its sword would leave its hand.
             let turn = frame.number + u64::from(rig.root.index());
-            let is_due = turn % u64::from(interval.min(LONGEST_INTERVAL - 1) + 1) == 0;
+            let is_due = turn.is_multiple_of(u64::from(interval.min(LONGEST_INTERVAL - 1) + 1));
             let keeps = rig.pose.is_some() && is_bounded && !is_due && frame.moved_since.is_some();
             let pose = rig.pose.get_or_insert_with(|| self.spare.pop().unwrap_or_default());
             if !keeps {

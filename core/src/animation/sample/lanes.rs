@@ -178,6 +178,10 @@ struct Compose<'a> {
 
 impl Compose<'_> {
     #[inline(always)]
+    #[expect(
+        clippy::needless_range_loop,
+        reason = "counted loops are unrolled, and keep vectors in registers"
+    )]
     fn run<S: Simd>(&self, simd: S, out: &mut [WorldBlock]) {
         let (like, width, blocks) = (Wide::zero(simd), S::f32s::LEN, self.template.blocks.len());
         let (links, first) = (&self.template.links, self.first.min(LANES - width));

@@ -186,7 +186,7 @@ mod tests {
 
         fn find_joints(&self, _: u32, _: usize, _: &mut Vec<JointSlots>) {}
 
-        fn pose(&self, _: &[JointSlots], _: &mut PagePose<'_, '_>) {}
+        fn pose(&self, _: &[JointSlots], _: &PagePose<'_>) {}
     }
 
     const COSMETIC: u32 = ID_PAGE as u32;

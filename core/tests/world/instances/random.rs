@@ -6,12 +6,14 @@ use tierra_core::{
 use super::model::{CLIPS, Kind, Mark, Pairs, new_world};
 use crate::common::{FRAME, bits, random_rotation, random_transform, random_vector};
 
+/// A snapshot of each world, with the pairs and the checksum of its time.
+type Kept = ([Snapshot; 2], Option<(Pairs, u64)>);
+
 struct Run {
     kinds: Vec<Kind>,
     worlds: [World; 2],
     pairs: Pairs,
-    /// Each with the pairs and the checksum of its time.
-    kept: [([Snapshot; 2], Option<(Pairs, u64)>); 3],
+    kept: [Kept; 3],
     random: Random,
 }
 
