@@ -1,6 +1,6 @@
 //! A festival of animated characters: rings of walkers and runners circle a golden ball, between
-//! rings of onlookers who keep cross-fading to other clips. Only the rigs in view are posed, and far
-//! ones less often and with coarser meshes.
+//! rings of onlookers who keep cross-fading to other clips. The GPU culls and poses them, and
+//! draws far ones with the levels of detail that the renderer has made.
 
 mod demo;
 
@@ -8,8 +8,8 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use demo::{Demo, Result, Size};
 use tierra::{
-    AnimationLod, Clip, Environment,
-    assets::{Model, Simplification},
+    Clip, Environment,
+    assets::Model,
     egui::{Slider, Ui},
     prelude::*,
 };
@@ -78,7 +78,6 @@ fn stage(world: &mut World) -> Result {
 struct Crowd {
     model: Model,
     rings: Vec<Entity>,
-    lod: AnimationLod,
 }
 
 impl Crowd {
@@ -125,7 +124,7 @@ fn onlookers(world: &mut World) -> Result<&mut Onlookers> {
 
 impl Demo for Crowd {
     const NAME: &str = "Crowd";
-    const SIZE: Size = Size { unit: "characters", usual: 20_000, software: 150, most: 200_000 };
+    const SIZE: Size = Size { unit: "characters", usual: 20_000, software: 150, most: 1_000_000 };
     const CENTER: Vec3 = Vec3::new(0.0, 1.2, 0.0);
 
     fn new(world: &mut World, camera: Entity) -> Result<Self> {
@@ -139,18 +138,11 @@ impl Demo for Crowd {
 
         let model = tierra::assets::character();
         world.assets_mut().merge(model.prefab().assets());
-        let mesh = model.prefab().get::<Graphic>(Prefab::ROOT).and_then(Graphic::mesh);
-        let levels = Simplification::new(mesh.ok_or("the character has no mesh")?);
-        levels.level(0.4, 25.0).level(0.15, 50.0).start(world)?;
-        Simplification::finish_all(world);
-        let lod = AnimationLod::new(40.0);
-        world.set_animation_lod(Some(lod));
-
         let clips = [model.clip("idle")?, model.clip("wave")?, model.clip("attack")?];
         world.insert_resource(Onlookers { all: Vec::new(), clips, restlessness: 0.2, due: 0.0 });
         world.add_system(Phase::Update, turn)?;
         world.add_system(Phase::Update, fidget)?;
-        Ok(Crowd { model, rings: Vec::new(), lod })
+        Ok(Crowd { model, rings: Vec::new() })
     }
 
     fn resize(&mut self, world: &mut World, mut count: usize) -> Result {
@@ -166,11 +158,11 @@ impl Demo for Crowd {
     fn controls(&mut self, app: &mut AppContext<'_>, ui: &mut Ui) -> Result {
         let restlessness = &mut onlookers(app.world)?.restlessness;
         ui.add(Slider::new(restlessness, 0.0..=2.0).text("cross-fades a second"));
-        let mut sparing = app.world.animation_lod().is_some();
-        ui.checkbox(&mut sparing, "animation level of detail");
-        let distance = Slider::new(&mut self.lod.full_rate_distance, 5.0..=200.0);
-        ui.add_enabled(sparing, distance.text("full rate within"));
-        app.world.set_animation_lod(sparing.then_some(self.lod));
+        let settings = app.renderer.settings_mut();
+        ui.add(
+            Slider::new(&mut settings.lod_pixels, 0..=16).text("pixels that a level may be off"),
+        );
+        ui.checkbox(&mut settings.occlusion, "skip what is hidden");
         demo::quality_controls(app, ui);
         Ok(())
     }

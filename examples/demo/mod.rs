@@ -123,6 +123,7 @@ impl<D: Demo> Panel<D> {
         let drawn = app.renderer.stats();
         row("entities", app.world.len().to_string());
         row("drawn", format!("{} in {} calls", drawn.graphics, drawn.draw_calls));
+        row("triangles", (drawn.indices / 3).to_string());
         row("frame", format!("{:.1} ms", self.interval * 1e3));
         for (name, counter) in [
             ("systems", Phase::Update.counter()),

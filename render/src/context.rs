@@ -16,10 +16,16 @@ pub(crate) struct Context {
 pub(crate) struct Layouts {
     pub camera: wgpu::BindGroupLayout,
     pub cascade: wgpu::BindGroupLayout,
-    /// Instance data, or morph targets.
-    pub storage: wgpu::BindGroupLayout,
+    /// Instance data, poses and lists.
+    pub instances: wgpu::BindGroupLayout,
+    pub morphs: wgpu::BindGroupLayout,
     pub material: wgpu::BindGroupLayout,
     pub picture: wgpu::BindGroupLayout,
+    /// The two groups of `seats.wgsl`.
+    pub sight: wgpu::BindGroupLayout,
+    pub segment: wgpu::BindGroupLayout,
+    /// For depth with one sample a pixel, and with several.
+    pub pyramid: [wgpu::BindGroupLayout; 2],
 }
 
 impl Layouts {
@@ -41,6 +47,12 @@ impl Layouts {
             |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
         let uniform = buffer(wgpu::BufferBindingType::Uniform);
         let storage = buffer(wgpu::BufferBindingType::Storage { read_only: true });
+        let written = buffer(wgpu::BufferBindingType::Storage { read_only: false });
+        let depth = |multisampled| BindingType::Texture {
+            sample_type: Sample::Depth,
+            view_dimension: Dimension::D2,
+            multisampled,
+        };
         let image = |sample_type, view_dimension| BindingType::Texture {
             sample_type,
             view_dimension,
@@ -56,9 +68,18 @@ impl Layouts {
         Self {
             camera: layout("camera", ShaderStages::VERTEX_FRAGMENT, &camera),
             cascade: layout("cascade", ShaderStages::VERTEX_FRAGMENT, &[uniform]),
-            storage: layout("storage", ShaderStages::VERTEX, &[storage]),
+            instances: layout("instances", ShaderStages::VERTEX, &[storage; 3]),
+            morphs: layout("morphs", ShaderStages::VERTEX, &[storage]),
             material: layout("material", ShaderStages::FRAGMENT, &material),
             picture: layout("picture", ShaderStages::FRAGMENT, &[texture]),
+            sight: layout("sight", ShaderStages::COMPUTE, &[uniform, storage]),
+            segment: layout(
+                "segment",
+                ShaderStages::COMPUTE,
+                &[storage, storage, storage, written, written, written],
+            ),
+            pyramid: [false, true]
+                .map(|it| layout("pyramid", ShaderStages::COMPUTE, &[uniform, written, depth(it)])),
         }
     }
 }
@@ -72,7 +93,7 @@ impl Context {
     /// The size of the largest storage buffer that the renderer makes.
     pub fn most_storage_bytes(&self) -> u64 {
         // Far larger ones would take more workgroups to fill than a dispatch may have.
-        self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size).min(256 << 20)
+        self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size).min(128 << 20)
     }
 
     pub fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
@@ -102,6 +123,33 @@ impl Context {
         let source = wgpu::ShaderSource::Wgsl(source.into());
         self.device
             .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source })
+    }
+
+    pub fn pipeline_layout(&self, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
+        let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+        let descriptor =
+            wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
+        self.device.create_pipeline_layout(&descriptor)
+    }
+
+    pub fn compute_pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        entry: &str,
+        groups: &[&wgpu::BindGroupLayout],
+    ) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: Some(&self.pipeline_layout(groups)),
+            module,
+            entry_point: Some(entry),
+            // No shader reads shared memory before writing it.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        })
     }
 
     pub fn bind<const N: usize>(
@@ -164,6 +212,20 @@ impl Elastic {
         Self { label, buffer: context.buffer(label, Self::LEAST_BYTES, usage) }
     }
 
+    /// Makes room for `size` bytes, as far as the device allows. Says whether the contents were lost.
+    pub fn fit(&mut self, context: &Context, size: u64) -> bool {
+        let is_bound = self.buffer.usage().contains(wgpu::BufferUsages::STORAGE);
+        let most =
+            if is_bound { context.most_storage_bytes() } else { context.limits.max_buffer_size };
+        let size = size.clamp(Self::LEAST_BYTES, most);
+        let is_replaced = !(size..size * 8).contains(&self.buffer.size());
+        if is_replaced {
+            self.buffer =
+                context.buffer(self.label, size.next_power_of_two().min(most), self.buffer.usage());
+        }
+        is_replaced
+    }
+
     /// Makes the buffer start with `contents`, given that only the `changed` elements differ from
     /// the last call's. Returns the bytes uploaded.
     pub fn update<T: bytemuck::NoUninit>(
@@ -172,10 +234,7 @@ impl Elastic {
         contents: &[T],
         mut changed: std::ops::Range<usize>,
     ) -> u64 {
-        let size = (size_of_val(contents) as u64).max(Self::LEAST_BYTES);
-        if !(size..size * 8).contains(&self.buffer.size()) {
-            let size = size.next_power_of_two().min(context.limits.max_buffer_size);
-            self.buffer = context.buffer(self.label, size, self.buffer.usage());
+        if self.fit(context, size_of_val(contents) as u64) {
             changed = 0..contents.len();
         }
         let offset = (changed.start * size_of::<T>()) as u64;
@@ -186,7 +245,7 @@ impl Elastic {
         bytes.len() as u64
     }
 
-    pub fn replace<T: bytemuck::NoUninit>(&mut self, context: &Context, contents: &[T]) {
-        self.update(context, contents, 0..contents.len());
+    pub fn replace<T: bytemuck::NoUninit>(&mut self, context: &Context, contents: &[T]) -> u64 {
+        self.update(context, contents, 0..contents.len())
     }
 }

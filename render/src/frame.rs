@@ -1,18 +1,23 @@
 //! One frame from start to end, and all that the renderer keeps on its device between frames.
 
-use tierra_core::{Background, Camera, Entity, Mesh, Pixels, World, drawing::Drawn};
+use tierra_core::{Camera, Entity, Pixels, World, drawing::Drawn};
 use wgpu::{BufferUsages, ErrorFilter};
 
 use crate::{
-    DebugLines, FrameStats, Pass, PassFrame, PassView, RenderError, RenderSettings, Target,
-    context::{Context, DEPTH_FORMAT, Elastic},
+    DebugLines, FrameStats, Pass, PassFrame, RenderError, RenderSettings, Target,
+    catalog::Piece,
+    context::{Context, Elastic},
+    culling::{Calls, Culler},
     error::check_size,
     loss,
-    painter::{Painter, Sweep},
-    resources::{Reading, Resources, Utility},
+    painter::Painter,
+    report::{Report, Reports},
+    resources::{Reading, Resources},
     scene::Scene,
+    sight::Sight,
     store::Store,
-    view::{Attachments, CameraBindings, Lights, ShadowMap, Shot, begin_pass},
+    take::{Station, Take},
+    view::{Lights, ShadowMap, Shot},
 };
 
 /// What the caller supplies for a frame.
@@ -26,19 +31,23 @@ pub(crate) struct Request<'a> {
 
 pub(crate) struct Frames {
     pub context: Context,
-    scene: Scene,
+    pub scene: Scene,
     store: Store,
+    pub culler: Culler,
     resources: Resources,
     lights: Lights,
     shadow_map: ShadowMap,
     shots: Vec<Shot>,
-    /// One for each shot.
-    cameras: Vec<(CameraBindings, Attachments)>,
-    /// One for each viewpoint.
-    instance_lists: Vec<Elastic>,
+    /// One of each for each shot.
+    sights: Vec<Sight>,
+    stations: Vec<Station>,
+    /// Those of the shot that is being drawn.
+    calls: Calls,
+    first_words: Vec<u32>,
     line_ends: Elastic,
-    square: Mesh,
-    pub stats: FrameStats,
+    reports: Reports,
+    uploaded_bytes: u64,
+    gpu_bytes: u64,
     fault: Option<RenderError>,
 }
 
@@ -48,46 +57,62 @@ impl Frames {
         // wgpu holds on to what was written until the next submission, and none may follow.
         context.queue.submit([]);
         Self {
-            scene: Scene::default(),
+            scene: Scene::new(context.most_storage_bytes()),
             store,
+            culler: Culler::new(&context),
             resources,
             lights: Lights::default(),
             shadow_map: ShadowMap::new(&context, (1, 1)),
             shots: Vec::new(),
-            cameras: Vec::new(),
-            instance_lists: Vec::new(),
+            sights: Vec::new(),
+            stations: Vec::new(),
+            calls: Calls::default(),
+            first_words: Vec::new(),
             line_ends: Elastic::new(&context, "debug lines", BufferUsages::VERTEX),
-            square: Mesh::quad(),
-            stats: FrameStats::default(),
+            reports: Reports::new(&context),
+            uploaded_bytes: 0,
+            gpu_bytes: 0,
             fault: None,
             context,
         }
     }
 
+    pub fn stats(&self) -> FrameStats {
+        FrameStats {
+            instance_bytes_uploaded: self.uploaded_bytes,
+            gpu_bytes: self.gpu_bytes,
+            ..self.reports.latest()
+        }
+    }
+
     pub fn render(&mut self, mut request: Request<'_>) -> Result<(), RenderError> {
-        (self.stats, self.fault) = Default::default();
-        request.target.check()?;
+        (self.uploaded_bytes, self.fault) = (0, None);
+        request.target.check().inspect_err(|_| self.reports.add_empty())?;
         request.settings = request.settings.within(&self.context.limits);
         // Once a device is lost its objects are invalid, and wgpu panics on uncaught errors.
         let scopes = [ErrorFilter::Validation, ErrorFilter::OutOfMemory, ErrorFilter::Internal]
             .map(|filter| self.context.device.push_error_scope(filter));
         self.resources.follow(request.world.assets());
-        let mut result =
-            if request.target.view.is_some() { self.submit(&mut request) } else { Ok(()) };
+        let is_drawn = request.target.view.is_some();
+        let mut result = if is_drawn { self.submit(&mut request) } else { Ok(()) };
         // Shots hold the target, which a window needs back before it can be resized.
         self.shots.clear();
         for error in scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())) {
             result = result.and(Err(RenderError::Device(error.to_string())));
         }
-        if request.target.view.is_some() && loss::is_known_lost(&self.context.device) {
+        if is_drawn && loss::is_known_lost(&self.context.device) {
             result = Err(loss::lost());
         }
         if result.is_err() {
             // Uploads were lost with the frame, so start afresh. Its writes must not pile up.
-            self.scene = Scene::default();
+            self.scene.forget();
+            self.stations.clear();
             self.context.queue.submit([]);
         }
-        self.stats.gpu_bytes = self.gpu_bytes();
+        if result.is_err() || !is_drawn {
+            self.reports.add_empty();
+        }
+        self.gpu_bytes = self.count_gpu_bytes();
         result?;
         self.fault.take().map_or(Ok(()), Err)
     }
@@ -96,6 +121,7 @@ impl Frames {
         let mut encoder = self.context.device.create_command_encoder(&Default::default());
         self.lights.gather(request.world);
         self.plan_shots(request);
+        self.fit_attachments(&request.settings);
         self.upload_instances(&mut encoder, request)?;
         let line_bytes = size_of_val(&request.lines.ends[..]) as u64;
         check_size(
@@ -104,16 +130,25 @@ impl Frames {
             self.context.limits.max_buffer_size,
         )?;
         self.line_ends.replace(&self.context, &request.lines.ends);
-        self.fit_attachments(&request.settings);
 
-        let mut first_view = 0;
+        let words: u32 = self.culler.segments.iter().map(|segment| segment.figures().1).sum();
+        let mut report = self.reports.open(&self.context, words * self.shots.len() as u32);
         for index in 0..self.shots.len() {
-            first_view = self.draw_shot(&mut encoder, request, index, first_view)?;
+            self.first_words.clear();
+            let sizes = self.culler.segments.iter().map(|segment| segment.figures().1);
+            self.first_words.extend(sizes.scan(words * index as u32, |next, size| {
+                Some(std::mem::replace(next, *next + size))
+            }));
+            self.draw_shot(&mut encoder, request, index, &mut report)?;
         }
         let frame = pass_frame(&self.context, request.world, request.target);
         request.passes.iter_mut().for_each(|pass| pass.finish(&frame, &mut encoder));
+        self.reports.close(&mut encoder, report);
         profiling::scope!("submit");
         self.context.queue.submit([encoder.finish()]);
+        if self.scene.catalog.library.is_overgrown() {
+            self.scene.forget();
+        }
         Ok(())
     }
 
@@ -156,151 +191,123 @@ impl Frames {
         encoder: &mut wgpu::CommandEncoder,
         request: &Request<'_>,
     ) -> Result<(), RenderError> {
-        let (context, world) = (&self.context, request.world);
-        let viewpoints =
-            self.shots.iter().flat_map(|shot| shot.viewpoints(request.settings.culling));
-        self.scene.cull(world, viewpoints);
-        let places_changed = self.store.place(context, encoder, self.scene.mirrors())?;
-        let mut bytes = self.store.upload(context, encoder, world.pool(), self.scene.mirrors())?;
-        self.scene.batch(places_changed);
-
-        let new_list = || Elastic::new(context, "instance list", BufferUsages::VERTEX);
-        self.instance_lists.resize_with(self.scene.batches.len(), new_list);
-        for (list, batches) in self.instance_lists.iter_mut().zip(&self.scene.batches) {
-            let size = size_of_val(&batches.instances[..]) as u64;
+        let Self { context, scene, store, culler, sights, .. } = self;
+        let world = request.world;
+        if scene.starts_afresh(world) {
+            culler.forget();
+        }
+        scene.update(world, sights, request.settings.lod_pixels > 0);
+        if scene.catalog.tidy() {
+            self.resources.meshes.retain(scene.catalog.pieces().flat_map(Piece::geometries));
+        }
+        let cascades = sights.iter().map(|sight| sight.cascades).max().unwrap_or(0);
+        self.uploaded_bytes = culler.follow(
+            (context, encoder),
+            scene,
+            store,
+            [cascades as u32, sights.len() as u32],
+        )?;
+        self.uploaded_bytes += store.upload(context, encoder, world.pool(), &mut scene.pages)?;
+        for (sight, Station { sorted, sorted_items, .. }) in sights.iter().zip(&mut self.stations) {
+            scene.sort(world, sight, sorted);
+            let size = size_of_val(&sorted.items[..]) as u64;
             check_size(
-                || "the list of instances in view, in bytes,".into(),
+                || "the list of blended instances in view, in bytes,".into(),
                 size,
                 context.limits.max_buffer_size,
             )?;
-            bytes += list.update(context, &batches.instances, batches.changed.clone());
+            self.uploaded_bytes +=
+                sorted_items.update(context, &sorted.items, sorted.changed.clone());
         }
-        self.stats.instance_bytes_uploaded = bytes;
         if self.fault.is_none() {
-            self.fault = self.scene.fault().cloned();
+            self.fault = scene.fault().cloned();
         }
         Ok(())
     }
 
     fn fit_attachments(&mut self, settings: &RenderSettings) {
-        let shadows = self.shots.iter().any(|shot| shot.cascades[0].is_some());
+        self.sights.clear();
+        self.sights.extend(self.shots.iter().map(|shot| shot.sight(settings)));
+        let shadows = self.sights.iter().any(|sight| sight.cascades > 0);
         let shape =
             if shadows { (settings.shadow_map_size, settings.shadow_cascades) } else { (1, 1) };
         if self.shadow_map.shape() != shape {
             self.shadow_map = ShadowMap::new(&self.context, shape);
         }
-        self.cameras.truncate(self.shots.len());
+        self.stations.truncate(self.shots.len());
         for (index, shot) in self.shots.iter().enumerate() {
-            let attachments = || Attachments::new(&self.context, shot);
-            match self.cameras.get_mut(index) {
-                Some((_, old)) if old.suit(shot) => {}
-                Some((_, old)) => *old = attachments(),
-                None => self.cameras.push((CameraBindings::new(&self.context), attachments())),
+            match self.stations.get_mut(index) {
+                Some(old) if old.attachments.suit(shot) => {}
+                Some(old) => *old = Station::new(&self.context, shot),
+                None => self.stations.push(Station::new(&self.context, shot)),
             }
         }
     }
 
-    /// Draws a shot whose viewpoints start at `view`, and returns where the next shot's start.
     fn draw_shot(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         request: &mut Request<'_>,
         index: usize,
-        mut view: usize,
-    ) -> Result<usize, RenderError> {
+        report: &mut Report,
+    ) -> Result<(), RenderError> {
         profiling::scope!("draw");
-        let Self { context, resources, store, square, stats, fault, .. } = self;
-        let (world, shot, (bindings, attachments)) =
-            (request.world, &self.shots[index], &mut self.cameras[index]);
-        let lights = (&mut self.lights, request.settings.culling);
-        let camera =
-            bindings.update((context, resources), world, shot, lights, &self.shadow_map)?;
-        let mut painter = Painter { context, world, store, resources, square, stats, fault };
+        let Self {
+            context, resources, scene, culler, calls, shadow_map, first_words, fault, ..
+        } = self;
+        let (shot, sight, station) =
+            (&self.shots[index], &self.sights[index], &mut self.stations[index]);
+        let (world, RenderSettings { culling, occlusion, .. }) = (request.world, request.settings);
+        let bindings = station.bindings.update(
+            (context, resources),
+            world,
+            shot,
+            (&mut self.lights, culling),
+            shadow_map,
+        )?;
+        let occludes =
+            culling && occlusion && culler.has_occludable() && station.culling.can_occlude();
+        station.culling.update(context, (shot, sight), Drawn::of(world).clocks(), index, occludes);
+        calls.choose(&culler.segments, scene, world, sight);
 
-        for cascade in 0..shot.cascades.iter().flatten().count() {
-            let depth = (&self.shadow_map.layers[cascade], wgpu::StoreOp::Store);
-            let mut pass = begin_pass(encoder, "shadows", None, Some(depth));
-            pass.set_bind_group(0, bindings.cascade(cascade), &[]);
-            pass.set_vertex_buffer(0, self.instance_lists[view].buffer.slice(..));
-            painter.draw(&mut pass, None, &self.scene.batches[view].unsorted, Sweep::Solid);
-            view += 1;
-        }
-
-        let (batches, output) = (&self.scene.batches[view], shot.output);
-        painter.stats.graphics += batches.graphics as u64;
-        let mut pass = attachments.begin(encoder, shot);
-        pass.set_bind_group(0, &camera, &[]);
-        pass.set_vertex_buffer(0, self.instance_lists[view].buffer.slice(..));
-        painter.draw(&mut pass, Some(output), &batches.unsorted, Sweep::Solid);
-        if shot.environment.background == Background::Sky {
-            painter.draw_utility(&mut pass, Utility::Sky(output), 3);
-        }
-        painter.draw(&mut pass, Some(output), &batches.sorted, Sweep::Blended);
-        painter.draw(&mut pass, Some(output), &batches.unsorted, Sweep::Added);
-        if !request.lines.ends.is_empty() {
-            pass.set_vertex_buffer(0, self.line_ends.buffer.slice(..));
-            painter.draw_utility(
-                &mut pass,
-                Utility::Lines(output),
-                request.lines.ends.len() as u32,
-            );
-        }
-        let (frame, pass_view) = (pass_frame(context, world, request.target), pass_view(shot));
-        request.passes.iter_mut().for_each(|custom| custom.draw(&frame, &pass_view, &mut pass));
-        drop(pass);
-
-        if let Some((_, picture)) = &attachments.aside {
-            composite(&mut painter, encoder, shot, picture);
-        }
-        Ok(view + 1)
+        let painter = Painter {
+            context,
+            world,
+            catalog: &scene.catalog,
+            segments: &culler.segments,
+            resources,
+            fault,
+        };
+        let lines = (&self.line_ends.buffer, request.lines.ends.len() as u32);
+        let take = Take {
+            painter,
+            shot,
+            station,
+            bindings,
+            culler,
+            calls,
+            shadow_map,
+            occludes,
+            lines,
+            report,
+            first_words,
+        };
+        take.record(encoder, &pass_frame(context, world, request.target), request.passes);
+        Ok(())
     }
 
-    fn gpu_bytes(&self) -> u64 {
-        let cameras = self
-            .cameras
-            .iter()
-            .map(|(bindings, attachments)| bindings.gpu_bytes() + attachments.gpu_bytes());
-        let lists =
-            self.instance_lists.iter().chain([&self.line_ends]).map(|list| list.buffer.size());
-        let shared =
-            [self.store.gpu_bytes(), self.resources.gpu_bytes(), self.shadow_map.gpu_bytes()];
-        cameras.chain(lists).chain(shared).sum()
+    fn count_gpu_bytes(&self) -> u64 {
+        let shared = [
+            self.store.gpu_bytes(),
+            self.culler.gpu_bytes(),
+            self.resources.gpu_bytes(),
+            self.shadow_map.gpu_bytes(),
+        ];
+        self.stations.iter().map(Station::gpu_bytes).chain(shared).sum::<u64>()
+            + self.line_ends.buffer.size()
     }
-}
-
-/// Copies a picture that was drawn aside into the shot's viewport.
-fn composite(
-    painter: &mut Painter<'_>,
-    encoder: &mut wgpu::CommandEncoder,
-    shot: &Shot,
-    picture: &wgpu::BindGroup,
-) {
-    let color = wgpu::RenderPassColorAttachment {
-        view: &shot.target,
-        depth_slice: None,
-        resolve_target: None,
-        ops: wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store },
-    };
-    let mut pass = begin_pass(encoder, "viewport", Some(color), None);
-    let (origin, size) = (shot.origin.as_vec2(), shot.size.as_vec2());
-    pass.set_viewport(origin.x, origin.y, size.x, size.y, 0.0, 1.0);
-    pass.set_scissor_rect(shot.origin.x, shot.origin.y, shot.size.x, shot.size.y);
-    pass.set_bind_group(0, picture, &[]);
-    let blend = shot.environment.background == Background::Keep;
-    painter.draw_utility(&mut pass, Utility::Composite { format: shot.output.format, blend }, 3);
 }
 
 fn pass_frame<'a>(context: &'a Context, world: &'a World, target: &'a Target) -> PassFrame<'a> {
     PassFrame { world, device: &context.device, queue: &context.queue, target }
-}
-
-fn pass_view(shot: &Shot) -> PassView {
-    PassView {
-        camera: shot.entity,
-        clip_from_world: shot.clip_from_world,
-        size: shot.size.into(),
-        color_format: shot.output.format,
-        depth_format: DEPTH_FORMAT,
-        samples: shot.output.samples,
-    }
 }

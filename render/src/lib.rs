@@ -14,12 +14,16 @@
 //! let gpu = Gpu::new()?;
 //! let picture = Offscreen::new(&gpu, 64, 48)?;
 //! let mut renderer = Renderer::new(gpu.device(), gpu.queue());
-//! let stats = renderer.render(&world, picture.target())?;
-//! assert_eq!((stats.graphics, picture.read()?.width()), (1, 64));
+//! renderer.render(&world, picture.target())?;
+//! assert_eq!((picture.read()?.width(), renderer.stats().graphics), (64, 1));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bounds;
+mod catalog;
 mod context;
+mod culling;
+mod detail;
 mod device;
 mod error;
 mod frame;
@@ -29,11 +33,14 @@ mod map;
 mod painter;
 mod pass;
 mod renderer;
+mod report;
 mod resources;
 mod scene;
 mod settings;
+mod sight;
 mod stats;
 mod store;
+mod take;
 mod target;
 mod view;
 
@@ -43,6 +50,6 @@ pub use lines::DebugLines;
 pub use pass::{Pass, PassFrame, PassView};
 pub use renderer::Renderer;
 pub use settings::RenderSettings;
-pub use stats::FrameStats;
+pub use stats::{FrameStats, GpuTime};
 pub use target::Target;
 pub use wgpu;

@@ -1,138 +1,141 @@
-//! Turns batches into draw calls.
+//! Issues draw calls.
 
-use tierra_core::{AlphaMode, Material, Mesh, Primitive, Topology, World};
+use std::ops::Range;
+
+use tierra_core::{Material, Topology, World};
 
 use crate::{
-    FrameStats, RenderError,
+    RenderError,
+    catalog::{Catalog, Draw, Placement},
     context::Context,
-    resources::{GpuPrimitive, Output, Resources, Utility, Variant, texture_mask},
-    scene::Batch,
-    store::Store,
+    culling::Segment,
+    report::Tally,
+    resources::{GpuPrimitive, Output, Resources, STREAMS, Utility, Variant, texture_mask},
+    scene::DrawId,
 };
 
-/// The materials that one sweep over the batches draws.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Sweep {
-    Solid,
-    Blended,
-    Added,
-}
-
-impl Sweep {
-    fn of(material: &Material) -> Self {
-        match material.alpha_mode {
-            AlphaMode::Blend => Self::Blended,
-            AlphaMode::Add => Self::Added,
-            _ => Self::Solid,
-        }
-    }
+/// The instances of a call.
+pub(crate) enum Instances<'a> {
+    /// The GPU has put the arguments at this offset.
+    Indirect(&'a wgpu::Buffer, u64),
+    Direct(Range<u32>),
 }
 
 pub(crate) struct Painter<'a> {
     pub context: &'a Context,
     pub world: &'a World,
-    pub store: &'a Store,
+    pub catalog: &'a Catalog,
+    pub segments: &'a [Segment],
     pub resources: &'a mut Resources,
-    /// The mesh of every sprite.
-    pub square: &'a Mesh,
-    pub stats: &'a mut FrameStats,
     /// The frame's first failure. What fails is left out and the rest is drawn.
     pub fault: &'a mut Option<RenderError>,
 }
 
+/// A pass, and the vertex buffers that it has been given, since wgpu does not skip those that are set again.
+pub(crate) struct Canvas<'a> {
+    pub pass: wgpu::RenderPass<'a>,
+    /// `None` for shadows.
+    output: Option<Output>,
+    streams: [Option<wgpu::Buffer>; STREAMS],
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(
+        mut pass: wgpu::RenderPass<'a>,
+        output: Option<Output>,
+        view: &wgpu::BindGroup,
+    ) -> Self {
+        pass.set_bind_group(0, view, &[]);
+        Self { pass, output, streams: Default::default() }
+    }
+}
+
 impl Painter<'_> {
-    /// Draws the batches' primitives that belong to `sweep`. No `output` means shadows.
+    /// Vertex buffer 0 is the caller's to set. Returns what each instance counts as, unless the call failed.
     pub fn draw(
         &mut self,
-        pass: &mut wgpu::RenderPass<'_>,
-        output: Option<Output>,
-        batches: &[Batch],
-        sweep: Sweep,
-    ) {
-        let (assets, plain) = (self.world.assets(), Material::default());
-        for batch in batches {
-            let Some(mesh) = batch.key.mesh.map_or(Some(self.square), |mesh| assets.get(mesh))
-            else {
-                continue;
-            };
-            for (index, primitive) in mesh.primitives().iter().enumerate() {
-                let handle = batch.key.material.or(primitive.material());
-                let found = handle.and_then(|handle| assets.get(handle));
-                let material = found.unwrap_or(&plain);
-                if Sweep::of(material) != sweep || primitive.geometry().drawn_indices().len() == 0 {
-                    continue;
-                }
-                let Resources { materials, textures, .. } = self.resources;
-                let bindings = materials.get(
-                    self.context,
-                    self.world,
-                    textures,
-                    (found.and(handle), material),
-                );
-                pass.set_bind_group(2, bindings, &[]);
-                if let Err(error) =
-                    self.draw_primitive(pass, output, batch, (index, primitive), material)
-                {
-                    self.fault.get_or_insert(error);
-                }
-                if output.is_some() && batch.key.skinned && index == 0 {
-                    self.stats.joints += (mesh.joint_count() * batch.instances.len()) as u64;
-                }
+        canvas: &mut Canvas<'_>,
+        id: DrawId,
+        instances: Instances<'_>,
+    ) -> Option<Tally> {
+        let piece = self.catalog.piece(id.piece);
+        let draw = &piece.levels(true)[id.level].draws[id.position];
+        canvas.pass.set_bind_group(1, self.segments[id.segment].draw_bindings(), &[]);
+        let is_indexed =
+            self.prepare(canvas, draw, piece.key.placement, id.mirrored != draw.mirrored);
+        let is_indexed = is_indexed.map_err(|error| self.fault.get_or_insert(error)).ok()?;
+        let (pass, corners, geometry) =
+            (&mut canvas.pass, 0..draw.surface.corners(), &draw.surface.geometry);
+        match (instances, is_indexed) {
+            (Instances::Indirect(buffer, offset), true) => {
+                pass.draw_indexed_indirect(buffer, offset)
             }
+            (Instances::Indirect(buffer, offset), false) => pass.draw_indirect(buffer, offset),
+            (Instances::Direct(instances), true) => pass.draw_indexed(corners, 0, instances),
+            (Instances::Direct(instances), false) => pass.draw(corners, instances),
         }
+        let [vertices, indices] =
+            [geometry.positions.len(), geometry.drawn_indices().len()].map(|it| it as u32);
+        Some(canvas.output.map(|_| Tally { graphics: 0, vertices, indices }).unwrap_or_default())
     }
 
-    fn draw_primitive(
+    /// Sets the pipeline and all that belongs to the surface. Says whether that has indices.
+    fn prepare(
         &mut self,
-        pass: &mut wgpu::RenderPass<'_>,
-        output: Option<Output>,
-        batch: &Batch,
-        (index, primitive): (usize, &Primitive),
-        material: &Material,
-    ) -> Result<(), RenderError> {
-        let (assets, geometry, key) = (self.world.assets(), primitive.geometry(), batch.key);
-        let wireframe = material.wireframe && geometry.topology == Topology::Triangles;
-        let topology = if wireframe { Topology::Lines } else { geometry.topology };
+        canvas: &mut Canvas<'_>,
+        draw: &Draw,
+        placement: Placement,
+        mirrored: bool,
+    ) -> Result<bool, RenderError> {
+        let (context, assets, surface, plain) =
+            (self.context, self.world.assets(), &draw.surface, Material::default());
+        let (
+            Canvas { pass, output, streams: bound },
+            Resources { meshes, materials, textures, pipelines, .. },
+        ) = (canvas, &mut *self.resources);
+        let found = surface.material.and_then(|handle| assets.get(handle));
+        let material = found.unwrap_or(&plain);
+        let topology =
+            if surface.is_wireframe() { Topology::Lines } else { surface.geometry.topology };
         let solid = topology == Topology::Triangles;
-        let GpuPrimitive { streams, stream_mask, indices, edges, morphs, .. } = self
-            .resources
-            .meshes
-            .get(self.context, assets, (key.mesh, index), geometry, wireframe)?;
-        let back = if key.mirrored { wgpu::Face::Front } else { wgpu::Face::Back };
+        let GpuPrimitive { streams, stream_mask, indices, edges, morphs, .. } =
+            meshes.get(context, assets, surface)?;
+        let back = if mirrored { wgpu::Face::Front } else { wgpu::Face::Back };
         let variant = Variant {
-            output,
+            output: *output,
             topology,
             hidden_face: (solid && !material.double_sided).then_some(back),
             stream_mask: *stream_mask,
-            skinned: key.skinned && !geometry.joints.is_empty(),
-            morphed: !geometry.morph_targets.is_empty(),
-            sprite: key.mesh.is_none(),
+            placement: match placement {
+                Placement::Own => 0,
+                Placement::Given => 1,
+                Placement::Rigged(_) | Placement::Attached(_) => 2,
+            },
+            skinned: surface.skinned,
+            morphed: !surface.geometry.morph_targets.is_empty(),
+            sprite: surface.mesh.is_none(),
             alpha_mode: material.alpha_mode,
             unlit: material.unlit || !solid && !Variant::has_normals(*stream_mask),
             texture_mask: texture_mask(material, assets),
             shader: material.shader.filter(|&shader| assets.get(shader).is_some()),
         };
-        pass.set_pipeline(self.resources.pipelines.mesh(self.context, assets, variant)?);
-        pass.set_bind_group(1, self.store.bindings(batch.segment), &[]);
+        pass.set_pipeline(pipelines.mesh(context, assets, variant)?);
+        pass.set_bind_group(
+            2,
+            materials.get(context, self.world, textures, (found.and(surface.material), material)),
+            &[],
+        );
         pass.set_bind_group(3, morphs, &[]);
-        for (slot, stream) in (1..).zip(streams) {
-            pass.set_vertex_buffer(slot, stream.slice(..));
-        }
-
-        let (corners, instances) = (geometry.drawn_indices().len() as u32, batch.instances.clone());
-        match if wireframe { edges } else { indices } {
-            Some(indices) => {
-                pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-                pass.draw_indexed(0..corners * if wireframe { 2 } else { 1 }, 0, instances);
+        for ((slot, stream), bound) in (1..).zip(streams).zip(bound) {
+            if bound.as_ref() != Some(stream) {
+                pass.set_vertex_buffer(slot, bound.insert(stream.clone()).slice(..));
             }
-            None => pass.draw(0..corners, instances),
         }
-        self.stats.draw_calls += 1;
-        if output.is_some() {
-            self.stats.vertices += (geometry.positions.len() * batch.instances.len()) as u64;
-            self.stats.indices += u64::from(corners) * batch.instances.len() as u64;
-        }
-        Ok(())
+        let indices = if surface.is_wireframe() { edges } else { indices };
+        Ok(indices
+            .as_ref()
+            .inspect(|it| pass.set_index_buffer(it.slice(..), wgpu::IndexFormat::Uint32))
+            .is_some())
     }
 
     /// Draws `vertices` with a pipeline whose bindings are already set.
@@ -144,6 +147,5 @@ impl Painter<'_> {
     ) {
         pass.set_pipeline(self.resources.pipelines.utility(self.context, utility));
         pass.draw(0..vertices, 0..1);
-        self.stats.draw_calls += 1;
     }
 }

@@ -14,7 +14,7 @@ pub struct Renderer {
     settings: RenderSettings,
     lines: DebugLines,
     passes: Vec<Box<dyn Pass>>,
-    frames: Frames,
+    pub(crate) frames: Frames,
 }
 
 impl Renderer {
@@ -59,6 +59,8 @@ impl Renderer {
 
     /// Draws every active camera, and submits the commands to the queue without waiting.
     ///
+    /// The [figures](FrameStats) of what was drawn are those of the latest frame that the GPU has finished.
+    ///
     /// Pixels outside the cameras' viewports are left alone, and an empty target draws nothing.
     ///
     /// # Errors
@@ -69,14 +71,16 @@ impl Renderer {
         let Self { settings, lines, passes, frames } = self;
         let result = frames.render(Request { world, target, settings: *settings, lines, passes });
         lines.clear();
-        world.counters().add(Counter::VERTICES, frames.stats.vertices);
-        world.counters().add(Counter::INDICES, frames.stats.indices);
-        world.counters().add(Counter::BONES, frames.stats.joints);
-        result.map(|()| frames.stats)
+        let stats = frames.stats();
+        world.counters().add(Counter::VERTICES, stats.vertices);
+        world.counters().add(Counter::INDICES, stats.indices);
+        world.counters().add(Counter::BONES, stats.joints);
+        result.map(|()| stats)
     }
 
-    /// The figures of the latest frame, even if it had an error.
+    /// The latest figures, even if the frame had an error. After [`Gpu::wait`](crate::Gpu::wait) or
+    /// [`Offscreen::read`](crate::Offscreen::read) they are all of the latest frame.
     pub fn stats(&self) -> FrameStats {
-        self.frames.stats
+        self.frames.stats()
     }
 }

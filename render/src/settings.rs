@@ -10,18 +10,29 @@ pub struct RenderSettings {
     pub shadow_cascades: u32,
     /// Whether graphics and lights out of view are skipped. The picture is the same without.
     pub culling: bool,
+    /// Whether culling also skips solid things that are hidden behind others.
+    pub occlusion: bool,
+    /// By how many pixels the levels of detail that the renderer makes may differ from their meshes. 0 turns
+    /// them off.
+    pub lod_pixels: u32,
 }
 
 impl Default for RenderSettings {
     fn default() -> Self {
-        Self { msaa: true, shadow_map_size: 2048, shadow_cascades: 3, culling: true }
+        Self { msaa: true, shadow_cascades: 3, ..Self::PLAIN }
     }
 }
 
 impl RenderSettings {
     /// No anti-aliasing and no shadows.
-    pub const PLAIN: Self =
-        Self { msaa: false, shadow_map_size: 2048, shadow_cascades: 0, culling: true };
+    pub const PLAIN: Self = Self {
+        msaa: false,
+        shadow_map_size: 2048,
+        shadow_cascades: 0,
+        culling: true,
+        occlusion: true,
+        lod_pixels: 1,
+    };
 
     /// Sets [`RenderSettings::msaa`].
     #[must_use]
@@ -39,6 +50,18 @@ impl RenderSettings {
     #[must_use]
     pub fn with_culling(self, culling: bool) -> Self {
         Self { culling, ..self }
+    }
+
+    /// Sets [`RenderSettings::occlusion`].
+    #[must_use]
+    pub fn with_occlusion(self, occlusion: bool) -> Self {
+        Self { occlusion, ..self }
+    }
+
+    /// Sets [`RenderSettings::lod_pixels`].
+    #[must_use]
+    pub fn with_lod_pixels(self, lod_pixels: u32) -> Self {
+        Self { lod_pixels, ..self }
     }
 
     /// The nearest settings that the device can do.

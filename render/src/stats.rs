@@ -1,23 +1,42 @@
-use std::fmt;
+use std::{fmt, time::Duration};
 
 /// What one frame drew and uploaded, summed over its cameras.
+///
+/// The GPU decides what is drawn, so those figures are of the latest frame that it has finished. The bytes are
+/// of the latest frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FrameStats {
     /// The graphics that cameras drew, after culling.
     pub graphics: u64,
-    /// All of the renderer's draw calls, with those for shadows and the sky.
+    /// The renderer's draw calls that drew something, with those for shadows and the sky.
     pub draw_calls: u64,
-    /// The vertices of the graphics that cameras drew.
+    /// The indirect ones for which culling left nothing.
+    pub empty_draw_calls: u64,
+    /// The vertices of the graphics that cameras drew, at their levels of detail.
     pub vertices: u64,
     /// Their indices: three for each triangle.
     pub indices: u64,
-    /// The joints that posed them.
+    /// The joints that the GPU posed, for cameras and their shadows.
     pub joints: u64,
-    /// The bytes of transforms, tints, joints, morph weights and instance lists that were uploaded.
+    /// `None` unless the device has [`wgpu::Features::TIMESTAMP_QUERY`].
+    pub gpu_time: Option<GpuTime>,
+    /// The bytes of transforms, looks, playbacks and instance lists that were uploaded.
     pub instance_bytes_uploaded: u64,
     /// The GPU memory that the renderer holds, without the driver's overhead.
     pub gpu_bytes: u64,
+}
+
+/// How long the GPU took over the passes of one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GpuTime {
+    /// Culling and posing.
+    pub culling: Duration,
+    /// Drawing shadow maps.
+    pub shadows: Duration,
+    /// Drawing the cameras' pictures.
+    pub drawing: Duration,
 }
 
 impl fmt::Display for FrameStats {

@@ -65,7 +65,9 @@ fn recover(session: &mut Session) -> Result<(), RenderError> {
 
 fn shoot(session: &mut Session, size: [u32; 2]) -> Result<(FrameStats, Image), RenderError> {
     let picture = Offscreen::new(session.gpu(), size[0], size[1])?;
-    Ok((session.draw(picture.target())?, picture.read()?))
+    session.draw(picture.target())?;
+    let image = picture.read()?;
+    Ok((session.stats(), image))
 }
 
 /// Without alpha, as a window shows it.

@@ -116,8 +116,12 @@ impl Session {
         Ok(())
     }
 
-    pub fn draw(&mut self, target: &Target) -> Result<FrameStats, RenderError> {
-        let result = self.renderer.render(&self.game.world, target);
+    pub fn stats(&self) -> FrameStats {
+        self.renderer.stats()
+    }
+
+    pub fn draw(&mut self, target: &Target) -> Result<(), RenderError> {
+        let result = self.renderer.render(&self.game.world, target).map(drop);
         #[cfg(feature = "egui")]
         self.overlay.draw(&self.gpu, target);
         result

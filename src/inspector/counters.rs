@@ -31,6 +31,14 @@ fn renderer_rows(drawn: FrameStats, ui: &mut Ui) {
         ui.label(value.to_string());
         ui.end_row();
     }
+    if let Some(time) = drawn.gpu_time {
+        ui.label("GPU ms");
+        ui.label(format!(
+            "{:.2}",
+            (time.culling + time.shadows + time.drawing).as_secs_f64() * 1e3
+        ));
+        ui.end_row();
+    }
 }
 
 /// Leaves out those that have never counted anything.

@@ -46,11 +46,22 @@ fn whole_frames_draw_what_is_in_view_in_a_call_for_each_material() {
     for (workload, in_view, calls) in [("cubes", 700.0..800.0, 16.0), ("foxes", 100.0..101.0, 1.0)]
     {
         let (status, out, errors) =
-            tierra(&["stress", workload, "--scale", "0.1", "--frames", "2", "--json"]);
+            tierra(&["stress", workload, "--scale", "0.1", "--frames", "2", "--gpu", "--json"]);
         assert_eq!(status, 0, "{errors}");
         let report: Value = serde_json::from_str(&out).unwrap();
         let figure = |name: &str| report[name].as_f64().unwrap();
         assert!(in_view.contains(&figure("meshes_in_view")), "{out}");
         assert!(figure("draw_calls") == calls && figure("uploaded_bytes") > 0.0, "{out}");
     }
+}
+
+#[test]
+fn a_legion_is_all_in_view_and_sends_at_most_64_bytes_a_character() {
+    let (status, out, errors) =
+        tierra(&["stress", "legion", "--scale", "0.03", "--frames", "1", "--gpu", "--json"]);
+    assert_eq!(status, 0, "{errors}");
+    let report: Value = serde_json::from_str(&out).unwrap();
+    let each = |name: &str| report[name].as_f64().unwrap() / 3000.0;
+    assert!(each("meshes_in_view") == 1.0 && (0.15..0.25).contains(&each("cross_fading")), "{out}");
+    assert!((48.0..=64.0).contains(&each("uploaded_bytes")) && each("triangles") < 200.0, "{out}");
 }

@@ -163,7 +163,7 @@ impl Surfaces {
             Shape::Mesh(mesh) => mesh,
         };
         let base = world.assets().get(handle)?;
-        let sphere = pose.sphere(graphic, base, &at);
+        let sphere = pose.sphere(base, &at);
         let (handle, mesh) = candidate.level((handle, base), sphere)?;
         let parts = mesh.primitives();
         let has_strokes = parts.iter().any(|part| candidate.cone(part).is_some());

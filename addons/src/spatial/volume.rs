@@ -173,6 +173,8 @@ pub struct Pose {
     pub(super) weights: Vec<f32>,
     pub(super) joints: Vec<Affine3A>,
     nodes: Vec<Option<Affine3A>>,
+    /// What takes a skinned mesh to the world in its rest pose.
+    at_rest: Option<Affine3A>,
 }
 
 impl Pose {
@@ -185,8 +187,12 @@ impl Pose {
         by: Placement,
     ) -> Affine3A {
         let own = by.of(world, entity).unwrap_or(Affine3A::NAN);
-        world.morph_weights(entity, &mut self.weights);
+        match by {
+            Placement::Drawn => Drawn::of(world).morph_weights(entity, &mut self.weights),
+            Placement::Simulated => world.morph_weights(entity, &mut self.weights),
+        }
         self.joints.clear();
+        self.at_rest = None;
         // The renderer leaves out a skin with too few joints.
         let suits = |skin: &&Skin| {
             let mesh = || graphic.mesh().and_then(|mesh| world.assets().get(mesh));
@@ -195,6 +201,8 @@ impl Pose {
         };
         let skin = graphic.skin.and_then(|skin| world.assets().get(skin)).filter(suits);
         if let Some((skin, rig)) = skin.zip(world.skin_rig(entity)) {
+            let at_rest = Drawn::of(world).rig(rig).map(|rig| rig.skin_at_rest(skin));
+            self.at_rest = by.of(world, rig).zip(at_rest).map(|(root, relative)| root * relative);
             let is_drawn = by == Placement::Drawn && Drawn::of(world).is_posed_on_demand(rig);
             if let Some(root) = world.drawn_transform(rig).filter(|_| is_drawn) {
                 world.rig_pose(rig, &mut self.nodes);
@@ -209,11 +217,8 @@ impl Pose {
     }
 
     /// The centre and radius of the sphere that the renderer sorts a mesh by, and chooses its level by.
-    pub(super) fn sphere(&self, graphic: &Graphic, mesh: &Mesh, at: &Affine3A) -> (Vec3, f32) {
-        if bends(graphic, mesh) {
-            let posed = mesh.posed_bounds(at, &self.weights, &self.joints);
-            return (posed.center(), posed.size().length() * 0.5);
-        }
+    pub(super) fn sphere(&self, mesh: &Mesh, at: &Affine3A) -> (Vec3, f32) {
+        let at = self.at_rest.as_ref().filter(|_| mesh.joint_count() > 0).unwrap_or(at);
         let (bounds, gram) = (mesh.bounds(), (at.matrix3.transpose() * at.matrix3).abs());
         let stretch = (gram.x_axis + gram.y_axis + gram.z_axis).max_element().sqrt();
         (at.transform_point3(bounds.center()), bounds.size().length() * 0.5 * stretch)

@@ -15,6 +15,14 @@ pub use clip::{
     Animatable, Clip, ClipError, Easing, JointMask, JointReach, Keyframe, Keys, Track, Tween,
 };
 pub(crate) use clip::{Attribute, Skeleton};
+
+/// What the `drawing` module shows of animation.
+pub(crate) mod for_drawing {
+    pub use super::{
+        clip::{Channel, Interpolation, PoseKey, PoseTrack},
+        sample::{ClipTiming, ClipWeight, PlayingClip},
+    };
+}
 pub use player::{
     AttachedClips, MarkerReached, PlayError, Playback, PlaybackEnded, PlaybackId, PlaybackStatus,
     PlaybackWrapped, RootMoved,

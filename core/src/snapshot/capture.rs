@@ -406,7 +406,7 @@ impl World {
                             RigNodes::new(hierarchy.entity(root), Some(rig)).iter(),
                         );
                     }
-                    animation.rig_arrived(hierarchy, root);
+                    animation.rig_arrived(root);
                 }
             }
         }

@@ -4,18 +4,22 @@ use glam::Affine3A;
 
 use super::World;
 use crate::{
-    animation::{AnimationLod, JointReach, MorphWeights, PoseReader},
+    animation::{AnimationLod, JointReach, MorphWeights, PoseReader, Poses},
     base::id::{Entity, ID_PAGE, split},
 };
 
 impl World {
     /// Replaces `out` with the weights of an entity's morph targets, as animated.
     pub fn morph_weights(&self, entity: Entity, out: &mut Vec<f32>) {
+        self.morph_weights_in(self.poses(), entity, out);
+    }
+
+    pub(crate) fn morph_weights_in(&self, poses: Poses<'_>, entity: Entity, out: &mut Vec<f32>) {
         out.clear();
         if let Some(MorphWeights(authored)) = self.get(entity) {
             out.extend(authored);
             let joint = self.scene.hierarchy.joint(entity.index());
-            self.poses().morph(entity, joint, self.simd.1, out);
+            poses.morph(entity, joint, self.simd.1, out);
         }
     }
 
@@ -34,7 +38,7 @@ impl World {
     }
 
     /// Says how sparingly rigs are posed. It starts as [`AnimationLod::VISIBLE`]: a joint is posed when it
-    /// is read, and the renderer poses the rigs whose bounds it sees.
+    /// is read, and the renderer poses the rigs that it sees.
     ///
     /// With `None`, [`World::propagate`] poses all rigs and stores every joint's matrix, for a host that
     /// reads them all. No result changes either way, and the checksum is the same.
@@ -72,9 +76,17 @@ impl World {
         let pages =
             (split(first.index()).0..).step_by(2).take((count as usize - 1).div_ceil(ID_PAGE));
         let edited = pages.filter_map(|page| Some(hierarchy.instances().page(page)?.revision));
-        let revision =
-            edited.fold(animation.revisions[root.index()].max(animation.all_revised), u64::max);
-        self.is_propagated().then_some(revision)
+        let revision = edited
+            .fold(animation.revisions.each[root.index()].max(animation.all_revised), u64::max);
+        self.are_revisions_current().then_some(revision)
+    }
+
+    /// Whether all that renderers go by has been stamped.
+    #[inline]
+    pub(crate) fn are_revisions_current(&self) -> bool {
+        let animation = &self.scene.animation;
+        self.is_propagated()
+            && animation.revisions.is_current(&animation.rigs, &animation.animators)
     }
 
     #[inline(always)]

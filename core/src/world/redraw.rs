@@ -23,6 +23,20 @@ impl World {
         apparent
     }
 
+    /// [`World::apparent_graphic`], under local tints too.
+    #[inline]
+    pub(super) fn drawn_graphic(&self, entity: Entity, graphic: &Graphic) -> Graphic {
+        let mut drawn = self.apparent_graphic(entity, graphic);
+        let tints = self.components.column::<LocalTint>();
+        if let Some(tints) = tints.filter(|tints| !tints.is_empty() && self.contains(entity)) {
+            let lineage = self.scene.hierarchy.links().lineage(entity.index());
+            for LocalTint(tint) in lineage.filter_map(|node| tints.get(node)) {
+                Appearance::new().with_tint(*tint).apply(&mut drawn);
+            }
+        }
+        drawn
+    }
+
     #[inline]
     pub(super) fn has_inherited_looks(&self) -> bool {
         self.components.column::<LocalTint>().is_some_and(|tints| !tints.is_empty())

@@ -281,7 +281,7 @@ impl World {
             }
         }
         if prefab.is_rig() {
-            self.scene.animation.rig_arrived(&self.scene.hierarchy, root.index());
+            self.scene.animation.rig_arrived(root.index());
         }
         let with_slots = if self.shares_nodes_of(prefab) { 1 } else { prefab.len() as u32 };
         for (node, name) in prefab.names().take_while(|&(node, _)| node < with_slots) {

@@ -12,7 +12,7 @@ use crate::{RenderError, loss};
 /// The shortest time between two looks at whether the GPU is done.
 const SHORTEST_WAIT: Duration = Duration::from_micros(50);
 
-/// A wgpu device with the default limits. Clones share it.
+/// A wgpu device with the default limits, and with timestamps if it has them. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Gpu {
     pub(super) instance: wgpu::Instance,
@@ -36,7 +36,11 @@ impl Gpu {
     pub fn noop() -> Result<Self, RenderError> {
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         descriptor.backends = wgpu::Backends::NOOP;
-        descriptor.backend_options.noop = wgpu::NoopBackendOptions::enabled();
+        // Its own limits have alignments that wgpu's check of indirect draws panics on.
+        descriptor.backend_options.noop = wgpu::NoopBackendOptions {
+            limits: Some(Default::default()),
+            ..wgpu::NoopBackendOptions::enabled()
+        };
         Self::open(wgpu::Instance::new(descriptor), None)
     }
 
@@ -57,7 +61,9 @@ impl Gpu {
         };
         let adapter = pollster::block_on(instance.request_adapter(&options))
             .map_err(|error| RenderError::NoDriver(error.to_string()))?;
-        let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))
+        let required_features = adapter.features() & wgpu::Features::TIMESTAMP_QUERY;
+        let descriptor = wgpu::DeviceDescriptor { required_features, ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| RenderError::Device(error.to_string()))?;
         let lost = Arc::new(AtomicBool::new(false));
         let flag = lost.clone();

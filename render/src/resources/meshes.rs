@@ -1,13 +1,13 @@
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use bytemuck::cast_slice;
-use tierra_core::{Assets, Geometry, Handle, Mesh, glam::Vec3};
+use tierra_core::{Assets, Geometry, glam::Vec3};
 use wgpu::BufferUsages;
 
-use crate::{RenderError, context::Context, error::check_size, map::HashMap};
+use crate::{RenderError, catalog::Surface, context::Context, error::check_size, map::HashMap};
 
 /// Positions, normals, tangents, two sets of UVs, colours, and joints with their weights.
-pub(super) const STREAMS: usize = 7;
+pub(crate) const STREAMS: usize = 7;
 const COLOR_STREAM: usize = 5;
 /// The widest element of any stream.
 const INFLUENCE_BYTES: usize = 24;
@@ -28,14 +28,15 @@ pub(crate) struct GpuPrimitive {
 }
 
 struct Entry {
-    /// Tells a change of vertices from a change of materials or levels of detail.
-    geometry: Weak<Geometry>,
+    /// Keeps its address from passing to another.
+    _geometry: Arc<Geometry>,
+    is_used: bool,
     primitive: GpuPrimitive,
 }
 
 pub(crate) struct Meshes {
-    /// By mesh and primitive. `None` is the square of sprites.
-    entries: HashMap<(Option<Handle<Mesh>>, usize), Entry>,
+    /// By the address of the geometry.
+    entries: HashMap<usize, Entry>,
     zeros: wgpu::Buffer,
     ones: wgpu::Buffer,
     no_morphs: wgpu::BindGroup,
@@ -46,34 +47,36 @@ impl Meshes {
     pub fn new(context: &Context) -> Self {
         let zeros = context.buffer("zeros", 32, BufferUsages::VERTEX | BufferUsages::STORAGE);
         let ones = context.buffer_of("ones", cast_slice(&[1.0_f32; 4]), BufferUsages::VERTEX);
-        let no_morphs = context.bind(&context.layouts.storage, [zeros.as_entire_binding()]);
+        let no_morphs = context.bind(&context.layouts.morphs, [zeros.as_entire_binding()]);
         Self { entries: HashMap::default(), zeros, ones, no_morphs, gpu_bytes: 0 }
     }
 
-    pub fn follow(&mut self, assets: &Assets) {
-        self.entries.retain(|&(mesh, index), entry| {
-            let Some(mesh) = mesh else { return true };
-            let current = assets.get(mesh).and_then(|mesh| mesh.primitives().get(index));
-            current.is_some_and(|part| Arc::as_ptr(part.geometry()) == entry.geometry.as_ptr())
-        });
+    /// Frees all but those that are `used`.
+    pub fn retain<'a>(&mut self, used: impl Iterator<Item = &'a Arc<Geometry>>) {
+        for geometry in used {
+            self.entries
+                .entry(Arc::as_ptr(geometry).addr())
+                .and_modify(|entry| entry.is_used = true);
+        }
+        self.entries.retain(|_, entry| std::mem::take(&mut entry.is_used));
         self.gpu_bytes = self.entries.values().map(|entry| entry.primitive.bytes).sum();
     }
 
-    /// The buffers of `geometry`, which is not empty, and is what `key` names in `assets`.
     pub fn get(
         &mut self,
         context: &Context,
         assets: &Assets,
-        key: (Option<Handle<Mesh>>, usize),
-        geometry: &Arc<Geometry>,
-        wireframe: bool,
+        surface: &Surface,
     ) -> Result<&GpuPrimitive, RenderError> {
-        let name = || key.0.and_then(|mesh| assets.name(mesh)).unwrap_or_default();
+        let (geometry, wireframe) = (&surface.geometry, surface.is_wireframe());
+        let key = Arc::as_ptr(geometry).addr();
+        let name = || surface.mesh.and_then(|mesh| assets.name(mesh)).unwrap_or_default();
         let what = || format!("one buffer of the mesh {:?}, in bytes,", name());
         if !self.entries.contains_key(&key) {
             let primitive = self.upload(context, geometry, &what)?;
             self.gpu_bytes += primitive.bytes;
-            self.entries.insert(key, Entry { geometry: Arc::downgrade(geometry), primitive });
+            self.entries
+                .insert(key, Entry { _geometry: geometry.clone(), is_used: false, primitive });
         }
         let primitive = &mut self.entries.get_mut(&key).expect("it was just added").primitive;
         if wireframe && primitive.edges.is_none() {
@@ -103,7 +106,11 @@ impl Meshes {
 
         let mut influences = Vec::with_capacity(geometry.joints.len() * INFLUENCE_BYTES);
         for (joints, weights) in geometry.joints.iter().zip(&geometry.weights) {
-            influences.extend_from_slice(cast_slice(joints));
+            // A joint that pulls nothing is not posed, and its matrix may hold anything.
+            let pulling = joints[weights.iter().position(|&weight| weight > 0.0).unwrap_or(0)];
+            let joints: [u16; 4] =
+                std::array::from_fn(|i| if weights[i] > 0.0 { joints[i] } else { pulling });
+            influences.extend_from_slice(cast_slice(&joints));
             influences.extend_from_slice(cast_slice(weights));
         }
         let streams: [&[u8]; STREAMS] = [
@@ -161,5 +168,5 @@ fn upload_morphs(context: &Context, geometry: &Geometry, attributes: usize) -> w
         }
     }
     let buffer = context.buffer_of("morph targets", cast_slice(&words), BufferUsages::STORAGE);
-    context.bind(&context.layouts.storage, [buffer.as_entire_binding()])
+    context.bind(&context.layouts.morphs, [buffer.as_entire_binding()])
 }

@@ -11,7 +11,7 @@ mod sky;
 mod textures;
 
 pub(crate) use materials::texture_mask;
-pub(crate) use meshes::GpuPrimitive;
+pub(crate) use meshes::{GpuPrimitive, STREAMS};
 pub(crate) use pipelines::{Output, Utility, Variant};
 pub(crate) use textures::Reading;
 use tierra_core::Assets;
@@ -44,7 +44,6 @@ impl Resources {
     /// Frees whatever no longer matches its asset. It writes nothing, as the frame may not be drawn.
     pub fn follow(&mut self, assets: &Assets) {
         if self.revision.replace(assets.table_revision()) != self.revision {
-            self.meshes.follow(assets);
             self.materials.follow(assets);
             self.textures.follow(assets);
             self.skies.follow(assets);

@@ -45,6 +45,8 @@ pub(crate) struct Variant {
     pub topology: Topology,
     pub hidden_face: Option<wgpu::Face>,
     pub stream_mask: u8,
+    /// As in `vertex.wgsl`.
+    pub placement: u8,
     pub skinned: bool,
     pub morphed: bool,
     pub sprite: bool,
@@ -59,6 +61,10 @@ impl Variant {
         stream_mask & 2 != 0
     }
 
+    fn is_sorted(&self) -> bool {
+        self.alpha_mode == AlphaMode::Blend
+    }
+
     /// Forgets what a shadow does not depend on, so that fewer pipelines are compiled.
     fn simplified(self) -> Self {
         match (self.output, self.alpha_mode) {
@@ -70,7 +76,7 @@ impl Variant {
         }
     }
 
-    fn constants(&self) -> [(&'static str, f64); 9] {
+    fn constants(&self) -> [(&'static str, f64); 11] {
         let alpha_mode = match self.alpha_mode {
             AlphaMode::Mask => 1.0,
             AlphaMode::Blend => 2.0,
@@ -78,6 +84,8 @@ impl Variant {
             _ => 0.0,
         };
         [
+            ("PLACEMENT", self.placement.into()),
+            ("SORTED", self.is_sorted().into()),
             ("SKINNED", self.skinned.into()),
             ("MORPHED", self.morphed.into()),
             ("SPRITE", self.sprite.into()),
@@ -118,7 +126,7 @@ impl Pipelines {
     pub fn new(context: &Context) -> Self {
         let all = &context.layouts;
         let mesh_layout =
-            |view| layout(context, &[view, &all.storage, &all.material, &all.storage]);
+            |view| context.pipeline_layout(&[view, &all.instances, &all.material, &all.morphs]);
         Self {
             programs: HashMap::default(),
             utilities: HashMap::default(),
@@ -174,13 +182,6 @@ fn validated<T>(
         None => Ok(created),
         Some(error) => Err(RenderError::Shader { name: name.into(), message: error.to_string() }),
     }
-}
-
-fn layout(context: &Context, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
-    let groups: Vec<_> = groups.iter().copied().map(Some).collect();
-    let descriptor =
-        wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
-    context.device.create_pipeline_layout(&descriptor)
 }
 
 fn vertex_stream(
@@ -254,8 +255,10 @@ fn mesh_pipeline(
     layout: &wgpu::PipelineLayout,
     variant: &Variant,
 ) -> wgpu::RenderPipeline {
-    let instances = vertex_attr_array![0 => Uint32];
-    let mut buffers = vec![vertex_stream(&instances, VertexStepMode::Instance, false)];
+    // An indirect draw cannot start at any instance but 0, so it is told where its list is by a constant.
+    let draw = vertex_attr_array![0 => Uint32x4];
+    let step = if variant.is_sorted() { VertexStepMode::Instance } else { VertexStepMode::Vertex };
+    let mut buffers = vec![vertex_stream(&draw, step, !variant.is_sorted())];
     buffers.extend(STREAM_ATTRIBUTES.iter().enumerate().map(|(index, attributes)| {
         vertex_stream(attributes, VertexStepMode::Vertex, variant.stream_mask >> index & 1 == 0)
     }));
@@ -296,7 +299,7 @@ fn utility_pipeline(context: &Context, utility: Utility) -> wgpu::RenderPipeline
     };
     let base = Recipe {
         module: &context.shader("utility", source),
-        layout: &layout(context, &[group]),
+        layout: &context.pipeline_layout(&[group]),
         entry_points: ("vertex", Some("fragment")),
         constants: &[],
         buffers: &[],

@@ -1,16 +1,17 @@
-use fearless_simd::Level;
-use tierra_core::World;
+//! What all pages' jobs read in one frame.
 
-use super::cull::Viewpoint;
+use tierra_core::{World, drawing::DrawnChanges};
 
-/// What differs from the frame before, for every chunk alike.
+use super::guests::Guests;
+use crate::{catalog::Catalog, sight::Sight};
+
 pub(super) struct Frame<'a> {
     pub world: &'a World,
     pub number: u64,
-    pub simd: Level,
-    /// Each viewpoint, and whether it has changed.
-    pub views: &'a [(Viewpoint, bool)],
-    pub assets_changed: bool,
-    /// The drawn revision of the frame before, if it is no longer the world's.
-    pub moved_since: Option<u64>,
+    pub changes: &'a DrawnChanges,
+    pub catalog: &'a Catalog,
+    pub guests: &'a Guests,
+    /// One for each camera.
+    pub sights: &'a [Sight],
+    pub sights_changed: bool,
 }

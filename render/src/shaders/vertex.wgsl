@@ -1,5 +1,9 @@
-// Morphs, skins and places the vertices of an instance. `scene/record.rs` lays out its data.
+// Morphs, skins and places the vertices of an instance. `scene/look.rs` lays out its data.
 
+// 0 for an instance with its entity's matrix, 1 for one with a palette after its look, and 2 for one that is posed.
+override PLACEMENT: u32;
+// Whether the CPU has listed the instances.
+override SORTED: bool;
 override SKINNED: bool;
 override MORPHED: bool;
 override SPRITE: bool;
@@ -15,11 +19,16 @@ struct Morphs {
 }
 
 @group(1) @binding(0) var<storage, read> rows: array<vec4u>;
+@group(1) @binding(1) var<storage, read> pose_rows: array<vec4u>;
+@group(1) @binding(2) var<storage, read> listed: array<vec2u>;
 @group(3) @binding(0) var<storage, read> morphs: Morphs;
 
 struct Vertex {
     @builtin(vertex_index) index: u32,
-    @location(0) block: u32,
+    @builtin(instance_index) instance: u32,
+    // Where the draw's list starts, or else the blocks of the instance's look and pose. Then the blocks of a pose at
+    // which the draw's matrices and its weights start.
+    @location(0) draw: vec4u,
     @location(1) position: vec3f,
     @location(2) normal: vec3f,
     @location(3) tangent: vec4f,
@@ -42,9 +51,16 @@ struct Pixel {
     @location(5) @interpolate(flat) handedness: f32,
 }
 
+fn pose_row(row: u32) -> vec4f {
+    if PLACEMENT == 2u {
+        return bitcast<vec4f>(pose_rows[row]);
+    }
+    return bitcast<vec4f>(rows[row]);
+}
+
 // Its columns are the rows of an affine matrix.
-fn matrix_at(row: u32) -> mat3x4f {
-    return mat3x4f(bitcast<vec4f>(rows[row]), bitcast<vec4f>(rows[row + 1u]), bitcast<vec4f>(rows[row + 2u]));
+fn matrix_at(block: u32) -> mat3x4f {
+    return mat3x4f(pose_row(block * 3u), pose_row(block * 3u + 1u), pose_row(block * 3u + 2u));
 }
 
 fn displacement(index: u32) -> vec3f {
@@ -54,7 +70,7 @@ fn displacement(index: u32) -> vec3f {
 fn morph(rest: Vertex, weights_row: u32) -> Vertex {
     var vertex = rest;
     for (var i = 0u; i < morphs.targets; i++) {
-        let weight = bitcast<f32>(rows[weights_row + i / 4u][i % 4u]);
+        let weight = pose_row(weights_row + i / 4u)[i % 4u];
         if weight != 0.0 {
             let first = (i * morphs.vertices + vertex.index) * morphs.attributes;
             vertex.position += weight * displacement(first);
@@ -80,22 +96,39 @@ fn atlas_corner(packed: u32) -> vec2f {
 }
 
 fn place(rest: Vertex) -> Pixel {
-    let row = rest.block * 4u;
-    let extras = rows[row + 3u];
+    var item = rest.draw.xy;
+    if !SORTED {
+        item = listed[rest.draw.x + rest.instance];
+    }
+    let paint = rows[item.x * 3u + 1u];
+    let pose = select(item.x + 1u, item.y, PLACEMENT == 2u);
     var vertex = rest;
     if MORPHED {
-        vertex = morph(rest, row + extras.w);
+        vertex = morph(rest, (pose + rest.draw.w) * 3u);
     }
     var matrix: mat3x4f;
     if SKINNED {
-        let joints = row + extras.z + vertex.joints * 3u;
+        let joints = pose + rest.draw.z + vertex.joints;
         matrix = matrix_at(joints.x) * vertex.weights.x + matrix_at(joints.y) * vertex.weights.y
             + matrix_at(joints.z) * vertex.weights.z + matrix_at(joints.w) * vertex.weights.w;
+    } else if PLACEMENT == 0u {
+        matrix = matrix_at(item.x - paint.w / 2u);
     } else {
-        matrix = matrix_at(row);
+        matrix = matrix_at(pose + rest.draw.z);
+    }
+    if PLACEMENT == 1u {
+        let root = matrix_at(item.x - paint.w / 2u);
+        let w = vec4(0.0, 0.0, 0.0, 1.0);
+        matrix = mat3x4f(matrix * root[0].xyz + w * root[0].w, matrix * root[1].xyz + w * root[1].w, matrix * root[2].xyz + w * root[2].w);
     }
     if SPRITE {
-        vertex.uv0 = mix(atlas_corner(extras.z), atlas_corner(extras.w), vertex.uv0);
+        let sprite = rows[item.x * 3u + 2u];
+        vertex.uv0 = mix(atlas_corner(sprite.x), atlas_corner(sprite.y), vertex.uv0);
+        if PLACEMENT == 0u {
+            let size = bitcast<vec2f>(sprite.zw);
+            vertex.position = bitcast<vec3f>(rows[item.x * 3u].xyz) + vec3(vertex.position.xy * size, 0.0);
+            vertex.normal *= sign(size.x * size.y);
+        }
     }
 
     let position = vec4(vertex.position, 1.0) * matrix;
@@ -114,7 +147,7 @@ fn place(rest: Vertex) -> Pixel {
         pixel.tangent = vec4(unit(vertex.tangent.xyz * mat3x3f(x, y, z)), vertex.tangent.w * pixel.handedness);
     }
     pixel.uvs = vec4(vertex.uv0, vertex.uv1);
-    pixel.color = vertex.color * vec4(unpack2x16float(extras.x), unpack2x16float(extras.y));
+    pixel.color = vertex.color * vec4(unpack2x16float(paint.x), unpack2x16float(paint.y));
     return pixel;
 }
 

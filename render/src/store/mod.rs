@@ -1,128 +1,147 @@
-//! Instance data on the GPU: where each chunk's blocks live, and how changed ones get there.
+//! Instance data on the GPU: where each page's blocks live, and how changed ones get there.
+//!
+//! The pages are cut, in their order, into *segments*, each of which fits the device's bindings.
 
-mod mirror;
+mod area;
 mod scatter;
 mod staging;
 
-pub(crate) use mirror::{Block, Mirror, Place, Row};
+pub(crate) use area::{
+    Area, BLOCK_BYTES, BLOCK_WORDS, Block, Extent, Row, matrix_block, word_blocks,
+};
 use tierra_core::jobs::Pool;
+use wgpu::BufferUsages;
 
-use self::scatter::Scatter;
+use self::{area::Place, scatter::Scatter};
 use crate::{RenderError, context::Context, error::check_size};
 
-const BLOCK_BYTES: u64 = size_of::<Block>() as u64;
-const LEAST_SEGMENT_BLOCKS: u64 = 1024;
-
-/// One buffer of instance data, no larger than a storage binding may be.
+/// One buffer of instance data.
 struct Segment {
     buffer: wgpu::Buffer,
-    bindings: wgpu::BindGroup,
     /// Blocks are handed out from the start, and reclaimed only by repacking.
     used_blocks: u64,
-}
-
-impl Segment {
-    fn free_blocks(&self) -> u64 {
-        self.buffer.size() / BLOCK_BYTES - self.used_blocks
-    }
 }
 
 pub(crate) struct Store {
     segments: Vec<Segment>,
     scatter: Scatter,
-    most_segment_blocks: u64,
 }
 
 impl Store {
     pub fn new(context: &Context) -> Self {
-        let most_segment_blocks = context.most_storage_bytes() / BLOCK_BYTES;
-        Self { segments: Vec::new(), scatter: Scatter::new(context), most_segment_blocks }
+        Self { segments: Vec::new(), scatter: Scatter::new(context) }
     }
 
-    /// Gives every mirror a place. Says whether any got a new one.
+    /// Gives every area a place, and moves what the GPU has of it there.
     pub fn place(
         &mut self,
         context: &Context,
         encoder: &mut wgpu::CommandEncoder,
-        mirrors: &mut [impl AsMut<Mirror>],
-    ) -> Result<bool, RenderError> {
-        let (mut live, mut homeless) = (0, 0);
-        for mirror in mirrors.iter_mut().map(AsMut::as_mut) {
-            let blocks = mirror.blocks.len() as u64;
-            // An upload of all of it, with its addresses, has to fit one binding too.
-            let what = || "the pose data of a thousand neighbouring graphics, in bytes,".into();
-            check_size(what, blocks * BLOCK_BYTES, self.most_segment_blocks * BLOCK_BYTES / 2)?;
-            live += blocks;
-            homeless += if mirror.place.is_none() { blocks } else { 0 };
-        }
-        let capacity: u64 = self.segments.iter().map(|s| s.buffer.size() / BLOCK_BYTES).sum();
-        let wasteful = capacity > (4 * live).max(LEAST_SEGMENT_BLOCKS);
-        let repack = wasteful || homeless > self.segments.last().map_or(0, Segment::free_blocks);
-        if !repack && homeless == 0 {
-            return Ok(false);
-        }
-
-        let old = if repack { std::mem::take(&mut self.segments) } else { Vec::new() };
-        // Spare room makes repacking cost a constant for each block that was ever placed.
-        let mut wanted = live + live / 2;
-        for mirror in mirrors.iter_mut().map(AsMut::as_mut).filter(|m| repack || m.place.is_none())
-        {
-            let blocks = mirror.blocks.len() as u64;
-            if self.segments.last().is_none_or(|last| last.free_blocks() < blocks) {
-                let size = wanted.max(LEAST_SEGMENT_BLOCKS).min(self.most_segment_blocks);
-                self.segments.push(new_segment(context, size));
+        mut areas: &mut [impl AsMut<Area>],
+    ) -> Result<(), RenderError> {
+        // The rest is room to grow in, and for the poses that are not tied to an instance.
+        let most = context.most_storage_bytes() / 4 * 3;
+        let old: Vec<_> = self.buffers().cloned().collect();
+        let mut number = 0;
+        while areas.iter_mut().any(|area| area.as_mut().blocks() > 0) {
+            let (mut bytes, mut load, mut count) = (0, 0, 0);
+            for area in areas.iter_mut().map(AsMut::as_mut) {
+                let own = u64::from(area.blocks()) * BLOCK_BYTES;
+                let what = || "the data of a thousand neighbouring entities, in bytes,".into();
+                check_size(what, own.max(area.load), most)?;
+                if (bytes + own).max(load + area.load) > most {
+                    break;
+                }
+                (bytes, load, count) = (bytes + own, load + area.load, count + 1);
             }
-            wanted -= blocks;
-            let index = self.segments.len() - 1;
-            let segment = &mut self.segments[index];
-            let place = Place { segment: index as u32, first_block: segment.used_blocks as u32 };
-            if let Some(before) = mirror.place.replace(place) {
-                encoder.copy_buffer_to_buffer(
-                    &old[before.segment as usize].buffer,
-                    u64::from(before.first_block) * BLOCK_BYTES,
-                    &segment.buffer,
-                    segment.used_blocks * BLOCK_BYTES,
-                    blocks * BLOCK_BYTES,
-                );
-            }
-            segment.used_blocks += blocks;
+            let (own, rest) = areas.split_at_mut(count);
+            self.fill(context, encoder, (number, own), &old);
+            (areas, number) = (rest, number + 1);
         }
-        Ok(true)
+        self.segments.truncate(number);
+        Ok(())
     }
 
-    /// Uploads the blocks that the mirrors have queued, and returns their size in bytes.
+    /// Puts `areas` in the segment with this `number`. `old` are the buffers that their places refer to.
+    fn fill(
+        &mut self,
+        context: &Context,
+        encoder: &mut wgpu::CommandEncoder,
+        (number, areas): (usize, &mut [impl AsMut<Area>]),
+        old: &[wgpu::Buffer],
+    ) {
+        let must_move = |area: &Area| area.is_misplaced() || area.place().segment != number;
+        let (mut live, mut moving) = (0, 0);
+        for area in areas.iter_mut().map(AsMut::as_mut) {
+            live += u64::from(area.blocks());
+            moving += u64::from(area.blocks()) * u64::from(must_move(area));
+        }
+        let fits = |it: &Segment| {
+            (it.used_blocks + moving..=4 * live).contains(&(it.buffer.size() / BLOCK_BYTES))
+        };
+        let repacks = !self.segments.get(number).is_some_and(fits);
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        if repacks {
+            // Spare room makes repacking cost a constant for each block that was ever placed.
+            let blocks = (live + live / 3).min(context.most_storage_bytes() / BLOCK_BYTES);
+            let buffer = context.buffer("instances", blocks * BLOCK_BYTES, usage);
+            let replaced = number..self.segments.len().min(number + 1);
+            self.segments.splice(replaced, [Segment { buffer, used_blocks: 0 }]);
+        }
+
+        let Segment { buffer, used_blocks } = &mut self.segments[number];
+        for area in areas.iter_mut().map(AsMut::as_mut).filter(|area| repacks || must_move(area)) {
+            let place =
+                Place { segment: number, first_block: *used_blocks as u32, blocks: area.blocks() };
+            *used_blocks += u64::from(place.blocks);
+            let Some(before) = area.place.replace(place).filter(|before| before.blocks > 0) else {
+                continue;
+            };
+            let [from, to, size] = [before.first_block, place.first_block, before.blocks]
+                .map(|it| u64::from(it) * BLOCK_BYTES);
+            let source = &old[before.segment];
+            if source == buffer {
+                // No copy may have one buffer at both ends.
+                let between = context.buffer("moving instances", size, usage);
+                encoder.copy_buffer_to_buffer(source, from, &between, 0, size);
+                encoder.copy_buffer_to_buffer(&between, 0, buffer, to, size);
+            } else {
+                encoder.copy_buffer_to_buffer(source, from, buffer, to, size);
+            }
+        }
+    }
+
+    /// Uploads the blocks in the areas' outboxes, and returns their size in bytes.
     pub fn upload(
         &mut self,
         context: &Context,
         encoder: &mut wgpu::CommandEncoder,
         pool: &Pool,
-        mut mirrors: &mut [impl AsMut<Mirror> + Send],
+        mut areas: &mut [impl AsMut<Area> + Send],
     ) -> Result<u64, RenderError> {
         profiling::scope!("upload");
         self.scatter.begin_frame();
         let mut bytes = 0;
-        while let Some((count, segment)) = scatter::next_piece(mirrors, self.most_segment_blocks) {
-            let (piece, rest) = mirrors.split_at_mut(count);
-            let target = &self.segments[segment as usize].buffer;
-            bytes += self.scatter.upload(context, encoder, pool, piece, target)?;
-            mirrors = rest;
+        while let Some((count, segment)) = scatter::next_load(areas, context.most_storage_bytes()) {
+            let (load, rest) = areas.split_at_mut(count);
+            bytes += self.scatter.upload(
+                context,
+                encoder,
+                pool,
+                load,
+                &self.segments[segment].buffer,
+            )?;
+            areas = rest;
         }
         Ok(bytes)
     }
 
-    pub fn bindings(&self, segment: u32) -> &wgpu::BindGroup {
-        &self.segments[segment as usize].bindings
+    /// Each segment's.
+    pub fn buffers(&self) -> impl ExactSizeIterator<Item = &wgpu::Buffer> {
+        self.segments.iter().map(|segment| &segment.buffer)
     }
 
     pub fn gpu_bytes(&self) -> u64 {
-        self.segments.iter().map(|s| s.buffer.size()).sum::<u64>() + self.scatter.gpu_bytes()
+        self.buffers().map(wgpu::Buffer::size).sum::<u64>() + self.scatter.gpu_bytes()
     }
-}
-
-fn new_segment(context: &Context, blocks: u64) -> Segment {
-    use wgpu::BufferUsages as Usage;
-    let usage = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
-    let buffer = context.buffer("instances", blocks * BLOCK_BYTES, usage);
-    let bindings = context.bind(&context.layouts.storage, [buffer.as_entire_binding()]);
-    Segment { buffer, bindings, used_blocks: 0 }
 }

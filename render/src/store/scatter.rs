@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use tierra_core::jobs::Pool;
 
 use super::{
-    Block, Mirror, Row,
+    area::{Area, Block, Row},
     staging::{IDLE_FRAMES, Staging},
 };
 use crate::{RenderError, context::Context};
@@ -16,7 +16,7 @@ const PARCEL_BYTES: u64 = (size_of::<Row>() + 4 * size_of::<Block>()) as u64;
 /// As in `scatter.wgsl`.
 const PARCELS_PER_WORKGROUP: u64 = 16;
 /// Keeps staging buffers small enough to be worth reusing.
-const PIECE_PARCELS: u64 = (16 << 20) / PARCEL_BYTES;
+const MOST_PARCELS: u64 = (16 << 20) / PARCEL_BYTES;
 /// About how fast one thread fills a staging buffer.
 const BYTES_PER_NANO: u64 = 21;
 
@@ -30,23 +30,23 @@ pub(super) struct Scatter {
     idle_frames: u32,
 }
 
-fn parcels(mirror: &Mirror) -> u64 {
-    mirror.queued.len().div_ceil(4) as u64
+fn parcels(area: &Area) -> u64 {
+    area.outbox.len().div_ceil(4) as u64
 }
 
-/// How many of `mirrors` the next upload covers, and the segment that it goes to.
-pub(super) fn next_piece(
-    mirrors: &mut [impl AsMut<Mirror>],
-    most_segment_blocks: u64,
-) -> Option<(usize, u32)> {
-    let most = PIECE_PARCELS.min(most_segment_blocks / 8);
-    let queued = mirrors.iter_mut().map(AsMut::as_mut).zip(1..);
-    let mut queued = queued.filter(|(mirror, _)| !mirror.queued.is_empty());
+/// How many of `areas` the next upload covers, and the segment that it goes to.
+pub(super) fn next_load(
+    areas: &mut [impl AsMut<Area>],
+    most_storage_bytes: u64,
+) -> Option<(usize, usize)> {
+    let most = MOST_PARCELS.min(most_storage_bytes / 2 / PARCEL_BYTES);
+    let queued = areas.iter_mut().map(AsMut::as_mut).zip(1..);
+    let mut queued = queued.filter(|(area, _)| !area.outbox.is_empty());
     let (first, mut count) = queued.next()?;
     let (segment, mut total) = (first.place().segment, parcels(first));
-    for (mirror, end) in queued {
-        total += parcels(mirror);
-        if total > most || mirror.place().segment != segment {
+    for (area, end) in queued {
+        total += parcels(area);
+        if total > most || area.place().segment != segment {
             break;
         }
         count = end;
@@ -75,28 +75,28 @@ impl Scatter {
         self.inbox.take_if(|_| self.idle_frames > IDLE_FRAMES);
     }
 
-    /// Empties the mirrors' queues into `segment`. Returns the bytes uploaded.
+    /// Empties the areas' outboxes into `segment`. Returns the bytes uploaded.
     pub fn upload(
         &mut self,
         context: &Context,
         encoder: &mut wgpu::CommandEncoder,
         pool: &Pool,
-        mirrors: &mut [impl AsMut<Mirror> + Send],
+        areas: &mut [impl AsMut<Area> + Send],
         segment: &wgpu::Buffer,
     ) -> Result<u64, RenderError> {
-        let total: u64 = mirrors.iter_mut().map(|mirror| parcels(mirror.as_mut())).sum();
+        let total: u64 = areas.iter_mut().map(|area| parcels(area.as_mut())).sum();
         let size = total * PARCEL_BYTES;
         let staged = self.staging.take(context, encoder, size);
         let mut end = 0;
-        let queued = mirrors.iter_mut().map(AsMut::as_mut).filter(|m| !m.queued.is_empty());
-        let jobs = queued.map(|mirror| {
+        let queued = areas.iter_mut().map(AsMut::as_mut).filter(|m| !m.outbox.is_empty());
+        let jobs = queued.map(|area| {
             let start = end;
-            end += parcels(mirror) * PARCEL_BYTES;
-            (mirror, start..end)
+            end += parcels(area) * PARCEL_BYTES;
+            (area, start..end)
         });
         let failure = OnceLock::new();
-        let job = |(mirror, range)| match staged.get_mapped_range_mut(range) {
-            Ok(view) => write_parcels(mirror, view),
+        let job = |(area, range)| match staged.get_mapped_range_mut(range) {
+            Ok(view) => write_parcels(area, view),
             Err(error) => drop(failure.set(RenderError::Device(error.to_string()))),
         };
         pool.for_each_if_worth((size / BYTES_PER_NANO) as usize, jobs, job);
@@ -124,17 +124,17 @@ impl Scatter {
     }
 }
 
-fn write_parcels(mirror: &mut Mirror, mut view: wgpu::BufferViewMut) {
-    let first_block = mirror.place().first_block;
+fn write_parcels(area: &mut Area, mut view: wgpu::BufferViewMut) {
+    let (first_block, last) = (area.place().first_block, area.outbox.len() - 1);
+    // A short parcel repeats its last block.
+    area.outbox.resize(area.outbox.len().next_multiple_of(4), area.outbox[last]);
+    area.addresses.resize(area.outbox.len(), area.addresses[last]);
     let (parcels, _) = view.slice(..).into_chunks::<{ PARCEL_BYTES as usize }>();
-    for (parcel, indices) in parcels.into_iter().zip(mirror.queued.chunks(4)) {
-        // A short parcel repeats its last block.
-        let indices: Row = std::array::from_fn(|i| indices[i.min(indices.len() - 1)]);
-        let (mut addresses, blocks) =
-            wgpu::WriteOnly::<[u8]>::from(parcel).split_at(size_of::<Row>());
-        addresses.copy_from_slice(bytemuck::bytes_of(&indices.map(|index| first_block + index)));
-        let (blocks, _) = blocks.into_chunks::<{ size_of::<Block>() }>();
-        blocks.write_iter(indices.map(|index| bytemuck::cast(mirror.blocks[index as usize])));
+    let contents = area.addresses.as_chunks::<4>().0.iter().zip(area.outbox.as_chunks::<4>().0);
+    for (parcel, (indices, blocks)) in parcels.into_iter().zip(contents) {
+        let (mut head, mut body) = wgpu::WriteOnly::<[u8]>::from(parcel).split_at(size_of::<Row>());
+        head.copy_from_slice(bytemuck::bytes_of(&indices.map(|index| first_block + index)));
+        body.copy_from_slice(bytemuck::bytes_of(blocks));
     }
-    mirror.queued.clear();
+    area.clear_outbox();
 }

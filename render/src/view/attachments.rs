@@ -6,12 +6,13 @@ use wgpu::{LoadOp, StoreOp, TextureUsages};
 use super::Shot;
 use crate::{
     context::{Context, DEPTH_FORMAT, texture_bytes, texture_descriptor},
+    report::Timer,
     resources::Output,
 };
 
 pub(crate) struct Attachments {
     made_for: (UVec2, Output, bool),
-    depth: wgpu::TextureView,
+    pub depth: wgpu::TextureView,
     multisampled: Option<wgpu::TextureView>,
     /// Where a shot that is not direct is drawn, and its binding for being copied.
     pub aside: Option<(wgpu::TextureView, wgpu::BindGroup)>,
@@ -29,7 +30,7 @@ impl Attachments {
         };
         Self {
             made_for: (shot.size, shot.output, shot.direct),
-            depth: create("depth", DEPTH_FORMAT, samples, TextureUsages::empty()),
+            depth: create("depth", DEPTH_FORMAT, samples, TextureUsages::TEXTURE_BINDING),
             multisampled: (samples > 1)
                 .then(|| create("samples", format, samples, TextureUsages::empty())),
             aside: (!shot.direct).then(|| {
@@ -45,21 +46,28 @@ impl Attachments {
         self.made_for == (shot.size, shot.output, shot.direct)
     }
 
-    /// Starts the shot's main pass, cleared to its background.
+    /// Starts one of the shot's passes. The first clears to its background, and the last finishes the picture.
     pub fn begin<'a>(
         &self,
         encoder: &'a mut wgpu::CommandEncoder,
         shot: &Shot,
+        [is_first, is_last]: [bool; 2],
+        timer: Option<Timer<'_>>,
     ) -> wgpu::RenderPass<'a> {
         let picture = self.aside.as_ref().map_or(&shot.target, |(view, _)| view);
-        let store = if self.multisampled.is_some() { StoreOp::Discard } else { StoreOp::Store };
+        let scratch = if is_last { StoreOp::Discard } else { StoreOp::Store };
         let color = wgpu::RenderPassColorAttachment {
             view: self.multisampled.as_ref().unwrap_or(picture),
             depth_slice: None,
-            resolve_target: self.multisampled.as_ref().map(|_| picture),
-            ops: wgpu::Operations { load: LoadOp::Clear(clear_color(shot)), store },
+            resolve_target: self.multisampled.as_ref().filter(|_| is_last).map(|_| picture),
+            ops: wgpu::Operations {
+                load: if is_first { LoadOp::Clear(clear_color(shot)) } else { LoadOp::Load },
+                store: if self.multisampled.is_some() { scratch } else { StoreOp::Store },
+            },
         };
-        begin_pass(encoder, "camera", Some(color), Some((&self.depth, StoreOp::Discard)))
+        let depth =
+            wgpu::Operations { load: if is_first { FAR } else { LoadOp::Load }, store: scratch };
+        begin_pass(encoder, "camera", (Some(color), Some((&self.depth, depth))), timer)
     }
 
     pub fn gpu_bytes(&self) -> u64 {
@@ -81,23 +89,26 @@ fn clear_color(shot: &Shot) -> wgpu::Color {
     wgpu::Color { r, g, b, a: color.a.into() }
 }
 
-/// Starts a pass. Any depth is cleared to the far plane.
+/// Clears depth to the far plane.
+const FAR: LoadOp<f32> = LoadOp::Clear(0.0);
+
+type Depth<'a> = (&'a wgpu::TextureView, wgpu::Operations<f32>);
+
 pub(crate) fn begin_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     label: &str,
-    color: Option<wgpu::RenderPassColorAttachment<'_>>,
-    depth: Option<(&wgpu::TextureView, StoreOp)>,
+    (color, depth): (Option<wgpu::RenderPassColorAttachment<'_>>, Option<Depth<'_>>),
+    timer: Option<Timer<'_>>,
 ) -> wgpu::RenderPass<'a> {
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         label: Some(label),
         color_attachments: color.map(Some).as_slice(),
-        depth_stencil_attachment: depth.map(|(view, store)| {
-            wgpu::RenderPassDepthStencilAttachment {
-                view,
-                depth_ops: Some(wgpu::Operations { load: LoadOp::Clear(0.0), store }),
-                stencil_ops: None,
-            }
+        depth_stencil_attachment: depth.map(|(view, ops)| wgpu::RenderPassDepthStencilAttachment {
+            view,
+            depth_ops: Some(ops),
+            stencil_ops: None,
         }),
+        timestamp_writes: timer.map(Timer::of_render_pass),
         ..Default::default()
     })
 }
@@ -106,7 +117,7 @@ pub(crate) fn begin_pass<'a>(
 pub(crate) struct ShadowMap {
     pub(super) all: wgpu::TextureView,
     pub(super) sampler: wgpu::Sampler,
-    pub layers: Vec<wgpu::TextureView>,
+    layers: Vec<wgpu::TextureView>,
 }
 
 impl ShadowMap {
@@ -137,6 +148,17 @@ impl ShadowMap {
                 .map(|layer| view(wgpu::TextureViewDimension::D2, layer, Some(1)))
                 .collect(),
         }
+    }
+
+    /// Starts the pass that draws a cascade.
+    pub fn begin<'a>(
+        &self,
+        encoder: &'a mut wgpu::CommandEncoder,
+        cascade: usize,
+        timer: Option<Timer<'_>>,
+    ) -> wgpu::RenderPass<'a> {
+        let depth = (&self.layers[cascade], wgpu::Operations { load: FAR, store: StoreOp::Store });
+        begin_pass(encoder, "shadows", (None, Some(depth)), timer)
     }
 
     /// Its side in texels, and its number of layers.

@@ -8,9 +8,7 @@ use tierra_core::{
     glam::{Affine3A, Mat3, Mat4, Vec2, Vec3},
 };
 
-use crate::RenderSettings;
-
-pub(crate) const MOST_CASCADES: usize = 4;
+use crate::{RenderSettings, sight::MOST_CASCADES};
 
 /// How many radii of depth a cascade keeps between its slice and the sun.
 const DEPTH_BEHIND: f32 = 8.0;

@@ -10,7 +10,7 @@ use tierra_core::{
 };
 
 use super::Shot;
-use crate::scene::{Frustum, Sphere};
+use crate::bounds::{Frustum, Sphere};
 
 /// Along each of the three axes. As in `lighting.wgsl`.
 const SLICES: usize = 32;

@@ -5,11 +5,12 @@ use tierra_core::{
     glam::{Affine3A, Mat4, UVec2, Vec2, Vec3},
 };
 
-use super::cascades::{self, Cascade, MOST_CASCADES};
+use super::cascades::{self, Cascade};
 use crate::{
     RenderError, RenderSettings, Target,
+    bounds::Frustum,
     resources::Output,
-    scene::{Frustum, Viewpoint},
+    sight::{MOST_CASCADES, Sight},
 };
 
 /// One camera's picture in this frame.
@@ -97,21 +98,31 @@ impl Shot {
         !self.output.format.is_srgb() && self.output.format != wgpu::TextureFormat::Rgba16Float
     }
 
-    /// The viewpoints of its cascades, and then its own.
-    pub fn viewpoints(&self, culling: bool) -> impl Iterator<Item = Viewpoint> {
-        let viewpoint = move |frustum, is_shadow| Viewpoint {
-            frustum: if culling { frustum } else { Frustum::EVERYTHING },
+    pub fn sight(&self, settings: &RenderSettings) -> Sight {
+        let mut frusta = [Frustum::EVERYTHING; MOST_CASCADES + 1];
+        let shadows = self
+            .cascades
+            .iter()
+            .flatten()
+            .map(|it| Frustum::new(&it.clip_from_world).without_near_plane());
+        // A point or a line can show from just beyond the edge.
+        let margin =
+            Mat4::from_scale((self.size.as_vec2() / (self.size + 2).as_vec2()).extend(1.0));
+        let all = shadows
+            .chain([Frustum::new(&(margin * self.clip_from_world))])
+            .filter(|_| settings.culling);
+        frusta.iter_mut().zip(all).for_each(|(frustum, own)| *frustum = own);
+        let (across, up) = (self.clip_from_view.x_axis.x, self.clip_from_view.y_axis.y);
+        Sight {
+            frusta,
+            cascades: self.cascades.iter().flatten().count(),
             layers: self.camera.layers,
             eye: self.eye(),
             forward: self.forward(),
-            unit_coverage: PI / 4.0 * self.clip_from_view.x_axis.x * self.clip_from_view.y_axis.y,
+            unit_coverage: PI / 4.0 * across * up,
+            unit_error: 2.0 * settings.lod_pixels as f32 / (up * self.size.y as f32),
             perspective: self.is_perspective(),
-            is_shadow,
-        };
-        let shadows = self.cascades.iter().flatten().map(move |cascade| {
-            viewpoint(Frustum::new(&cascade.clip_from_world).without_near_plane(), true)
-        });
-        shadows.chain([viewpoint(Frustum::new(&self.clip_from_world), false)])
+        }
     }
 }
 

@@ -4,7 +4,8 @@ use tierra_core::{
     glam::{Mat3, Mat4, Vec2, Vec3, Vec4},
 };
 
-use super::{Lights, Shot, cascades::MOST_CASCADES};
+use super::{Lights, Shot};
+use crate::sight::MOST_CASCADES;
 
 /// `View` in `view.wgsl`, which explains the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -7,7 +7,7 @@ use tierra_core::{glam::*, *};
 use crate::{deformation, studio::*};
 
 /// A row of rigs, each with a morph target and a rigid part on a joint that reach across its neighbours.
-/// Unless they are `bounded`, a relative loop of no weight has them posed wherever they are.
+/// Unless they are `bounded`, a relative loop that all but weighs nothing has the CPU pose them, wherever they are.
 fn crowd(lod: AnimationLod, bounded: bool) -> (Studio, Vec<Entity>) {
     let mut studio = Studio::new();
     let [white, red] = [Color::WHITE, RED].map(|color| studio.add(Material::unlit(color)));
@@ -32,7 +32,7 @@ fn crowd(lod: AnimationLod, bounded: bool) -> (Studio, Vec<Entity>) {
             .unwrap();
         if !bounded {
             world
-                .play(root, Playback::new(clip).looping(LoopMode::Relative).layer(1).weight(0.0))
+                .play(root, Playback::new(clip).looping(LoopMode::Relative).layer(1).weight(1e-9))
                 .unwrap();
         }
         root
@@ -120,9 +120,9 @@ fn armour_follows_its_wearer_and_takes_the_appearance_of_the_root() {
 }
 
 #[test]
-fn distant_rigs_lag_while_they_play_and_catch_up_when_time_stops() {
+fn distant_rigs_that_the_cpu_poses_lag_while_they_play_and_catch_up_when_time_stops() {
     let [mut plain, mut sparing] =
-        [AnimationLod::VISIBLE, AnimationLod::new(1.0)].map(|lod| crowd(lod, true).0);
+        [AnimationLod::VISIBLE, AnimationLod::new(1.0)].map(|lod| crowd(lod, false).0);
     let mut differences_after = |milliseconds| {
         let [expected, got] = [&mut plain, &mut sparing].map(|studio| {
             studio.world.animate(Duration::from_millis(milliseconds));

@@ -42,7 +42,7 @@ fn a_joint_that_brings_vertices_into_view_has_the_mesh_drawn_in_that_frame() {
     let root = studio.world.spawn_prefab(&prefab, Transform::from_xyz(0.0, -100.0, 0.0)).unwrap();
     studio.world.play(root, Playback::new(clip).looping(LoopMode::Once)).unwrap();
     studio.world.animate(Duration::ZERO);
-    assert_eq!(studio.render().unwrap().graphics, 0);
+    assert_eq!(studio.shoot().drawn(), 0);
     studio.world.animate(Duration::from_secs(1));
     assert_eq!(studio.shoot().drawn(), 8 * 36);
 }

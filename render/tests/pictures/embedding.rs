@@ -24,7 +24,7 @@ fn resizing_to_zero_and_back_gives_the_same_picture() {
     let before = studio.shoot();
     for [width, height] in [[0, 0], [0, 480], [1, 1]] {
         studio.picture = Offscreen::new(gpu(), width, height).unwrap();
-        assert_eq!(studio.render().unwrap().graphics, width.into());
+        assert_eq!(studio.render().unwrap().graphics, u64::from(width));
     }
     studio.picture = Offscreen::new(gpu(), 640, 480).unwrap();
     assert!(before.drawn() > 0 && studio.shoot() == before);

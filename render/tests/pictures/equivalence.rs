@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use tierra_core::{drawing::Drawn, glam::*, *};
-use tierra_render::{Offscreen, RenderSettings, Renderer};
+use tierra_render::{Offscreen, RenderError, RenderSettings, Renderer};
 
 use crate::{deformation, studio::*};
 
@@ -17,6 +17,8 @@ struct Sandbox {
     meshes: Vec<Handle<Mesh>>,
     materials: Vec<Handle<Material>>,
     rig: Prefab,
+    /// Has the rig's skin.
+    armour: Graphic,
     /// Some are dead.
     entities: Vec<Entity>,
     saved: Option<Snapshot>,
@@ -30,7 +32,12 @@ impl Sandbox {
         studio.environment().ambient = Color::WHITE;
         studio.environment().shadow_distance = 40.0;
         studio.sun([1.0, 2.0, 1.5]);
-        let rubber = studio.mesh(deformation::rubber_square());
+        // Its joints may mirror it in part, and then no normal is the right one.
+        let mut rubber = deformation::rubber_square();
+        rubber.normals.clear();
+        let mut plate = rubber.clone();
+        plate.positions.iter_mut().for_each(|at| at.z += 0.3);
+        let [rubber, plate] = [rubber, plate].map(|geometry| studio.mesh(geometry));
         let meshes = vec![studio.add(Mesh::cube()), studio.add(Mesh::sphere(4)), rubber];
         let materials = [RED, GREEN, Color::WHITE].map(|color| studio.add(matte(color))).into();
         let mut rig = deformation::rig(Graphic::new(rubber));
@@ -38,12 +45,17 @@ impl Sandbox {
             2,
             Keys::linear(vec![0.0, 1.0], vec![Vec3::Z, Vec3::new(3.0, 2.0, 1.0)]),
         );
+        for (joint, mesh) in [(2, 0), (1, 1)] {
+            let part = rig.add(joint, Transform::from_xyz(1.0, 0.5, 0.0)).unwrap();
+            rig.insert(part, Graphic::new(meshes[mesh])).unwrap();
+        }
         rig.add_clip("sway", Clip::new("sway", [sway]).unwrap());
         Self {
             studio,
             random: Random::new(seed),
             meshes,
             materials,
+            armour: Graphic::new(plate).with_skin(rig.get::<Graphic>(3).unwrap().skin.unwrap()),
             rig,
             entities: Vec::new(),
             saved: None,
@@ -76,6 +88,7 @@ impl Sandbox {
             let root = world.spawn_prefab(&self.rig, place).unwrap();
             world.play(root, Playback::new(self.rig.clips()[0]).looping(LoopMode::Cycle)).unwrap();
             self.entities.push(root);
+            self.entities.push(world.rig_node(root, 1 + self.random.below(5) as u32).unwrap());
         } else {
             self.entities.push(self.studio.spawn(place, graphic));
         }
@@ -93,7 +106,7 @@ impl Sandbox {
         let (place, graphic, pick) = (self.transform(8.0), self.graphic(), self.random.below(3));
         let (camera, world) = (self.studio.camera, &mut self.studio.world);
         // An edit of a dead entity, or one that would make a cycle, is refused, which is fine here.
-        let _ = match self.random.below(17) {
+        let _ = match self.random.below(24) {
             0 => world.despawn(entity),
             1 => world.reparent(entity, other, Keep::Local),
             2 => world.set_visible(entity, pick > 0),
@@ -117,6 +130,23 @@ impl Sandbox {
             12 => return world.snapshot(self.saved.get_or_insert_with(Snapshot::new)).unwrap(),
             13 => return self.saved.iter().for_each(|saved| world.restore(saved).unwrap()),
             10 | 11 => return self.spawn(),
+            14 => world.detach(entity, Keep::Local),
+            15 => world.insert(entity, Appearance::new().with_tint(graphic.tint)),
+            16 => world.spawn_child(entity, self.armour).map(|it| self.entities.push(it)),
+            17 => world.spawn_child(entity, (place, graphic)).map(|it| self.entities.push(it)),
+            18 => {
+                return drop(
+                    world.override_joint(
+                        entity,
+                        JointOverride::new().translation(place.translation),
+                    ),
+                );
+            }
+            19 => {
+                return drop(
+                    world.play(entity, Playback::new(self.rig.clips()[0]).cross_fade(0.3)),
+                );
+            }
             _ => world.set_transform(entity, place),
         };
     }
@@ -133,6 +163,7 @@ impl Sandbox {
         let graphics = Drawn::of(world).chunks::<Graphic>().flat_map(|chunk| chunk.iter());
         let mut count = 0;
         for (entity, graphic) in graphics.filter(|(entity, _)| world.is_visible(*entity)) {
+            let graphic = &Drawn::of(world).graphic(entity, graphic);
             let mut material = graphic
                 .material
                 .map_or_else(Material::default, |m| world.assets().get(m).unwrap().clone());
@@ -152,16 +183,18 @@ impl Sandbox {
 fn posed(world: &World, entity: Entity, graphic: &Graphic) -> Geometry {
     let primitive = &world.assets().get(graphic.mesh().unwrap()).unwrap().primitives()[0];
     let (rest, matrix) = (primitive.geometry(), world.world_transform(entity).unwrap());
+    let rig = graphic.skin.and(world.skin_rig(entity));
+    // The skin's inverse bind matrices are all the identity.
     let joint =
-        |node| world.world_transform(world.rig_nodes(entity).unwrap()[node as usize]).unwrap();
-    let joints =
-        graphic.skin.map(|skin| world.assets().get(skin).unwrap().joint_matrices(joint).collect());
+        |node| world.world_transform(world.rig_node(rig.unwrap(), node).unwrap()).unwrap_or(matrix);
+    let joints = rig
+        .and(graphic.skin)
+        .map(|skin| world.assets().get(skin).unwrap().joint_matrices(joint).collect());
     let (joints, mut weights): (Vec<_>, _) = (joints.unwrap_or_default(), Vec::new());
     world.morph_weights(entity, &mut weights);
 
     let mut geometry =
         Geometry::new(primitive.posed_positions(&matrix, &weights, &joints).collect());
-    // The rig's joints only slide, so all have the first one's axes.
     let axes = Mat3::from(joints.first().unwrap_or(&matrix).matrix3);
     geometry.normals =
         rest.normals.iter().map(|&n| (axes.inverse().transpose() * n).normalize()).collect();
@@ -171,6 +204,13 @@ fn posed(world: &World, entity: Entity, graphic: &Graphic) -> Geometry {
     }
     geometry.indices = Some(indices);
     geometry
+}
+
+fn photograph(renderer: &mut Renderer, world: &World, picture: &Offscreen) -> Photo {
+    // Armour that has lost its wearer is reported, and drawn at rest.
+    let result = renderer.render(world, picture.target());
+    assert!(matches!(result, Ok(_) | Err(RenderError::Skin { .. })), "{result:?}");
+    Photo::of(picture)
 }
 
 #[test]
@@ -185,21 +225,23 @@ fn a_renderer_that_follows_random_edits_and_rollbacks_draws_what_a_plain_one_doe
         *sandbox.studio.renderer.settings_mut() = settings;
         (0..80).for_each(|_| sandbox.spawn());
         for round in 0..40 {
-            (0..[1, 2, 12][round % 3]).for_each(|_| sandbox.edit());
+            (0..[1, 3, 20][round % 3]).for_each(|_| sandbox.edit());
             if round % 4 != 0 {
                 sandbox.studio.world.propagate();
             }
             let Studio { world, renderer, picture: own, .. } = &mut sandbox.studio;
-            let stats = renderer.render(world, own.target()).unwrap();
-            let photo = Photo::of(own);
+            let photo = photograph(renderer, world, own);
 
             // Having just drawn another world, it starts from nothing.
-            plain.render(world, picture.target()).unwrap();
-            assert_eq!(photo.differences(&Photo::of(&picture), 0), 0, "seed {seed}, round {round}");
-            let (copy, count) = sandbox.plain_copy();
-            assert_eq!(plain.render(&copy, picture.target()).unwrap().graphics, count);
+            assert_eq!(
+                photo.differences(&photograph(&mut plain, world, &picture), 0),
+                0,
+                "seed {seed}, round {round}"
+            );
+            let (stats, (copy, count)) = (renderer.stats(), sandbox.plain_copy());
             // Posing on the CPU rounds differently, which can move an edge over a pixel's centre.
-            let differences = photo.differences(&Photo::of(&picture), 2);
+            let differences = photo.differences(&photograph(&mut plain, &copy, &picture), 2);
+            assert_eq!(plain.stats().graphics, count);
             assert!(differences <= 6, "seed {seed}, round {round}: {differences} pixels");
             (drawn, culled) = (drawn + photo.drawn(), culled + count - stats.graphics);
         }

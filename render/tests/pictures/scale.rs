@@ -6,7 +6,7 @@ use tierra_render::{Offscreen, RenderSettings, Renderer, wgpu};
 use crate::{deformation, embedding::draw_as_host, studio::*};
 
 /// Spawns `count` copies of `prefab` in the rows of a square grid that fills the studio's view.
-fn grid(studio: &mut Studio, prefab: &Prefab, count: usize, side: usize) -> Vec<Entity> {
+pub fn grid(studio: &mut Studio, prefab: &Prefab, count: usize, side: usize) -> Vec<Entity> {
     let mut nodes = Vec::new();
     studio.world.spawn_batch(prefab, count, &mut nodes).unwrap();
     let roots: Vec<_> = nodes.into_iter().step_by(prefab.len()).collect();
@@ -19,7 +19,7 @@ fn grid(studio: &mut Studio, prefab: &Prefab, count: usize, side: usize) -> Vec<
     roots
 }
 
-fn single(graphic: Graphic) -> Prefab {
+pub fn single(graphic: Graphic) -> Prefab {
     let mut prefab = Prefab::new(Transform::IDENTITY);
     prefab.insert(Prefab::ROOT, graphic).unwrap();
     prefab
@@ -43,30 +43,9 @@ fn draw_calls_follow_meshes_and_materials_and_not_instances_or_tints() {
 }
 
 #[test]
-fn only_what_changed_in_view_is_uploaded() {
-    let mut studio = Studio::new();
-    let prefab = single(Graphic::new(studio.add(Mesh::quad())));
-    let squares = grid(&mut studio, &prefab, 8000, 64);
-    let rig = deformation::rig(Graphic::new(studio.mesh(deformation::rubber_square())));
-    grid(&mut studio, &rig, 100, 64);
-    let uploaded = |studio: &mut Studio| studio.render().unwrap().instance_bytes_uploaded;
-    assert!((4096 * 64..8000 * 64).contains(&uploaded(&mut studio)));
-    assert_eq!(uploaded(&mut studio), 0);
-
-    studio.world.set_translation(squares[7000], Vec3::splat(50.0)).unwrap();
-    assert_eq!(uploaded(&mut studio), 0, "it moved out of view");
-    studio.world.set_translation(studio.camera, Vec3::Z * 11.0).unwrap();
-    assert_eq!(uploaded(&mut studio), 0, "the camera sees the same things");
-    studio.world.set_translation(squares[100], Vec3::ZERO).unwrap();
-    assert!((64..=300).contains(&uploaded(&mut studio)));
-    studio.world.get_mut::<Graphic>(squares[200]).unwrap().tint = RED;
-    assert!((64..=300).contains(&uploaded(&mut studio)));
-}
-
-#[test]
 fn splitting_instances_over_small_buffers_does_not_change_the_picture() {
     let host = device_with(wgpu::Limits {
-        max_storage_buffer_binding_size: 1 << 18,
+        max_storage_buffer_binding_size: 1 << 19,
         ..Default::default()
     });
     let mut studio = Studio::new();
@@ -84,10 +63,9 @@ fn splitting_instances_over_small_buffers_does_not_change_the_picture() {
         spawned.extend(grid(&mut studio, prefab, count, 64));
         let expected = studio.shoot();
         let photo = draw_as_host(&host, wgpu::TextureFormat::Rgba8UnormSrgb, |target| {
-            let more = split.render(&studio.world, target).unwrap().draw_calls
-                > studio.renderer.stats().draw_calls;
-            assert!(more || count == 100);
+            split.render(&studio.world, target).unwrap();
         });
+        assert!(split.stats().draw_calls > studio.renderer.stats().draw_calls || count == 100);
         assert!(photo == expected && photo.drawn() >= 500, "after adding {count}");
     }
 }
@@ -110,5 +88,37 @@ fn three_million_visible_instances_each_draw_their_own_pixel() {
         |index| if index < COUNT { bits(index).map(|on| u8::from(on) * 255) } else { [0; 3] };
     assert_eq!((0..SIDE * SIDE).find(|&index| photo.pixels[index] != expected(index)), None);
     let stats = studio.renderer.stats();
-    assert_eq!((stats.graphics, stats.draw_calls), (COUNT as u64, 2));
+    assert_eq!((stats.graphics, stats.draw_calls), (COUNT as u64, 4));
+}
+
+#[test]
+fn of_solid_surfaces_at_one_depth_the_last_spawned_always_shows() {
+    let mut studio = Studio::new();
+    let graphic = Graphic::new(studio.add(Mesh::quad()))
+        .with_material(studio.add(Material::unlit(Color::WHITE)));
+    let all: Vec<_> =
+        (0..6000).map(|_| studio.spawn(Transform::IDENTITY, graphic.with_tint(RED))).collect();
+    for last in [5999, 5000, 1023, 31] {
+        studio
+            .world
+            .despawn_all(&Vec::from_iter(
+                all[last + 1..].iter().copied().filter(|&it| studio.world.contains(it)),
+            ))
+            .unwrap();
+        studio.world.get_mut::<Graphic>(all[last]).unwrap().tint = GREEN;
+        (0..3).for_each(|_| studio.shoot().expect(0.0, 0.0, [0, 255, 0]));
+    }
+}
+
+#[test]
+fn a_mesh_with_few_instances_is_no_draw_call_while_they_are_out_of_view() {
+    let mut studio = Studio::new();
+    for x in 0..200 {
+        studio.square([x as f32 * 3.0, 0.0, 0.0], 1.0, Material::unlit(RED));
+    }
+    studio.renderer.settings_mut().occlusion = false;
+    let stats = studio.render().unwrap();
+    assert_eq!((stats.graphics, stats.draw_calls, stats.empty_draw_calls), (2, 2, 0));
+    let has_clock = gpu().device().features().contains(wgpu::Features::TIMESTAMP_QUERY);
+    assert_eq!(stats.gpu_time.is_some_and(|time| !time.drawing.is_zero()), has_clock);
 }

@@ -82,14 +82,20 @@ impl Studio {
         self.world.get_mut(self.camera).unwrap()
     }
 
+    /// Waits for the frame's own figures.
     pub fn render(&mut self) -> Result<FrameStats, RenderError> {
         self.world.propagate();
-        self.renderer.render(&self.world, self.picture.target())
+        self.renderer.render(&self.world, self.picture.target())?;
+        if self.picture.target().view().is_some() {
+            self.picture.read()?;
+        }
+        Ok(self.renderer.stats())
     }
 
     #[track_caller]
     pub fn shoot(&mut self) -> Photo {
-        self.render().unwrap();
+        self.world.propagate();
+        self.renderer.render(&self.world, self.picture.target()).unwrap();
         Photo::of(&self.picture)
     }
 }

@@ -117,11 +117,31 @@ pub fn time_frames(
     report.checksum =
         matrices.iter().map(|m| f64::from(m.x_axis.normalize_or_zero().x.abs())).sum();
     report.state_hash = Some(state_hash(&world));
-    let stats = renderer.stats();
-    report.extra.extend([
-        ("meshes_in_view", stats.graphics as f64),
-        ("draw_calls", stats.draw_calls as f64),
-        ("uploaded_bytes", stats.instance_bytes_uploaded as f64),
-    ]);
+    add_figures(&mut report, setup, &renderer);
     Ok(report)
+}
+
+/// Those of the last frame. The noop back end culls nothing, and so has none of what is drawn.
+pub fn add_figures(report: &mut Report, setup: &Setup, renderer: &Renderer) {
+    let stats = renderer.stats();
+    let counts = [
+        ("uploaded_bytes", stats.instance_bytes_uploaded),
+        ("issued_draw_calls", stats.draw_calls + stats.empty_draw_calls),
+    ];
+    let drawn = [
+        ("meshes_in_view", stats.graphics),
+        ("draw_calls", stats.draw_calls),
+        ("triangles", stats.indices / 3),
+        ("joints_posed", stats.joints),
+    ];
+    let counts = counts.into_iter().chain(drawn.into_iter().filter(|_| setup.gpu));
+    report.extra.extend(counts.map(|(name, count)| (name, count as f64)));
+    if let Some(time) = stats.gpu_time.filter(|_| setup.gpu) {
+        let times = [
+            ("gpu_culling_ms", time.culling),
+            ("gpu_shadows_ms", time.shadows),
+            ("gpu_drawing_ms", time.drawing),
+        ];
+        report.extra.extend(times.map(|(name, time)| (name, time.as_secs_f64() * 1e3)));
+    }
 }

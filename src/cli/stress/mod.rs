@@ -1,6 +1,7 @@
 //! `tierra stress`: times a workload through the public API.
 
 mod frames;
+mod marches;
 mod rigs;
 
 use std::io::{self, Write};
@@ -40,7 +41,16 @@ const WORKLOADS: &[Workload] = &[
         "`knights`, with a sword in a hand of each",
         rigs::armed_knights,
     ),
-    Workload::new("army", "whole frames of 100,000 moving models, about 5,000 in view", rigs::army),
+    Workload::new(
+        "army",
+        "whole frames of 100,000 moving models, about 5,000 in view",
+        marches::army,
+    ),
+    Workload::new(
+        "legion",
+        "whole frames of 100,000 moving models on mixed clips, all in view with shadows",
+        marches::legion,
+    ),
 ];
 
 #[derive(clap::Args)]

@@ -43,6 +43,8 @@ pub struct Clip {
     pub(crate) rows: usize,
     /// Whether some track is not part of a pose.
     pub(crate) has_properties: bool,
+    /// Whether some track has an easing that makes a difference.
+    pub(crate) is_eased: bool,
     pub(crate) reach: Vec<(u32, JointReach)>,
     pub(crate) jumps: Jumps,
     /// Known once it has been added to a prefab.
@@ -124,6 +126,7 @@ impl Clip {
             duration,
             length: nanoseconds(duration),
             has_properties: !kept.iter().all(Track::is_pose),
+            is_eased: kept.iter().any(|track| track.curve.is_eased()),
             reach: reach_of_tracks(&kept),
             jumps: Jumps::of(&kept, duration),
             tracks: kept,

@@ -138,10 +138,14 @@ fn flatten<T: Animatable>(values: impl Iterator<Item = T>) -> Vec<f32> {
     values.flat_map(|value| value.to_floats().floats.into_iter().take(T::KIND.width())).collect()
 }
 
+/// How a key leads to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Interpolation {
+pub enum Interpolation {
+    /// It holds its value.
     Step,
+    /// Along a line, or the shorter arc.
     Linear,
+    /// Along a Hermite spline.
     Cubic,
 }
 
@@ -187,6 +191,10 @@ impl Curve {
     pub(crate) fn is_constant(&self) -> bool {
         self.tangents.iter().all(|&rate| rate == 0.0)
             && self.values.chunks(self.kind.width()).all(|value| value == self.value(0))
+    }
+
+    pub(crate) fn is_eased(&self) -> bool {
+        self.legs.iter().any(|leg| leg.easing.is_some()) && !self.is_constant()
     }
 
     pub fn sample(&self, time: f32) -> Sample {

@@ -8,7 +8,7 @@ use crate::base::math::lanes::LANES;
 /// Some of a rig's nodes, for [`Playback::mask`](crate::Playback::mask).
 /// [`Prefab::mask`](crate::Prefab::mask) makes one of
 /// a limb. Clones are cheap.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct JointMask(Arc<[u16]>);
 
 impl JointMask {

@@ -64,7 +64,7 @@ pub(crate) fn morph_reach(tracks: &[Track], node: u32) -> impl Iterator<Item = (
 }
 
 fn greatest(curve: &Curve, size: fn(&[f32]) -> f32) -> f32 {
-    if !curve.is_constant() && curve.legs.iter().any(|leg| leg.easing.is_some()) {
+    if curve.is_eased() {
         return f32::INFINITY;
     }
     let most = |floats: &[f32]| floats.chunks(curve.kind.width()).map(size).fold(0.0, f32::max);

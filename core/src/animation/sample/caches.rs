@@ -8,7 +8,7 @@ use crate::{
 };
 
 impl Animation {
-    /// Tells the next sweep, and renderers, that what drives a rig has changed.
+    /// Tells the next sweep that what drives a rig has changed.
     pub fn repose(&mut self, hierarchy: &Hierarchy, assets: &Assets, index: u32) {
         let is_root_posed = self.animators.get(index).is_some_and(|it| it.poses_root(assets));
         self.posed_roots.set(index, is_root_posed);
@@ -19,14 +19,12 @@ impl Animation {
             .iter()
             .filter_map(|node| hierarchy.index(node).ok())
             .for_each(|node| hierarchy.mark_dirty(node));
-        self.revisions[index] = hierarchy.new_revision();
     }
 
     /// Catches up with a rig that has been spawned, restored or brought back.
-    pub fn rig_arrived(&mut self, hierarchy: &Hierarchy, index: u32) {
+    pub fn rig_arrived(&mut self, index: u32) {
         self.has_listed_rigs |= self.rigs.get(index).is_some_and(|rig| rig.shared.is_none());
         self.lists.reset(index);
-        self.revisions[index] = hierarchy.new_revision();
     }
 
     /// Notes that the game has been given the assets to change.
@@ -38,6 +36,7 @@ impl Animation {
 
     /// Catches up with clips that were replaced, added or removed.
     pub fn before_sweep(&mut self, hierarchy: &Hierarchy, assets: &Assets) {
+        self.revisions.follow(&mut self.rigs, &mut self.animators, hierarchy);
         if self.clips_changed || self.clips_revision.is_none() {
             let now = Some(assets.kind_revision::<Clip>());
             if std::mem::replace(&mut self.clips_revision, now) == now {

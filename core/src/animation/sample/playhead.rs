@@ -129,6 +129,14 @@ impl Playhead {
         self.progress.saturating_add((self.elapsed(clock) as f64 * self.pace()) as i64)
     }
 
+    /// The clock at which it had a progress, that progress, and the pace at which it goes on from there.
+    pub fn line(&self) -> (i64, i64, f64) {
+        match self.anchor.filter(|_| !self.paused) {
+            Some(anchor) => (anchor, self.progress, self.pace()),
+            None => (0, self.progress, 0.0),
+        }
+    }
+
     /// How long it has run, whatever its speed.
     pub fn age_at(&self, clock: i64) -> i64 {
         self.age.saturating_add(self.elapsed(clock))

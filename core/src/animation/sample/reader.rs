@@ -119,11 +119,25 @@ impl<'a> PoseReader<'a> {
     pub fn rig_reach(&self, root: Entity, out: &mut Vec<JointReach>) {
         out.clear();
         let Some(rig) = self.open(root) else { return };
-        let authored = |node| {
-            let local = Transform::from_trs(self.hierarchy.authored(rig.index(node)?));
-            Some(JointReach::of(local.translation, local.scale))
+        let reach = |local| {
+            let local = Transform::from_trs(local);
+            JointReach::of(local.translation, local.scale)
         };
-        out.extend((0..rig.nodes.len() as u32).map(|node| authored(node).unwrap_or_default()));
+        if let Some(shared) = rig.shared {
+            let rest = shared.rest_blocks().0;
+            out.extend(
+                (0..rig.nodes.len())
+                    .map(|node| reach(read_lane(&rest[node / LANES], node % LANES))),
+            );
+            shared.for_each_own_local(Moment::Now, |node, local| out[node] = reach(local));
+            // Between steps it is drawn on its way from where it was.
+            shared.for_each_own_local(Moment::Drawn(0.0), |node, local| {
+                out[node].include(reach(local), false)
+            });
+        } else {
+            let authored = |node| Some(reach(self.hierarchy.authored(rig.index(node)?)));
+            out.extend((0..rig.nodes.len() as u32).map(|node| authored(node).unwrap_or_default()));
+        }
         if let Some(animator) = self.animation.animators.get(root.index()) {
             animator.widen(self.assets, out);
         }
@@ -152,7 +166,7 @@ impl<'a> PoseReader<'a> {
 
     /// The local transform that a shared node is drawn with.
     #[inline(never)]
-    fn drawn_local(&self, index: u32) -> Trs<f32> {
+    pub fn drawn_local(&self, index: u32) -> Trs<f32> {
         let (hierarchy, moment) = (self.hierarchy, self.moment(index));
         let is_ruled = || {
             let joint = hierarchy.joint(index);
@@ -171,7 +185,7 @@ impl<'a> PoseReader<'a> {
     }
 
     /// Cosmetic entities move by frames and not by steps, so they are drawn as they are.
-    fn moment(&self, index: u32) -> Moment {
+    pub fn moment(&self, index: u32) -> Moment {
         let fraction = self.time.drawn_fraction();
         match self.hierarchy.is_interpolating()
             && fraction < 1.0
@@ -182,7 +196,7 @@ impl<'a> PoseReader<'a> {
         }
     }
 
-    fn drawn_poses(&self) -> Poses<'a> {
+    pub fn drawn_poses(&self) -> Poses<'a> {
         let poses = self.animation.poses(self.assets);
         if !self.samples_between_steps() {
             return poses;

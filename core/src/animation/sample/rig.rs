@@ -68,12 +68,18 @@ impl Rig {
     /// Its node 1, if all of its living nodes are as the template links them and are in one page.
     #[inline]
     pub fn in_template<'a>(&self, hierarchy: &'a Hierarchy) -> Option<SharedNode<'a>> {
+        self.first_shared(hierarchy)
+            .filter(|it| it.has_template_parents(|index| hierarchy.is_alive(index)))
+    }
+
+    /// Its node 1, if its nodes are in one page and any of them lives.
+    #[inline]
+    pub fn first_shared<'a>(&self, hierarchy: &'a Hierarchy) -> Option<SharedNode<'a>> {
         let (first, count) = self.shared?;
         hierarchy.instances().node(first.index()).filter(|shared| {
             (shared.node, shared.instance.generation) == (1, first.generation())
                 && (shared.template.sections.len(), shared.template.links.len())
                     == (1, count as usize)
-                && shared.has_template_parents(|index| hierarchy.is_alive(index))
         })
     }
 

@@ -82,4 +82,10 @@ impl Source {
             _ => seconds(time),
         }
     }
+
+    /// [`Source::clip_time`], but going on evenly beyond the clip's end.
+    pub(crate) fn lap_time(&self, time: i64, clip: &Clip) -> f32 {
+        let is_beyond = time > clip.length && !matches!(self, Source::Space(..));
+        if is_beyond { seconds(time) } else { self.clip_time(time, clip) }
+    }
 }

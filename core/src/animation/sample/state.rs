@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    revisions::RigRevisions,
     rig::{Rig, RigLists, RigNodes},
     running::Animator,
 };
@@ -28,8 +29,9 @@ impl Component for MorphWeights {}
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct AnimationLod {
-    /// A rig n times this far from the nearest camera gets a new pose every n + 1 frames, and at
-    /// least every fourth. It still moves in every frame.
+    /// Beyond this distance from the nearest camera, the joints that the CPU works out for the renderer,
+    /// such as those under IK, are renewed less often: every n + 1 frames at n times the distance, and at
+    /// least every fourth. The rig still moves in every frame.
     pub full_rate_distance: f32,
 }
 
@@ -84,8 +86,7 @@ pub(crate) struct Animation {
     /// While drawing is interpolated, the local transforms that the shared nodes with overrides or IK had
     /// before the last step.
     pub ruled_before: HashMap<Entity, Trs<f32>>,
-    /// For each rig, the revision at which its reach last changed.
-    pub revisions: IdTable<u64>,
+    pub revisions: RigRevisions,
     /// The revision at which the clips last changed, and with them the reach of all rigs.
     pub all_revised: u64,
     /// The revision of the clips among the assets, as last seen.

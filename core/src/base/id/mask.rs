@@ -61,8 +61,22 @@ impl PageMask {
         self.0[at / 64] >> (at % 64) & 1 == 1
     }
 
+    /// The bits of the sixteen places from `16 * group` on.
     #[inline(always)]
-    pub(crate) fn set(&mut self, at: usize, value: bool) {
+    pub fn group(&self, group: usize) -> u16 {
+        (self.0[group / 4] >> (group % 4 * 16)) as u16
+    }
+
+    /// Replaces those of the bits of a [group](PageMask::group) that are among `lanes`.
+    #[inline(always)]
+    pub fn set_group(&mut self, group: usize, lanes: u16, bits: u16) {
+        let (word, shift) = (&mut self.0[group / 4], group % 4 * 16);
+        *word = *word & !(u64::from(lanes) << shift) | u64::from(lanes & bits) << shift;
+    }
+
+    /// Adds or removes the place `at`.
+    #[inline(always)]
+    pub fn set(&mut self, at: usize, value: bool) {
         let word = &mut self.0[at / 64];
         *word = *word & !(1 << (at % 64)) | u64::from(value) << (at % 64);
     }

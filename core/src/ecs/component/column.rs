@@ -224,7 +224,7 @@ impl<T: Clone> Column<T> {
                 continue;
             }
             let from = source.values.pages.get(page).map_or(&[][..], |page| &page.values);
-            let toggled = wanted.without(&held).or(&held.without(&wanted));
+            let toggled = wanted.differences(&held);
             let most =
                 if std::mem::needs_drop::<T>() { EDITS_PER_DEEP_COPY } else { EDITS_PER_COPY };
             if toggled.count() > most || wanted.without(&changed).is_empty() {

@@ -7,7 +7,7 @@ use tierra_jobs::Pool;
 use super::{evaluate::JointPoser, interpolation::Interpolation, tree::Hierarchy};
 use crate::{
     base::{
-        id::{Entity, split},
+        id::{Entity, IdSet, split},
         math::{
             between::Span,
             lanes::LANES,
@@ -41,6 +41,11 @@ impl Hierarchy {
         store.stamp(address) > revision
             || store.in_motion(address)
             || self.is_attached(entity.index())
+    }
+
+    /// See [`Store::list_moved`](crate::tree::storage::Store::list_moved).
+    pub fn list_moved(&self, revision: u64, out: &mut IdSet) -> bool {
+        self.store.list_moved(revision, out)
     }
 
     /// If these entities of a clean hierarchy are stored side by side, and are drawn as they are

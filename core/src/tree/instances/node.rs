@@ -123,6 +123,18 @@ impl<'a> SharedNode<'a> {
         }
     }
 
+    /// The same for rigs whose [`SharedNode::rest_blocks`] are.
+    pub fn rest_id(self) -> u64 {
+        self.template.shape_hash ^ self.edits.rest.as_ref().map_or(0, |rest| rest.sum)
+    }
+
+    /// Whether any transform of its run is drawn on its way from another.
+    pub fn is_in_motion(self) -> bool {
+        let mut any = false;
+        self.edits.locals.for_each(&mut |own| any |= own.is_in_motion());
+        any
+    }
+
     /// Whether it is known that all nodes of its run have their template's transforms.
     pub fn has_template_locals(self) -> bool {
         self.edits.rest.is_none() && !self.has_own_locals()

@@ -37,6 +37,8 @@ pub(crate) struct Instances {
     /// The pages in which a transform may differ from its previous one. The masks mean nothing.
     moving: IdSet,
     rest_poses: Interner<RestPose>,
+    /// The latest of the pages' revisions.
+    pub revision: u64,
 }
 
 impl Instances {
@@ -283,7 +285,7 @@ impl Instances {
     pub fn sweep(&mut self, revision: u64, is_interpolating: bool) {
         self.edited.drain(|number| {
             let Some(page) = &mut self.pages[number] else { return };
-            page.revision = revision;
+            (page.revision, self.revision) = (revision, revision);
             for edits in &mut page.edits {
                 edits.locals.for_each_mut(&mut |own| {
                     own.swept = own.read();

@@ -9,7 +9,10 @@ use super::{
     page::{Page, new_matrices, read_lane, write_lane},
     store::Store,
 };
-use crate::base::math::{lanes::LANES, trs::Matrix};
+use crate::base::{
+    id::{IdSet, bits},
+    math::{lanes::LANES, trs::Matrix},
+};
 
 /// About how long it takes to copy the matrices of a page.
 const NANOS_PER_PAGE: usize = 3200;
@@ -28,6 +31,25 @@ impl Store {
     #[inline(always)]
     pub fn stamp(&self, address: Address) -> u64 {
         self.page(address.page()).nodes.stamps[address.block()]
+    }
+
+    /// Adds to `out` the entities of the blocks that are stamped after `revision` or are in motion. If
+    /// those are over a quarter of all, it returns `false` instead: testing each is then quicker.
+    pub fn list_moved(&self, revision: u64, out: &mut IdSet) -> bool {
+        let since = revision.min(self.revisions.kept.unwrap_or(u64::MAX));
+        let moved = || self.pages().map(|(_, page)| page).filter(|page| page.stamp > since);
+        let blocks = |page: &Page| page.nodes.stamps.iter().filter(|&&stamp| stamp > since).count();
+        let most = self.pages.len() * BLOCKS / 4;
+        if moved().try_fold(most, |left, page| left.checked_sub(blocks(page))).is_none() {
+            return false;
+        }
+        for nodes in moved().map(|page| &page.nodes) {
+            for block in (0..BLOCKS).filter(|&block| nodes.stamps[block] > since) {
+                let lanes = bits(nodes.used_lanes(block).into());
+                lanes.for_each(|lane| out.insert(nodes.entities[block * LANES + lane]));
+            }
+        }
+        true
     }
 
     /// The latest stamp of the [`LANES`] slots from `first` on, if their stored matrices can be drawn
@@ -95,7 +117,7 @@ impl Store {
                 if since.is_none_or(|since| page.nodes.stamps[block] > since) {
                     previous[block] = worlds[block];
                     // It is now drawn at its end position, which is a change too.
-                    page.nodes.stamps[block] = now;
+                    (page.nodes.stamps[block], page.stamp) = (now, now);
                 }
             }
         };
@@ -108,7 +130,7 @@ impl Store {
             let now = self.new_revision();
             for page in self.pages.iter_mut().flatten() {
                 page.previous = None;
-                page.nodes.stamps = [now; BLOCKS];
+                (page.nodes.stamps, page.stamp) = ([now; BLOCKS], now);
             }
         }
     }

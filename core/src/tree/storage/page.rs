@@ -35,6 +35,8 @@ pub(crate) struct Page {
     /// Emptying this page would move too many descendants in other pages, so it is not tried again
     /// until the page loses nodes.
     pub pinned: bool,
+    /// The latest of its blocks' stamps.
+    pub(super) stamp: u64,
     /// Made when the first joint is placed here.
     pub(super) joints: Option<Box<PageJoints>>,
     /// Every page with a child of a node here, sorted; some may have none any more.
@@ -115,6 +117,7 @@ impl Page {
             len: 0,
             disorder: 0,
             pinned: false,
+            stamp: 0,
             joints: None,
             dependents: Vec::new(),
             nodes,

@@ -95,7 +95,7 @@ impl Sweeper {
             self.run_jobs(&shared, pool, arenas);
             for Job { number, mut page, moved } in self.jobs.drain(..) {
                 if moved {
-                    store.revisions.swept = revision;
+                    (store.revisions.swept, page.stamp) = (revision, revision);
                     page.dependents.retain(|&dependent| {
                         let found = store.pages[dependent as usize].as_ref();
                         let found = found.filter(|page| page.tier > tier);

@@ -110,7 +110,7 @@ impl World {
         self.columns_mut().for_each(|column| aside.settle_values(column));
         for index in returned.iter().map(|entity| entity.index()) {
             if self.scene.animation.rigs.get(index).is_some() {
-                self.scene.animation.rig_arrived(&self.scene.hierarchy, index);
+                self.scene.animation.rig_arrived(index);
             }
             if self.scene.animation.animators.get(index).is_some() {
                 self.player().playbacks_changed(index);

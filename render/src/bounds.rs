@@ -1,32 +1,18 @@
-//! Frustum culling of bounding spheres, a vector of them at a time.
+//! Bounding spheres and frusta, one at a time or a vector of them.
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use tierra_core::{
-    Aabb, Layers,
+    Aabb,
     drawing::DrawnGroup,
     glam::{Affine3A, Mat4, Vec3, Vec3A, Vec4},
 };
 
 /// The spheres in a [`SphereGroup`], and so the bits in its mask.
-pub(super) const GROUP: usize = 16;
-
-/// What culling and batching need to know about a camera or a shadow cascade.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Viewpoint {
-    pub frustum: Frustum,
-    pub layers: Layers,
-    /// The camera's, in a cascade too, so that things shadow with the level of detail they show.
-    pub eye: Vec3,
-    pub forward: Vec3,
-    /// The fraction of the viewport that a sphere of radius 1 covers at a distance of 1.
-    pub unit_coverage: f32,
-    pub perspective: bool,
-    pub is_shadow: bool,
-}
+pub(crate) const GROUP: usize = 16;
 
 /// Planes with unit normals that point inwards. A plane of all zeros rejects nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Frustum([Vec4; 6]);
+pub(crate) struct Frustum(pub [Vec4; 6]);
 
 impl Frustum {
     pub const EVERYTHING: Self = Self([Vec4::ZERO; 6]);
@@ -61,27 +47,51 @@ impl Sphere {
     /// Fails every test, even against [`Frustum::EVERYTHING`].
     pub const NOTHING: Self = Self { center: Vec3::ZERO, radius: f32::NAN };
 
+    /// Any radius that is not a moderate number gives one that holds everything, and can still be squared.
+    pub fn at_origin(radius: f32) -> Self {
+        Self { center: Vec3::ZERO, radius: radius.min(1e15) }
+    }
+
     pub fn around(bounds: Aabb) -> Self {
         if bounds.is_empty() {
-            return Self::NOTHING;
+            return Self::at_origin(0.0);
         }
         Self { center: bounds.center(), radius: bounds.size().length() * 0.5 }
     }
 
     #[inline]
     pub fn transformed(self, transform: &Affine3A) -> Self {
-        // Gershgorin's bound on the greatest stretch: the largest scale if there is no shear, and
-        // never too small if there is.
-        let gram = (transform.matrix3.transpose() * transform.matrix3).abs();
-        let stretch = (gram.x_axis + gram.y_axis + gram.z_axis).max_element().sqrt();
         let center = transform.transform_point3a(Vec3A::from(self.center)).into();
-        Self { center, radius: self.radius * stretch }
+        Self { center, radius: self.radius * stretch(transform) }
     }
+
+    /// With the same centre.
+    pub fn including(self, other: Self) -> Self {
+        Self { radius: self.radius.max(self.center.distance(other.center) + other.radius), ..self }
+    }
+
+    /// How far it gets from the origin.
+    pub fn extent(self) -> f32 {
+        self.center.length() + self.radius
+    }
+}
+
+/// Gershgorin's bound on the greatest stretch: the largest scale if there is no shear, and never too small
+/// if there is.
+#[inline]
+pub(crate) fn stretch(transform: &Affine3A) -> f32 {
+    let gram = (transform.matrix3.transpose() * transform.matrix3).abs();
+    (gram.x_axis + gram.y_axis + gram.z_axis).max_element().sqrt()
+}
+
+/// Whether it turns triangles inside out.
+pub(crate) fn mirrors(transform: &Affine3A) -> bool {
+    transform.matrix3.determinant() < 0.0
 }
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub(super) struct SphereGroup {
+pub(crate) struct SphereGroup {
     x: [f32; GROUP],
     y: [f32; GROUP],
     z: [f32; GROUP],
@@ -105,23 +115,16 @@ impl SphereGroup {
     }
 }
 
-/// [`Sphere::transformed`] for the lanes of `local` that `drawn` has as changed, into `world`.
-pub(super) fn transform(
-    level: Level,
-    local: &SphereGroup,
-    drawn: &DrawnGroup,
-    world: &mut SphereGroup,
-) {
-    dispatch!(level, simd => transform_with(simd, local, drawn, world));
-}
-
+/// [`Sphere::transformed`] for the lanes of `local` that `drawn` has as changed, into `world`. Hidden ones
+/// become [`Sphere::NOTHING`]. Returns the lanes whose matrix [`mirrors`].
 #[inline(always)]
-fn transform_with<S: Simd>(
+pub(crate) fn transform<S: Simd>(
     simd: S,
     local: &SphereGroup,
     drawn: &DrawnGroup,
     world: &mut SphereGroup,
-) {
+) -> u16 {
+    let mut mirrored = 0;
     let width = S::f32s::LEN;
     for first in (0..GROUP / width).map(|part| part * width) {
         let mut m = [load(simd, &local.x, first); 12];
@@ -136,6 +139,11 @@ fn transform_with<S: Simd>(
         let (xy, xz, yz) = (dot!(0, 3), dot!(0, 6), dot!(3, 6));
         let stretch = (dot!(0, 0) + xy + xz).max(dot!(3, 3) + xy + yz).max(dot!(6, 6) + xz + yz);
         let radius = load(simd, &local.radius, first) * stretch.sqrt();
+
+        let volume = m[0] * (m[4] * m[8] - m[5] * m[7])
+            + m[1] * (m[5] * m[6] - m[3] * m[8])
+            + m[2] * (m[3] * m[7] - m[4] * m[6]);
+        mirrored |= (volume.simd_lt(0.0).to_bitmask() as u16) << first;
 
         let bits = S::u32s::from_fn(simd, |lane| 1 << (first + lane));
         let is_hidden = (bits & u32::from(drawn.visible)).simd_eq(0);
@@ -153,6 +161,7 @@ fn transform_with<S: Simd>(
             is_kept.select(old, new).store_slice(&mut floats[first..first + width]);
         }
     }
+    mirrored
 }
 
 #[inline(always)]
@@ -160,47 +169,27 @@ fn load<S: Simd>(simd: S, floats: &[f32; GROUP], first: usize) -> S::f32s {
     S::f32s::from_slice(simd, &floats[first..first + S::f32s::LEN])
 }
 
-/// Sets a bit in `masks` for each sphere that touches `frustum`, and clears the others.
-pub(super) fn cull(level: Level, frustum: &Frustum, groups: &[SphereGroup], masks: &mut [u16]) {
-    dispatch!(level, simd => cull_with(simd, frustum, groups, masks));
-}
-
+/// A bit for each sphere that touches `frustum`.
 #[inline(always)]
-fn cull_with<S: Simd>(simd: S, frustum: &Frustum, groups: &[SphereGroup], masks: &mut [u16]) {
-    let width = S::f32s::LEN;
-    for (group, mask) in groups.iter().zip(masks) {
-        *mask = 0;
-        for part in 0..GROUP / width {
-            let first = part * width;
-            let (x, y, z) = (
-                load(simd, &group.x, first),
-                load(simd, &group.y, first),
-                load(simd, &group.z, first),
-            );
-            let least = -load(simd, &group.radius, first);
-            let mut inside = least.simd_eq(least);
-            for plane in &frustum.0 {
-                inside &= (x * plane.x + y * plane.y + z * plane.z + plane.w).simd_ge(least);
-            }
-            *mask |= (inside.to_bitmask() as u16) << first;
+pub(crate) fn touching<S: Simd>(simd: S, frustum: &Frustum, group: &SphereGroup) -> u16 {
+    let (width, mut mask) = (S::f32s::LEN, 0);
+    for first in (0..GROUP / width).map(|part| part * width) {
+        let (x, y, z) =
+            (load(simd, &group.x, first), load(simd, &group.y, first), load(simd, &group.z, first));
+        let least = -load(simd, &group.radius, first);
+        let mut inside = least.simd_eq(least);
+        for plane in &frustum.0 {
+            inside &= (x * plane.x + y * plane.y + z * plane.z + plane.w).simd_ge(least);
         }
+        mask |= (inside.to_bitmask() as u16) << first;
     }
-}
-
-/// The indices of the set bits, in order.
-pub(super) fn set_bits(masks: impl Iterator<Item = u16>) -> impl Iterator<Item = usize> {
-    masks.enumerate().flat_map(|(group, mut mask)| {
-        std::iter::from_fn(move || {
-            let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-            mask &= mask - 1;
-            Some(group * GROUP + lane)
-        })
-    })
+    mask
 }
 
 #[cfg(test)]
 mod tests {
-    use tierra_core::Camera;
+    use fearless_simd::{Level, dispatch};
+    use tierra_core::{Camera, addon::bits};
 
     use super::*;
 
@@ -221,16 +210,20 @@ mod tests {
         let expected: Vec<_> = (0..1000).filter(|&i| frustum.touches(sphere(i))).collect();
         assert!((100..900).contains(&expected.len()));
         for level in [Level::new(), Level::fallback()] {
-            let mut masks = [u16::MAX; 64];
-            cull(level, &frustum, &groups, &mut masks);
-            assert_eq!(set_bits(masks.into_iter()).collect::<Vec<_>>(), expected, "{level:?}");
+            let masks =
+                groups.map(|group| dispatch!(level, simd => touching(simd, &frustum, &group)));
+            let found: Vec<_> =
+                (0..1024).filter(|i| masks[i / GROUP] >> (i % GROUP) & 1 == 1).collect();
+            assert_eq!(found, expected, "{level:?}");
         }
     }
 
     #[test]
     fn vector_bounds_agree_with_transforming_each_sphere() {
         let matrix = |lane: usize| {
-            Affine3A::from_cols_array(&std::array::from_fn(|i| ((lane * 12 + i) as f32).sin()))
+            Affine3A::from_cols_array(&std::array::from_fn(|i| {
+                (((lane * 12 + i) as f32).powi(2)).sin()
+            }))
         };
         let sphere =
             |lane: usize| Sphere { center: Vec3::new(1.0, -2.0, lane as f32), radius: 0.5 };
@@ -242,9 +235,10 @@ mod tests {
         (drawn.changed, drawn.visible) = (!(1 << 3), !(1 << 3 | 1 << 9));
         for level in [Level::new(), Level::fallback()] {
             let mut world = local;
-            transform(level, &local, &drawn, &mut world);
+            let mirrored = dispatch!(level, simd => transform(simd, &local, &drawn, &mut world));
             assert!(world.get(3) == sphere(3) && world.get(9).radius.is_nan());
-            for lane in set_bits([drawn.visible].into_iter()) {
+            for lane in bits(drawn.visible.into()) {
+                assert_eq!(mirrored >> lane & 1 == 1, mirrors(&matrix(lane)));
                 let (got, want) = (world.get(lane), sphere(lane).transformed(&matrix(lane)));
                 assert!(got.center.distance(want.center) + (got.radius - want.radius).abs() < 1e-5);
             }

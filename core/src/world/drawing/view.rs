@@ -1,32 +1,17 @@
-//! What a renderer reads from a world: what to draw where, and whether that has changed.
-//!
-//! ```
-//! use tierra_core::{Transform, World, drawing::Drawn};
-//!
-//! let mut world = World::new();
-//! let rock = world.spawn(Transform::IDENTITY)?;
-//! world.propagate();
-//! let uploaded = Drawn::of(&world).revision();
-//! assert!(!Drawn::of(&world).changed_since(rock, uploaded));
-//!
-//! world.set_transform(rock, Transform::from_xyz(1.0, 0.0, 0.0))?;
-//! world.propagate();
-//! assert!(Drawn::of(&world).changed_since(rock, uploaded));
-//! # Ok::<(), tierra_core::EntityError>(())
-//! ```
+//! The drawn transforms and graphics of entities.
 
 use glam::Affine3A;
 
-pub use crate::world::identity::WorldId;
+use super::rig::DrawnRig;
 use crate::{
     base::{
-        graphics::{Appearance, Graphic},
-        id::{Entity, bits, split},
+        graphics::Graphic,
+        id::{Entity, PageMask, bits, split},
         math::lanes::LANES,
     },
     ecs::component::{Component, PresencePage, ValuePage},
     tree::hierarchy::Hierarchy,
-    world::{LocalTint, World},
+    world::{World, identity::WorldId},
 };
 
 /// Up to 1,024 components of one type, of entities with neighbouring ids: a unit to cache or to
@@ -84,6 +69,8 @@ pub struct DrawnGroup {
     pub changed: u16,
     /// A bit for each of those that lives and is visible.
     pub visible: u16,
+    /// A bit for each of those that is a joint or hangs from one, and so can move with any pose.
+    pub on_demand: u16,
 }
 
 /// A world as a renderer sees it. It is only a reference, so make one wherever it is needed.
@@ -134,7 +121,7 @@ impl<'w> Drawn<'w> {
     #[inline]
     pub fn group(self, entities: &[Entity], wanted: u16, since: Option<u64>, out: &mut DrawnGroup) {
         let (world, hierarchy) = (self.world, &self.world.scene.hierarchy);
-        (out.changed, out.visible) = (0, 0);
+        (out.changed, out.visible, out.on_demand) = (0, 0, 0);
         if wanted == u16::MAX
             && world.is_propagated()
             && let Some(entities) = entities.first_chunk()
@@ -151,10 +138,9 @@ impl<'w> Drawn<'w> {
             let Some(&entity) = entities.get(lane) else { return };
             if since.is_none_or(|since| self.changed_since(entity, since)) {
                 out.changed |= 1 << lane;
-                if let Some(matrix) =
-                    world.drawn_transform(entity).filter(|_| world.is_drawn(entity))
-                {
-                    out.visible |= 1 << lane;
+                if let Some(matrix) = world.drawn_transform(entity) {
+                    out.visible |= u16::from(world.is_drawn(entity)) << lane;
+                    out.on_demand |= u16::from(hierarchy.is_on_demand(entity.index())) << lane;
                     out.floats
                         .iter_mut()
                         .zip(matrix.to_cols_array())
@@ -186,9 +172,35 @@ impl<'w> Drawn<'w> {
         self.world.rig_revision(root)
     }
 
-    /// Whether any entity is the root of a rig.
-    pub fn has_rigs(self) -> bool {
-        !self.world.scene.animation.rigs.is_empty()
+    /// The nanoseconds on the clocks of the simulated and of the cosmetic playbacks, as they are drawn.
+    pub fn clocks(self) -> [i64; 2] {
+        self.world.pose_reader().drawn_poses().clocks
+    }
+
+    /// [`World::morph_weights`] at those clocks.
+    pub fn morph_weights(self, entity: Entity, out: &mut Vec<f32>) {
+        self.world.morph_weights_in(self.world.pose_reader().drawn_poses(), entity, out);
+    }
+
+    /// The rig that has this root.
+    #[inline]
+    pub fn rig(self, root: Entity) -> Option<DrawnRig<'w>> {
+        DrawnRig::new(self.world, root)
+    }
+
+    /// The places in a page of ids that have a graphic which no rig [holds](DrawnRig::graphics).
+    pub fn unheld_graphics(self, page: usize) -> PageMask {
+        let (world, column) = (self.world, self.world.components.column::<Graphic>());
+        let mut unheld = column.map_or(PageMask::EMPTY, |column| *column.presence.holders(page));
+        let Some(shared) = world.scene.hierarchy.instances().page(page) else { return unheld };
+        let occupancy = &shared.occupancy;
+        for (instance, first) in occupancy.instances.iter().zip(occupancy.firsts(page)) {
+            let root = world.entity_at(instance.root).filter(|_| instance.is_in_use());
+            if let Some(rig) = root.and_then(|root| self.rig(root)) {
+                unheld = unheld.without(&rig.held_places(first));
+            }
+        }
+        unheld
     }
 
     /// Whether the joints of a rig are posed only when they are read. [`World::rig_pose`] is then far
@@ -215,18 +227,7 @@ impl<'w> Drawn<'w> {
     /// [`Appearance`]s and [local tints](World::set_local_tint). A change of any revises its [`Chunk`].
     #[inline]
     pub fn graphic(self, entity: Entity, graphic: &Graphic) -> Graphic {
-        let mut drawn = self.world.apparent_graphic(entity, graphic);
-        let tints = self.world.components.column::<LocalTint>().filter(|tints| !tints.is_empty());
-        if let Some((tints, index)) =
-            tints.and_then(|tints| Some((tints, self.world.index(entity)?)))
-        {
-            for LocalTint(tint) in
-                self.world.scene.hierarchy.links().lineage(index).filter_map(|it| tints.get(it))
-            {
-                Appearance::new().with_tint(*tint).apply(&mut drawn);
-            }
-        }
-        drawn
+        self.world.drawn_graphic(entity, graphic)
     }
 
     /// Whether [`Drawn::graphic`] may change any graphic. If not, it need not be asked.

@@ -1,0 +1,76 @@
+//! The compute pipelines of culling and posing, compiled when first needed.
+
+use std::sync::OnceLock;
+
+use crate::context::Context;
+
+const CULL_SOURCE: &str = concat!(
+    include_str!("../shaders/seats.wgsl"),
+    include_str!("../shaders/cull.wgsl"),
+    include_str!("../shaders/lists.wgsl"),
+);
+const POSE_SOURCE: &str = concat!(
+    include_str!("../shaders/seats.wgsl"),
+    include_str!("../shaders/sample.wgsl"),
+    include_str!("../shaders/pose.wgsl"),
+);
+const PYRAMID_SOURCES: [&str; 2] = [
+    concat!(
+        "alias Depth = texture_depth_2d; const SAMPLES = 1;",
+        include_str!("../shaders/pyramid.wgsl")
+    ),
+    concat!(
+        "alias Depth = texture_depth_multisampled_2d; const SAMPLES = 4;",
+        include_str!("../shaders/pyramid.wgsl")
+    ),
+];
+
+#[derive(Clone, Copy)]
+pub(super) enum Kernel {
+    Classify,
+    Retest,
+    Sum,
+    Emit,
+    Pose,
+    Pyramid,
+    MultisampledPyramid,
+}
+
+#[derive(Default)]
+pub(super) struct Kernels {
+    cull_module: OnceLock<wgpu::ShaderModule>,
+    pipelines: [OnceLock<wgpu::ComputePipeline>; 7],
+}
+
+impl Kernels {
+    pub fn get(&self, context: &Context, kernel: Kernel) -> &wgpu::ComputePipeline {
+        self.pipelines[kernel as usize].get_or_init(|| {
+            let (layouts, of_segments) =
+                (&context.layouts, [&context.layouts.sight, &context.layouts.segment]);
+            let cull = |entry| {
+                let module = self.cull_module.get_or_init(|| context.shader("cull", CULL_SOURCE));
+                context.compute_pipeline(module, entry, &of_segments)
+            };
+            let pyramid = |at: usize| {
+                context.compute_pipeline(
+                    &context.shader("pyramid", PYRAMID_SOURCES[at]),
+                    "reduce",
+                    &[&layouts.pyramid[at]],
+                )
+            };
+            match kernel {
+                Kernel::Classify => cull("classify"),
+                Kernel::Retest => cull("retest"),
+                Kernel::Sum => cull("sum"),
+                Kernel::Emit => cull("emit"),
+                Kernel::Pose => context.compute_pipeline(
+                    &context.shader("pose", POSE_SOURCE),
+                    "pose",
+                    &of_segments,
+                ),
+                Kernel::Pyramid => pyramid(0),
+                Kernel::MultisampledPyramid => pyramid(1),
+            }
+        })
+    }
+}

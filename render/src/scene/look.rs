@@ -1,0 +1,68 @@
+//! The block that describes one instance of a piece to the shaders. Its own matrices and morph weights, if
+//! it has any, follow it.
+//!
+//! | Row | Holds |
+//! | --- | --- |
+//! | 0 | Its bounds. Those of a posed piece are centred on the root, so in place of a centre they say where its record and rest pose are, and count its clips, own nodes and weights |
+//! | 1 | Its tint as four half floats, its layers, and how far back its entity's matrix is, beside a bit for its shadow |
+//! | 2 | Its [gauge](crate::sight::Sight::measure), or a sprite's atlas region and size |
+
+use half::f16;
+use tierra_core::{
+    Graphic, Sprite,
+    glam::{Affine3A, Vec2},
+};
+
+use crate::{
+    bounds::Sphere,
+    store::{Block, Row},
+};
+
+/// A power of two, so that the texel edges of the usual atlas sizes are exact.
+const REGION_STEPS: f32 = 32768.0;
+
+pub(super) struct Look {
+    pub graphic: Graphic,
+    pub sprite: Option<Sprite>,
+    /// Both are relative to the entity.
+    pub bounds: Sphere,
+    pub gauge: Sphere,
+    pub pose: Option<PoseCounts>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct PoseCounts {
+    pub rest: u32,
+    pub clips: usize,
+    pub own_nodes: usize,
+    pub weights: usize,
+}
+
+impl Look {
+    /// `record` is the block of the page at which the rig's starts, and `back` the distance to the matrix.
+    pub fn block(&self, record: u32, back: u32) -> Block {
+        let row = |sphere: Sphere| -> Row { bytemuck::cast(sphere.center.extend(sphere.radius)) };
+        let mut bounds = row(self.bounds);
+        if let Some(PoseCounts { rest, clips, own_nodes, weights }) = self.pose {
+            bounds = [record, rest, (clips | own_nodes << 8 | weights << 20) as u32, bounds[3]];
+        }
+        let Graphic { tint, layers, casts_shadow, .. } = self.graphic;
+        let [r, g, b, a] = tint.to_array().map(|value| u32::from(f16::from_f32(value).to_bits()));
+        let paint = [r | g << 16, b | a << 16, layers.0, back << 1 | u32::from(casts_shadow)];
+        [bounds, paint, self.sprite.as_ref().map_or(row(self.gauge), sprite_row)]
+    }
+}
+
+fn sprite_row(&Sprite { region, size, .. }: &Sprite) -> Row {
+    let pack = |corner: Vec2| {
+        let steps = corner * REGION_STEPS + 0.5;
+        u32::from(steps.x as u16) | u32::from(steps.y as u16) << 16
+    };
+    [pack(region.origin), pack(region.origin + region.size), size.x.to_bits(), size.y.to_bits()]
+}
+
+/// Stretches a centred unit square over `sprite`, without mirroring it.
+pub(super) fn sprite_matrix(sprite: &Sprite) -> Affine3A {
+    let scale = sprite.size.extend(sprite.size.element_product().signum());
+    Affine3A::from_translation(sprite.bounds().center()) * Affine3A::from_scale(scale)
+}
