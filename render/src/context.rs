@@ -21,9 +21,10 @@ pub(crate) struct Layouts {
     pub morphs: wgpu::BindGroupLayout,
     pub material: wgpu::BindGroupLayout,
     pub picture: wgpu::BindGroupLayout,
-    /// The two groups of `seats.wgsl`.
+    /// The three groups of `seats.wgsl`.
     pub sight: wgpu::BindGroupLayout,
     pub segment: wgpu::BindGroupLayout,
+    pub dispatches: wgpu::BindGroupLayout,
     /// For depth with one sample a pixel, and with several.
     pub pyramid: [wgpu::BindGroupLayout; 2],
 }
@@ -78,6 +79,7 @@ impl Layouts {
                 ShaderStages::COMPUTE,
                 &[storage, storage, storage, written, written, written],
             ),
+            dispatches: layout("dispatches", ShaderStages::COMPUTE, &[written]),
             pyramid: [false, true]
                 .map(|it| layout("pyramid", ShaderStages::COMPUTE, &[uniform, written, depth(it)])),
         }

@@ -22,6 +22,8 @@ pub(crate) struct Sight {
     /// The error that cannot be seen at a distance of 1.
     pub unit_error: f32,
     pub perspective: bool,
+    /// If not, its frusta hold everything.
+    pub culls: bool,
 }
 
 impl Sight {

@@ -43,7 +43,7 @@ fn stress_names_what_is_wrong_with_its_arguments() {
 
 #[test]
 fn whole_frames_draw_what_is_in_view_in_a_call_for_each_material() {
-    for (workload, in_view, calls) in [("cubes", 700.0..800.0, 16.0), ("foxes", 100.0..101.0, 1.0)]
+    for (workload, in_view, calls) in [("cubes", 400.0..600.0, 16.0), ("foxes", 100.0..101.0, 1.0)]
     {
         let (status, out, errors) =
             tierra(&["stress", workload, "--scale", "0.1", "--frames", "2", "--gpu", "--json"]);

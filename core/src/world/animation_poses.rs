@@ -76,8 +76,8 @@ impl World {
         let pages =
             (split(first.index()).0..).step_by(2).take((count as usize - 1).div_ceil(ID_PAGE));
         let edited = pages.filter_map(|page| Some(hierarchy.instances().page(page)?.revision));
-        let revision = edited
-            .fold(animation.revisions.each[root.index()].max(animation.all_revised), u64::max);
+        let revision =
+            edited.fold(animation.revisions.of(root.index()).max(animation.all_revised), u64::max);
         self.are_revisions_current().then_some(revision)
     }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use tierra_core::{
-    AlphaMode, Assets, Geometry, Handle, LodMetric, Material, Mesh, Skin, Topology, glam::Affine3A,
+    AlphaMode, Assets, Geometry, Handle, LodMetric, Material, Mesh, Skin, Topology,
+    glam::{Affine3A, Vec3},
 };
 
 use crate::bounds::Sphere;
@@ -71,6 +72,8 @@ pub(crate) struct Kind {
     pub key: KindKey,
     /// Around every level of detail, in the entity's space.
     pub sphere: Sphere,
+    /// Half the size of a box around them, with the same centre.
+    pub half_size: Vec3,
     /// The radius of the base mesh alone.
     base_radius: f32,
     /// Empty also if the skin cannot pose the mesh.
@@ -124,6 +127,7 @@ impl Kind {
         let mut kind = Kind {
             key,
             sphere: Sphere::at_origin(0.0),
+            half_size: Vec3::ZERO,
             base_radius: 0.0,
             pulls: Vec::new(),
             skin_fault: None,
@@ -228,6 +232,9 @@ impl Kind {
         assets: &Assets,
     ) -> Vec<Surface> {
         self.sphere = self.sphere.including(Sphere::around(mesh.bounds()));
+        let reach = [mesh.bounds().min, mesh.bounds().max]
+            .map(|corner| (corner - self.sphere.center).abs());
+        self.half_size = self.half_size.max(reach[0]).max(reach[1]);
         self.morph_targets = self.morph_targets.max(mesh.morph_target_count());
         let drawn = mesh.primitives().iter().filter(|it| it.geometry().drawn_indices().len() > 0);
         let surfaces = drawn.map(|primitive| {

@@ -10,6 +10,7 @@ mod plan;
 
 pub(crate) use kind::{Kind, KindKey, Metric, Surface, Sweep};
 pub(crate) use library::{Library, MOST_NODES, transform_block};
+pub(crate) use palette::Reach;
 pub(crate) use piece::{Draw, Level, PartKey, Piece, PieceKey, Placement};
 use tierra_core::{Assets, Clip, Entity, Handle, JointMask, Mesh, World, drawing::Drawn};
 

@@ -3,7 +3,11 @@
 
 use std::sync::Arc;
 
-use tierra_core::{AlphaMode, Geometry, drawing::DrawnRig, glam::Affine3A};
+use tierra_core::{
+    AlphaMode, Geometry, Topology,
+    drawing::DrawnRig,
+    glam::{Affine3A, Vec3},
+};
 
 use super::{
     kind::{Kind, KindKey, Metric, Surface, Sweep},
@@ -75,6 +79,8 @@ pub(crate) struct Piece {
     pub is_blended: bool,
     /// Whether it may be drawn out of turn, as what was hidden in the frame before is.
     pub is_occludable: bool,
+    /// Half the size of its box, if it is a rigid mesh with no levels that swell, and so draws nothing where that covers no sample.
+    pub half_size: Option<Vec3>,
     /// The levels that it has yet to be given.
     pub(super) coming: Option<Arc<Coarse>>,
     /// Keeps them shared.
@@ -146,6 +152,11 @@ impl Piece {
         let coming =
             is_simplified.then(|| workshop.share(source(&levels[0].draws, rest, &mut groups)));
         let surfaces = || kinds.iter().flat_map(|kind| kind.surfaces());
+        let is_rigid =
+            key.placement == Placement::Own && kinds[0].morph_targets == 0 && coming.is_none();
+        let is_filled = |it: &Surface| {
+            it.mesh.is_some() && it.geometry.topology == Topology::Triangles && !it.is_wireframe()
+        };
         Piece {
             metric: kinds[0].metric,
             given_levels: levels.len(),
@@ -157,6 +168,9 @@ impl Piece {
             is_blended: surfaces().any(|it| it.traits.sweep() == Sweep::Blended),
             is_occludable: surfaces()
                 .all(|it| it.traits.sweep() == Sweep::Solid && it.mesh.is_some()),
+            half_size: is_rigid
+                .then_some(kinds[0].half_size)
+                .filter(|it| it.is_finite() && surfaces().all(is_filled)),
             coming,
             made: None,
             groups,

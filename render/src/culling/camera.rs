@@ -30,7 +30,8 @@ struct Uniform {
     camera: u32,
     occludes: u32,
     is_late: u32,
-    padding: [u32; 34],
+    sample_grid: f32,
+    padding: [u32; 33],
 }
 
 pub(crate) struct CameraCulling {
@@ -84,7 +85,8 @@ impl CameraCulling {
             camera: number as u32,
             occludes: occludes.into(),
             is_late: 0,
-            padding: [0; 34],
+            sample_grid: if sight.culls { shot.output.samples as f32 } else { 0.0 },
+            padding: [0; 33],
         };
         context.queue.write_buffer(
             &self.uniform,

@@ -27,6 +27,7 @@ const PYRAMID_SOURCES: [&str; 2] = [
 
 #[derive(Clone, Copy)]
 pub(super) enum Kernel {
+    Gather,
     Classify,
     Retest,
     Sum,
@@ -39,17 +40,19 @@ pub(super) enum Kernel {
 #[derive(Default)]
 pub(super) struct Kernels {
     cull_module: OnceLock<wgpu::ShaderModule>,
-    pipelines: [OnceLock<wgpu::ComputePipeline>; 7],
+    pipelines: [OnceLock<wgpu::ComputePipeline>; 8],
 }
 
 impl Kernels {
     pub fn get(&self, context: &Context, kernel: Kernel) -> &wgpu::ComputePipeline {
         self.pipelines[kernel as usize].get_or_init(|| {
-            let (layouts, of_segments) =
-                (&context.layouts, [&context.layouts.sight, &context.layouts.segment]);
-            let cull = |entry| {
+            let (layouts, of_segments) = (
+                &context.layouts,
+                [&context.layouts.sight, &context.layouts.segment, &context.layouts.dispatches],
+            );
+            let cull = |entry, groups: usize| {
                 let module = self.cull_module.get_or_init(|| context.shader("cull", CULL_SOURCE));
-                context.compute_pipeline(module, entry, &of_segments)
+                context.compute_pipeline(module, entry, &of_segments[..groups])
             };
             let pyramid = |at: usize| {
                 context.compute_pipeline(
@@ -59,14 +62,15 @@ impl Kernels {
                 )
             };
             match kernel {
-                Kernel::Classify => cull("classify"),
-                Kernel::Retest => cull("retest"),
-                Kernel::Sum => cull("sum"),
-                Kernel::Emit => cull("emit"),
+                Kernel::Gather => cull("gather", 3),
+                Kernel::Classify => cull("classify", 2),
+                Kernel::Retest => cull("retest", 2),
+                Kernel::Sum => cull("sum", 3),
+                Kernel::Emit => cull("emit", 2),
                 Kernel::Pose => context.compute_pipeline(
                     &context.shader("pose", POSE_SOURCE),
                     "pose",
-                    &of_segments,
+                    &of_segments[..2],
                 ),
                 Kernel::Pyramid => pyramid(0),
                 Kernel::MultisampledPyramid => pyramid(1),

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use tierra_core::glam::Vec4;
 
 use crate::{
     catalog::{Level, Piece, Sweep},
@@ -86,7 +87,7 @@ pub(super) fn load_of(page: &Page, scene: &Scene) -> u64 {
         let levels = scene.catalog.piece(piece).levels(scene.uses_made_levels);
         let draws: usize = levels.iter().map(|level| level.draws.len()).sum();
         let (seats, views) = (room.next_multiple_of(PACK) as usize, MOST_CASCADES + 2);
-        work += 4 * (seats * (3 + 2 * (views - 1)) + draws * views * RECORD_WORDS as usize) as u64;
+        work += 4 * (seats * (4 + 2 * (views - 1)) + draws * views * RECORD_WORDS as usize) as u64;
         poses += u64::from(room) * u64::from(own_pose_blocks(levels)) * BLOCK_BYTES;
     }
     work.max(poses)
@@ -111,22 +112,23 @@ impl Layout {
             let (piece, runs) = (scene.catalog.piece(batch.piece), &self.runs[batch.runs.clone()]);
             let (levels, stride) =
                 (piece.levels(scene.uses_made_levels), packs_of(runs, &scene.pages));
+            self.level_rows
+                .push(bytemuck::cast(piece.half_size.map_or(Vec4::ZERO, |size| size.extend(1.0))));
             let (first_level, own_blocks) =
                 (2 * packs + self.level_rows.len() as u32, own_pose_blocks(levels));
             let mut cell = cells;
             for &(page, number) in runs {
                 let Page { area, seating, .. } = &mut scene.pages[page];
-                let (first_block, Run { room, first_word, .. }) =
+                let (first_block, Run { room, first_word, first_presence, .. }) =
                     (area.place().first_block, seating.runs[number]);
                 seating.first_poses.resize(seating.runs.len(), 0);
                 seating.first_poses[number] = pose;
                 for first in (0..room).step_by(PACK as usize) {
-                    let (members, lanes) = (
-                        first_block * BLOCK_WORDS as u32 + first_word + first,
-                        PACK.min(room - first),
-                    );
+                    let [members, presence] = [first_word + first, first_presence + first / PACK]
+                        .map(|word| first_block * BLOCK_WORDS as u32 + word);
+                    let lanes = PACK.min(room - first);
                     self.rows.extend([
-                        [members, lanes, first_block, piece_word(piece, levels)],
+                        [members, presence, first_block, piece_word(piece, levels)],
                         [cell, stride, first_level, pose],
                     ]);
                     (cell, pose) = (cell + 1, pose + lanes * own_blocks);
@@ -222,7 +224,7 @@ impl Layout {
         header.starts = seats;
         header.candidates = header.starts + views * header.cells / STRETCH + 1;
         header.jobs = header.candidates + seats;
-        header.records = header.jobs + seats;
+        header.records = header.jobs + 2 * seats;
         header.items = (header.records + views * header.draws * RECORD_WORDS).next_multiple_of(2);
         // The camera draws each instance early or late, never both.
         self.work_words = header.items + 2 * (views - 1) * seats;

@@ -22,7 +22,7 @@ use crate::{
     RenderError,
     context::{Context, Elastic},
     error::check_size,
-    scene::{PACK, Scene},
+    scene::Scene,
     store::Store,
 };
 
@@ -30,7 +30,10 @@ use crate::{
 pub(crate) const JOINTS_WORD: u32 = 4;
 /// As in the shaders.
 const WORKGROUP: u32 = 64;
-const MOST_RETEST_WORKGROUPS: u32 = 512;
+/// Where the arguments of the indirect dispatches are, in bytes.
+const CLASSIFY_AT: u64 = 0;
+const RETEST_AT: u64 = 12;
+const POSE_AT: u64 = 24;
 
 pub(crate) struct Culler {
     pub segments: Vec<Segment>,
@@ -123,7 +126,7 @@ impl Culler {
         camera: &CameraCulling,
     ) {
         pass.set_bind_group(0, &camera.bindings[0], &[]);
-        self.run(context, pass, Kernel::Classify);
+        self.run(context, pass, false);
     }
 
     pub fn late(
@@ -140,32 +143,38 @@ impl Culler {
         pass.set_pipeline(self.kernels.get(context, kernel));
         camera.pyramid.build(pass);
         pass.set_bind_group(0, &camera.bindings[1], &[]);
-        self.run(context, pass, Kernel::Retest);
+        self.run(context, pass, true);
     }
 
     pub fn gpu_bytes(&self) -> u64 {
         self.library.buffer.size() + self.segments.iter().map(Segment::gpu_bytes).sum::<u64>()
     }
 
-    /// Marks instances with `test`, lists them, and poses them.
-    fn run(&self, context: &Context, pass: &mut wgpu::ComputePass<'_>, test: Kernel) {
-        let is_late = matches!(test, Kernel::Retest);
+    /// Marks instances, lists them, and poses them.
+    fn run(&self, context: &Context, pass: &mut wgpu::ComputePass<'_>, is_late: bool) {
         for segment in &self.segments {
-            let (layout, header) = (&segment.layout, &segment.layout.header);
-            let (of_seats, views) = (
-                (header.packs * PACK).div_ceil(WORKGROUP),
-                if is_late { 1 } else { header.cascades + 1 },
-            );
-            let steps = [
-                (test, if is_late { of_seats.min(MOST_RETEST_WORKGROUPS) } else { of_seats }),
-                (Kernel::Sum, 1),
-                (Kernel::Emit, (views * (header.packs + header.draws)).div_ceil(WORKGROUP)),
-                (Kernel::Pose, if layout.has_poses { of_seats } else { 0 }),
-            ];
-            pass.set_bind_group(1, segment.compute_bindings(), &[]);
-            for (kernel, workgroups) in steps.into_iter().filter(|step| step.1 > 0) {
+            let (header, (arguments, bindings)) = (&segment.layout.header, &segment.dispatches);
+            let direct = |pass: &mut wgpu::ComputePass<'_>, kernel, threads: u32| {
                 pass.set_pipeline(self.kernels.get(context, kernel));
-                pass.dispatch_workgroups(workgroups, 1, 1);
+                pass.dispatch_workgroups(threads.div_ceil(WORKGROUP), 1, 1);
+            };
+            let indirect = |pass: &mut wgpu::ComputePass<'_>, kernel, offset| {
+                pass.set_pipeline(self.kernels.get(context, kernel));
+                pass.dispatch_workgroups_indirect(arguments, offset);
+            };
+            pass.set_bind_group(1, segment.compute_bindings(), &[]);
+            pass.set_bind_group(2, bindings, &[]);
+            if is_late {
+                indirect(pass, Kernel::Retest, RETEST_AT);
+            } else {
+                direct(pass, Kernel::Gather, header.packs);
+                indirect(pass, Kernel::Classify, CLASSIFY_AT);
+            }
+            direct(pass, Kernel::Sum, 1);
+            let views = if is_late { 1 } else { header.cascades + 1 };
+            direct(pass, Kernel::Emit, views * (header.packs + header.draws));
+            if segment.layout.has_poses {
+                indirect(pass, Kernel::Pose, POSE_AT);
             }
         }
     }

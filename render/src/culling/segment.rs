@@ -18,6 +18,8 @@ pub(crate) struct Segment {
     pub(super) marks: Elastic,
     pub(super) work: Elastic,
     pub(super) poses: Elastic,
+    /// The arguments of the indirect dispatches, and their bindings.
+    pub(super) dispatches: (wgpu::Buffer, wgpu::BindGroup),
     /// The buffers that were bound, and their groups for computing and for drawing.
     bound: Option<([wgpu::Buffer; 6], [wgpu::BindGroup; 2])>,
 }
@@ -25,8 +27,13 @@ pub(crate) struct Segment {
 impl Segment {
     pub(super) fn new(context: &Context) -> Self {
         let storage = |label, more| Elastic::new(context, label, BufferUsages::STORAGE | more);
+        let usage = BufferUsages::STORAGE | BufferUsages::INDIRECT;
+        let dispatches =
+            context.buffer_of("dispatches", bytemuck::bytes_of(&[[0_u32, 1, 1]; 3]), usage);
+        let bindings = context.bind(&context.layouts.dispatches, [dispatches.as_entire_binding()]);
         Self {
             layout: Layout::default(),
+            dispatches: (dispatches, bindings),
             tables: storage("tables", BufferUsages::empty()),
             marks: storage("marks", BufferUsages::COPY_SRC),
             work: storage(

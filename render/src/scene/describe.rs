@@ -10,14 +10,14 @@ use tierra_core::{
 
 use super::{
     frame::Frame,
-    look::{Look, PoseCounts},
+    look::{Look, Paint, PoseCounts, Seat},
     parts::{Part, Parts, Site},
     posing::{CpuPose, greatest_weight, skinned_gauge},
     record::Record,
 };
 use crate::{
     bounds::{Sphere, mirrors, stretch},
-    catalog::{Kind, Metric, PartKey, Piece, PieceKey, Placement, Request},
+    catalog::{Metric, PartKey, Piece, PieceKey, Placement, Reach, Request},
     store::{Block, matrix_block, word_blocks},
 };
 
@@ -49,6 +49,8 @@ pub(super) struct Describer {
     pub record: Record,
     pub renewal: Renewal,
     pub is_rig: bool,
+    /// Playbacks bear only on its record and its bounds, so that [`Describer::replay`] can follow them.
+    pub is_simple: bool,
     pub parts: Parts,
     pub requests: Vec<Request>,
     cpu: CpuPose,
@@ -63,11 +65,7 @@ impl Describer {
     pub fn describe(&mut self, entity: Option<Entity>, has_own: bool, frame: &Frame<'_>) -> bool {
         let (rig, asked) =
             (entity.and_then(|entity| Drawn::of(frame.world).rig(entity)), self.requests.len());
-        self.drafts.clear();
-        self.data.clear();
-        self.reach.clear();
-        self.cpu.forget();
-        (self.renewal, self.is_rig, self.parts.fault) = (Renewal::Never, rig.is_some(), None);
+        self.start(rig.is_some());
         let Some(entity) = entity else { return true };
 
         self.parts.gather((entity, has_own), rig.as_ref(), frame);
@@ -98,7 +96,63 @@ impl Describer {
                 }
             }
         }
+        let is_simple = |draft: &Draft| {
+            let piece = frame.catalog.piece(draft.piece);
+            matches!(piece.key.placement, Placement::Rigged(_))
+                && piece.metric == Metric::Error
+                && !piece.is_blended
+        };
+        let is_plain = |part: &Part| frame.catalog.kinds[&part.kind].morph_targets == 0;
+        self.is_simple = skeleton.is_some()
+            && !self.record.may_mirror
+            && self.parts.fault.is_none()
+            && self.drafts.iter().all(is_simple)
+            && self
+                .parts
+                .list
+                .iter()
+                .enumerate()
+                .all(|(number, part)| part.leader != number || is_plain(part));
         self.requests.len() == asked
+    }
+
+    /// Describes a simple rig with these `seats` again, of which only the playbacks have changed. Says whether
+    /// that was enough.
+    pub fn replay(&mut self, root: Entity, seats: &[Seat], frame: &Frame<'_>) -> bool {
+        let Some(rig) = Drawn::of(frame.world).rig(root) else { return false };
+        self.start(true);
+        if self.record.write((root, &rig), &frame.catalog.library, &mut self.requests).is_none()
+            || self.record.may_mirror
+        {
+            return false;
+        }
+        for &Seat { piece, paint, .. } in seats {
+            let (bounds, gauge) =
+                self.bound(root, frame.catalog.piece(piece), |it| (it.extent, 1.0), frame);
+            let look = Look { paint, sprite: None, bounds, gauge, pose: Some(self.pose_counts(0)) };
+            self.drafts.push(Draft { piece, look, data: 0..0 });
+        }
+        (self.renewal, self.is_simple) =
+            (if self.record.own.is_changing { Renewal::WhenSeen } else { Renewal::Never }, true);
+        true
+    }
+
+    fn start(&mut self, is_rig: bool) {
+        self.drafts.clear();
+        self.data.clear();
+        self.reach.clear();
+        self.cpu.forget();
+        (self.renewal, self.is_rig, self.is_simple, self.parts.fault) =
+            (Renewal::Never, is_rig, false, None);
+    }
+
+    fn pose_counts(&self, weights: usize) -> PoseCounts {
+        PoseCounts {
+            rest: self.record.rest,
+            clips: self.record.clip_count(),
+            own_nodes: self.record.own.nodes.len(),
+            weights,
+        }
     }
 
     /// The blocks of the rig's record, if anything needs them.
@@ -135,11 +189,17 @@ impl Describer {
         self.key.parts.push(PartKey { kind: part.kind, node: 0, mirrored: posed.mirrored });
         let Some(piece) = self.find_piece(part.placement, entity, frame) else { return };
         self.data.extend(self.cpu.palette.iter().filter(|_| is_given).map(matrix_block));
-        self.data.extend(word_blocks(bytemuck::cast_slice(&self.cpu.weights), 0));
+        self.data.extend(word_blocks(bytemuck::cast_slice(&self.cpu.weights)));
         let (bounds, is_made) = (posed.bounds, kind.metric == Metric::Error);
         let gauge =
             if is_made { Sphere { radius: posed.stretch, ..posed.gauge } } else { posed.gauge };
-        let look = Look { graphic: part.graphic, sprite: part.sprite, bounds, gauge, pose: None };
+        let look = Look {
+            paint: Paint::of(&part.graphic),
+            sprite: part.sprite,
+            bounds,
+            gauge,
+            pose: None,
+        };
         self.drafts.push(Draft { piece, look, data: start..self.data.len() });
     }
 
@@ -166,7 +226,21 @@ impl Describer {
         }
         let Some(number) = self.find_piece(first.placement, root, frame) else { return };
         let (piece, kind) = (frame.catalog.piece(number), &frame.catalog.kinds[&first.kind]);
-        let (bounds, mut gauge) = self.bound(root, (first, kind, piece), attachment, frame);
+        self.weights.clear();
+        let mut margin = 0.0;
+        if let Some(mesh) =
+            kind.key.mesh.filter(|_| kind.morph_targets > 0).and_then(|it| world.assets().get(it))
+        {
+            world.morph_reach(first.entity, &mut self.weights);
+            let morphed = mesh.posed_bounds(&Affine3A::IDENTITY, &self.weights, &[]);
+            margin = (morphed.size() - mesh.bounds().size()).length() / 2.0;
+        }
+        let weight = greatest_weight(&self.weights);
+        let on_node = |own: &Reach| match &attachment {
+            Some(attachment) => (kind.sphere.transformed(attachment).extent(), stretch(attachment)),
+            None => (own.extent + margin * own.stretch, weight),
+        };
+        let (bounds, mut gauge) = self.bound(root, piece, on_node, frame);
         if piece.is_blended || piece.metric != Metric::Error {
             gauge = skinned_gauge(world, root, kind).unwrap_or_else(|| {
                 self.renewal = self.renewal.max(if self.record.clip_count() > 0 {
@@ -181,48 +255,33 @@ impl Describer {
         let authored = world.get::<MorphWeights>(first.entity).map_or(&[][..], |it| &it.0);
         let authored = &authored[..authored.len().min(kind.morph_targets)];
         self.data.extend(attachment.as_ref().map(matrix_block));
-        self.data.extend(word_blocks(bytemuck::cast_slice(authored), 0));
-        let (clips, own_nodes) = (self.record.clip_count(), self.record.own.nodes.len());
-        let pose =
-            Some(PoseCounts { rest: self.record.rest, clips, own_nodes, weights: authored.len() });
-        let look = Look { graphic: first.graphic, sprite: first.sprite, bounds, gauge, pose };
+        self.data.extend(word_blocks(bytemuck::cast_slice(authored)));
+        let pose = Some(self.pose_counts(authored.len()));
+        let look =
+            Look { paint: Paint::of(&first.graphic), sprite: first.sprite, bounds, gauge, pose };
         self.drafts.push(Draft { piece: number, look, data: start..self.data.len() });
     }
 
-    /// A sphere that holds every pose of what is playing, and the gauge for the renderer's levels.
+    /// A sphere that holds every pose of what is playing, and the gauge for the renderer's levels. `on_node`
+    /// says how far the vertices on a node are from it, and how much their errors are stretched there.
     fn bound(
         &mut self,
         root: Entity,
-        (first, kind, piece): (&Part, &Kind, &Piece),
-        attachment: Option<Affine3A>,
+        piece: &Piece,
+        on_node: impl Fn(&Reach) -> (f32, f32),
         frame: &Frame<'_>,
     ) -> (Sphere, Sphere) {
         if self.reach.is_empty() {
             frame.world.rig_reach(root, &mut self.reach);
         }
-        self.weights.clear();
-        let mut margin = 0.0;
-        if let Some(mesh) = kind
-            .key
-            .mesh
-            .filter(|_| kind.morph_targets > 0)
-            .and_then(|it| frame.world.assets().get(it))
-        {
-            frame.world.morph_reach(first.entity, &mut self.weights);
-            let morphed = mesh.posed_bounds(&Affine3A::IDENTITY, &self.weights, &[]);
-            margin = (morphed.size() - mesh.bounds().size()).length() / 2.0;
-        }
         let (mut radius, mut stretched) = (0.0_f32, 1e-6_f32);
         for own in &piece.reach {
-            let JointReach { distance, scale, .. } = self.reach[own.node as usize];
-            let extent = attachment.map_or(own.extent + margin * own.stretch, |it| {
-                kind.sphere.transformed(&it).extent()
-            });
+            let (JointReach { distance, scale, .. }, (extent, stretch)) =
+                (self.reach[own.node as usize], on_node(own));
             radius = radius.max(Sphere::at_origin(distance + scale * extent).radius);
-            stretched =
-                stretched.max(scale / own.rest_scale * attachment.as_ref().map_or(1.0, stretch));
+            stretched = stretched.max(scale / own.rest_scale * stretch);
         }
-        (Sphere::at_origin(radius), Sphere::at_origin(stretched * greatest_weight(&self.weights)))
+        (Sphere::at_origin(radius), Sphere::at_origin(stretched))
     }
 
     /// The number of the piece that has the parts in `self.key`.

@@ -9,7 +9,7 @@
 
 use half::f16;
 use tierra_core::{
-    Graphic, Sprite,
+    Graphic, Layers, Sprite,
     glam::{Affine3A, Vec2},
 };
 
@@ -21,13 +21,39 @@ use crate::{
 /// A power of two, so that the texel edges of the usual atlas sizes are exact.
 const REGION_STEPS: f32 = 32768.0;
 
+/// What an instance takes from its graphic, besides its shape.
+#[derive(Clone, Copy)]
+pub(super) struct Paint {
+    tint: [u32; 2],
+    pub layers: Layers,
+    casts_shadow: bool,
+}
+
+impl Paint {
+    pub fn of(&Graphic { tint, layers, casts_shadow, .. }: &Graphic) -> Self {
+        let [r, g, b, a] = tint.to_array().map(|value| u32::from(f16::from_f32(value).to_bits()));
+        Self { tint: [r | g << 16, b | a << 16], layers, casts_shadow }
+    }
+}
+
 pub(super) struct Look {
-    pub graphic: Graphic,
+    pub paint: Paint,
     pub sprite: Option<Sprite>,
     /// Both are relative to the entity.
     pub bounds: Sphere,
     pub gauge: Sphere,
     pub pose: Option<PoseCounts>,
+}
+
+/// What is kept of a look: an instance of a piece.
+#[derive(Clone, Copy)]
+pub(super) struct Seat {
+    pub piece: u32,
+    /// Where in the page's area its look is.
+    pub block: u32,
+    pub paint: Paint,
+    pub bounds: Sphere,
+    pub gauge: Sphere,
 }
 
 #[derive(Clone, Copy)]
@@ -46,9 +72,8 @@ impl Look {
         if let Some(PoseCounts { rest, clips, own_nodes, weights }) = self.pose {
             bounds = [record, rest, (clips | own_nodes << 8 | weights << 20) as u32, bounds[3]];
         }
-        let Graphic { tint, layers, casts_shadow, .. } = self.graphic;
-        let [r, g, b, a] = tint.to_array().map(|value| u32::from(f16::from_f32(value).to_bits()));
-        let paint = [r | g << 16, b | a << 16, layers.0, back << 1 | u32::from(casts_shadow)];
+        let Paint { tint, layers, casts_shadow } = self.paint;
+        let paint = [tint[0], tint[1], layers.0, back << 1 | u32::from(casts_shadow)];
         [bounds, paint, self.sprite.as_ref().map_or(row(self.gauge), sprite_row)]
     }
 }

@@ -151,6 +151,10 @@ impl Scene {
                 page_mut(pages, number, is_rearranged).survey.is_edited = true;
             }
         }
+        for (number, roots) in changes.playing.pages() {
+            let page = page_mut(pages, number, is_rearranged);
+            page.replayed = page.replayed.or(roots);
+        }
         for (number, roots) in changes.rigs.pages() {
             let page = page_mut(pages, number, is_rearranged);
             page.pending = page.pending.or(roots);

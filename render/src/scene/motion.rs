@@ -1,6 +1,6 @@
 //! Sends the matrices of a page's entities that have moved.
 //!
-//! What keeps moving where no camera sees it is *withheld*: the GPU is told once that it is not there. It
+//! What keeps moving where no camera sees it is *withheld*: the GPU is only told that it is not there. It
 //! is sent when it comes into view, or has stopped for a while. So a still world is never looked at.
 
 use fearless_simd::{Level, Simd, dispatch};
@@ -13,14 +13,12 @@ use tierra_core::{
 use super::frame::Frame;
 use crate::{
     bounds::{self, GROUP, Sphere, SphereGroup},
-    store::{Area, Block},
+    store::Area,
 };
 
 const GROUPS: usize = ID_PAGE / GROUP;
 /// What has moved within so many frames is taken to go on moving, as it does with steps slower than frames.
 const PATIENCE: u64 = 8;
-/// In place of the matrix of what is hidden or withheld. `seats.wgsl` looks at the first word.
-const ABSENT: Block = [[u32::MAX; 4]; 3];
 
 /// Each place of a page starts with two blocks: its matrix, and room for a look.
 pub(super) const FIXED_BLOCKS: u32 = 2 * ID_PAGE as u32;
@@ -43,8 +41,8 @@ pub(super) struct Motion {
     fresh: PageMask,
     on_demand: PageMask,
     withheld: PageMask,
-    /// Those that the GPU has as [`ABSENT`].
-    pub absent: PageMask,
+    /// Those whose matrix the GPU is to use.
+    pub present: PageMask,
     /// For each group, the frame until which it counts as moving.
     restless_until: [u64; GROUPS],
 }
@@ -62,7 +60,7 @@ impl Default for Motion {
             fresh: none,
             on_demand: none,
             withheld: none,
-            absent: none,
+            present: none,
             restless_until: [0; GROUPS],
         }
     }
@@ -154,10 +152,7 @@ impl Motion {
             self.mirrored.set_group(group, sent, mirrored);
             self.on_demand.set_group(group, found.changed, found.on_demand);
             self.withheld.set_group(group, found.changed, found.visible & !sent);
-            for lane in bits((found.changed & !sent & !self.absent.group(group)).into()) {
-                area.write(matrix_block_of(group * GROUP + lane), &ABSENT);
-            }
-            self.absent.set_group(group, found.changed, !sent);
+            self.present.set_group(group, found.changed, sent);
             for lane in bits(sent.into()).map(|lane| lane % GROUP) {
                 let row = |axis: usize| {
                     std::array::from_fn(|column| found.floats[3 * column + axis][lane].to_bits())

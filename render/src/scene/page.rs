@@ -2,14 +2,16 @@
 
 use tierra_core::{
     AnimationLod, Entity, World,
-    addon::{ID_PAGE, PageMask},
+    addon::{ID_PAGE, PageMask, prefetch},
+    drawing::Drawn,
 };
 
 use super::{
     describe::{Describer, Renewal},
     frame::Frame,
+    look::Seat,
     motion::{FIXED_BLOCKS, Motion, matrix_block_of},
-    seating::{Object, Seat, SeatId, Seating},
+    seating::{Object, SeatId, Seating},
     survey::Survey,
 };
 use crate::{RenderError, bounds::Sphere, catalog::Catalog, sight::Sight, store::Area};
@@ -35,6 +37,8 @@ pub(crate) struct Page {
     objects: Vec<Object>,
     /// The places that are to be described.
     pub(super) pending: PageMask,
+    /// And those of which only the playbacks have changed, or the time.
+    pub(super) replayed: PageMask,
     /// Those that are the roots of rigs.
     pub(super) roots: PageMask,
     /// Those with a [`Renewal`], and those of them that time has passed by.
@@ -91,7 +95,7 @@ impl Page {
     /// About how long [`Page::update`] will take.
     pub(super) fn nanos(&self, frame: &Frame<'_>) -> usize {
         let renewed = if frame.changes.any_motion { &self.renewed } else { &self.lagging };
-        self.pending.or(renewed).count() * NANOS_TO_DESCRIBE
+        self.pending.or(&self.replayed).or(renewed).count() * NANOS_TO_DESCRIBE
             + self.motion.suspects(self.number, frame).count() * NANOS_TO_MOVE
     }
 
@@ -100,31 +104,39 @@ impl Page {
         if std::mem::replace(&mut self.frame, frame.number) != frame.number {
             self.news = News::default();
             self.lagging = if frame.changes.any_motion { self.renewed } else { self.lagging };
-            for at in self.lagging.without(&self.pending).places() {
-                self.pending.set(at, self.is_due(at, frame));
+            for at in self.lagging.without(&self.replayed).places() {
+                self.replayed.set(at, self.is_due(at, frame));
             }
         }
-        for at in self.pending.places() {
-            let entity = frame.world.entity_at((self.number * ID_PAGE + at) as u32);
-            if self.describer.describe(entity, self.survey.own.has(at), frame) {
+        self.request_replayed(frame.world);
+        for at in self.pending.or(&self.replayed).places() {
+            let (entity, object) =
+                (frame.world.entity_at((self.number * ID_PAGE + at) as u32), &self.objects[at]);
+            let root = entity.filter(|_| object.is_simple && !self.pending.has(at));
+            if root.is_some_and(|root| self.describer.replay(root, &object.seats, frame))
+                || self.describer.describe(entity, self.survey.own.has(at), frame)
+            {
                 self.commit(at, entity.unwrap_or(Entity::NONE));
             } else if self.describer.requests.len() >= MOST_REQUESTS {
                 break;
             }
         }
-        if self.news.is_done || !self.pending.is_empty() {
+        if self.news.is_done || !self.pending.or(&self.replayed).is_empty() {
             return;
         }
-        let mirrored = self.motion.mirrored;
+        let before = [self.motion.mirrored, self.motion.present];
         self.news.any |= self.motion.follow(self.number, &mut self.area, frame);
-        if std::mem::take(&mut self.is_unseated) || mirrored != self.motion.mirrored {
+        if std::mem::take(&mut self.is_unseated) || before[0] != self.motion.mirrored {
             let masks = [&self.motion.occupied, &self.motion.mirrored];
             self.news.runs =
                 self.seating.arrange(&self.objects, masks, frame.catalog, &mut self.area);
             (self.news.any, self.news.seats) = (true, true);
-            if self.motion.occupied.is_empty() {
-                (self.area, self.seating, self.motion.absent) = Default::default();
-            }
+        }
+        if self.news.seats || before[1] != self.motion.present {
+            self.seating.send_presence(&self.motion.present, &mut self.area);
+        }
+        if self.news.seats && self.motion.occupied.is_empty() {
+            (self.area, self.seating) = Default::default();
         }
         self.news.is_done = true;
     }
@@ -138,7 +150,7 @@ impl Page {
     pub fn spheres(&self, id: SeatId, world: &World, sight: &Sight) -> Option<[Sphere; 2]> {
         let (at, seat) = (usize::from(id.at), self.seat(id));
         let (placed, local) = (self.motion.placed(at), self.motion.local(at));
-        if !seat.layers.intersects(sight.layers)
+        if !seat.paint.layers.intersects(sight.layers)
             || !sight.frusta().iter().any(|it| it.touches(placed))
         {
             return None;
@@ -160,6 +172,19 @@ impl Page {
 
     fn seat(&self, SeatId { at, position }: SeatId) -> &Seat {
         &self.objects[usize::from(at)].seats[position as usize]
+    }
+
+    /// Those are few and far apart, so waiting for memory would be most of their cost.
+    fn request_replayed(&self, world: &World) {
+        for object in self.replayed.places().map(|at| &self.objects[at]) {
+            prefetch(&object.seats);
+            prefetch(&object.extent);
+        }
+        Drawn::of(world).request_rigs(self.number, &self.replayed);
+        for at in self.replayed.places() {
+            self.area.request(matrix_block_of(at));
+            self.area.request(self.objects[at].extent.start);
+        }
     }
 
     /// Whether this frame renews a description that time has passed by.
@@ -222,7 +247,7 @@ impl Page {
             let seat = Seat {
                 piece: draft.piece,
                 block,
-                layers: look.graphic.layers,
+                paint: look.paint,
                 bounds: look.bounds,
                 gauge: look.gauge,
             };
@@ -235,13 +260,14 @@ impl Page {
             }
         }
 
-        object.renewal = describer.renewal;
+        (object.renewal, object.is_simple) = (describer.renewal, describer.is_simple);
         let bounds = drafts.iter().map(|draft| draft.look.bounds).reduce(Sphere::including);
         self.motion.set(at, entity, bounds, object.renewal == Renewal::Always);
         self.renewed.set(at, object.renewal != Renewal::Never);
         self.roots.set(at, describer.is_rig);
         self.lagging.set(at, false);
         self.pending.set(at, false);
+        self.replayed.set(at, false);
         self.faults.retain(|fault| fault.0 != at);
         self.faults.extend(describer.parts.fault.take().map(|fault| (at, fault)));
     }

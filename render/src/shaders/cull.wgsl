@@ -28,6 +28,23 @@ fn touches(frustum: u32, bounds: vec4f) -> bool {
     return min(ends, min(across, upright)) + safe_radius(bounds) >= 0.0;
 }
 
+// Whether a box is so small on the screen that it lies between two rows or two columns of samples.
+fn misses_samples(matrix: mat3x4f, bounds: vec4f, half_size: vec4f) -> bool {
+    let middle = sight.clip_from_world * vec4(bounds.xyz, 1.0);
+    let at = middle.xy / middle.w;
+    let x = sight.clip_from_world * vec4(matrix[0].x, matrix[1].x, matrix[2].x, 0.0) * half_size.x;
+    let y = sight.clip_from_world * vec4(matrix[0].y, matrix[1].y, matrix[2].y, 0.0) * half_size.y;
+    let z = sight.clip_from_world * vec4(matrix[0].z, matrix[1].z, matrix[2].z, 0.0) * half_size.z;
+    let nearest = middle.w - abs(x.w) - abs(y.w) - abs(z.w);
+    let rounding = (safe_radius(bounds) - bounds.w) * sight.lens * 0.2;
+    let reach = (abs(x.xy - at * x.w) + abs(y.xy - at * y.w) + abs(z.xy - at * z.w) + rounding) / nearest;
+    // The grid is the same from either end of an axis. Corners are snapped to a 256th of a pixel.
+    let grid = vec2f(sight.size) * sight.sample_grid;
+    let center = (at * 0.5 + 0.5) * grid;
+    let margin = reach * 0.5 * grid + sight.sample_grid / 128.0;
+    return half_size.w * sight.sample_grid > 0.0 && nearest > 0.0 && any(round(center - margin) == round(center + margin));
+}
+
 fn measure(metric: u32, bounds: vec4f, gauge: vec4f) -> f32 {
     let distance_away = distance(gauge.xyz, sight.eye);
     if metric == 0u {
@@ -78,28 +95,40 @@ fn choose(pack: Pack, places: PackPlaces, seat: u32, wanted: u32) -> u32 {
     return (chosen << 24u) | (places.poses + seat % 32u * tables.rows[places.levels + chosen].z);
 }
 
+fn present_word(position: u32) -> u32 {
+    return tables.jobs + tables.packs * 32u + position;
+}
+
+// Lists the seats that are present. Those that follow are dispatched for just so many: a software driver pays for
+// every branch of a thread, taken or not.
 @compute @workgroup_size(64)
-fn classify(@builtin(global_invocation_id) id: vec3u) {
-    let seat = id.x;
-    if seat / 32u >= tables.packs {
-        return;
-    }
-    let pack = pack_at(seat / 32u);
-    var member = NONE;
-    if seat % 32u < pack.lanes {
-        member = instance_word(pack.members + seat % 32u);
-    }
-    if member != NONE && instances[matrix_row(pack, member)].x != NONE {
-        classify_present(seat, pack, member);
+fn gather(@builtin(global_invocation_id) id: vec3u) {
+    if id.x < tables.packs {
+        var left = instance_word(pack_at(id.x).presence);
+        var position = atomicAdd(&marks[PRESENT_COUNT], countOneBits(left));
+        for (; left != 0u; left &= left - 1u) {
+            work[present_word(position)] = id.x * 32u + firstTrailingBit(left);
+            position++;
+        }
+        atomicMax(&dispatches[CLASSIFY_GROUPS], (position + 63u) / 64u);
     }
 }
 
-fn classify_present(seat: u32, pack: Pack, member: u32) {
+@compute @workgroup_size(64)
+fn classify(@builtin(global_invocation_id) id: vec3u) {
+    if id.x >= atomicLoad(&marks[PRESENT_COUNT]) {
+        return;
+    }
+    let seat = work[present_word(id.x)];
+    let pack = pack_at(seat / 32u);
+    let member = instance_word(pack.members + seat % 32u);
     let look = look_block(pack, member) * 3u;
     let paint = instances[look + 1u];
     let matrix = instance_matrix(matrix_row(pack, member));
     let bounds = bounds_of(pack, member, matrix);
-    let in_view = touches(sight.cascades, bounds);
+    let places = places_of(seat / 32u);
+    let half_size = bitcast<vec4f>(tables.rows[places.levels - 1u]);
+    let in_view = touches(sight.cascades, bounds) && !misses_samples(matrix, bounds, half_size);
     var shadows = 0u;
     for (var cascade = 0u; cascade < sight.cascades; cascade++) {
         shadows |= (u32(touches(cascade, bounds)) & paint.w) << cascade;
@@ -108,7 +137,6 @@ fn classify_present(seat: u32, pack: Pack, member: u32) {
         return;
     }
 
-    let places = places_of(seat / 32u);
     let levels = pack.piece & 255u;
     var wanted = 0u;
     if levels > 1u {
@@ -178,10 +206,9 @@ fn is_hidden(bounds: vec4f) -> bool {
 }
 
 @compute @workgroup_size(64)
-fn retest(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let count = atomicLoad(&marks[CANDIDATE_COUNT]);
-    for (var next = id.x; next < count; next += groups.x * 64u) {
-        let seat = work[tables.candidates + next];
+fn retest(@builtin(global_invocation_id) id: vec3u) {
+    if id.x < atomicLoad(&marks[CANDIDATE_COUNT]) {
+        let seat = work[tables.candidates + id.x];
         let pack = pack_at(seat / 32u);
         let member = instance_word(pack.members + seat % 32u);
         let hidden = is_hidden(bounds_of(pack, member, instance_matrix(matrix_row(pack, member))));

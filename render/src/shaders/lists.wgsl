@@ -9,7 +9,8 @@ fn views() -> vec2u {
     return select(vec2(0u, tables.cascades + 1u), vec2(tables.cascades + 1u, 1u), sight.is_late != 0u);
 }
 
-// Works out the first item of every 32 cells, and of those that would follow the last.
+// Works out the first item of every 32 cells, and of those that would follow the last. It also sizes the
+// dispatches to come.
 @compute @workgroup_size(SUMMERS)
 fn sum(@builtin(local_invocation_index) summer: u32) {
     let stretches = views() * (tables.cells / 32u);
@@ -25,6 +26,12 @@ fn sum(@builtin(local_invocation_index) summer: u32) {
     }
     totals[summer] = total;
     workgroupBarrier();
+
+    if summer == 0u {
+        atomicStore(&dispatches[CLASSIFY_GROUPS], 0u);
+        atomicStore(&dispatches[RETEST_GROUPS], (atomicLoad(&marks[CANDIDATE_COUNT]) + 63u) / 64u);
+        atomicStore(&dispatches[POSE_GROUPS], (atomicLoad(&marks[JOB_COUNT + sight.is_late]) + 63u) / 64u);
+    }
 
     if own.x < own.y {
         total = before;

@@ -25,6 +25,8 @@ struct Sight {
     camera: u32,
     occludes: u32,
     is_late: u32,
+    // Along each axis, samples lie at the centres of so many equal parts of a pixel. 0 if nothing is culled.
+    sample_grid: f32,
 }
 
 struct Tables {
@@ -41,7 +43,7 @@ struct Tables {
     cameras: u32,
     marks_end: u32,
     // Where things are in `work`, which starts with each seat's choice: the first item of each 32 cells, the seats
-    // to test against depth, those to pose, each draw's record, and the items of all lists.
+    // to test against depth, those to pose and then those that are present, each draw's record, and the items of all lists.
     starts: u32,
     candidates: u32,
     jobs: u32,
@@ -60,6 +62,7 @@ const JOB_COUNT = 0u; // and the next, for the late ones
 const CANDIDATE_COUNT = 2u;
 const POSE_COUNT = 3u;
 const JOINT_COUNT = 4u;
+const PRESENT_COUNT = 5u;
 const COUNTERS = 8u;
 
 @group(0) @binding(0) var<uniform> sight: Sight;
@@ -71,10 +74,18 @@ const COUNTERS = 8u;
 @group(1) @binding(4) var<storage, read_write> work: array<u32>;
 @group(1) @binding(5) var<storage, read_write> poses: array<vec4u>;
 
+// The workgroups of three indirect dispatches, three words apart. Only `gather` and `sum` have it bound.
+@group(2) @binding(0) var<storage, read_write> dispatches: array<atomic<u32>>;
+
+const CLASSIFY_GROUPS = 0u;
+const RETEST_GROUPS = 3u;
+const POSE_GROUPS = 6u;
+
 struct Pack {
-    // The word of `instances` at which its seats are listed, and how many it has room for.
+    // The words of `instances` at which its seats are listed, and which has a bit for each whose entity is
+    // visible and has had its matrix sent.
     members: u32,
-    lanes: u32,
+    presence: u32,
     // The first block of its page.
     page: u32,
     // The piece's number of levels, its metric, and the flags below.
@@ -88,7 +99,8 @@ struct PackPlaces {
     // Its cell for the first level, and the distance to that for the next.
     cell: u32,
     stride: u32,
-    // The row of the first level: its threshold, plan, blocks of pose, and the flags below.
+    // The row of the first level: its threshold, plan, blocks of pose, and the flags below. The row before has half the
+    // size of the piece's box, and then 1 if it may be culled for missing all samples.
     levels: u32,
     // The poses that its seats have to themselves.
     poses: u32,

@@ -2,7 +2,10 @@
 
 use std::hash::BuildHasher;
 
-use tierra_core::glam::{Affine3A, Mat4};
+use tierra_core::{
+    addon::prefetch,
+    glam::{Affine3A, Mat4},
+};
 
 /// Four words, which the shaders read as one vector.
 pub(crate) type Row = [u32; 4];
@@ -20,10 +23,10 @@ pub(crate) fn matrix_block(matrix: &Affine3A) -> Block {
     bytemuck::cast([rows.x_axis, rows.y_axis, rows.z_axis])
 }
 
-/// `words` in whole blocks, the last of which is filled up with `padding`.
-pub(crate) fn word_blocks(words: &[u32], padding: u32) -> impl Iterator<Item = Block> {
-    let block = move |part: &[u32]| -> [u32; BLOCK_WORDS] {
-        std::array::from_fn(|i| *part.get(i).unwrap_or(&padding))
+/// `words` in whole blocks, the last of which is filled up with zeros.
+pub(crate) fn word_blocks(words: &[u32]) -> impl Iterator<Item = Block> {
+    let block = |part: &[u32]| -> [u32; BLOCK_WORDS] {
+        std::array::from_fn(|i| *part.get(i).unwrap_or(&0))
     };
     words.chunks(BLOCK_WORDS).map(block).map(bytemuck::cast)
 }
@@ -84,14 +87,25 @@ impl Area {
         *extent = Extent { start: reused.unwrap_or_else(|| self.grow(len)), len };
     }
 
+    /// Starts loading what writing at `index` reads.
+    #[inline]
+    pub fn request(&self, index: u32) {
+        self.sent.get(index as usize).inspect(|&hash| prefetch(hash));
+    }
+
     /// Has the GPU get `block`, unless it has it. A frame may write each index once.
     #[inline]
     pub fn write(&mut self, index: u32, block: &Block) {
-        let hash = foldhash::fast::FixedState::default().hash_one(bytemuck::bytes_of(block)) | 1;
+        let [a, b, c]: [u128; 3] = bytemuck::cast(*block);
+        let hash = foldhash::fast::FixedState::default().hash_one((a, b, c)) | 1;
         if std::mem::replace(&mut self.sent[index as usize], hash) != hash {
             self.outbox.push(*block);
             self.addresses.push(index);
         }
+    }
+
+    pub fn write_words(&mut self, first: u32, words: &[u32]) {
+        (first..).zip(word_blocks(words)).for_each(|(index, block)| self.write(index, &block));
     }
 
     /// Valid once the store has placed it.

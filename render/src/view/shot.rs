@@ -122,6 +122,7 @@ impl Shot {
             unit_coverage: PI / 4.0 * across * up,
             unit_error: 2.0 * settings.lod_pixels as f32 / (up * self.size.y as f32),
             perspective: self.is_perspective(),
+            culls: settings.culling,
         }
     }
 }

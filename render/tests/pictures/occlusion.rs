@@ -108,3 +108,29 @@ fn pictures_are_equal_with_culling_on_and_off_while_all_moves() {
     }
     assert!(hidden > 3000, "the scene tests little: {hidden}");
 }
+
+#[test]
+fn what_falls_between_the_samples_is_not_drawn() {
+    let (mut studio, mut plain, mut random) = (Studio::new(), renderer(), Random::new(9));
+    let speck =
+        Graphic::new(studio.add(Mesh::cube())).with_material(studio.add(Material::unlit(RED)));
+    for _ in 0..4000 {
+        let mut vector = || Vec3::from([(); 3].map(|()| random.range(-1.0..1.0)));
+        let (translation, rotation) = (vector() * 4.0, Quat::from_scaled_axis(vector() * 3.0));
+        studio.spawn(Transform { translation, rotation, scale: vector() * 0.04 }, speck);
+    }
+    for (msaa, lens) in [
+        (false, Camera::orthographic(8.0)),
+        (false, Camera::perspective(1.0)),
+        (true, Camera::perspective(1.5)),
+    ] {
+        let settings = RenderSettings::PLAIN.with_msaa(msaa);
+        (*studio.lens(), *studio.renderer.settings_mut(), *plain.settings_mut()) =
+            (lens, settings, settings.with_culling(false));
+        studio.picture = Offscreen::new(gpu(), 67, 63).unwrap();
+        let photo = studio.shoot();
+        plain.render(&studio.world, studio.picture.target()).unwrap();
+        assert!(photo == Photo::of(&studio.picture) && photo.drawn() > 20, "{msaa}");
+        assert!(studio.renderer.stats().graphics < 3000, "{}", studio.renderer.stats());
+    }
+}

@@ -45,7 +45,10 @@ pub struct Clip {
     pub(crate) has_properties: bool,
     /// Whether some track has an easing that makes a difference.
     pub(crate) is_eased: bool,
-    pub(crate) reach: Vec<(u32, JointReach)>,
+    /// The lanes that it drives of each property of each block of nodes.
+    lanes: Vec<[u16; 3]>,
+    /// By node.
+    pub(crate) reach: Vec<JointReach>,
     pub(crate) jumps: Jumps,
     /// Known once it has been added to a prefab.
     pub(crate) skeleton: Option<Arc<Skeleton>>,
@@ -127,6 +130,14 @@ impl Clip {
             length: nanoseconds(duration),
             has_properties: !kept.iter().all(Track::is_pose),
             is_eased: kept.iter().any(|track| track.curve.is_eased()),
+            lanes: blocks
+                .iter()
+                .map(|it| {
+                    it.as_deref().map_or([0; 3], |it| {
+                        it.each_ref().map(|it| it.as_ref().map_or(0, |it| it.lanes))
+                    })
+                })
+                .collect(),
             reach: reach_of_tracks(&kept),
             jumps: Jumps::of(&kept, duration),
             tracks: kept,
@@ -213,6 +224,26 @@ impl Clip {
             self.skeleton = Some(Arc::new(Skeleton { id, driven }));
         }
         self
+    }
+
+    /// Whether it drives every morph weight that `other` does, and every part of the root's transform or, with
+    /// `joints`, of any node's.
+    pub(crate) fn covers(&self, other: &Clip, joints: bool) -> bool {
+        let (own, theirs) = (self.lanes.as_flattened(), other.lanes.as_flattened());
+        let counted = |at: usize| if joints { u16::MAX } else { u16::from(at < 3) };
+        let has = |(part, group): (&Part, &Group)| {
+            self.morphs.get(part).is_some_and(|own| group.lanes & !own.lanes == 0)
+        };
+        theirs
+            .iter()
+            .enumerate()
+            .all(|(at, theirs)| theirs & !own.get(at).unwrap_or(&0) & counted(at) == 0)
+            && other.morphs.iter().all(has)
+    }
+
+    /// Whether it drives the root's transform.
+    pub(crate) fn drives_root(&self) -> bool {
+        self.lanes.first().is_some_and(|first| first.iter().any(|lanes| lanes & 1 == 1))
     }
 
     pub(crate) fn has_once_markers(&self) -> bool {

@@ -26,9 +26,32 @@ impl JointReach {
         JointReach { distance: translation.length(), scale: scale.abs().max_element() }
     }
 
+    /// This local reach, beneath a parent that has the reach `above`. It may be no number.
+    #[inline(always)]
+    pub(crate) fn under(self, above: JointReach) -> Self {
+        JointReach {
+            distance: above.distance + above.scale * self.distance,
+            scale: above.scale * self.scale,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn or_anywhere(self) -> Self {
+        if self.distance + self.scale < f32::INFINITY { self } else { JointReach::ANYWHERE }
+    }
+
     /// A blend lies between its values, and a difference adds to them.
+    #[inline(always)]
     pub(crate) fn include(&mut self, other: JointReach, additive: bool) {
-        let join = |a: f32, b: f32| if additive { a + b } else { a.max(b) };
+        let join = |a: f32, b: f32| {
+            if additive {
+                a + b
+            } else if b > a {
+                b
+            } else {
+                a
+            }
+        };
         *self = JointReach {
             distance: join(self.distance, other.distance),
             scale: join(self.scale, other.scale),
@@ -36,8 +59,8 @@ impl JointReach {
     }
 }
 
-/// The local reach of each node that `tracks` move or scale.
-pub(crate) fn reach_of_tracks(tracks: &[Track]) -> Vec<(u32, JointReach)> {
+/// How far `tracks`, which are in the order of their nodes, move and scale each node.
+pub(crate) fn reach_of_tracks(tracks: &[Track]) -> Vec<JointReach> {
     let reach = |track: &Track| match track.place {
         Attribute::Transform(0) => Some(JointReach {
             distance: greatest(&track.curve, |v| Vec3::from_slice(v).length()),
@@ -49,7 +72,13 @@ pub(crate) fn reach_of_tracks(tracks: &[Track]) -> Vec<(u32, JointReach)> {
         }),
         _ => None,
     };
-    tracks.iter().filter_map(|track| Some((track.node, reach(track)?))).collect()
+    let mut nodes = Vec::new();
+    for (node, own) in tracks.iter().filter_map(|track| Some((track.node as usize, reach(track)?)))
+    {
+        nodes.resize(node + 1, JointReach::default());
+        nodes[node].include(own, false);
+    }
+    nodes
 }
 
 /// Each morph target of `node` that `tracks` drive, with the greatest magnitude of its weight.

@@ -11,19 +11,29 @@ use super::{
 };
 use crate::{
     animation::{
-        clip::{Attribute, Part, Sample},
+        clip::{Attribute, Clip, Part, Sample},
         sample::{
             ActiveClip, ActiveClips, Animation, MorphWeights, RigNodes, Running, Source,
-            TrackTarget, blend_part,
+            TrackTarget, blend_part, sample_part,
         },
     },
     base::{
+        asset::Handle,
         id::bits,
         math::lanes::{LANES, Row},
     },
     ecs::component::Components,
-    tree::hierarchy::Hierarchy,
+    tree::{hierarchy::Hierarchy, instances::SharedNode},
 };
+
+/// Which pose to capture.
+#[derive(Clone, Copy)]
+pub(super) enum Found {
+    Authored,
+    Posed,
+    /// That of a clip at a time, over the prefab's.
+    In(Handle<Clip>, f32),
+}
 
 /// The authored values of one rig.
 struct Authored<'a> {
@@ -124,9 +134,48 @@ fn lanes_of(showing: &ActiveClips<'_>, part: Part) -> u16 {
 }
 
 impl Player<'_> {
-    /// The present values of all that the clips of `source` drive on `rig`: as animated if `posed`,
-    /// and else as authored.
-    pub(super) fn capture_pose(&mut self, rig: u32, source: &Source, posed: bool) -> Arc<[f32]> {
+    /// Has a playback that is about to start remember the pose that `rig` is in.
+    pub(super) fn remember_pose(&mut self, rig: u32, running: &mut Running) {
+        let (assets, mut showing) = (&*self.assets, ActiveClips::new());
+        if let Some(animator) = self.animation.animators.get(rig) {
+            self.animation.poses(assets).collect_clips(
+                (rig, animator),
+                |it| it.head.has_begun(),
+                &mut showing,
+            );
+        }
+        let blends_in = running.extras.as_ref().is_some_and(|extras| extras.blend_in > 0);
+        let alone = match &showing[..] {
+            [only]
+                if !blends_in
+                    && only.is_plain
+                    && only.weight.is_none()
+                    && !only.running.additive =>
+            {
+                Some(only)
+            }
+            _ => None,
+        };
+        let is_unedited = || self.shared_nodes(rig).is_some_and(SharedNode::has_template_locals);
+        let covers =
+            |own: &Clip, clip| own.covers(clip, true) || own.covers(clip, false) && is_unedited();
+        let whole = alone
+            .filter(|only| running.source.clips(assets).all(|(_, clip)| covers(only.clip, clip)));
+        let found_in = whole
+            .and_then(|only| Some((only.running.source.handle(only.index as usize)?, only.time)));
+        drop(showing);
+        let found =
+            found_in.is_none().then(|| self.capture_pose(rig, &running.source, Found::Posed));
+        let extras = running.extras_mut();
+        (extras.found, extras.found_in) = (found, found_in);
+    }
+
+    fn shared_nodes(&self, rig: u32) -> Option<SharedNode<'_>> {
+        self.animation.rigs.get(rig)?.first_shared(self.hierarchy)
+    }
+
+    /// The values of all that the clips of `source` drive on `rig`.
+    pub(super) fn capture_pose(&mut self, rig: u32, source: &Source, how: Found) -> Arc<[f32]> {
         let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
         let (poses, level) = (animation.poses(assets), self.level);
         let nodes = animation.nodes(hierarchy, rig);
@@ -140,16 +189,29 @@ impl Player<'_> {
             },
             ActiveClips::new(),
         );
-        if let Some(animator) = animation.animators.get(rig).filter(|_| posed) {
+        if let Some(animator) = animation.animators.get(rig).filter(|_| matches!(how, Found::Posed))
+        {
             poses.collect_clips((rig, animator), |running| running.head.has_begun(), &mut showing);
         }
         let clips = source.clips(assets).map(|(_, clip)| clip);
+        let shared = animation.rigs.get(rig).and_then(|rig| rig.first_shared(hierarchy));
         let length = clips.clone().map(|clip| clip.rows * LANES).sum();
         let mut found: Arc<[f32]> = std::iter::repeat_n(0.0, length).collect();
         let mut out = Arc::make_mut(&mut found).chunks_mut(LANES);
         for part in clips.flat_map(|clip| clip.parts()) {
             let mut rows = authored.read(part);
             blend_part(level, &showing, part, &mut rows);
+            if let Found::In(clip, time) = how {
+                if let (Part::Transform { block, property }, Some(shared)) = (part, shared) {
+                    let own = shared
+                        .template
+                        .blocks
+                        .get(block)
+                        .map_or(&[][..], |block| &block[Part::CHANNELS[property]..]);
+                    rows.iter_mut().zip(own).for_each(|(row, own)| *row = *own);
+                }
+                assets.get(clip).inspect(|clip| sample_part(level, (clip, time), part, &mut rows));
+            }
             rows[..part.kind().width()]
                 .iter()
                 .zip(&mut out)
@@ -232,9 +294,14 @@ impl Player<'_> {
     /// Writes the pose that a playback found at its start back into the authored values, but for
     /// those that another playback drives.
     pub(super) fn restore_found_pose(&mut self, rig: u32, running: &Running) {
+        let found = running.extras.as_ref().and_then(|extras| match extras.found_in {
+            Some((clip, time)) => {
+                Some(self.capture_pose(rig, &running.source, Found::In(clip, time)))
+            }
+            None => extras.found.clone(),
+        });
         let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
         let poses = animation.poses(assets);
-        let found = running.extras.as_ref().and_then(|extras| extras.found.as_ref());
         let (Some(found), Some(animator), Some(_)) =
             (found, animation.animators.get(rig), animation.rigs.get(rig))
         else {

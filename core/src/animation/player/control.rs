@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{
+    authored::Found,
     context::Player,
     error::{PlayError, duration, finite},
     events::{Notification, PlaybackEnded},
@@ -244,13 +245,17 @@ impl Player<'_> {
             return;
         }
         let lacks = |(_, running): &(usize, &Running)| {
-            running.poses && running.extras.as_ref().is_none_or(|extras| extras.found.is_none())
+            running.poses
+                && running
+                    .extras
+                    .as_ref()
+                    .is_none_or(|it| it.found.is_none() && it.found_in.is_none())
         };
         let lacking = animator.playbacks.iter().enumerate().filter(lacks);
         let lacking: SmallVec<[_; 4]> =
             lacking.map(|(at, running)| (at, running.source.clone())).collect();
         for (at, source) in lacking {
-            let found = Some(self.capture_pose(index, &source, false));
+            let found = Some(self.capture_pose(index, &source, Found::Authored));
             self.animation.animators.get_mut(index).expect("checked above").playbacks[at]
                 .extras_mut()
                 .found = found;

@@ -55,7 +55,7 @@ impl Player<'_> {
                 .iter()
                 .all(|other| other.layer > 0 || other.additive || other.weight.is_none());
         if running.poses && (others.iter().any(is_showing) || playback.blend_in > 0.0) {
-            running.extras_mut().found = Some(self.capture_pose(index, &running.source, true));
+            self.remember_pose(index, &mut running);
             if is_first_weighted {
                 // It will blend over what the unweighted playbacks show now, so that becomes the
                 // rest.

@@ -4,14 +4,17 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::{context::Player, schedule::Span};
+use super::{authored::Found, context::Player, schedule::Span};
 use crate::{
     animation::{
         clip::Clip,
-        sample::{Running, TrackTarget},
+        sample::{Animator, Running, TrackTarget},
     },
     base::id::Kind,
 };
+
+/// How many entities' playbacks are asked for at a time.
+const REQUESTED: usize = 32;
 
 impl Player<'_> {
     /// Makes one pass over the entities of one kind. Markers and wraps are looked for only if anyone
@@ -75,23 +78,42 @@ impl Player<'_> {
         self.lend(
             |state| &mut state.writes,
             |player, writes| {
-                visits.retain(|&index| {
-                    let Some(animator) = player.animation.animators.get(index) else {
-                        return false;
-                    };
-                    let is_busy = animator.needs_passes();
-                    player.report_crossings(index, before, is_heard);
-                    if is_busy {
-                        player.move_root(index, before);
-                        player.begin(index);
-                        writes.gather(player.animation, player.assets, index, |_| true);
+                visits.retain(|&index| player.animation.animators.presence.holds(index));
+                for some in visits.chunks(REQUESTED) {
+                    player.animation.request_playbacks(some);
+                    for &index in some {
+                        let is_busy = player
+                            .animation
+                            .animators
+                            .get(index)
+                            .is_some_and(Animator::needs_passes);
+                        player.report_crossings(index, before, is_heard);
+                        if is_busy {
+                            player.move_root(index, before);
+                            player.begin(index);
+                            writes.gather(player.animation, player.assets, index, |_| true);
+                        }
                     }
-                    true
-                });
+                }
                 player.apply_writes(kind, writes);
             },
         );
-        visits.iter().for_each(|&index| self.conclude(index));
+        // IK may follow any entity, so it waits until all are concluded. Those without are done while in cache.
+        let mut waiting = 0;
+        for position in 0..visits.len() {
+            if position % REQUESTED == 0 {
+                self.animation
+                    .request_playbacks(&visits[position..visits.len().min(position + REQUESTED)]);
+            }
+            let index = visits[position];
+            self.conclude(index);
+            if self.animation.animators.get(index).is_some_and(Animator::has_ik) {
+                (visits[waiting], waiting) = (index, waiting + 1);
+            } else {
+                self.plan_next_visit(index, is_heard);
+            }
+        }
+        visits.truncate(waiting);
         for &index in &*visits {
             self.solve_ik(index);
             self.plan_next_visit(index, is_heard);
@@ -189,7 +211,8 @@ impl Player<'_> {
         if running.poses
             && self.animation.animators.get(index).is_some_and(|a| a.playbacks.len() == 1)
         {
-            running.extras_mut().found = Some(self.capture_pose(index, &running.source, false));
+            running.extras_mut().found =
+                Some(self.capture_pose(index, &running.source, Found::Authored));
         }
     }
 

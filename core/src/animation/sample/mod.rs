@@ -34,7 +34,7 @@ pub use motion::RootMotion;
 pub use playhead::LoopMode;
 pub(crate) use playhead::{Course, Playhead, Stretch};
 pub use playing::{ClipTiming, ClipWeight, PlayingClip};
-pub(crate) use pose::{Poses, blend_part};
+pub(crate) use pose::{Poses, blend_part, sample_part};
 pub(crate) use reader::PoseReader;
 pub(crate) use rig::{Rig, RigNodes};
 pub(crate) use running::{Animator, BoundTrack, Fade, Running, TrackTarget};

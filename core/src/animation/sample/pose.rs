@@ -11,10 +11,10 @@ use super::{
     state::Animation,
 };
 use crate::{
-    animation::clip::Part,
+    animation::clip::{Clip, Group, Part},
     base::{
         asset::Assets,
-        id::{Entity, Kind},
+        id::{Entity, Kind, bits},
         math::{
             lanes::{LANES, Row},
             trs::{ROTATION, SCALE, TRANSLATION, Trs},
@@ -117,6 +117,29 @@ pub(crate) fn blend_part(
         _ => run::<4>(kernels, &blend, rows),
     }
     blend.lanes
+}
+
+/// [`blend_part`] for one clip that is not playing, at a `time`.
+pub(crate) fn sample_part(
+    level: Level,
+    (clip, time): (&Clip, f32),
+    part: Part,
+    rows: &mut [Row; 4],
+) {
+    fn run<const N: usize>(level: Level, group: &Group, time: f32, rows: &mut [Row; 4]) {
+        let mut values = [Row::default(); N];
+        Kernels(Some(level)).sample(group.lanes, &group.segment(time), &mut values);
+        for (row, new) in rows.iter_mut().zip(&values) {
+            bits(group.lanes.into()).for_each(|lane| row.0[lane] = new.0[lane]);
+        }
+    }
+
+    match (clip.group(part), part.kind().width()) {
+        (None, _) => {}
+        (Some(group), 1) => run::<1>(level, group, time, rows),
+        (Some(group), 3) => run::<3>(level, group, time, rows),
+        (Some(group), _) => run::<4>(level, group, time, rows),
+    }
 }
 
 impl JointPoser for Poses<'_> {

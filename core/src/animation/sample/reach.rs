@@ -68,11 +68,8 @@ impl Animator {
 
     /// Whether it may pose the rig's root, which sweeps then have to do.
     pub fn poses_root(&self, assets: &Assets) -> bool {
-        let has_root = |clip: &Clip| {
-            clip.transform_groups(0).iter().flatten().any(|group| group.lanes & 1 == 1)
-        };
         let mut posing = self.playbacks.iter().filter(|running| running.poses);
-        posing.any(|running| running.source.clips(assets).any(|(_, clip)| has_root(clip)))
+        posing.any(|running| running.source.clips(assets).any(|(_, clip)| clip.drives_root()))
             || !self.rules.is_empty()
     }
 }
@@ -80,13 +77,18 @@ impl Animator {
 fn widen_by_clip(running: &Running, clip: &Clip, first_row: usize, nodes: &mut [JointReach]) {
     let extras = running.extras.as_deref();
     let moving = extras.and_then(|extras| Some(extras.motion?.motion.node));
-    for &(node, mut own) in &clip.reach {
-        own.distance *= if moving == Some(node) { 3.0 } else { 1.0 };
-        let own = if running.head.mode == LoopMode::Relative { JointReach::ANYWHERE } else { own };
-        nodes
-            .get_mut(node as usize)
-            .into_iter()
-            .for_each(|node| node.include(own, running.additive));
+    let both = nodes.iter_mut().zip(&clip.reach);
+    match (running.head.mode, running.additive) {
+        (LoopMode::Relative, _) => both
+            .filter(|it| *it.1 != JointReach::default())
+            .for_each(|it| *it.0 = JointReach::ANYWHERE),
+        (_, true) => both.for_each(|(node, &own)| node.include(own, true)),
+        (_, false) => both.for_each(|(node, &own)| node.include(own, false)),
+    }
+    if let Some((node, own)) =
+        moving.and_then(|it| nodes.get_mut(it as usize).zip(clip.reach.get(it as usize)))
+    {
+        node.include(JointReach { distance: 3.0 * own.distance, scale: 0.0 }, running.additive);
     }
     let Some(found) =
         extras.filter(|extras| extras.blend_in > 0).and_then(|extras| extras.found.as_ref())

@@ -124,11 +124,18 @@ impl<'a> PoseReader<'a> {
             JointReach::of(local.translation, local.scale)
         };
         if let Some(shared) = rig.shared {
-            let rest = shared.rest_blocks().0;
-            out.extend(
-                (0..rig.nodes.len())
-                    .map(|node| reach(read_lane(&rest[node / LANES], node % LANES))),
-            );
+            for block in shared.rest_blocks().0 {
+                let lane = |lane: usize| {
+                    let [x, y, z, .., u, v, w] = block.each_ref().map(|row| row.0[lane]);
+                    let larger = |a: f32, b: f32| if b > a { b } else { a };
+                    JointReach {
+                        distance: (x * x + y * y + z * z).sqrt(),
+                        scale: larger(larger(u.abs(), v.abs()), w.abs()),
+                    }
+                };
+                out.extend_from_slice(&std::array::from_fn::<_, LANES, _>(lane));
+            }
+            out.truncate(rig.nodes.len());
             shared.for_each_own_local(Moment::Now, |node, local| out[node] = reach(local));
             // Between steps it is drawn on its way from where it was.
             shared.for_each_own_local(Moment::Drawn(0.0), |node, local| {
@@ -142,25 +149,22 @@ impl<'a> PoseReader<'a> {
             animator.widen(self.assets, out);
         }
         out[0] = JointReach { distance: 0.0, scale: 1.0 };
+        if let Some(shared) = rig.shared {
+            for (node, links) in shared.template.links.iter().enumerate().skip(1) {
+                out[node] = out[node].under(out[links.parent as usize]);
+            }
+            return out.iter_mut().for_each(|reach| *reach = reach.or_anywhere());
+        }
         for node in 1..out.len() {
             // A node that has been despawned is drawn nowhere.
-            let Some(index) = rig.index(node as u32) else {
-                out[node] = JointReach::default();
-                continue;
-            };
-            let (parent, own) =
-                (rig.parent(node as u32, index).filter(|&parent| parent < node), out[node]);
-            out[node] = match parent.map(|parent| out[parent]) {
-                Some(above)
-                    if (above.distance + above.scale + own.distance + own.scale).is_finite() =>
-                {
-                    JointReach {
-                        distance: above.distance + above.scale * own.distance,
-                        scale: above.scale * own.scale,
-                    }
-                }
-                _ => JointReach::ANYWHERE,
-            };
+            let parent = rig
+                .index(node as u32)
+                .map(|index| rig.parent(node as u32, index).filter(|&it| it < node));
+            out[node] = parent
+                .map(|it| {
+                    it.map_or(JointReach::ANYWHERE, |it| out[node].under(out[it]).or_anywhere())
+                })
+                .unwrap_or_default();
         }
     }
 

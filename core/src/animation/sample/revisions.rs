@@ -2,7 +2,7 @@
 
 use super::{rig::Rig, running::Animator};
 use crate::{
-    base::id::{Audience, ID_PAGE, IdSet, IdTable},
+    base::id::{Audience, IdSet, IdTable, PageMask},
     ecs::component::{AnyColumn, Column},
     tree::hierarchy::Hierarchy,
 };
@@ -10,9 +10,9 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct RigRevisions {
     /// By the index of the root, which may have been despawned.
-    pub each: IdTable<u64>,
-    /// The latest in each page of ids.
-    pages: Vec<u64>,
+    each: IdTable<u64>,
+    /// The latest revision in each page of ids, and the latest at which a rig there came or went.
+    pages: Vec<[u64; 2]>,
     /// The readers of the journals of rigs and of animators.
     readers: Option<[usize; 2]>,
     /// The sum of those columns' revisions at the last look.
@@ -37,26 +37,45 @@ impl RigRevisions {
         let join = || [rigs.add_reader(Audience::Frame), animators.add_reader(Audience::Frame)];
         let [of_rigs, of_animators] = *self.readers.get_or_insert_with(join);
         let revision = hierarchy.new_revision();
-        rigs.journal().take(of_rigs, &mut self.news);
-        self.stamp_news(revision);
         animators.journal().take(of_animators, &mut self.news);
         self.news.restrict(|page| rigs.presence.mask(page));
-        self.stamp_news(revision);
+        self.stamp_news(revision, false);
+        rigs.journal().take(of_rigs, &mut self.news);
+        self.stamp_news(revision, true);
         self.seen = rigs.values.revision + animators.values.revision;
     }
 
-    /// Adds to `out` the roots that changed after `revision`.
-    pub fn list(&self, revision: u64, out: &mut IdSet) {
-        for page in (0..self.pages.len()).filter(|&page| self.pages[page] > revision) {
-            let each = self.each.page(page).into_iter().flatten().zip((page * ID_PAGE) as u32..);
-            each.filter(|&(&own, _)| own > revision).for_each(|(_, index)| out.insert(index));
+    pub fn of(&self, root: u32) -> u64 {
+        self.each[root]
+    }
+
+    /// Lists the roots that changed after `revision`: in `changed` if it is known that only their playbacks
+    /// did, and else in `replaced`.
+    pub fn list(&self, revision: u64, changed: &mut IdSet, replaced: &mut IdSet) {
+        for (page, stamps) in
+            self.pages.iter().enumerate().filter(|(_, stamps)| stamps[0] > revision)
+        {
+            let each = self.each.page(page).map_or(&[][..], |each| each);
+            let mut mask = PageMask::EMPTY;
+            for (group, own) in each.as_chunks::<16>().0.iter().enumerate() {
+                mask.set_group(
+                    group,
+                    u16::MAX,
+                    own.iter().rfold(0, |bits, &own| bits << 1 | u16::from(own > revision)),
+                );
+            }
+            if stamps[1] > revision {
+                replaced.insert_page(page, &mask)
+            } else {
+                changed.insert_page(page, &mask)
+            }
         }
     }
 
-    fn stamp_news(&mut self, revision: u64) {
+    fn stamp_news(&mut self, revision: u64, are_rigs: bool) {
         for (page, mask) in self.news.pages().filter(|(_, mask)| !mask.is_empty()) {
-            self.pages.resize(self.pages.len().max(page + 1), 0);
-            self.pages[page] = revision;
+            self.pages.resize(self.pages.len().max(page + 1), [0; 2]);
+            self.pages[page][..=usize::from(are_rigs)].fill(revision);
             mask.indices(page).for_each(|index| self.each[index] = revision);
         }
     }

@@ -149,6 +149,9 @@ pub(crate) struct Extras {
     /// The pose that it found at its start, as rows for each group of each clip. `None` as long as
     /// the authored pose is still that pose.
     pub found: Option<Arc<[f32]>>,
+    /// Stands for that pose until it is needed, if it was simply this clip at this time, over the prefab's pose.
+    #[serde(default)]
+    pub found_in: Option<(Handle<Clip>, f32)>,
     pub bindings: Vec<BoundTrack>,
     /// The once-only markers that have fired, by clip and position. `None` if its clips have none.
     pub fired: Option<Vec<(u32, u32)>>,

@@ -12,7 +12,10 @@ use super::{
 use crate::{
     base::{
         id::{Entity, IdSet, IdTable, Kind},
-        math::trs::Trs,
+        math::{
+            shared::{prefetch, prefetch_whole},
+            trs::Trs,
+        },
     },
     ecs::component::{Column, Component},
     tree::hierarchy::Hierarchy,
@@ -124,6 +127,17 @@ impl Animation {
         let pages = self.animators.presence.masks();
         let pages = pages.filter(move |&(page, _)| Kind::of_page(page) == kind);
         pages.flat_map(|(page, mask)| mask.indices(page))
+    }
+
+    /// Starts loading the playbacks of these entities. Each is some pointers away, and waiting for those one
+    /// entity at a time would take most of a pass.
+    pub fn request_playbacks(&self, indices: &[u32]) {
+        let animators = || indices.iter().filter_map(|&index| self.animators.get(index));
+        animators().for_each(prefetch);
+        animators().for_each(|animator| prefetch(&**animator));
+        let playbacks = || animators().flat_map(|animator| &animator.playbacks);
+        playbacks().for_each(prefetch_whole);
+        playbacks().filter_map(|running| running.extras.as_deref()).for_each(prefetch_whole);
     }
 
     /// Says whether the next pass is to visit an entity.

@@ -49,13 +49,27 @@ pub(crate) fn plain_bytes<const N: usize>(bytes: &mut [AtomicU8; N]) -> &mut [u8
 /// It changes no result, and does nothing on processors other than x86-64.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
+    prefetch_at(std::ptr::from_ref(value).cast());
+}
+
+/// [`prefetch`] for every cache line of `value`.
+#[inline(always)]
+pub(crate) fn prefetch_whole<T>(value: &T) {
+    let offsets = (0..size_of::<T>()).step_by(64).chain(size_of::<T>().checked_sub(1));
+    offsets.for_each(|offset| {
+        prefetch_at(std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset))
+    });
+}
+
+#[inline(always)]
+fn prefetch_at(address: *const i8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of every x86-64 processor, and a prefetch reads and writes nothing.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        _mm_prefetch::<_MM_HINT_T0>(address);
     }
-    let _ = value;
+    let _ = address;
 }
 
 /// A set of small numbers, such as page numbers, that any thread can add to.

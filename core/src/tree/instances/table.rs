@@ -14,7 +14,10 @@ use crate::{
     base::{
         id::{Entity, ID_PAGE, IdSet, Kind, PageMask, split},
         interner::Interner,
-        math::{lanes::LANES, shared::SharedBits},
+        math::{
+            lanes::LANES,
+            shared::{SharedBits, prefetch},
+        },
     },
     tree::{
         node::{Links, NONE, RigNode},
@@ -64,6 +67,23 @@ impl Instances {
     #[inline(always)]
     pub fn node(&self, index: u32) -> Option<SharedNode<'_>> {
         self.page(split(index).0)?.node(index)
+    }
+
+    /// Starts loading what [`Instances::node`] reads for these indices.
+    pub fn request(&self, indices: impl Iterator<Item = u32> + Clone) {
+        let pages = || {
+            indices.clone().filter_map(|index| Some((self.page(split(index).0)?, split(index).1)))
+        };
+        for (page, _) in pages() {
+            prefetch(&page.occupancy.template);
+            prefetch(&page.edits);
+        }
+        for (page, (run, _)) in
+            pages().filter_map(|(page, at)| Some((page, page.occupancy.run_at(at)?)))
+        {
+            prefetch(&page.occupancy.instances[run]);
+            prefetch(&page.edits[run]);
+        }
     }
 
     /// 0 for an index that is in none of these pages.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::base::{
     id::{IdSet, bits},
-    math::{lanes::LANES, trs::Matrix},
+    math::{lanes::LANES, shared::prefetch, trs::Matrix},
 };
 
 /// About how long it takes to copy the matrices of a page.
@@ -66,6 +66,8 @@ impl Store {
     pub fn copy_run(&self, first: Address, out: &mut [[f32; LANES]; 12]) {
         let worlds = self.page(first.page()).worlds.as_ref().expect("a clean node has been swept");
         let (head, tail) = (&worlds[first.block()], &worlds[first.plus(LANES - 1).block()]);
+        // Runs are read in order, and in too many places at once for the processor to see that.
+        worlds.get(first.block() + 3).into_iter().flatten().for_each(prefetch);
         if first.lane() == 0 {
             return out.iter_mut().zip(head).for_each(|(out, row)| *out = row.0);
         }

@@ -28,8 +28,10 @@ use crate::{
 pub struct DrawnChanges {
     /// The pages of ids in which graphics or morph weights may differ, ascending.
     pub pages: Vec<usize>,
-    /// The indices at which a rig has come or gone, or has other playbacks, nodes or graphics.
+    /// The indices at which a rig has come or gone, or has changed in any way.
     pub rigs: IdSet,
+    /// Further roots of rigs, of which only the playbacks, overrides or IK have changed.
+    pub playing: IdSet,
     /// The indices whose drawn transform or visibility may differ, apart from what poses move.
     pub moved: IdSet,
     /// Too much has moved for that list. [`Drawn::group`] tells what, given [`DrawnChanges::since`].
@@ -70,6 +72,7 @@ impl DrawnChanges {
         let seen = self.seen.take().filter(|seen| is_current && seen.world == now.world);
         self.pages.clear();
         self.rigs.clear();
+        self.playing.clear();
         self.moved.clear();
         self.since = seen.as_ref().map(|seen| seen.drawn);
         self.any_motion =
@@ -81,7 +84,7 @@ impl DrawnChanges {
         if let Some(seen) = seen {
             self.add_pages(graphics, seen.graphics);
             self.add_pages(morphs, seen.morphs);
-            animation.revisions.list(seen.drawn, &mut self.rigs);
+            animation.revisions.list(seen.drawn, &mut self.playing, &mut self.rigs);
             if hierarchy.instances().revision > seen.drawn {
                 let edited =
                     hierarchy.instances().pages().filter(|(_, page)| page.revision > seen.drawn);

@@ -99,7 +99,6 @@ impl<'w> DrawnRig<'w> {
 
     /// Takes a mesh with this skin to where it is in the prefab, relative to the root, going by the first
     /// joint. Its level of detail and its turn among blended things go by that, whatever its pose.
-    #[expect(clippy::disallowed_methods, reason = "only drawing depends on it")]
     pub fn skin_at_rest(&self, skin: &Skin) -> Affine3A {
         let Some((shared, first)) = self.shared.zip(skin.joints().first()) else {
             return Affine3A::IDENTITY;

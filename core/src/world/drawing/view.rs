@@ -1,6 +1,7 @@
 //! The drawn transforms and graphics of entities.
 
 use glam::Affine3A;
+use smallvec::SmallVec;
 
 use super::rig::DrawnRig;
 use crate::{
@@ -186,6 +187,17 @@ impl<'w> Drawn<'w> {
     #[inline]
     pub fn rig(self, root: Entity) -> Option<DrawnRig<'w>> {
         DrawnRig::new(self.world, root)
+    }
+
+    /// Starts loading the rigs at the first of these places of a page of ids, which are about to be read.
+    pub fn request_rigs(self, page: usize, roots: &PageMask) {
+        let (hierarchy, animation) = (&self.world.scene.hierarchy, &self.world.scene.animation);
+        let mut indices = SmallVec::<[u32; 64]>::new();
+        indices.extend(roots.indices(page).take(indices.inline_size()));
+        animation.request_playbacks(&indices);
+        let firsts =
+            indices.iter().filter_map(|&root| Some(animation.rigs.get(root)?.shared?.0.index()));
+        hierarchy.instances().request(firsts);
     }
 
     /// The places in a page of ids that have a graphic which no rig [holds](DrawnRig::graphics).
