@@ -144,6 +144,10 @@ impl<D: Demo> Plugin for Panel<D> {
         if app.gpu.is_software() && app.window.is_some() {
             *app.renderer.settings_mut() = RenderSettings::PLAIN.with_shadows(1, 1024);
         }
+        // A software driver queues the triangles of a pass in memory, some hundred bytes each.
+        if app.gpu.is_software() && self.count > D::SIZE.usual {
+            app.renderer.settings_mut().lod_pixels = 3;
+        }
         self.shown |= app.window.is_some();
         self.resize(app.world)
     }

@@ -1,10 +1,9 @@
 //! The scenery and the camera. All of it is cosmetic, so a match is the same with or without it.
 
-use tierra::{CameraView, Environment, Image, Pixels, Texture, assets::Simplification, prelude::*};
+use tierra::{CameraView, Environment, Image, Pixels, Texture, prelude::*};
 
 use crate::{
     Result,
-    kit::Kit,
     state::{STEP, Team},
 };
 
@@ -22,10 +21,8 @@ pub struct View {
 
 impl View {
     /// Builds the scenery, and looks at it from behind `team`.
-    pub fn new(world: &mut World, kit: &Kit, team: Team) -> Result<View> {
+    pub fn new(world: &mut World, team: Team) -> Result<View> {
         world.set_timing(Timing::lockstep(STEP).interpolated())?;
-        Simplification::new(kit.body).level(0.45, 40.0).level(0.2, 100.0).start(world)?;
-        Simplification::finish_all(world);
         add_ground(world)?;
         let sun = Transform::from_xyz(-3.0, 4.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y);
         let light = Light::directional(3.2).with_color(Color::srgb8(255, 240, 215));

@@ -2,10 +2,7 @@
 
 use std::net::SocketAddr;
 
-use tierra::{
-    AnimationLod, Connection, NetSession, NetSettings, Player, PlayerInputs, UdpTransport,
-    prelude::*,
-};
+use tierra::{Connection, NetSession, NetSettings, Player, PlayerInputs, UdpTransport, prelude::*};
 
 use crate::{
     Result, combat,
@@ -21,7 +18,7 @@ pub fn set_up(world: &mut World) -> Result<Kit> {
     world.insert_resource(kit.clone());
     state::register(world)?;
     world.set_timing(Timing::lockstep(STEP))?;
-    world.set_animation_lod(Some(AnimationLod::new(50.0)));
+
     world.add_system(Phase::BeforeStep, orders::obey)?;
     // In this order the spatial index is brought up to date once for both.
     world.add_system(Phase::Update, combat::fly)?;

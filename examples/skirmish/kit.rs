@@ -18,7 +18,6 @@ pub struct Kit {
     /// By team, then by weapon.
     soldiers: [[Prefab; 2]; 2],
     pub bolt: Prefab,
-    pub body: Handle<Mesh>,
     /// By stance.
     stances: [Playback; 3],
     pub dying: Playback,
@@ -71,7 +70,6 @@ impl Kit {
         Ok(Kit {
             soldiers: [army(Team::Blue)?, army(Team::Red)?],
             bolt,
-            body: suit.mesh().ok_or("the character has no mesh")?,
             stances: [looped("idle")?, looped("run")?, looped("attack")?],
             dying: Playback::new(model.clip("die")?).cross_fade(0.1),
             grip,

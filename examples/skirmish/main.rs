@@ -85,7 +85,7 @@ fn run(flags: Flags) -> Result {
         return headless::play(world, game, flags.steps, flags.save);
     }
 
-    let view = field::View::new(&mut world, &kit, flags.team)?;
+    let view = field::View::new(&mut world, flags.team)?;
     let team = flags.screenshot.is_none().then_some(flags.team);
     let save = flags.save.unwrap_or_else(|| "skirmish.save".into());
     let app = App::new(world).with_title("Skirmish").with_screenshot_frame(flags.frame);

@@ -222,8 +222,14 @@ impl Elastic {
         let size = size.clamp(Self::LEAST_BYTES, most);
         let is_replaced = !(size..size * 8).contains(&self.buffer.size());
         if is_replaced {
-            self.buffer =
-                context.buffer(self.label, size.next_power_of_two().min(most), self.buffer.usage());
+            // Small ones double, and large ones waste at most an eighth.
+            let step =
+                size.next_power_of_two().div_ceil(16).max(size.next_power_of_two().min(1 << 20));
+            self.buffer = context.buffer(
+                self.label,
+                size.next_multiple_of(step).min(most),
+                self.buffer.usage(),
+            );
         }
         is_replaced
     }

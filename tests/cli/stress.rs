@@ -43,15 +43,18 @@ fn stress_names_what_is_wrong_with_its_arguments() {
 
 #[test]
 fn whole_frames_draw_what_is_in_view_in_a_call_for_each_material() {
-    for (workload, in_view, calls) in [("cubes", 400.0..600.0, 16.0), ("foxes", 100.0..101.0, 1.0)]
-    {
+    let cases = [("cubes", 400.0..600.0, 16.0, true), ("foxes", 100.0..101.0, 1.0, false)];
+    for (workload, in_view, calls, moves) in cases {
         let (status, out, errors) =
             tierra(&["stress", workload, "--scale", "0.1", "--frames", "2", "--gpu", "--json"]);
         assert_eq!(status, 0, "{errors}");
         let report: Value = serde_json::from_str(&out).unwrap();
         let figure = |name: &str| report[name].as_f64().unwrap();
         assert!(in_view.contains(&figure("meshes_in_view")), "{out}");
-        assert!(figure("draw_calls") == calls && figure("uploaded_bytes") > 0.0, "{out}");
+        assert!(
+            figure("draw_calls") == calls && (figure("uploaded_bytes") > 0.0) == moves,
+            "{out}"
+        );
     }
 }
 

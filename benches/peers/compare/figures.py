@@ -19,8 +19,8 @@ RIVALS = {
 }
 SPEED_UPS = {
     "forest": 7, "forest_100k": 10, "tree": 8, "chains": 6, "sparse": 8, "static": 100, "churn": 8,
-    "spawn": 5, "despawn": 25, "crowd": 8, "crowd_blend": 8, "movers": 1, "iterate": 1, "cubes": 8,
-    "foxes": 10,
+    "spawn": 5, "despawn": 25, "crowd": 8, "crowd_blend": 8, "movers": 1, "iterate": 1, "cubes": 12,
+    "foxes": 40,
 }  # fmt: skip
 
 
@@ -114,6 +114,7 @@ FOREST, CHURN, SNAPSHOT, BATTLE = map(Run, ["forest", "churn", "snapshot", "batt
 HUGE = tierra("forest", "--scale", "10", "--frames", "20")
 MILLION = tierra("knights", "--scale", "50", "--frames", "1")
 ROLLBACK = tierra("battle", "--rollback", "8")
+LEGION, BEVY_FOXES = Run("legion"), Run("foxes", "Bevy frame")
 
 FIGURES = [
     *(speed_up(workload, target) for workload, target in SPEED_UPS.items()),
@@ -185,5 +186,15 @@ FIGURES = [
     gigabytes("`knights --scale 50`: memory of a million", MILLION, "world_bytes", 1),
     gigabytes("`knights --scale 50`: nine snapshots of them", MILLION, "ring_bytes", 2),
     field("`army`: a frame", Run("army"), "median_ms", " ms"),
-    ratio("`army`: time against Bevy's `foxes`", Run("army"), Run("foxes", "Bevy frame"), "≤", 1),
+    ratio("`army`: time against Bevy's `foxes`", Run("army"), BEVY_FOXES, "≤", 0.333),
+    field("`legion`: a frame", LEGION, "median_ms", " ms"),
+    ratio("`legion`: time against Bevy's `foxes`", LEGION, BEVY_FOXES, "≤", 1),
+    Figure(
+        "`legion`: bytes sent for a character",
+        (LEGION,),
+        lambda results: results.median(LEGION, "uploaded_bytes") / results.median(LEGION, "characters"),
+        " B",
+        "≤",
+        64,
+    ),
 ]

@@ -24,6 +24,7 @@ PROGRAMS = {
 MODELS = {
     "foxes": "Fox/Fox.glb",
     "army": "Fox/Fox.glb",
+    "legion": "KayKitKnight/Knight.glb",
     "crowd_mixed": "KayKitKnight/Knight.glb",
     "knights": "KayKitKnight/Knight.glb",
     "armed_knights": "KayKitKnight/Knight.glb",

@@ -38,7 +38,7 @@ impl World {
     }
 
     /// Says how sparingly rigs are posed. It starts as [`AnimationLod::VISIBLE`]: a joint is posed when it
-    /// is read, and the renderer poses the rigs that it sees.
+    /// is read, and the GPU poses the rigs that it draws.
     ///
     /// With `None`, [`World::propagate`] poses all rigs and stores every joint's matrix, for a host that
     /// reads them all. No result changes either way, and the checksum is the same.

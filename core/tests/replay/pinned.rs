@@ -16,7 +16,7 @@ fn a_rich_scene_has_the_pinned_hashes_at_every_simd_level() {
         world.set_simd(level).unwrap();
         assert_eq!(
             hashes_after(&mut world, 30),
-            ["bef63ffb44eb4779", "25c1e5715397d402"],
+            ["4c61e80cf187ab03", "25c1e5715397d402"],
             "{level}"
         );
     }
@@ -29,7 +29,7 @@ fn bindings_ik_overrides_root_motion_and_materials_have_the_pinned_hashes() {
         world.set_simd(level).unwrap();
         assert_eq!(
             hashes_after(&mut world, 10),
-            ["9c49bd8f74ab5a9e", "86b271879f80c4c5"],
+            ["fe6bafd1cc3e6b2c", "86b271879f80c4c5"],
             "{level}"
         );
         let start = game::taken(&mut world);
@@ -68,5 +68,5 @@ fn a_save_file_of_version_1_loads_whole_and_plays_on() {
     let studio = world.query::<(&Light, &Camera), ()>().unwrap();
     assert!(studio.iter().eq([(&Light::spot(3.0, 9.0), &Camera::orthographic(4.0))]));
     assert_eq!(world.time().step(), 12);
-    assert_eq!(hashes_after(&mut world, 10), ["6dfa09aaf5525241", "11c4bfb9f783d828"]);
+    assert_eq!(hashes_after(&mut world, 10), ["6b1462226a9be608", "11c4bfb9f783d828"]);
 }

@@ -69,6 +69,8 @@ impl Area {
         if self.used == 0 {
             self.used = len;
             self.sent.resize(len as usize, 0);
+            // Thousands of outboxes that doubled side by side would leave as much again in holes.
+            self.outbox.reserve(2 * len as usize);
         }
     }
 

@@ -15,6 +15,8 @@ use wgpu::BufferUsages;
 use self::{area::Place, scatter::Scatter};
 use crate::{RenderError, context::Context, error::check_size};
 
+const MOST_UNSUBMITTED_BYTES: u64 = 12 << 20;
+
 /// One buffer of instance data.
 struct Segment {
     buffer: wgpu::Buffer,
@@ -83,7 +85,8 @@ impl Store {
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         if repacks {
             // Spare room makes repacking cost a constant for each block that was ever placed.
-            let blocks = (live + live / 3).min(context.most_storage_bytes() / BLOCK_BYTES);
+            let spare = if number < self.segments.len() { live / 3 } else { live / 32 };
+            let blocks = (live + spare).min(context.most_storage_bytes() / BLOCK_BYTES);
             let buffer = context.buffer("instances", blocks * BLOCK_BYTES, usage);
             let replaced = number..self.segments.len().min(number + 1);
             self.segments.splice(replaced, [Segment { buffer, used_blocks: 0 }]);
@@ -121,8 +124,14 @@ impl Store {
     ) -> Result<u64, RenderError> {
         profiling::scope!("upload");
         self.scatter.begin_frame();
-        let mut bytes = 0;
+        let (mut bytes, mut submitted) = (0, 0);
         while let Some((count, segment)) = scatter::next_load(areas, context.most_storage_bytes()) {
+            if bytes - submitted > MOST_UNSUBMITTED_BYTES {
+                // The GPU starts on these, and their staging buffers may come back in time for the rest.
+                let next = context.device.create_command_encoder(&Default::default());
+                context.queue.submit([std::mem::replace(encoder, next).finish()]);
+                submitted = bytes;
+            }
             let (load, rest) = areas.split_at_mut(count);
             bytes += self.scatter.upload(
                 context,
