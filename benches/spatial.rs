@@ -13,7 +13,7 @@ use parry3d::{
     bounding_volume::Aabb as ParryAabb,
     partitioning::{Bvh, BvhBuildStrategy, BvhLeafUpdateStatus, BvhNode, BvhWorkspace},
 };
-use tierra_addons::spatial::{Bounds, Ray, WorldSpatial};
+use tierra_addons::spatial::{Bounds, Ray, Spatial, WorldSpatial};
 use tierra_core::{
     Aabb, Entity, Graphic, Mesh, Random, Transform, World, WorldTransform, glam::Vec3, jobs::Pool,
 };
@@ -25,6 +25,8 @@ const SPACING: f32 = 2.0;
 const RADIUS: f32 = 2.0;
 /// The most that an object moves along each axis in a frame.
 const SPEED: f32 = 0.1;
+/// More than any object has.
+const MOST_NEIGHBOURS: usize = 64;
 const PER_JOB: usize = 1024;
 
 fn scatter(count: usize, reach: f32, random: &mut Random) -> Vec<Vec3> {
@@ -68,7 +70,7 @@ fn contest<const N: usize, R: FnMut() -> [Duration; N]>(
     group.finish();
     for (contender, total) in contenders.into_iter().zip(totals).filter(|_| rounds > 0) {
         let (mean, ratio) = (total / rounds, total.div_duration_f64(totals[0]));
-        println!("{name}/{contender}: {mean:.2?} in {rounds} rounds, {ratio:.2} times Tierra's");
+        println!("{name}/{contender}: {mean:.2?} in {rounds} rounds, {ratio:.2} times the first's");
     }
 }
 
@@ -140,6 +142,8 @@ struct Parry {
     statuses: Vec<BvhLeafUpdateStatus>,
     /// Whether it tests nodes against the sphere itself, and not with its own query for boxes.
     by_sphere: bool,
+    /// The points in the order of its leaves, in which the queries find most of their nodes in the cache.
+    sorted: Option<Vec<Vec3>>,
 }
 
 fn parry_box(center: Vec3, half: f32) -> ParryAabb {
@@ -147,11 +151,11 @@ fn parry_box(center: Vec3, half: f32) -> ParryAabb {
 }
 
 impl Parry {
-    fn new(points: &[Vec3], by_sphere: bool) -> Self {
+    fn new(points: &[Vec3], (by_sphere, sorts): (bool, bool)) -> Self {
         let boxes: Vec<_> = points.iter().map(|&point| parry_box(point, HALF)).collect();
         let tree = Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes);
         let (workspace, updates, statuses) = Default::default();
-        Parry { tree, workspace, updates, statuses, by_sphere }
+        Parry { tree, workspace, updates, statuses, by_sphere, sorted: sorts.then(Vec::new) }
     }
 
     fn frame(&mut self, pool: &Pool, points: &[Vec3]) -> usize {
@@ -160,7 +164,11 @@ impl Parry {
         self.tree.insert_or_update_batch_partially_parallel(&self.updates, &mut self.statuses);
         self.tree.optimize_incremental(&mut self.workspace);
         self.tree.refit_parallel(&mut self.workspace);
-        count_neighbours(pool, points, |point| {
+        if let Some(sorted) = &mut self.sorted {
+            sorted.clear();
+            sorted.extend(self.tree.leaves(|_| true).map(|id| points[id as usize]));
+        }
+        count_neighbours(pool, self.sorted.as_deref().unwrap_or(points), |point| {
             if self.by_sphere {
                 let is_near = |node: &BvhNode| {
                     is_near(node.mins().to_array().into(), node.maxs().to_array().into(), point)
@@ -175,7 +183,7 @@ impl Parry {
 }
 
 /// Every object moves, and then asks for its neighbours. Moving them is not timed.
-fn neighbours(count: usize) -> impl FnMut() -> [Duration; 3] {
+fn neighbours(count: usize) -> impl FnMut() -> [Duration; 5] {
     let (mut world, mut random, reach) = (World::new(), Random::new(2), half_side(count));
     let (mut points, mut steps) =
         (scatter(count, reach, &mut random), scatter(count, SPEED, &mut random));
@@ -187,7 +195,8 @@ fn neighbours(count: usize) -> impl FnMut() -> [Duration; 3] {
             .expect("alive")
     };
     let entities: Vec<Entity> = points.iter().map(spawn).collect();
-    let mut parry = [false, true].map(|by_sphere| Parry::new(&points, by_sphere));
+    let mut parry =
+        [(false, false), (true, false), (false, true)].map(|way| Parry::new(&points, way));
     let pool = world.pool().clone();
 
     move || {
@@ -196,16 +205,45 @@ fn neighbours(count: usize) -> impl FnMut() -> [Duration; 3] {
             *point += *step;
             world.set_translation(entity, *point).expect("finite");
         }
-        let ours = timed(|| {
+        let (update, spatial) = timed(|| pool.run(|| world.spatial::<Bounds>()));
+        let together =
+            timed(|| pool.run(|| count_neighbourhoods(&spatial, &entities, MOST_NEIGHBOURS)));
+        let singly = timed(|| {
             pool.run(|| {
-                let spatial = world.spatial::<Bounds>();
                 count_neighbours(&pool, &points, |point| spatial.in_sphere(point, RADIUS).count())
             })
         });
-        let [boxes, spheres] =
+        let [boxes, spheres, sorted] =
             parry.each_mut().map(|parry| timed(|| pool.run(|| parry.frame(&pool, &points))));
-        assert_eq!([boxes.1, spheres.1], [ours.1; 2], "all find the same neighbours");
-        [ours.0, boxes.0, spheres.0]
+        assert_eq!(
+            [singly.1, boxes.1, spheres.1, sorted.1],
+            [together.1; 4],
+            "all find the same neighbours"
+        );
+        [update + together.0, update + singly.0, boxes.0, spheres.0, sorted.0]
+    }
+}
+
+/// With each object itself, as the other ways count.
+fn count_neighbourhoods(spatial: &Spatial, entities: &[Entity], most: usize) -> usize {
+    let counts = spatial.neighbourhoods(RADIUS, most, |_, others| 1 + others.count());
+    entities.iter().map(|&entity| counts.get(entity).expect("it has bounds")).sum()
+}
+
+/// The eight nearest of each object, where they are spread out, where all touch, and where all are on one spot.
+fn huddles(count: usize) -> impl FnMut() -> [Duration; 3] {
+    let mut crowds = [half_side(count), HALF / 4.0, 0.0].map(|reach| {
+        let (mut world, points) = (World::new(), scatter(count, 1.0, &mut Random::new(3)));
+        let bundle = |&point: &Vec3| {
+            (Transform::from_translation(point * reach), Bounds::from_half_size(Vec3::splat(HALF)))
+        };
+        let entities = world.spawn_many(points.iter().map(bundle)).expect("finite");
+        (world.spatial::<Bounds>(), entities)
+    });
+    move || {
+        crowds
+            .each_mut()
+            .map(|(spatial, entities)| timed(|| count_neighbourhoods(spatial, entities, 8)).0)
     }
 }
 
@@ -217,7 +255,9 @@ fn main() {
         .configure_from_args();
     let contenders = ["tierra", "every_entity", "array_of_boxes"];
     contest(&mut criterion, "pick_1m", contenders, || picking(1_000_000));
-    let contenders = ["tierra", "parry_by_box", "parry_by_sphere"];
+    let contenders =
+        ["tierra", "tierra_singly", "parry_by_box", "parry_by_sphere", "parry_in_leaf_order"];
     contest(&mut criterion, "neighbours_100k", contenders, || neighbours(100_000));
+    contest(&mut criterion, "huddle_100k", ["spread", "touching", "one_spot"], || huddles(100_000));
     criterion.final_summary();
 }

@@ -130,10 +130,9 @@ impl Demo for Crowd {
     fn new(world: &mut World, camera: Entity) -> Result<Self> {
         let day = Environment::default().with_ambient(Color::linear(0.3, 0.27, 0.22));
         let day = day.with_fog(day.fog_color, 0.006).with_shadow_distance(70.0);
-        world.insert(
-            camera,
-            (Transform::from_xyz(0.0, 7.0, 19.0), Camera::perspective(0.75), day),
-        )?;
+        // Nothing shows through the fog from farther away.
+        let lens = Camera::perspective(0.75).with_range(0.1, 450.0);
+        world.insert(camera, (Transform::from_xyz(0.0, 7.0, 19.0), lens, day))?;
         stage(world)?;
 
         let model = tierra::assets::character();

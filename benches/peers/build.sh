@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
 # Builds peers into $PEERS_TARGET/bin (default: target/bin, beside this script).
 #
-#   build.sh [bevy] [bevy-recursive] [flecs] [ozz] [ozz-fixed] [bevy-frame]
+#   build.sh [bevy] [bevy-recursive] [flecs] [hecs] [ozz] [ozz-fixed] [bevy-frame]
+#
+# flecs needs FLECS_SOURCE, the folder of flecs.c and flecs.h.
 set -euo pipefail
 target=$(realpath -m "${PEERS_TARGET:-$(dirname "$0")/target}")
+[[ -z ${FLECS_SOURCE:-} ]] || FLECS_SOURCE=$(realpath "$FLECS_SOURCE")
 cd "$(dirname "$0")"
-(($#)) || set -- bevy bevy-recursive flecs ozz ozz-fixed bevy-frame
+(($#)) || set -- bevy bevy-recursive ${FLECS_SOURCE:+flecs} hecs ozz ozz-fixed bevy-frame
 
 # Makes folder $1 a copy of the ozz-animation-rs that cargo downloaded, edited by sed script $2.
 edited_ozz() {

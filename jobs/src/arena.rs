@@ -1,9 +1,10 @@
-use std::{
-    ops::Deref,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::{fmt, ops::Deref};
 
 use bumpalo::Bump;
+use crossbeam_utils::atomic::AtomicCell;
+
+/// If more arenas than this are in use at once, the rest are freed when they come back.
+const MOST_IDLE: usize = 256;
 
 /// Bump arenas for memory that lives no longer than a frame: one for each worker that asks.
 ///
@@ -14,10 +15,21 @@ use bumpalo::Bump;
 /// });
 /// arenas.reset();
 /// ```
-#[derive(Debug, Default)]
 pub struct FrameArenas {
     // Leased rather than indexed by thread: a worker that waits may start a second job.
-    idle: Mutex<Vec<Bump>>,
+    idle: Box<[AtomicCell<Option<Box<Bump>>>]>,
+}
+
+impl Default for FrameArenas {
+    fn default() -> Self {
+        FrameArenas { idle: (0..MOST_IDLE).map(|_| AtomicCell::default()).collect() }
+    }
+}
+
+impl fmt::Debug for FrameArenas {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FrameArenas").finish_non_exhaustive()
+    }
 }
 
 impl FrameArenas {
@@ -28,30 +40,34 @@ impl FrameArenas {
 
     /// An arena that is the caller's alone until it is dropped.
     pub fn lease(&self) -> Arena<'_> {
-        Arena { bump: self.idle().pop().unwrap_or_default(), home: self }
+        Arena {
+            bump: Some(self.idle.iter().find_map(AtomicCell::take).unwrap_or_default()),
+            home: self,
+        }
     }
 
     /// Empties every arena and keeps its memory for the next frame.
     pub fn reset(&mut self) {
-        self.idle().iter_mut().for_each(Bump::reset);
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Bump>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+        for cell in &mut self.idle {
+            let mut bump = std::mem::take(cell).into_inner();
+            bump.iter_mut().for_each(|bump| bump.reset());
+            *cell = AtomicCell::new(bump);
+        }
     }
 }
 
 /// One worker's arena, leased from [`FrameArenas`].
 #[derive(Debug)]
 pub struct Arena<'a> {
-    bump: Bump,
+    /// `None` once it has gone home.
+    bump: Option<Box<Bump>>,
     home: &'a FrameArenas,
 }
 
 impl Arena<'_> {
     /// Frees what this arena holds without waiting for the frame to end.
     pub fn clear(&mut self) {
-        self.bump.reset();
+        self.bump.iter_mut().for_each(|bump| bump.reset());
     }
 }
 
@@ -59,13 +75,15 @@ impl Deref for Arena<'_> {
     type Target = Bump;
 
     fn deref(&self) -> &Bump {
-        &self.bump
+        self.bump.as_ref().expect("it is leased")
     }
 }
 
 impl Drop for Arena<'_> {
     fn drop(&mut self) {
-        self.home.idle().push(std::mem::take(&mut self.bump));
+        // It takes the first place, where the next lease looks, and the others move down.
+        let bump = self.bump.take();
+        self.home.idle.iter().try_fold(bump, |bump, cell| cell.swap(bump).map(Some));
     }
 }
 

@@ -1,74 +1,40 @@
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    sync::atomic::{AtomicUsize, Ordering::AcqRel},
+};
 
-/// What a job reads and writes. `K` names a piece of data.
-#[derive(Clone, Debug)]
-pub struct Access<K> {
-    reads: Vec<K>,
-    writes: Vec<K>,
-    everything: bool,
-}
-
-impl<K> Default for Access<K> {
-    fn default() -> Self {
-        Access { reads: Vec::new(), writes: Vec::new(), everything: false }
-    }
-}
-
-impl<K: PartialEq> Access<K> {
-    /// The access of a job that must run alone.
-    pub fn everything() -> Self {
-        Access { everything: true, ..Access::default() }
-    }
-
-    /// Declares that the job reads `data`.
-    pub fn read(&mut self, data: K) {
-        self.reads.push(data);
-    }
-
-    /// Declares that the job writes `data`.
-    pub fn write(&mut self, data: K) {
-        self.writes.push(data);
-    }
-
-    /// Whether the job was declared to read `data`.
-    pub fn reads(&self, data: &K) -> bool {
-        self.reads.contains(data)
-    }
-
-    /// Whether the job was declared to write `data`.
-    pub fn writes(&self, data: &K) -> bool {
-        self.writes.contains(data)
-    }
-
-    fn conflicts_with(&self, other: &Self) -> bool {
-        let disturbs = |a: &Self, b: &Self| a.writes.iter().any(|k| b.reads(k) || b.writes(k));
-        self.everything || other.everything || disturbs(self, other) || disturbs(other, self)
-    }
-}
+use crate::{Access, Pool, handout::Handout, with_standard_floats};
 
 /// Jobs that each have to run before the next, and the last before the first.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("jobs {0:?} wait for each other")]
 pub struct Cycle(pub Vec<usize>);
 
-/// Sorts jobs into waves. Running the waves in turn, the jobs of each side by side, gives the same
-/// result as running [`JobGraph::order`] one job at a time.
+/// Which jobs have to wait for which. Starting each as soon as those are done gives the same result as
+/// running [`JobGraph::order`] one job at a time.
 ///
 /// ```
-/// use tierra_jobs::{Access, JobGraph};
+/// use tierra_jobs::{Access, JobGraph, Pool};
 ///
 /// let mut jobs = vec![Access::default(); 3];
 /// jobs[0].write("health");
 /// jobs[1].read("health");
 /// jobs[2].write("sound");
 /// let graph = JobGraph::new(&jobs, &[])?;
-/// assert_eq!(graph.waves(), [vec![0, 2], vec![1]]);
+/// assert_eq!((graph.waits_for(1), graph.waits_for(2)), (&[0][..], &[][..]));
+///
+/// let mut runs = [0; 3];
+/// graph.run(&Pool::new(2), &mut runs, |runs| *runs += 1);
+/// assert_eq!(runs, [1; 3]);
 /// # Ok::<(), tierra_jobs::Cycle>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct JobGraph {
     order: Vec<usize>,
-    waves: Vec<Vec<usize>>,
+    waits_for: Vec<Vec<usize>>,
+    followers: Vec<Vec<usize>>,
+    /// The jobs that wait for none.
+    leaders: Vec<usize>,
 }
 
 impl JobGraph {
@@ -88,37 +54,101 @@ impl JobGraph {
         }
         let order = serial_order(&prerequisites)?;
 
-        let mut waves: Vec<Vec<usize>> = Vec::new();
-        let mut wave_of = vec![0; jobs.len()];
+        let mut waits_for = vec![Vec::new(); jobs.len()];
+        // For each job, a bit for all that it waits for, directly or not.
+        let mut ancestors = vec![Vec::new(); jobs.len()];
         for (position, &job) in order.iter().enumerate() {
-            // Latest first: those are in the last waves, and spare asking about most of the rest.
-            let mut wave = 0;
+            let mut own = vec![0_u64; jobs.len().div_ceil(64)];
+            // Latest first, since waiting for those spares waiting for most of the rest.
             for &earlier in order[..position].iter().rev() {
-                if wave == waves.len() {
-                    break;
-                }
-                if wave_of[earlier] >= wave
+                if own[earlier / 64] >> (earlier % 64) & 1 == 0
                     && (prerequisites[job].contains(&earlier)
                         || jobs[earlier].conflicts_with(&jobs[job]))
                 {
-                    wave = wave_of[earlier] + 1;
+                    own.iter_mut()
+                        .zip(&ancestors[earlier])
+                        .for_each(|(own, theirs)| *own |= theirs);
+                    own[earlier / 64] |= 1 << (earlier % 64);
+                    waits_for[job].push(earlier);
                 }
             }
-            wave_of[job] = wave;
-            waves.resize(waves.len().max(wave_of[job] + 1), Vec::new());
-            waves[wave_of[job]].push(job);
+            ancestors[job] = own;
         }
-        Ok(JobGraph { order, waves })
+        Ok(Self::of(order, waits_for))
     }
 
-    /// The jobs in the order whose result the waves reproduce.
+    /// The graph of `members` alone, each numbered by its position there. No other job may lie between two of them.
+    pub fn among(&self, members: &[usize]) -> Self {
+        let number = |job: &usize| members.iter().position(|member| member == job);
+        let waits_for =
+            members.iter().map(|&job| self.waits_for[job].iter().filter_map(number).collect());
+        Self::of(self.order.iter().filter_map(number).collect(), waits_for.collect())
+    }
+
+    fn of(order: Vec<usize>, waits_for: Vec<Vec<usize>>) -> Self {
+        let mut followers = vec![Vec::new(); order.len()];
+        for &job in &order {
+            waits_for[job].iter().for_each(|&earlier| followers[earlier].push(job));
+        }
+        let leaders = order.iter().copied().filter(|&job| waits_for[job].is_empty()).collect();
+        JobGraph { order, waits_for, followers, leaders }
+    }
+
+    /// The jobs in the order whose result any run reproduces.
     pub fn order(&self) -> &[usize] {
         &self.order
     }
 
-    /// Groups of jobs that may run side by side.
-    pub fn waves(&self) -> &[Vec<usize>] {
-        &self.waves
+    /// The jobs that `job` waits for, without those that they wait for.
+    pub fn waits_for(&self, job: usize) -> &[usize] {
+        &self.waits_for[job]
+    }
+
+    /// Calls `work` for each job's item, as soon as the jobs that it waits for are done.
+    ///
+    /// # Panics
+    /// Unless there is an item for each job. If `work` panics, those that wait for that job do not run.
+    pub fn run<T: Send>(
+        &self,
+        pool: &Pool,
+        items: impl IntoIterator<Item = T>,
+        work: impl Fn(T) + Sync,
+    ) {
+        Handout::of(pool.arenas(), items, |items, arena| {
+            assert_eq!(items.len(), self.order.len(), "an item for each job");
+            let waiting =
+                self.waits_for.iter().map(|earlier| AtomicUsize::new(earlier.len().max(1)));
+            let work = |job| with_standard_floats(|| work(items.take(job)));
+            let run =
+                Run { graph: self, waiting: arena.alloc_slice_fill_iter(waiting), work: &work };
+            if !pool.share(|| run.release(&self.leaders)) {
+                self.order.iter().copied().for_each(work);
+            }
+        });
+    }
+}
+
+struct Run<'a> {
+    graph: &'a JobGraph,
+    /// How often each job has yet to be released.
+    waiting: &'a [AtomicUsize],
+    work: &'a (dyn Fn(usize) + Sync),
+}
+
+impl Run<'_> {
+    /// Tells each of `jobs` that one that it waited for is done, and runs all that this sets free.
+    fn release<'j>(&'j self, mut jobs: &'j [usize]) {
+        while let &[job] = jobs {
+            if self.waiting[job].fetch_sub(1, AcqRel) > 1 {
+                return;
+            }
+            (self.work)(job);
+            jobs = &self.graph.followers[job];
+        }
+        if !jobs.is_empty() {
+            let (first, second) = jobs.split_at(jobs.len() / 2);
+            rayon::join(|| self.release(first), || self.release(second));
+        }
     }
 }
 
@@ -146,21 +176,74 @@ fn serial_order(prerequisites: &[BTreeSet<usize>]) -> Result<Vec<usize>, Cycle> 
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::sync::{Barrier, Mutex};
 
-    #[test]
-    fn an_ordering_overrides_the_order_of_adding() {
-        let graph = JobGraph::new(&vec![Access::<u8>::default(); 3], &[(2, 0)]).unwrap();
-        assert_eq!(graph.order(), [1, 2, 0]);
-        assert_eq!(graph.waves(), [vec![1, 2], vec![0]]);
+    use super::*;
+    use crate::Region;
+
+    fn writer(data: u8, with: &[u8], without: &[u8]) -> Access<u8> {
+        let mut access = Access::default();
+        access.write_in(data, Region { with: with.into(), without: without.into() });
+        access
+    }
+
+    fn waits(jobs: &[Access<u8>], orderings: &[(usize, usize)]) -> Vec<Vec<usize>> {
+        JobGraph::new(jobs, orderings).unwrap().waits_for
     }
 
     #[test]
-    fn readers_share_a_wave_and_an_exclusive_job_does_not() {
+    fn an_ordering_overrides_the_order_of_adding() {
+        let jobs = vec![Access::<u8>::default(); 3];
+        assert_eq!(JobGraph::new(&jobs, &[(2, 0)]).unwrap().order(), [1, 2, 0]);
+        assert_eq!(waits(&jobs, &[(2, 0)]), [vec![2], vec![], vec![]]);
+    }
+
+    #[test]
+    fn readers_wait_only_for_an_exclusive_job() {
         let mut reader = Access::default();
         reader.read(1);
         let jobs = [reader.clone(), reader.clone(), Access::everything(), reader];
-        assert_eq!(JobGraph::new(&jobs, &[]).unwrap().waves(), [vec![0, 1], vec![2], vec![3]]);
+        assert_eq!(waits(&jobs, &[]), [vec![], vec![], vec![1, 0], vec![2]]);
+    }
+
+    #[test]
+    fn writers_wait_for_each_other_only_where_their_regions_meet() {
+        let jobs = [
+            writer(0, &[1], &[]),
+            writer(0, &[2], &[1]),
+            writer(0, &[3], &[2]),
+            writer(0, &[], &[]),
+        ];
+        assert_eq!(waits(&jobs, &[]), [vec![], vec![], vec![0], vec![2, 1]]);
+    }
+
+    /// With a barrier after the first two, the last would never start.
+    #[test]
+    fn a_job_starts_while_one_that_it_does_not_wait_for_runs() {
+        let graph =
+            JobGraph::new(&[writer(0, &[], &[]), writer(1, &[], &[]), writer(1, &[], &[])], &[])
+                .unwrap();
+        let both = Barrier::new(2);
+        graph.run(&Pool::new(2), [true, false, true], |meets| _ = meets.then(|| both.wait()));
+    }
+
+    #[test]
+    fn every_job_runs_once_and_after_all_that_it_conflicts_with() {
+        let jobs: Vec<_> = (0..200_u32)
+            .map(|n| writer((n * n % 7) as u8, &[(n % 3) as u8], &[(n % 4) as u8]))
+            .collect();
+        let graph = JobGraph::new(&jobs, &[]).unwrap();
+        for threads in [1, 2, 8] {
+            let done = Mutex::new(Vec::new());
+            graph.run(&Pool::new(threads), 0..jobs.len(), |job| {
+                let mut done = done.lock().unwrap();
+                let mut conflicting =
+                    (0..job).filter(|&earlier| jobs[earlier].conflicts_with(&jobs[job]));
+                assert!(!done.contains(&job) && conflicting.all(|earlier| done.contains(&earlier)));
+                done.push(job);
+            });
+            assert_eq!(done.into_inner().unwrap().len(), jobs.len());
+        }
     }
 
     #[test]

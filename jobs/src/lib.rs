@@ -18,15 +18,18 @@
 //! assert!(merged.is_sorted() && merged.len() == 1000);
 //! ```
 
+mod access;
 mod arena;
 mod float_mode;
 mod graph;
+mod handout;
 mod pool;
 mod queue;
 
+pub use access::{Access, Region};
 pub use arena::{Arena, FrameArenas};
 pub use float_mode::with_standard_floats;
-pub use graph::{Access, Cycle, JobGraph};
+pub use graph::{Cycle, JobGraph};
 pub use pool::Pool;
 pub use queue::{OrderedQueue, QueueWriter};
 pub use {bumpalo, rayon};

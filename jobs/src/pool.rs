@@ -1,15 +1,16 @@
 use std::{
     fmt,
     sync::{
-        Arc, Mutex, OnceLock, PoisonError,
-        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+        Arc, OnceLock,
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
 
+use crossbeam_utils::CachePadded;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::with_standard_floats;
+use crate::{FrameArenas, handout::Handout, with_standard_floats};
 
 /// The threads that parallel work runs on: Tierra's own or the host's. Clones share them.
 #[derive(Clone)]
@@ -23,6 +24,8 @@ struct Shared {
     /// Whether a parallel section is being timed, so that those inside it are not counted again.
     timing: AtomicBool,
     parallel_nanos: AtomicU64,
+    /// For the items of parallel sections.
+    arenas: FrameArenas,
 }
 
 /// Times an outermost parallel section, even one that panics.
@@ -51,8 +54,8 @@ impl Pool {
     }
 
     fn with(threads: usize, workers: OnceLock<Option<Arc<ThreadPool>>>) -> Self {
-        let (wakes, timing, parallel_nanos) = Default::default();
-        Pool(Arc::new(Shared { threads, workers, wakes, timing, parallel_nanos }))
+        let (wakes, timing, parallel_nanos, arenas) = Default::default();
+        Pool(Arc::new(Shared { threads, workers, wakes, timing, parallel_nanos, arenas }))
     }
 
     /// How many jobs can run at once.
@@ -96,7 +99,7 @@ impl Pool {
     /// If a job does, once the others have finished. The pool stays usable.
     pub fn for_each<I>(&self, items: I, job: impl Fn(I::Item) + Sync)
     where
-        I: IntoIterator<IntoIter: Send>,
+        I: IntoIterator<Item: Send>,
     {
         self.for_each_with(items, || (), |(), item| job(item));
     }
@@ -112,7 +115,7 @@ impl Pool {
     #[inline]
     pub fn for_each_if_worth<I>(&self, nanos: usize, items: I, job: impl Fn(I::Item) + Sync)
     where
-        I: IntoIterator<IntoIter: Send>,
+        I: IntoIterator<Item: Send>,
     {
         match nanos < Pool::WORTH_SHARING_NANOS {
             true => items.into_iter().for_each(job),
@@ -127,36 +130,63 @@ impl Pool {
         init: impl Fn() -> S + Sync,
         job: impl Fn(&mut S, I::Item) + Sync,
     ) where
-        I: IntoIterator<IntoIter: Send>,
+        I: IntoIterator<Item: Send>,
     {
         let items = items.into_iter();
-        let tasks = items.size_hint().1.unwrap_or(usize::MAX).min(self.threads());
-        let items = Mutex::new(items);
-        let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
-        self.fan_out(tasks, &|| {
+        let work_off = |items: &mut dyn Iterator<Item = I::Item>| {
             let mut state = None;
-            while let Some(item) = next() {
-                job(state.get_or_insert_with(&init), item);
-            }
+            with_standard_floats(|| {
+                items.for_each(|item| job(state.get_or_insert_with(&init), item))
+            });
+        };
+        if self.threads() == 1 || items.size_hint().1.is_some_and(|most| most <= 1) {
+            return work_off(&mut { items });
+        }
+        Handout::of(self.arenas(), items, |items, arena| {
+            // Each task starts on a share of its own, which its cache may hold from the last frame.
+            let tasks = items.len().clamp(1, self.threads());
+            let start_of = |task: usize| task * items.len() / tasks;
+            let cursors = &*arena.alloc_slice_fill_with(tasks, |task| {
+                CachePadded::new(AtomicUsize::new(start_of(task)))
+            });
+            self.fan_out(tasks, &|own| {
+                let shares = (own..tasks).chain(0..own).flat_map(|task| {
+                    let positions =
+                        std::iter::repeat_with(move || cursors[task].fetch_add(1, Relaxed));
+                    positions.take_while(move |&position| position < start_of(task + 1))
+                });
+                work_off(&mut shares.map(|position| items.take(position)));
+            });
         });
     }
 
-    fn fan_out(&self, tasks: usize, task: &(dyn Fn() + Sync)) {
-        fn split(tasks: usize, task: &(dyn Fn() + Sync)) {
-            if tasks == 1 {
-                return with_standard_floats(task);
+    pub(crate) fn arenas(&self) -> &FrameArenas {
+        &self.0.arenas
+    }
+
+    /// Runs `section`, which forks, among the threads. Says `false` if there are none.
+    pub(crate) fn share(&self, section: impl FnOnce() + Send) -> bool {
+        let Some(workers) = self.workers() else { return false };
+        self.0.wakes.fetch_add(1, Relaxed);
+        let is_outermost = !self.0.timing.swap(true, Relaxed);
+        let _section = is_outermost.then(|| Section(&self.0, Instant::now()));
+        workers.install(section);
+        true
+    }
+
+    fn fan_out(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+        fn split(first: usize, count: usize, task: &(dyn Fn(usize) + Sync)) {
+            if count == 1 {
+                return task(first);
             }
-            rayon::join(|| split(tasks / 2, task), || split(tasks - tasks / 2, task));
+            rayon::join(
+                || split(first, count / 2, task),
+                || split(first + count / 2, count - count / 2, task),
+            );
         }
 
-        match (tasks > 1).then(|| self.workers()).flatten() {
-            Some(workers) => {
-                self.0.wakes.fetch_add(1, Relaxed);
-                let is_outermost = !self.0.timing.swap(true, Relaxed);
-                let _section = is_outermost.then(|| Section(&self.0, Instant::now()));
-                workers.install(|| split(tasks, task));
-            }
-            None => with_standard_floats(task),
+        if tasks == 1 || !self.share(|| split(0, tasks, task)) {
+            task(0);
         }
     }
 

@@ -34,7 +34,7 @@ impl Builder {
         // After the pass for a `run`, every aligned run of half that length is a part of space.
         let mut run = points.len().next_power_of_two();
         while run > PER_JOB {
-            pool.for_each(points.chunks_mut(run), |points| cut(points, run / 2));
+            pool.for_each(points.chunks_mut(run), |points| cut(points, run / 2, entries));
             run /= 2;
         }
         let leaves = tree.reset(points.len());
@@ -48,7 +48,7 @@ impl Builder {
 fn finish(points: &mut [Point], entries: &[Entry], leaves: &mut [Block]) {
     let mut run = points.len().next_power_of_two();
     while run > WIDTH {
-        points.chunks_mut(run).for_each(|points| cut(points, run / 2));
+        points.chunks_mut(run).for_each(|points| cut(points, run / 2, entries));
         run /= 2;
     }
     for (slot, point) in points.iter().enumerate() {
@@ -57,7 +57,7 @@ fn finish(points: &mut [Point], entries: &[Entry], leaves: &mut [Block]) {
 }
 
 /// Puts first the `count` points that are lowest along the longest side.
-fn cut(points: &mut [Point], count: usize) {
+fn cut(points: &mut [Point], count: usize, entries: &[Entry]) {
     if count >= points.len() {
         return;
     }
@@ -65,5 +65,10 @@ fn cut(points: &mut [Point], count: usize) {
     let none = (glam::Vec3A::INFINITY, glam::Vec3A::NEG_INFINITY);
     let (min, max) = centers.fold(none, |(min, max), center| (min.min(center), max.max(center)));
     let axis = (max - min).max_position() % 3;
+    if min == max {
+        // A search among equals looks for the lowest ids.
+        points.select_nth_unstable_by_key(count, |point| entries[point.entry as usize].id);
+        return;
+    }
     points.select_nth_unstable_by(count, |a, b| a.center[axis].total_cmp(&b.center[axis]));
 }

@@ -3,7 +3,7 @@
 //! The active tree is refitted, and built again once that has made it slow. Entries that have come
 //! to rest there are settled when rebuilding around them has cost more than settling will.
 
-use std::sync::Mutex;
+use std::{any::Any, sync::Mutex};
 
 use tierra_core::jobs::Pool;
 
@@ -38,6 +38,11 @@ impl Place {
     }
 
     #[inline(always)]
+    pub fn plus(self, slots: usize) -> Self {
+        Place(self.0 + 2 * slots as u32)
+    }
+
+    #[inline(always)]
     fn split(self) -> (usize, usize) {
         (self.0 as usize % 2, self.0 as usize / 2)
     }
@@ -49,11 +54,12 @@ pub(super) struct Trees {
     pub trees: [Tree; 2],
     /// Buffers for long results, kept for their memory.
     pub spare: Mutex<Vec<Vec<u64>>>,
+    pub spare_results: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
 impl Clone for Trees {
     fn clone(&self) -> Self {
-        Trees { trees: self.trees.clone(), spare: Mutex::default() }
+        Trees { trees: self.trees.clone(), ..Trees::default() }
     }
 }
 

@@ -53,6 +53,11 @@ impl<'a> Matches<'a> {
         self.spilled.push(key);
     }
 
+    pub(super) fn sort_by_index(&mut self) {
+        let trees = self.trees;
+        self.keys().sort_unstable_by_key(|&key| trees.get(Place(key as u32)).id);
+    }
+
     #[inline(always)]
     pub(super) fn keys(&mut self) -> &mut [u64] {
         if self.len <= INLINE { &mut self.inline[..self.len] } else { &mut self.spilled }

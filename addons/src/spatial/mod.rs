@@ -7,6 +7,7 @@ mod argument;
 mod build;
 mod index;
 mod matches;
+mod neighbours;
 mod oriented;
 mod paint;
 mod pick;
@@ -23,6 +24,7 @@ mod volume;
 mod world;
 
 pub use matches::{Found, Matches};
+pub use neighbours::Neighbourhoods;
 use oriented::OrientedBox;
 pub use pick::Unpickable;
 pub use query::{Hit, Spatial};

@@ -3,6 +3,8 @@
 //! A probe measures inner boxes and entries by one formula that is monotonic in floating point, so
 //! no rounding can hide an entry inside a box, and results do not depend on the tree's shape.
 
+use std::ops::ControlFlow;
+
 use fearless_simd::{f32x8, prelude::*, u32x8};
 use glam::{Vec3, Vec4};
 
@@ -29,11 +31,20 @@ fn load<S: Simd>(simd: S, row: &[f32; WIDTH]) -> f32x8<S> {
 impl Probe for Vec3 {
     #[inline(always)]
     fn measure<S: Simd>(&self, simd: S, block: &Block) -> f32x8<S> {
+        Around(Aabb { min: *self, max: *self }).measure(simd, block)
+    }
+}
+
+/// The squared distance from a finite box.
+pub(super) struct Around(pub Aabb);
+
+impl Probe for Around {
+    #[inline(always)]
+    fn measure<S: Simd>(&self, simd: S, block: &Block) -> f32x8<S> {
         let mut sum = f32x8::splat(simd, 0.0);
         for axis in 0..3 {
-            let at = f32x8::splat(simd, self[axis]);
-            let (below, above) =
-                (load(simd, &block.min[axis]) - at, at - load(simd, &block.max[axis]));
+            let below = load(simd, &block.min[axis]) - self.0.max[axis];
+            let above = f32x8::splat(simd, self.0.min[axis]) - load(simd, &block.max[axis]);
             let gap = below.max(above).max(0.0);
             sum += gap * gap;
         }
@@ -136,34 +147,36 @@ impl Limit {
 }
 
 impl Tree {
-    /// Gives `visit` the id and slot of every entry that measures at most `limit`.
+    /// Gives `visit` each block that may have entries which measure at most `limit`, with its first slot and the
+    /// lanes that do.
     #[inline(always)]
-    pub fn overlap<S: Simd>(
-        &self,
+    pub fn overlap<'a, S: Simd>(
+        &'a self,
         simd: S,
         probe: &(impl Probe + ?Sized),
         limit: f32,
         layers: u32,
-        mut visit: impl FnMut(u32, usize),
-    ) {
-        let Some(top) = self.height.checked_sub(1) else { return };
-        let (mut stack, mut len) = ([(0, 0); STACK], 1);
-        stack[0].0 = top as u32;
+        mut visit: impl FnMut(&'a Block, usize, u64) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (mut stack, mut len) = ([(0, 0); STACK], usize::from(self.height > 0));
+        stack[0].0 = self.height.saturating_sub(1) as u32;
         while len > 0 {
             len -= 1;
             let (level, number) = stack[len];
-            let block = &self.levels[level as usize][number as usize];
-            for lane in bits(lanes(simd, block, probe.measure(simd, block), limit, layers)) {
-                let below = number * WIDTH as u32 + lane as u32;
-                if level == 0 {
-                    visit(block.ids[lane % WIDTH], below as usize);
-                } else {
-                    self.levels[level as usize - 1][below as usize].prefetch();
-                    stack[len] = (level - 1, below);
-                    len += 1;
-                }
+            let (block, first) =
+                (&self.levels[level as usize][number as usize], number * WIDTH as u32);
+            let lanes = lanes(simd, block, probe.measure(simd, block), limit, layers);
+            if level == 0 {
+                visit(block, first as usize, lanes)?;
+                continue;
+            }
+            for below in bits(lanes).map(|lane| first + lane as u32) {
+                self.levels[level as usize - 1][below as usize].prefetch();
+                stack[len] = (level - 1, below);
+                len += 1;
             }
         }
+        ControlFlow::Continue(())
     }
 
     /// Gives `visit` the slot and measure of the entries within `limit`, the lowest mostly

@@ -1,4 +1,4 @@
-use std::{fmt, marker::PhantomData, sync::Arc};
+use std::{fmt, marker::PhantomData, ops::ControlFlow, sync::Arc};
 
 use fearless_simd::{Level, dispatch};
 use glam::Vec3;
@@ -9,9 +9,10 @@ use super::{
     index::{Place, Trees},
     probe::{Limit, Probe, Slabs},
     tracker::updated_trees,
+    tree::WIDTH,
     volume::Placement,
 };
-use tierra_core::{Aabb, Entity, Layers, World};
+use tierra_core::{Aabb, Entity, Layers, World, addon::bits, jobs::Pool};
 
 /// Where a ray met an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,23 +34,19 @@ pub struct Hit {
 /// cosmetic ones except in a step. Results are in the same order on every run and after a rollback.
 ///
 /// ```
-/// use tierra_addons::spatial::{Bounds, Spatial};
-/// use tierra_core::{Entity, Query, Transform, With, glam::Vec3};
+/// use tierra_addons::spatial::Spatial;
+/// use tierra_core::{Commands, glam::Vec3};
 ///
-/// fn keep_apart(spatial: Spatial, mut units: Query<(Entity, &mut Transform), With<Bounds>>) {
-///     units.par_for_each(|(unit, mut transform)| {
-///         let here = transform.translation();
-///         let others = spatial.in_sphere(here, 1.0).filter(|found| found.entity != unit);
-///         let push: Vec3 = others.map(|found| here - found.bounds.center()).sum();
-///         transform.translate(push * 0.1);
-///     });
+/// fn explode(spatial: Spatial, mut commands: Commands) {
+///     spatial.in_sphere(Vec3::ZERO, 5.0).for_each(|victim| commands.despawn(victim.entity));
 /// }
-/// # tierra_core::World::new().add_system(tierra_core::Phase::Update, keep_apart).unwrap();
+/// # tierra_core::World::new().add_system(tierra_core::Phase::Update, explode).unwrap();
 /// ```
 pub struct Spatial<V: Volume = Bounds> {
-    trees: Arc<Trees>,
-    level: Level,
-    layers: u32,
+    pub(super) trees: Arc<Trees>,
+    pub(super) pool: Pool,
+    pub(super) level: Level,
+    pub(super) layers: u32,
     sees_cosmetic: bool,
     volume: PhantomData<fn() -> V>,
 }
@@ -61,6 +58,7 @@ pub(crate) fn spatial<V: Volume>(world: &mut World) -> Spatial<V> {
 pub(super) fn spatial_at<V: Volume>(world: &mut World, placement: Placement) -> Spatial<V> {
     Spatial {
         trees: updated_trees::<V>(world, placement),
+        pool: world.pool().clone(),
         level: world.simd_level(),
         layers: Layers::ALL.0,
         sees_cosmetic: !world.time().is_in_step(),
@@ -73,7 +71,7 @@ impl<V: Volume> Spatial<V> {
     /// so this is quicker than filtering. Call it once, and not for each query.
     #[must_use]
     pub fn on_layers(&self, layers: Layers) -> Self {
-        Spatial { trees: self.trees.clone(), layers: layers.0, ..*self }
+        Spatial { trees: self.trees.clone(), pool: self.pool.clone(), layers: layers.0, ..*self }
     }
 
     /// The boxes within `radius` of `center`, in the order of their [indices](Entity::index).
@@ -154,7 +152,7 @@ impl<V: Volume> Spatial<V> {
     }
 
     #[inline(always)]
-    fn sees(&self, index: u32) -> bool {
+    pub(super) fn sees(&self, index: u32) -> bool {
         self.sees_cosmetic || !Entity::is_cosmetic_index(index)
     }
 
@@ -162,10 +160,11 @@ impl<V: Volume> Spatial<V> {
     fn overlapping(&self, probe: &(impl Probe + ?Sized), limit: f32) -> Matches<'_> {
         let mut matches = Matches::new(&self.trees);
         dispatch!(self.level, simd => for (number, tree) in self.trees.trees.iter().enumerate() {
-            tree.overlap(simd, probe, limit, self.layers, #[inline(always)] |index, slot| {
-                if self.sees(index) {
-                    matches.push(index, Place::new(number, slot));
+            _ = tree.overlap(simd, probe, limit, self.layers, #[inline(always)] |block, slot, lanes| {
+                for lane in bits(lanes).map(|lane| lane % WIDTH).filter(|&lane| self.sees(block.ids[lane])) {
+                    matches.push(block.ids[lane], Place::new(number, slot + lane));
                 }
+                ControlFlow::Continue(())
             });
         });
         matches.keys().sort_unstable();
@@ -192,7 +191,7 @@ impl<V: Volume> Spatial<V> {
 
 /// Negative, so that nothing is found, for a sphere that makes no sense.
 #[inline(always)]
-fn reach_squared(center: Vec3, radius: f32) -> f32 {
+pub(super) fn reach_squared(center: Vec3, radius: f32) -> f32 {
     if radius >= 0.0 && center.is_finite() { radius * radius } else { -1.0 }
 }
 

@@ -41,6 +41,25 @@ fn check_queries(world: &mut World, random: &mut Random, context: &str) {
     let everything = spatial.in_sphere(Vec3::ZERO, f32::INFINITY);
     assert_eq!(everything.map(|f| (f.entity, f.bounds)).collect::<Vec<_>>(), all, "{context}");
 
+    let (radius, most) =
+        ([0.0, 2.0, 6.0, 100.0][random.below(4)], [0, 3, 20, 1000][random.below(4)]);
+    let around =
+        spatial.neighbourhoods(radius, most, |found, others| (found.bounds, entities(others)));
+    for &(entity, bounds) in all.iter().step_by(1 + all.len() / 20) {
+        let others = all.iter().filter(|other| other.0 != entity);
+        let mut near: Vec<_> =
+            others.map(|&(other, own)| (squared_gap(own, bounds.center()), other)).collect();
+        near.retain(|&(gap, _)| gap <= radius * radius);
+        near.sort_by(|a, b| a.partial_cmp(b).unwrap());
+        let mut near: Vec<_> = near.iter().take(most).map(|&(_, other)| other).collect();
+        near.sort();
+        assert_eq!(around.get(entity), Some(&(bounds, near)), "neighbours, {context}");
+    }
+    assert_eq!(
+        world.query_all::<Entity>().iter().filter_map(|entity| around.get(entity)).count(),
+        all.len()
+    );
+
     for _ in 0..3 {
         let (point, radius) = (random_vector(random) * 20.0, random.range(0.0..12.0));
         let near = those(&|bounds| squared_gap(bounds, point) <= radius * radius);

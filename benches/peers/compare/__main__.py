@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import page
-from figures import FIGURES, RIVALS, digits
+from figures import FIGURES, RIVALS, SHOWN, digits
 from runs import PEERS, PROGRAMS, ROOT, Line, Machine, Results, Run, RunError
 
 WORKLOADS = list(dict.fromkeys([*RIVALS, *(figure.runs[0].workload for figure in FIGURES)]))
@@ -96,10 +96,14 @@ def main() -> None:
             progress(f"`{workload}` is left out: there is no {model} (see TIERRA_TEST_DATA)")
             chosen = [other for other in chosen if other != workload]
 
+    absent = set() if os.environ.get("FLECS_SOURCE") else {"flecs"}
+    if absent:
+        progress("flecs is left out: FLECS_SOURCE names no folder with its source")
     figures = [figure for figure in FIGURES if figure.runs[0].workload in chosen]
+    figures = [figure for figure in figures if not any(run.engine in absent for run in figure.runs)]
     timed = [workload for workload in RIVALS if workload in chosen]
     runs = {run for figure in figures for run in figure.runs}
-    asides = {Run(workload, peer) for workload in timed for peer in RIVALS[workload]} - runs
+    asides = {Run(workload, peer) for workload in timed for peer in set(RIVALS[workload]) - absent} - runs
     if not runs:
         raise RunError("nothing is left to time")
     if not args.no_build:
@@ -119,7 +123,7 @@ def main() -> None:
     print(described, page.aligned(page.TIMES, times), page.aligned(page.TARGETS, targets), sep="\n\n")
     progress(f"\nTiming took {time.monotonic() - start:.0f} s.")
     if args.write or not args.workloads:
-        order = [*(f"`{workload}`" for workload in RIVALS), *(figure.label for figure in FIGURES)]
+        order = [*(f"`{workload}`" for workload in RIVALS), *SHOWN]
         page.write(described, times, targets, order)
         progress(f"Wrote {page.PAGE} and {page.CHART}.")
 

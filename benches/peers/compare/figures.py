@@ -8,19 +8,27 @@ from runs import Results, Run
 
 COMPARISONS = {"≥": operator.ge, "≤": operator.le, "<": operator.lt}
 
-# The peers that each workload is timed on. The first is the one to beat.
-HIERARCHY, ANIMATION = ["Bevy", "flecs"], ["ozz-fixed", "ozz", "Bevy"]
+# Each of these but `batch` also has a form that ends in `_aged`.
+ON_COMPONENTS = [
+    name + age
+    for name in ["join_half", "join_twentieth", "join_ordered", "fragmented", "systems", "lookups", "toggle", "turnover"]
+    for age in ["", "_aged"]
+] + ["batch"]
+ON_TREES = ["forest", "forest_100k", "tree", "chains", "sparse", "static", "churn", "spawn", "despawn"]
+
+# The peers that each workload is timed on.
 RIVALS = {
-    **dict.fromkeys(["forest", "forest_100k", "tree", "chains", "sparse", "static"], HIERARCHY),
-    **dict.fromkeys(["churn", "spawn", "despawn"], HIERARCHY),
-    **dict.fromkeys(["crowd", "crowd_blend"], ANIMATION),
+    **{workload: ["Bevy", "flecs"] for workload in ON_TREES},
+    **{workload: ["ozz-fixed", "ozz", "Bevy"] for workload in ["crowd", "crowd_blend"]},
     **{workload: ["Bevy"] for workload in ["movers", "iterate", "reads"]},
+    **{workload: ["Bevy", "hecs"] for workload in ON_COMPONENTS},
     **{workload: ["Bevy frame"] for workload in ["cubes", "foxes"]},
 }
+# Against the first of those.
 SPEED_UPS = {
-    "forest": 7, "forest_100k": 10, "tree": 8, "chains": 6, "sparse": 8, "static": 100, "churn": 8,
-    "spawn": 5, "despawn": 25, "crowd": 8, "crowd_blend": 8, "movers": 1, "iterate": 1, "cubes": 12,
-    "foxes": 40,
+    "forest": 7, "forest_100k": 12, "tree": 8, "chains": 8, "sparse": 10, "static": 100, "churn": 10,
+    "spawn": 8, "despawn": 25, "crowd": 8, "crowd_blend": 8, "movers": 2, "iterate": 1.2, "reads": 1,
+    "cubes": 12, "foxes": 40,
 }  # fmt: skip
 
 
@@ -75,9 +83,14 @@ def tierra(workload: str, *options: str) -> Run:
     return Run(workload, "Tierra", options)
 
 
-def speed_up(workload: str, target: float) -> Figure:
-    rival = Run(workload, RIVALS[workload][0])
-    return ratio(f"`{workload}`: times as fast as {rival.engine}", rival, Run(workload), "≥", target)
+def speed_up(workload: str, target: float, *engines: str) -> Figure:
+    """Against the best of `engines`."""
+    ours, rivals = Run(workload), [Run(workload, engine) for engine in engines]
+
+    def value(results: Results) -> float:
+        return min(map(results.median, rivals)) / results.median(ours)
+
+    return Figure(f"`{workload}`: times as fast as {' and '.join(engines)}", (ours, *rivals), value, "×", "≥", target)
 
 
 def extremes(name: str) -> list[Figure]:
@@ -117,9 +130,11 @@ ROLLBACK = tierra("battle", "--rollback", "8")
 LEGION, BEVY_FOXES = Run("legion"), Run("foxes", "Bevy frame")
 
 FIGURES = [
-    *(speed_up(workload, target) for workload, target in SPEED_UPS.items()),
-    ratio("`forest`: time against `floor`", FOREST, Run("floor"), "≤", 1.4),
-    field("`forest`: resident bytes per node", FOREST, "bytes_per_node", " B", "≤", 140),
+    *(speed_up(workload, target, RIVALS[workload][0]) for workload, target in SPEED_UPS.items()),
+    *(speed_up(workload, 1.5, "flecs") for workload in ON_TREES),
+    *(speed_up(workload, 0.5 if "ordered" in workload else 1, *RIVALS[workload]) for workload in ON_COMPONENTS),
+    *(ratio(f"`{name}`: time against `floor`", Run(name), Run("floor"), "≤", 1.2) for name in ["forest", "tree"]),
+    field("`forest`: resident bytes per node", FOREST, "bytes_per_node", " B", "≤", 120),
     field("`forest`: Bevy's resident bytes per node", Run("forest", "Bevy"), "bytes_per_node", " B"),
     field("`forest`: heap bytes per node", FOREST, "heap_bytes_per_node", " B"),
     ratio("`forest --scale 10`: time against `forest`", HUGE, FOREST, "≤", 12),
@@ -140,7 +155,7 @@ FIGURES = [
     *extremes("flat"),
     ratio("`siblings_1m`: time against `siblings_1k`", Run("siblings_1m"), Run("siblings_1k"), "≤", 1.25),
     ratio("`movers`: time against `movers_floor`", Run("movers"), Run("movers_floor"), "≤", 1.5),
-    ratio("`reads`: time against Bevy", Run("reads"), Run("reads", "Bevy"), "≤", 3),
+    
     *(
         ratio(
             f"`{name}`: two threads, times as fast as one",
@@ -157,7 +172,7 @@ FIGURES = [
     ),
     *(
         field(f"`{name}`: serial share of a frame", Run(name), "serial_pct", "%", "<", 5)
-        for name in ["forest", "tree", "crowd", "despawn"]
+        for name in ["forest", "tree", "churn", "despawn", "crowd", "battle"]
     ),
     field("`battle`: a frame", BATTLE, "median_ms", " ms"),
     field("`battle --rollback 8`: a frame", ROLLBACK, "median_ms", " ms"),
@@ -198,3 +213,24 @@ FIGURES = [
         64,
     ),
 ]
+
+# Those that the docs show. The rest are of more use to the engine's developers than to its users.
+SHOWN = [
+    "`forest`: time against `floor`",
+    "`forest`: resident bytes per node",
+    "`forest`: Bevy's resident bytes per node",
+    "`forest`: serial share of a frame",
+    "`churn`: serial share of a frame",
+    "`battle`: serial share of a frame",
+    "`battle`: a frame",
+    "`battle --rollback 8`: a frame",
+    "`snapshot`: a snapshot against copying all state",
+    "`knights`: an 8-step rollback, against `units`",
+    "`knights --scale 50`: memory of a million",
+    "`knights --scale 50`: nine snapshots of them",
+    "`army`: a frame",
+    "`legion`: a frame",
+    "`legion`: time against Bevy's `foxes`",
+    "`legion`: bytes sent for a character",
+]
+assert set(SHOWN) <= {figure.label for figure in FIGURES}

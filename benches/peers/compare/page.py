@@ -7,7 +7,8 @@ from runs import ROOT
 
 PAGE = ROOT / "docs/performance.md"
 CHART = ROOT / "docs/performance.svg"
-TIMES = ["Workload", "Tierra", "Tierra, AVX2", "Bevy", "flecs", "ozz", "ozz-fixed"]
+TIMES = ["Workload", "Tierra", "Tierra, AVX2", "Bevy", "flecs", "hecs", "ozz", "ozz-fixed"]
+FIGURES = ["Figure", "Measured"]
 TARGETS = ["Figure", "Measured", "Target", "Result"]
 
 Row = list[str]
@@ -37,14 +38,19 @@ def merged(text: str, name: str, fresh: list[Row], order: list[str]) -> list[Row
     return [by_label[label] for label in order if label in by_label]
 
 
-def write(hardware: str, times: list[Row], targets: list[Row], order: list[str]) -> None:
+def write(hardware: str, times: list[Row], figures: list[Row], order: list[str]) -> None:
     text = PAGE.read_text(encoding="utf-8")
-    times, targets = merged(text, "times", times, order), merged(text, "targets", targets, order)
-    parts = {"hardware": hardware, "times": table(TIMES, times), "targets": table(TARGETS, targets)}
+    times = [row[: len(TIMES)] for row in merged(text, "times", times, order)]
+    figures = [row[: len(FIGURES)] for row in merged(text, "figures", figures, order)]
+    parts = {
+        "hardware": hardware,
+        "times": table([*TIMES, "Times as fast"], [[*row, f"{gain_of(row):,.2f}"] for row in times]),
+        "figures": table(FIGURES, figures),
+    }
     for name, part in parts.items():
         text = section(name).sub(f"\n{part}\n\n".replace("\\", r"\\"), text, count=1)
     PAGE.write_text(text, encoding="utf-8")
-    CHART.write_text(chart(times), encoding="utf-8")
+    CHART.write_text(chart([row for row in times if "_aged" not in row[0]]), encoding="utf-8")
 
 
 def chart(times: list[Row]) -> str:
@@ -60,10 +66,9 @@ def chart(times: list[Row]) -> str:
         '<text x="16" y="26" font-size="16" font-weight="bold">Time for a frame: Tierra and the best peer</text>',
         '<text x="16" y="45" fill="#57606a">Shorter is better. Each pair of bars has its own scale.</text>',
     ]
-    for position, (workload, ours, _, *others) in enumerate(times):
-        y = top + pitch * position
-        theirs, peer = min(((ms, name) for ms, name in zip(others, TIMES[3:]) if ms), key=lambda p: number(p[0]))
-        gain = number(theirs) / number(ours)
+    for position, row in enumerate(times):
+        (workload, ours, *_), (theirs, peer) = row, best_peer(row)
+        y, gain = top + pitch * position, gain_of(row)
         verdict = f"{gain:,.0f}× as fast" if gain >= 20 else f"{gain:.1f}× as fast"
         if gain < 1:
             verdict = f"{1 / gain:.2f}× as slow"
@@ -75,6 +80,15 @@ def chart(times: list[Row]) -> str:
             parts.append(f'<rect x="{left}" y="{y + 15 * line}" width="{length:.1f}" height="13" fill="{colour}"/>')
             parts.append(f'<text x="{left + length + 6:.1f}" y="{y + 15 * line + 11}">{label}</text>')
     return "\n".join([*parts, "</svg>\n"])
+
+
+def best_peer(row: Row) -> tuple[str, str]:
+    """Its time and its name."""
+    return min(((ms, name) for ms, name in zip(row[3:], TIMES[3:]) if ms), key=lambda peer: number(peer[0]))
+
+
+def gain_of(row: Row) -> float:
+    return number(best_peer(row)[0]) / number(row[1])
 
 
 def number(cell: str) -> float:

@@ -17,6 +17,7 @@ PROGRAMS = {
     "Bevy": ["bevy", "bevy-recursive"],
     "Bevy frame": ["bevy-frame"],
     "flecs": ["flecs"],
+    "hecs": ["hecs"],
     "ozz": ["ozz"],
     "ozz-fixed": ["ozz-fixed"],
 }

@@ -1,6 +1,6 @@
 //! Workloads, timing and checking, defined once so that every engine does the same work.
 //!
-//! An engine implements [`Scene`], [`Crowd`] or [`Bodies`] and calls [`main`]. Edits are generated
+//! An engine implements [`Scene`], [`Crowd`], [`Bodies`] or [`Population`] and calls [`main`]. Edits are generated
 //! outside the timed region, and every node's final position is checked against an `f64` model.
 //! Tierra's own side is the module `engine`, behind the feature `tierra`.
 //!
@@ -12,6 +12,7 @@ mod model;
 
 mod bodies;
 mod crowd;
+mod population;
 mod scene;
 mod shapes;
 
@@ -26,5 +27,6 @@ pub use harness::{
 };
 pub use math::{Lcg, Local, local};
 pub use model::Shape;
+pub use population::{KINDS, Member, POPULATION_WORKLOADS, Payload, Population, run_population};
 pub use scene::{Reads, SCENE_WORKLOADS, Scene, run_aged, run_reads, run_scene};
 pub use shapes::{Nodes, run_extreme, run_mixed, run_siblings};

@@ -29,7 +29,7 @@ fn wakes(report: &Report) -> f64 {
 
 #[test]
 fn every_workload_passes_its_check_however_small() {
-    for workload in WORKLOADS {
+    for workload in &*WORKLOADS {
         for scale in [1e-9, 0.005] {
             run(case(workload.name, scale));
         }

@@ -95,7 +95,7 @@ impl World {
         let holders = pages.flat_map(|(page, alive)| alive.indices(page)).filter(|&index| {
             hierarchy.links().cosmetic_children(index).next().is_some()
                 || hierarchy.is_hidden_locally(index)
-                || unsaved().any(|column| column.presence().locate(index).is_some())
+                || unsaved().any(|column| column.presence().owns(index))
         });
         holders.map(|index| hierarchy.entity(index)).collect()
     }

@@ -17,7 +17,7 @@ use crate::{
         id::{Entity, split},
         math::trs::Trs,
     },
-    ecs::component::Column,
+    ecs::component::ColumnCopy,
     tree::hierarchy::Name,
     world::{
         prefab::Tree,
@@ -49,7 +49,7 @@ impl Snapshot {
         registry.position(TypeId::of::<T>(), Role::Component).expect("the type is built in")
     }
 
-    pub(super) fn column<T: Any>(&self) -> &Column<T> {
+    pub(super) fn column<T: Any>(&self) -> &ColumnCopy<T> {
         let stored: &dyn Any = &*self.parts[self.position_of::<T>()].stored;
         &stored.downcast_ref::<StoredColumn<T>>().expect("filed by type").values
     }
@@ -69,7 +69,7 @@ impl Snapshot {
         self.column::<Graphic>().get(index).or_else(|| self.shared.page(page)?.graphic(at))
     }
 
-    pub(super) fn column_mut<T: Any>(&mut self) -> &mut Column<T> {
+    pub(super) fn column_mut<T: Any>(&mut self) -> &mut ColumnCopy<T> {
         let position = self.position_of::<T>();
         let stored: &mut dyn Any = &mut *self.parts[position].stored;
         &mut stored.downcast_mut::<StoredColumn<T>>().expect("filed by type").values

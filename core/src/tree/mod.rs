@@ -3,6 +3,7 @@
 // Each module uses only those listed before it.
 mod node;
 
+pub(crate) mod shape;
 pub(crate) mod storage;
 
 pub(crate) mod instances;

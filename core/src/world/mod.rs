@@ -54,7 +54,7 @@ pub use link::Keep;
 pub(crate) use local_look::LocalTint;
 pub use observers::{Notice, Observer, ObserverId};
 pub use refusal::Refusal;
-pub(crate) use refusal::Refusals;
+pub(crate) use refusal::{BadWrites, Refusals};
 pub use register::Register;
 pub use report::FrameReport;
 pub(crate) use report::OpenFrame;
@@ -69,7 +69,7 @@ use crate::{
         math::{SimdError, SimdLevel},
         time::{Counters, Random, Time},
     },
-    ecs::component::{AnyColumn, Channels, Components, Resources, TypeTable},
+    ecs::component::{AnyColumn, Channels, Components, Packing, Resources, TypeTable},
     tracking::Tracking,
     tree::hierarchy::Roots,
     world::{registry::Registry, scene::Scene, system::Systems},
@@ -95,6 +95,7 @@ use crate::{
 pub struct World {
     pub(crate) scene: Scene,
     pub(crate) components: Components,
+    pub(crate) packing: Packing,
     pub(crate) resources: Resources,
     pub(crate) channels: Channels,
     pub(crate) systems: Systems,
@@ -105,7 +106,7 @@ pub struct World {
     pub(crate) refusals: Refusals,
     pub(crate) pool: Pool,
     pub(crate) arenas: FrameArenas,
-    simd: (SimdLevel, Level),
+    pub(crate) simd: (SimdLevel, Level),
     observers: observer_store::ObserverStore,
     pub(crate) callbacks: callbacks::Callbacks<World>,
     pub(crate) frame: OpenFrame,
@@ -132,6 +133,7 @@ impl World {
         let mut world = World {
             scene: Scene::default(),
             components: Components::default(),
+            packing: Packing::default(),
             resources: TypeTable::default(),
             channels: TypeTable::default(),
             systems: Systems::default(),

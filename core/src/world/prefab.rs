@@ -29,8 +29,9 @@ use crate::{
     },
     ecs::component::{Component, Components},
     tree::{
-        hierarchy::Name,
+        hierarchy::{MOST_PLANTED_NODES, Name},
         instances::{Template, TemplateNode},
+        shape::TreeShape,
     },
 };
 
@@ -363,6 +364,13 @@ impl Prefab {
         (self.len() > 1).then(|| self.0.tree.template.get_or_init(make))
     }
 
+    /// Its links, if it is small and no rig.
+    pub(crate) fn shape(&self) -> Option<&TreeShape> {
+        let make = || TreeShape::new(self.nodes()[1..].iter().map(|&(parent, _)| parent));
+        (!self.is_rig() && self.len() <= MOST_PLANTED_NODES)
+            .then(|| self.0.tree.shape.get_or_init(make))
+    }
+
     fn check(&self, node: u32) -> Result<(), PrefabError> {
         self.transform(node).map(drop).ok_or(PrefabError::MissingNode(node))
     }
@@ -373,6 +381,7 @@ impl Prefab {
         assets.prefab = None;
         let own = Arc::make_mut(tree);
         own.template.take();
+        own.shape.take();
         let result = edit(own);
         assets.prefab = Some(tree.clone());
         result

@@ -37,11 +37,29 @@ impl fmt::Display for Refusal {
 
 impl Error for Refusal {}
 
+/// Entities to which a query tried to write a transform that cannot be stored.
 #[derive(Default)]
-pub struct Refusals {
+pub struct BadWrites(Mutex<Vec<(Entity, EntityError)>>);
+
+impl BadWrites {
+    #[cold]
+    pub(crate) fn add(&self, entity: Entity, cause: EntityError) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push((entity, cause));
+    }
+
+    /// Takes them all, sorted so that threads cannot reorder them.
+    pub(crate) fn take(&mut self) -> Vec<(Entity, EntityError)> {
+        let mut all = std::mem::take(self.0.get_mut().unwrap_or_else(PoisonError::into_inner));
+        all.sort_by_key(|&(entity, _)| entity);
+        all
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Refusals {
     list: Vec<Refusal>,
-    /// Entities to which a query tried to write a transform that cannot be stored.
-    bad_writes: Mutex<Vec<(Entity, EntityError)>>,
+    /// Those of the queries that are no system's arguments.
+    pub bad_writes: BadWrites,
 }
 
 impl Refusals {
@@ -56,17 +74,8 @@ impl Refusals {
         std::mem::take(&mut self.list)
     }
 
-    #[cold]
-    pub(crate) fn add_bad_write(&self, entity: Entity, cause: EntityError) {
-        self.bad_writes.lock().unwrap_or_else(PoisonError::into_inner).push((entity, cause));
-    }
-
-    /// Turns the bad writes so far into refusals of `asker`, sorted so that threads cannot reorder them.
+    /// Turns the bad writes so far into refusals of `asker`.
     pub(crate) fn report_bad_writes(&mut self, asker: &'static str) {
-        let entities = self.bad_writes.get_mut().unwrap_or_else(PoisonError::into_inner);
-        entities.sort_by_key(|&(entity, _)| entity);
-        for (_, cause) in std::mem::take(entities) {
-            self.add(asker, cause.into());
-        }
+        self.bad_writes.take().into_iter().for_each(|(_, cause)| self.add(asker, cause.into()));
     }
 }

@@ -1,15 +1,20 @@
+use std::sync::LazyLock;
+
+use smallvec::SmallVec;
+
 use super::World;
 use crate::{
     animation::Rig,
     base::{
         asset::{Assets, Merged},
         id::{Entity, ID_PAGE, Kind, PageMask, split},
-        math::Transform,
+        math::{Transform, trs::Trs},
     },
-    ecs::component::{Bundle, Target},
+    ecs::component::{Bundle, Target, Targets},
     tree::{
-        hierarchy::{EntityError, Name, RigNode},
+        hierarchy::{EntityError, Hierarchy, Name, RigNode},
         instances::index_of_node,
+        shape::TreeShape,
     },
     world::prefab::Prefab,
 };
@@ -39,22 +44,50 @@ impl World {
     /// assert_eq!(World::new().spawn_many(row)?.len(), 100);
     /// # Ok::<(), tierra_core::EntityError>(())
     /// ```
-    pub fn spawn_many(
+    pub fn spawn_many<B: Bundle>(
         &mut self,
-        bundles: impl IntoIterator<Item: Bundle>,
+        bundles: impl IntoIterator<Item = B>,
     ) -> Result<Vec<Entity>, EntityError> {
-        let bundles = bundles.into_iter();
+        let mut bundles = bundles.into_iter();
         self.check_room(bundles.size_hint().0, 1)?;
-        let bundles: Vec<_> = bundles.collect();
-        self.check_room(bundles.len(), 1)?;
-        let mut transforms = bundles.iter().filter_map(Bundle::given_transform);
-        transforms.try_for_each(|transform| transform.check(None))?;
-        let mut spawned = Vec::with_capacity(bundles.len());
-        for bundle in bundles {
-            self.settle_if_many_wait();
-            spawned.push(self.spawn(bundle)?);
+        let (mut lists, mut count) = (B::Lists::default(), 0);
+        // Those that come before the first with a transform, which may be all, have none here.
+        let (mut locals, mut first) = (Vec::new(), 0);
+        while let Some(bundle) = bundles.next() {
+            self.check_room(count + 1, 1)?;
+            let (given, more) = (bundle.given_transform(), bundles.size_hint().0);
+            given.map_or(Ok(()), |transform| transform.check(None))?;
+            if given.is_some() || !locals.is_empty() {
+                locals.reserve(1 + more);
+                locals.push(given.unwrap_or(Transform::IDENTITY).to_trs());
+            } else {
+                first += 1;
+            }
+            bundle.list_components(count as u32, more, &mut lists);
+            count += 1;
         }
-        Ok(spawned)
+        let entities = self.spawn_roots(first, &locals);
+        B::insert_lists(
+            lists,
+            &mut Targets { components: &mut self.components, entities: &entities },
+        );
+        Ok(entities)
+    }
+
+    /// So many with the identity, and then one for each of `locals`.
+    fn spawn_roots(&mut self, plain: usize, locals: &[Trs<f32>]) -> Vec<Entity> {
+        static ROOT: LazyLock<TreeShape> = LazyLock::new(|| TreeShape::new([]));
+        let (count, identity) = (plain + locals.len(), Transform::IDENTITY.to_trs());
+        let local = |root: usize| *locals.get(root.wrapping_sub(plain)).unwrap_or(&identity);
+        let (hierarchy, mut entities) = (&mut self.scene.hierarchy, Vec::with_capacity(count));
+        if Hierarchy::can_plant(&ROOT, count) {
+            hierarchy.spawn_trees((&ROOT, count), |root, _| local(root), &mut entities, &self.pool);
+        }
+        for root in entities.len()..count {
+            entities.push(hierarchy.next_id(Kind::Simulated));
+            hierarchy.spawn(entities[root], local(root), RigNode::NONE);
+        }
+        entities
     }
 
     /// Adds an entity as the last child of `parent`. Under a cosmetic parent it is cosmetic too.
@@ -114,6 +147,10 @@ impl World {
         self.check_room(count, prefab.len())?;
         out.reserve(count * prefab.len());
         self.add_prefab(prefab)?;
+        if let Some(shape) = prefab.shape().filter(|shape| Hierarchy::can_plant(shape, count)) {
+            self.plant_batch(prefab, (shape, count), out);
+            return Ok(());
+        }
         let per_settle = MOST_STAGED.div_ceil(prefab.len());
         for done in (0..count).step_by(per_settle) {
             self.settle_if_many_wait();
@@ -144,6 +181,16 @@ impl World {
         Ok(())
     }
 
+    fn plant_batch(&mut self, prefab: &Prefab, trees: (&TreeShape, usize), out: &mut Vec<Entity>) {
+        let locals: SmallVec<[_; 256]> =
+            prefab.nodes().iter().map(|node| node.1.to_trs()).collect();
+        let (start, locals) = (out.len(), &locals[..]);
+        self.scene.hierarchy.spawn_trees(trees, |_, node| locals[node], out, &self.pool);
+        out[start..].chunks(prefab.len()).for_each(|instance| self.name_and_hide(prefab, instance));
+        self.insert_prefab_components(prefab, &out[start..]);
+    }
+
+    #[inline]
     fn check_room(&self, count: usize, nodes_each: usize) -> Result<(), EntityError> {
         let fits = count <= MOST_ENTITIES.saturating_sub(self.len()) / nodes_each;
         fits.then_some(()).ok_or(EntityError::TooMany(count))
@@ -283,12 +330,16 @@ impl World {
         if prefab.is_rig() {
             self.scene.animation.rig_arrived(root.index());
         }
+        self.name_and_hide(prefab, &out[start..]);
+    }
+
+    fn name_and_hide(&mut self, prefab: &Prefab, instance: &[Entity]) {
         let with_slots = if self.shares_nodes_of(prefab) { 1 } else { prefab.len() as u32 };
         for (node, name) in prefab.names().take_while(|&(node, _)| node < with_slots) {
-            self.scene.names.insert(out[start + node as usize].index(), Name(name.clone()));
+            self.scene.names.insert(instance[node as usize].index(), Name(name.clone()));
         }
         for node in prefab.hidden_nodes().take_while(|&node| node < with_slots) {
-            self.scene.hierarchy.set_hidden(out[start + node as usize].index(), true);
+            self.scene.hierarchy.set_hidden(instance[node as usize].index(), true);
         }
     }
 

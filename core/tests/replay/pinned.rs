@@ -35,7 +35,7 @@ fn bindings_ik_overrides_root_motion_and_materials_have_the_pinned_hashes() {
         let start = game::taken(&mut world);
         for run in ["first", "replayed"] {
             let hashes = hashes_after(&mut world, 10);
-            assert_eq!(hashes, ["508a2eee087a4702", "1ab2782faa7b29da"], "{level}, {run}");
+            assert_eq!(hashes, ["8ba2df230fe9d178", "1ab2782faa7b29da"], "{level}, {run}");
             assert_eq!(features::paint(&world), [0x3f2a5c28, 0x3f5b2a1f], "{level}, {run}");
             world.restore(&start).unwrap();
         }

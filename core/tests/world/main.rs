@@ -2,6 +2,7 @@
 
 mod addons;
 mod animation;
+mod batches;
 mod between_steps;
 mod characters;
 mod common;
@@ -19,6 +20,7 @@ mod queries;
 mod random_edits;
 mod registry;
 mod rig_edits;
+mod slices;
 mod spawning;
 mod system_state;
 mod systems;

@@ -1,13 +1,17 @@
 use std::{
     panic::{self, AssertUnwindSafe},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use tierra_core::{
     Commands, Entity, EntityError, IntoSystem, Keep, Phase, Query, Random, Res, ResMut, Scene,
-    SystemError, Time, Transform, With, World,
+    SystemError, Time, Transform, With, Without, World,
+    glam::Vec3,
     jobs::{Pool, rayon::ThreadPoolBuilder},
 };
 
@@ -220,6 +224,64 @@ fn independent_systems_run_side_by_side_on_the_hosts_pool_and_others_in_order() 
     seen.sort();
     assert_eq!(seen, [("host 0".into(), 11), ("host 1".into(), 11)]);
     assert_eq!(world.resource(), Some(&Score(111)));
+}
+
+/// Two systems that call this return only if they run at the same time. The first run tells how long each takes.
+fn meeting() -> impl Fn(&Time) + Clone + Send {
+    let arrived = Arc::new(AtomicUsize::new(0));
+    move |time| {
+        let start = Instant::now();
+        arrived.fetch_add(1, Relaxed);
+        while arrived.load(Relaxed) % 2 == 1 && time.step() > 0 {
+            assert!(start.elapsed().as_secs() < 20, "the other has not started");
+            thread::yield_now();
+        }
+        thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[test]
+fn a_system_waits_only_for_those_that_it_depends_on() {
+    let (mut world, [first, second]) = (world_with(2), std::array::repeat(meeting()));
+    world.insert_resource(0_u32);
+    world.add_system(Phase::Update, move |time: &Time| first(time)).unwrap();
+    world.add_system(Phase::Update, |mut count: ResMut<u32>| *count += 1).unwrap();
+    let double = move |mut count: ResMut<u32>, time: &Time| {
+        *count *= 2;
+        second(time);
+    };
+    world.add_system(Phase::Update, double).unwrap();
+    (0..3).for_each(|_| world.frame(FRAME).check().unwrap());
+    assert_eq!(world.resource(), Some(&14_u32));
+}
+
+#[test]
+fn transforms_of_different_entities_are_written_side_by_side_or_by_one_system() {
+    let (mut world, [first, second]) = (world_with(2), std::array::repeat(meeting()));
+    let [flagged, other] = [Some(Flag), None].map(|flag| world.spawn(flag).unwrap());
+    let good = move |mut own: Query<(&mut Transform, &Flag)>, time: &Time| {
+        own.for_each(|(mut transform, _)| transform.translate(Vec3::X));
+        first(time);
+    };
+    let bad = move |mut own: Query<&mut Transform, Without<Flag>>, time: &Time| {
+        own.for_each(|mut transform| transform.translate(Vec3::NAN));
+        second(time);
+    };
+    let follow = |leaders: Query<&Transform, With<Flag>>,
+                  mut rest: Query<&mut Transform, Without<Flag>>| {
+        rest.for_each(|mut transform| transform.set(leaders.single().unwrap()));
+    };
+    world.add_system(Phase::Update, good).unwrap();
+    world.add_system(Phase::Update, bad.named("bad")).unwrap();
+    world.add_system(Phase::Update, follow).unwrap();
+    for _ in 0..3 {
+        assert!(world.frame(FRAME).refused.iter().map(|refusal| refusal.asker()).eq(["bad"]));
+    }
+    assert_eq!([flagged, other].map(|entity| position(&world, entity).x), [3.0; 2]);
+
+    let may_meet = |_: Query<&mut Transform, Without<Flag>>,
+                    _: Query<(&Transform, Option<&Flag>), With<Score>>| {};
+    assert!(matches!(world.add_system(Phase::Update, may_meet), Err(SystemError::Aliased { .. })));
 }
 
 #[test]

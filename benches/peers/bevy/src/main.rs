@@ -8,21 +8,24 @@
 //! - `gltf` / `even`: the curves that Bevy's glTF loader makes (binary search, slerp) /
 //!   evenly spaced samples with normalised linear interpolation, the cheapest it offers.
 //! - `rows` / `slices` / `untracked`: in `iterate`, an entity at a time / a table's columns as
-//!   slices / those without marking them as changed.
+//!   slices / those without marking them as changed. In the component workloads, `slices` marks nothing.
+//! - `sparse`: velocities are in a sparse set, not in the tables.
 
 mod bodies;
 mod crowd;
+mod population;
 mod scene;
 
 use std::process::ExitCode;
 
 use bevy_tasks::{AsyncComputeTaskPool, ComputeTaskPool, IoTaskPool, TaskPoolBuilder};
-use tierra_workloads::{self as harness, BODY_WORKLOADS, CROWD_WORKLOADS, SCENE_WORKLOADS};
+use tierra_workloads::{self as harness, POPULATION_WORKLOADS, BODY_WORKLOADS, CROWD_WORKLOADS, SCENE_WORKLOADS};
 
-use crate::{bodies::BevyBodies, crowd::BevyCrowd, scene::BevyScene};
+use crate::{bodies::BevyBodies, crowd::BevyCrowd, population::BevyPopulation, scene::BevyScene};
 
 fn main() -> ExitCode {
-    let workloads = [&SCENE_WORKLOADS[..], &CROWD_WORKLOADS, &BODY_WORKLOADS, &["reads"]].concat();
+    let on_components = POPULATION_WORKLOADS.map(|(name, _)| name);
+let workloads = [&SCENE_WORKLOADS[..], &on_components, &CROWD_WORKLOADS, &BODY_WORKLOADS, &["reads"]].concat();
     let peer = if cfg!(feature = "work-queue") { "bevy 0.20.1" } else { "bevy 0.20.1 (recursive)" };
     harness::main(peer, &workloads, variants, |case| {
         let pool = |threads| move || TaskPoolBuilder::new().num_threads(threads).build();
@@ -35,7 +38,8 @@ fn main() -> ExitCode {
             }
             "movers" | "iterate" => harness::run_bodies(case, |count| BevyBodies::new(case, count)),
             "reads" => harness::run_reads(case, || BevyScene::new(case)),
-            _ => harness::run_scene(case, || BevyScene::new(case)),
+            name if on_components.contains(&name) => harness::run_population(case, || BevyPopulation::new(case)),
+_ => harness::run_scene(case, || BevyScene::new(case)),
         })
     })
 }
@@ -46,6 +50,8 @@ fn variants(workload: &str) -> &'static [&'static str] {
         "movers" => &["dynamic", "dynamic+1thread"],
         "iterate" => &["rows", "slices", "slices+untracked"],
         "reads" => &["dynamic"],
+"toggle" | "toggle_aged" | "turnover" | "turnover_aged" => &["slices", "sparse"],
+_ if POPULATION_WORKLOADS.iter().any(|&(name, _)| name == workload) => &["rows", "slices"],
         // The recursive propagation ignores the marks that `static` makes.
         _ if !cfg!(feature = "work-queue") => &["dynamic", "dynamic+levels"],
         "spawn" | "despawn" => &["dynamic", "dynamic+levels", "static"],

@@ -54,7 +54,12 @@ impl Bodies for TierraBodies {
         if self.are_plain {
             let mut bodies =
                 self.world.query_mut::<(&mut Position, &Velocity), ()>().expect("two types");
-            bodies.for_each(|(mut position, velocity)| position.0 += velocity.0);
+            bodies.for_each_slice(|(positions, velocities)| {
+                positions
+                    .iter_mut()
+                    .zip(velocities)
+                    .for_each(|(position, velocity)| position.0 += velocity.0);
+            });
         } else {
             self.world.frame(Duration::from_secs_f32(DT)).check().expect("finite velocities");
         }

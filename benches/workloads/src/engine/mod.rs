@@ -5,26 +5,34 @@ mod bodies;
 mod crowd;
 mod floor;
 mod knights;
+mod population;
 mod scene;
 mod setup;
 mod snapshot;
 mod soak;
 
-use std::process::ExitCode;
+use std::{process::ExitCode, sync::LazyLock};
 
 pub use bodies::TierraBodies;
 pub use crowd::TierraCrowd;
 pub use knights::{Kit, run_units};
+pub use population::TierraPopulation;
 pub use scene::TierraScene;
 pub use setup::{Error, PEER, Setup, VARIANTS, Workload, check_sweep, state_hash};
 
 use crate::{
-    Report, run_aged, run_bodies, run_crowd, run_extreme, run_mixed, run_reads, run_scene,
-    run_siblings,
+    Case, POPULATION_WORKLOADS, Report, run_aged, run_bodies, run_crowd, run_extreme, run_mixed,
+    run_population, run_reads, run_scene, run_siblings,
 };
 
 /// Every workload that needs nothing but `tierra-core`.
-pub const WORKLOADS: &[Workload] = &[
+pub static WORKLOADS: LazyLock<Vec<Workload>> = LazyLock::new(|| {
+    let on_components =
+        POPULATION_WORKLOADS.map(|(name, about)| Workload::new(name, about, population));
+    [OTHERS, &on_components].concat()
+});
+
+const OTHERS: &[Workload] = &[
     Workload::new("forest", "10,000 trees of 100 nodes; all roots turn", scene),
     Workload::new("forest_100k", "1,000 trees of 100 nodes; all roots turn", scene),
     Workload::new("tree", "one tree of 1,000,000 nodes; the root turns", scene),
@@ -92,6 +100,12 @@ fn scene(setup: &Setup) -> Result<Report, Error> {
 
 fn crowd(setup: &Setup) -> Result<Report, Error> {
     Ok(run_crowd(&setup.case, |rigs, clips| TierraCrowd::new(setup.world(), rigs, clips)))
+}
+
+/// On one thread, as the peers are.
+fn population(setup: &Setup) -> Result<Report, Error> {
+    let alone = Setup::new(Case { threads: 1, ..setup.case.clone() })?;
+    Ok(run_population(&setup.case, || TierraPopulation::new(alone.world())))
 }
 
 fn extreme(setup: &Setup) -> Result<Report, Error> {

@@ -1,10 +1,10 @@
-use tierra_core::{Entity, Keep, Prefab, Transform, World, glam::Quat};
+use tierra_core::{Entity, Keep, Prefab, Transform, TransformMut, World, glam::Quat};
 
 use super::setup::{state_hash, stored_position, transform};
 use crate::{Local, Nodes, Reads, Scene, Shape, local};
 
-/// Instances get their own transforms every so many nodes, while they are still in the cache.
-const NODES_PER_BATCH: usize = 8192;
+/// Nobody makes a prefab of a tree that is too big to be spawned twice.
+const MOST_PREFAB_NODES: usize = 8192;
 const LIVE: &str = "the harness edits only living nodes";
 
 /// Tierra's hierarchy.
@@ -19,6 +19,16 @@ impl TierraScene {
     /// A scene in `world`.
     pub fn new(world: World) -> Self {
         TierraScene { world, prefab: None, entities: Vec::new() }
+    }
+
+    fn edit<T: Copy + Sync>(
+        &mut self,
+        edits: &[(u64, T)],
+        apply: impl Fn(TransformMut<'_>, T) + Sync,
+    ) {
+        self.entities.clear();
+        self.entities.extend(edits.iter().map(|edit| entity(edit.0)));
+        self.world.edit_transforms(&self.entities, |at, own| apply(own, edits[at].1)).expect(LIVE);
     }
 }
 
@@ -39,8 +49,7 @@ fn entity(node: u64) -> Entity {
 
 impl Scene for TierraScene {
     fn spawn(&mut self, shape: Shape, first: usize, out: &mut [u64]) {
-        // Nobody makes a prefab of a tree that is too big to be spawned twice.
-        if shape.size > NODES_PER_BATCH {
+        if shape.size > MOST_PREFAB_NODES {
             for k in 0..out.len() {
                 let j = k % shape.size;
                 out[k] = self.spawn_node(shape.parent(j).map(|p| out[k - j + p]), local(first + k));
@@ -50,29 +59,24 @@ impl Scene for TierraScene {
 
         self.prefab.take_if(|(known, _)| *known != shape);
         let (_, prefab) = self.prefab.get_or_insert_with(|| (shape, prefab_of(shape)));
-        let mut node = first;
-        for batch in out.chunks_mut(NODES_PER_BATCH / shape.size * shape.size) {
-            self.entities.clear();
-            let trees = batch.len() / shape.size;
-            self.world.spawn_batch(prefab, trees, &mut self.entities).expect("a finite prefab");
-            for (handle, &entity) in batch.iter_mut().zip(&self.entities) {
-                self.world.set_transform(entity, transform(local(node))).expect(LIVE);
-                *handle = entity.to_bits();
-                node += 1;
-            }
-        }
+        self.entities.clear();
+        self.world
+            .spawn_batch(prefab, out.len() / shape.size, &mut self.entities)
+            .expect("a finite prefab");
+        self.world
+            .edit_transforms(&self.entities, |k, mut own| own.set(transform(local(first + k))))
+            .expect(LIVE);
+        out.iter_mut().zip(&self.entities).for_each(|(handle, entity)| *handle = entity.to_bits());
+        self.entities.clear();
+        self.entities.shrink_to(2 * MOST_PREFAB_NODES);
     }
 
     fn set_rotations(&mut self, edits: &[(u64, [f32; 4])]) {
-        for &(node, rotation) in edits {
-            self.world.set_rotation(entity(node), Quat::from_array(rotation)).expect(LIVE);
-        }
+        self.edit(edits, |mut own, rotation| own.set_rotation(Quat::from_array(rotation)));
     }
 
     fn set_translations(&mut self, edits: &[(u64, [f32; 3])]) {
-        for &(node, translation) in edits {
-            self.world.set_translation(entity(node), translation.into()).expect(LIVE);
-        }
+        self.edit(edits, |mut own, translation| own.set_translation(translation.into()));
     }
 
     fn despawn(&mut self, roots: &[u64]) {

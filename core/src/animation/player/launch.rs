@@ -86,6 +86,8 @@ impl Player<'_> {
         let playbacks = &mut animators.get_mut(index).expect("just added").playbacks;
         let (at, poses) =
             (playbacks.partition_point(|other| other.layer <= running.layer), running.poses);
+        // Playbacks are large, and few entities ever have more than two.
+        playbacks.reserve_exact(1);
         playbacks.insert(at, running);
         self.animation.set_watched(index, true);
         if poses {

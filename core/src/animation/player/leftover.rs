@@ -10,7 +10,7 @@ use crate::{
         sample::TrackTarget,
     },
     base::{id::Entity, interner::Interner, math::hash::StableHasher},
-    ecs::component::{Column, Component, Components},
+    ecs::component::{ColumnCopy, Component, Components},
 };
 
 /// Shorter lists are not worth looking for among those of other entities.
@@ -207,12 +207,9 @@ impl Leftovers {
     }
 
     /// [`Leftovers::share`] for those that were read from a file.
-    pub fn share_all(column: &mut Column<Leftovers>) {
-        let (indices, mut known) =
-            (Vec::from_iter(column.iter().map(|(index, _)| index)), Interner::default());
-        indices
-            .into_iter()
-            .for_each(|index| column.get_mut(index).expect("it was listed").share(&mut known));
+    pub fn share_all(column: &mut ColumnCopy<Leftovers>) {
+        let mut known = Interner::default();
+        column.values_mut().for_each(|leftovers| leftovers.share(&mut known));
     }
 
     /// Adds a leftover to those of the entity `index`. If its clip started from what an earlier

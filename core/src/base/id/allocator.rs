@@ -135,6 +135,64 @@ impl<T: Copy + Default + Send> Ids<T> {
         Entity::new(index, self.generation(index) + 1)
     }
 
+    /// Takes the `count` lowest free simulated indices, and makes `taken` the sorted set of them.
+    /// [`Ids::begin_lives`] must follow.
+    pub fn take_lowest(&mut self, mut count: usize, taken: &mut IdSet) {
+        taken.clear();
+        self.alive[Kind::Simulated as usize] += count;
+        while count > 0 {
+            let number = split(self.next_free(Kind::Simulated).index()).0;
+            if self.page(number).is_none() {
+                self.add_page(number);
+            }
+            let page = self.pages[number].as_mut().expect("just added");
+            let (mut own, free) = (
+                PageMask::FULL.without(&page.taken),
+                ID_PAGE - usize::from(self.taken_counts[number]),
+            );
+            if free > count {
+                own = PageMask::of(own.places().take(count));
+            }
+            (page.taken, page.alive) = (page.taken.or(&own), page.alive.or(&own));
+            self.taken_counts[number] += free.min(count) as u16;
+            count -= free.min(count);
+            taken.insert_page(number, &own);
+        }
+    }
+
+    /// Gives the indices that were `taken` their next generations, and writes those entities to `out`. That
+    /// takes about so many `nanos`.
+    pub fn begin_lives(
+        &mut self,
+        taken: &IdSet,
+        mut out: &mut [Entity],
+        (nanos, pool): (usize, &Pool),
+    ) {
+        let jobs = taken.pages().zip(self.records_of(taken)).map(|((number, mask), records)| {
+            (
+                mask.indices(number),
+                records,
+                out.split_off_mut(..mask.count()).expect("room for each"),
+            )
+        });
+        pool.for_each_if_worth(nanos, jobs, |(indices, records, out)| {
+            for (index, out) in indices.zip(out) {
+                let generation = &mut records[split(index).1].0;
+                *generation += 1;
+                *out = Entity::new(index, *generation);
+            }
+        });
+    }
+
+    /// The generations and values of each page of a sorted set of living entities.
+    pub fn records_of<'a>(
+        &'a mut self,
+        set: &'a IdSet,
+    ) -> impl Iterator<Item = &'a mut [(u32, T); ID_PAGE]> {
+        set.zip_pages(&mut self.pages)
+            .map(|(.., page)| &mut page.as_mut().expect("they live").records)
+    }
+
     /// Whether no index of the page has been given out, and the page has not been lent.
     pub fn is_page_unused(&self, page: usize) -> bool {
         self.taken_counts.get(page).is_none_or(|&taken| taken == 0)

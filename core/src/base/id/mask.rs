@@ -92,6 +92,25 @@ impl PageMask {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    /// How many places before `at` are in the set.
+    #[inline]
+    pub(crate) fn rank(&self, at: usize) -> usize {
+        let whole = self.0[..at / 64].iter().map(|word| word.count_ones()).sum::<u32>();
+        (whole + (self.0[at / 64] & !(!0 << (at % 64))).count_ones()) as usize
+    }
+
+    /// Those of its places that are among `wanted`, each with its [rank](PageMask::rank).
+    #[inline]
+    pub(crate) fn ranked(&self, wanted: PageMask) -> impl Iterator<Item = (usize, usize)> {
+        let (mut word, mut before) = (0, 0);
+        self.and(&wanted).places().map(move |at| {
+            for passed in &self.0[std::mem::replace(&mut word, at / 64)..at / 64] {
+                before += passed.count_ones();
+            }
+            (at, (before + (self.0[word] & !(!0 << (at % 64))).count_ones()) as usize)
+        })
+    }
+
     /// The places that are in both.
     #[inline]
     pub fn and(&self, other: &PageMask) -> PageMask {
@@ -118,7 +137,7 @@ impl PageMask {
 
     /// The places whose bit is set, in order.
     #[inline]
-    pub fn places(self) -> impl Iterator<Item = usize> {
+    pub fn places(self) -> impl Iterator<Item = usize> + Clone {
         let (mut word, mut left) = (0, self.0[0]);
         std::iter::from_fn(move || {
             while left == 0 {
@@ -133,7 +152,7 @@ impl PageMask {
 
     /// The indices whose bit is set, if this is the mask of `page`.
     #[inline]
-    pub fn indices(self, page: usize) -> impl Iterator<Item = u32> {
+    pub fn indices(self, page: usize) -> impl Iterator<Item = u32> + Clone {
         self.places().map(move |at| (page * ID_PAGE + at) as u32)
     }
 }

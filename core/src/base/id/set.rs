@@ -38,6 +38,14 @@ impl IdSet {
         }
     }
 
+    /// A bit for each of the 64 pages from `64 * word` on that has been touched.
+    #[inline]
+    pub(crate) fn touched_pages(&self, word: usize) -> u64 {
+        let positions =
+            self.positions.get(64 * word..).filter(|_| !self.is_untouched()).unwrap_or_default();
+        positions.iter().take(64).rfold(0, |pages, &position| pages << 1 | u64::from(position > 0))
+    }
+
     /// Whether `index` is a member.
     #[inline(always)]
     pub fn contains(&self, index: u32) -> bool {
@@ -120,7 +128,7 @@ impl IdSet {
     }
 
     /// The number and the members of each page that was touched. Some may be empty.
-    pub fn pages(&self) -> impl ExactSizeIterator<Item = (usize, &PageMask)> {
+    pub fn pages(&self) -> impl ExactSizeIterator<Item = (usize, &PageMask)> + Clone {
         self.masks.iter().map(|(page, mask)| (*page, mask))
     }
 

@@ -59,6 +59,13 @@ impl<T: Copy> IdTable<T> {
         }
     }
 
+    /// [`IdTable::reset`] for some places of a page.
+    pub(crate) fn reset_all(&mut self, page: usize, places: &PageMask) {
+        if let Some(Some(values)) = self.pages.get_mut(page) {
+            places.places().for_each(|at| values[at] = self.default);
+        }
+    }
+
     /// Sets a whole page back to the default, and frees it.
     pub(crate) fn remove_page(&mut self, page: usize) {
         self.pages.get_mut(page).map(Option::take);

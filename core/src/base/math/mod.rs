@@ -23,6 +23,7 @@ mod flags;
 pub(crate) mod hash;
 pub(crate) mod lanes;
 pub(crate) mod map;
+pub(crate) mod quads;
 mod rotation;
 mod scalar;
 pub(crate) mod shared;

@@ -54,8 +54,8 @@ pub fn prefetch<T>(value: &T) {
 
 /// [`prefetch`] for every cache line of `value`.
 #[inline(always)]
-pub(crate) fn prefetch_whole<T>(value: &T) {
-    let offsets = (0..size_of::<T>()).step_by(64).chain(size_of::<T>().checked_sub(1));
+pub(crate) fn prefetch_whole<T: ?Sized>(value: &T) {
+    let offsets = (0..size_of_val(value)).step_by(64).chain(size_of_val(value).checked_sub(1));
     offsets.for_each(|offset| {
         prefetch_at(std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset))
     });

@@ -2,31 +2,31 @@
 //! is a third of the traffic of a sweep that is too big for the cache.
 #![expect(unsafe_code, reason = "such writes have no safe form")]
 
-use super::lanes::Row;
+use super::quads::Quads;
 
 /// Blocks that can only be written. It must be dropped, not forgotten, before they are read.
-pub(crate) struct Stream<'a, const N: usize> {
-    unwritten: &'a mut [[Row; N]],
+pub(crate) struct Stream<'a> {
+    unwritten: &'a mut [Quads],
     /// The number of the first of those.
     next: usize,
 }
 
-impl<'a, const N: usize> Stream<'a, N> {
+impl<'a> Stream<'a> {
     /// `blocks` are numbered from `first` on.
     #[inline(always)]
-    pub fn new(blocks: &'a mut [[Row; N]], first: usize) -> Self {
+    pub fn new(blocks: &'a mut [Quads], first: usize) -> Self {
         Stream { unwritten: blocks, next: first }
     }
 
     /// # Panics
     /// Unless the numbers ascend, so that no block is written twice.
     #[inline(always)]
-    pub fn write(&mut self, number: usize, block: &[Row; N]) {
+    pub fn write(&mut self, number: usize, block: &Quads) {
         let rest = &mut std::mem::take(&mut self.unwritten)[number - self.next..];
         let (to, later) = rest.split_first_mut().expect("a block of this stream");
         (self.unwritten, self.next) = (later, number + 1);
         #[cfg(target_arch = "x86_64")]
-        for (to, from) in to.iter_mut().zip(block) {
+        for (to, from) in to.0.iter_mut().zip(&block.0) {
             use std::arch::x86_64::{_mm_load_ps, _mm_stream_ps};
             for (to, from) in to.0.as_chunks_mut::<4>().0.iter_mut().zip(from.0.as_chunks::<4>().0)
             {
@@ -42,7 +42,7 @@ impl<'a, const N: usize> Stream<'a, N> {
     }
 }
 
-impl<const N: usize> Drop for Stream<'_, N> {
+impl Drop for Stream<'_> {
     fn drop(&mut self) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: SSE is part of every x86-64 processor.

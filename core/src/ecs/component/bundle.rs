@@ -1,7 +1,7 @@
 //! Components, and sets of them that are given to an entity in one call.
 
 use super::{Components, for_tuples};
-use crate::base::math::Transform;
+use crate::base::{id::Entity, math::Transform};
 
 /// A type that entities can carry, one value each.
 ///
@@ -32,6 +32,10 @@ pub trait Component: Send + Sync + 'static {}
     note = "a type of your own needs `#[derive(Component)]`"
 )]
 pub trait Bundle: Send + 'static {
+    /// The components of many bundles, in a list for each part.
+    #[doc(hidden)]
+    type Lists: Default;
+
     #[doc(hidden)]
     #[inline(always)]
     fn given_transform(&self) -> Option<Transform> {
@@ -40,6 +44,13 @@ pub trait Bundle: Send + 'static {
 
     #[doc(hidden)]
     fn insert_components(self, target: &mut Target<'_>);
+
+    /// Adds those of the bundle at `position`, after which at least `more` follow.
+    #[doc(hidden)]
+    fn list_components(self, position: u32, more: usize, lists: &mut Self::Lists);
+
+    #[doc(hidden)]
+    fn insert_lists(lists: Self::Lists, targets: &mut Targets<'_>);
 }
 
 /// The entity that a bundle's components go to.
@@ -48,7 +59,30 @@ pub struct Target<'a> {
     pub(crate) index: u32,
 }
 
+/// The new entities that many bundles go to, by position.
+pub struct Targets<'a> {
+    pub(crate) components: &'a mut Components,
+    pub(crate) entities: &'a [Entity],
+}
+
 impl<T: Component> Bundle for T {
+    type Lists = Vec<(u32, T)>;
+
+    #[inline]
+    fn list_components(self, position: u32, more: usize, list: &mut Self::Lists) {
+        list.reserve(1 + more);
+        list.push((position, self));
+    }
+
+    fn insert_lists(list: Self::Lists, Targets { components, entities }: &mut Targets<'_>) {
+        if !list.is_empty() {
+            let values = list
+                .into_iter()
+                .map(|(position, value)| (entities[position as usize].index(), value));
+            components.column_mut().extend(values);
+        }
+    }
+
     #[inline]
     fn insert_components(self, target: &mut Target<'_>) {
         target.components.column_mut().insert(target.index, self);
@@ -56,6 +90,13 @@ impl<T: Component> Bundle for T {
 }
 
 impl Bundle for Transform {
+    type Lists = ();
+
+    #[inline(always)]
+    fn list_components(self, _: u32, _: usize, (): &mut ()) {}
+
+    fn insert_lists((): (), _: &mut Targets<'_>) {}
+
     #[inline(always)]
     fn given_transform(&self) -> Option<Transform> {
         Some(*self)
@@ -66,6 +107,19 @@ impl Bundle for Transform {
 }
 
 impl<B: Bundle> Bundle for Option<B> {
+    type Lists = B::Lists;
+
+    #[inline]
+    fn list_components(self, position: u32, _: usize, lists: &mut B::Lists) {
+        if let Some(bundle) = self {
+            bundle.list_components(position, 0, lists);
+        }
+    }
+
+    fn insert_lists(lists: B::Lists, targets: &mut Targets<'_>) {
+        B::insert_lists(lists, targets);
+    }
+
     #[inline]
     fn given_transform(&self) -> Option<Transform> {
         self.as_ref()?.given_transform()
@@ -83,6 +137,17 @@ macro_rules! implement {
     ($($name:ident $index:tt),*) => {
         #[allow(unused_variables, clippy::let_and_return)]
         impl<$($name: Bundle),*> Bundle for ($($name,)*) {
+            type Lists = ($($name::Lists,)*);
+
+            #[inline]
+            fn list_components(self, position: u32, more: usize, lists: &mut Self::Lists) {
+                $(self.$index.list_components(position, more, &mut lists.$index);)*
+            }
+
+            fn insert_lists(lists: Self::Lists, targets: &mut Targets<'_>) {
+                $($name::insert_lists(lists.$index, targets);)*
+            }
+
             #[inline]
             fn given_transform(&self) -> Option<Transform> {
                 let last = None;

@@ -1,22 +1,21 @@
-//! A column holds the values of one component type, page by page, with no gaps and in the order of
-//! their entities' indices. That order depends on the ids alone, so it is the same after any edits,
-//! rollback or load.
+//! A column holds the values of one component type, and tells its journals what happens to them.
 
 use std::any::Any;
 
 use tierra_jobs::Pool;
 
-use super::{Presence, PresencePage, SharedPage, SharedValues};
+use super::{
+    Presence, SharedPage, SharedValues, may_be_shared,
+    values::{Spot, ValuePage, Values},
+};
 use crate::base::id::{Audience, Entity, ID_PAGE, IdSet, Journal, PageMask, split};
 
 /// About how long it takes to remove values from a full page.
 const NANOS_PER_PAGE: usize = 790;
-/// With more insertions and removals than this in a page, copying all of it is quicker.
-const EDITS_PER_COPY: usize = 16;
-/// The same for values that own memory, whose clones miss the cache.
-const EDITS_PER_DEEP_COPY: usize = 256;
-/// With more removals than this in a page, one pass over all of it is quicker.
-const REMOVALS_PER_PASS: usize = 16;
+
+/// Removals from fewer pages than this are not worth requesting.
+const LEAST_SCATTERED: usize = 8;
+const MOVES_PER_REQUEST: usize = 256;
 
 pub(crate) struct Column<T> {
     pub presence: Presence,
@@ -30,6 +29,8 @@ pub(crate) struct Column<T> {
     journaled: u64,
     /// Values that were [set aside](AnyColumn::set_aside), each with its key and its index.
     aside: Vec<(Entity, u32, T)>,
+    /// Those on their way to a table, each with its index and that table. Kept for its memory.
+    moving: Vec<(u32, u16, T)>,
 }
 
 /// What is to become of something that was set aside.
@@ -40,30 +41,16 @@ pub(crate) enum Fate {
     Drop,
 }
 
-/// The part of a column that a query borrows exclusively.
-pub(crate) struct Values<T> {
-    pub pages: Vec<ValuePage<T>>,
-    /// Counts the occasions on which a value may have changed.
-    pub revision: u64,
-}
-
-pub struct ValuePage<T> {
-    pub(crate) values: Vec<T>,
-    /// 1 for each place that a query has written, until the journal is told.
-    pub(crate) written: Option<Box<[u8; ID_PAGE]>>,
-    pub(crate) revision: u64,
-    pub(crate) shared: Option<Box<SharedPage<T>>>,
-}
-
 impl<T> Default for Column<T> {
     fn default() -> Self {
         Column {
             presence: Presence::default(),
-            values: Values { pages: Vec::new(), revision: 0 },
+            values: Values::default(),
             journal: Journal::default(),
             presence_journal: Journal::default(),
             journaled: 0,
             aside: Vec::new(),
+            moving: Vec::new(),
         }
     }
 }
@@ -76,29 +63,29 @@ impl<T> Column<T> {
 
     #[inline(always)]
     pub fn get(&self, index: u32) -> Option<&T> {
-        let (page, at) = split(index);
-        let places = self.presence.page(page)?;
-        match places.mask.has(at) {
-            true => Some(&self.values.pages[page].values[places.rank(at)]),
-            false if places.sharers().has(at) => self.values.pages[page].shared.as_ref()?.get(at),
-            false => None,
-        }
+        let (number, at) = split(index);
+        let page = self.values.reader(number)?;
+        page.own(at).or_else(|| page.shared().filter(|_| self.presence.holds(index))?.get(at))
     }
 
     /// The value that the entity's template has for it, whether or not its own hides that.
     #[inline]
     pub fn shared(&self, index: u32) -> Option<&T> {
         let (page, at) = split(index);
+        let shared = self.values.page(page)?.shared.as_ref()?;
         self.presence.page(page).filter(|places| places.sharers().has(at))?;
-        self.values.pages[page].shared.as_ref()?.values.get(at)
+        shared.values.get(at)
     }
 
     /// Counts as a change.
     #[inline]
     pub fn get_mut(&mut self, index: u32) -> Option<&mut T> {
-        let (page, position) = self.presence.locate(index).or_else(|| self.unshare(index))?;
+        if !self.presence.owns(index) {
+            self.unshare(index)?;
+        }
         self.journal.record(index);
-        Some(&mut self.edit_page(page)[position])
+        self.values.edit_page(split(index).0);
+        self.values.get_mut(index)
     }
 
     #[inline]
@@ -112,17 +99,45 @@ impl<T> Column<T> {
         None
     }
 
+    /// [`Column::insert`] for many entities that share no values, which is quickest if they ascend.
+    pub fn extend(&mut self, values: impl Iterator<Item = (u32, T)>) {
+        let mut values = values.peekable();
+        while let Some(number) = values.peek().map(|&(index, _)| split(index).0) {
+            let (held, page) = (*self.presence.mask(number), self.values.edit_page(number));
+            let (mut added, mut count) = (PageMask::EMPTY, 0);
+            let is_new = |index: u32, added: &PageMask| {
+                let (page, at) = split(index);
+                page == number && !held.has(at) && !added.has(at)
+            };
+            while let Some((index, value)) = values.next_if(|&(index, _)| is_new(index, &added)) {
+                page.add(split(index).1, value);
+                added.set(split(index).1, true);
+                count += 1;
+            }
+            self.presence.toggle_all(number, &added, count, true);
+            self.record_arrivals(number, &added);
+            if let Some((index, value)) = values.next_if(|&(index, _)| split(index).0 == number) {
+                self.insert(index, value);
+            }
+        }
+    }
+
     /// The caller must also tell the hierarchy if this takes a shared value away.
+    #[inline]
     pub fn remove(&mut self, index: u32) -> Option<T> {
-        let (page, position) = self.presence.locate(index).or_else(|| self.unshare(index))?;
+        let (page, at) = split(index);
+        if !self.presence.owns(index) {
+            self.unshare(index)?;
+        }
         if self.shared(index).is_some() {
             let sharers = self.presence.page(page)?.sharers();
-            self.presence.set_sharers(page, sharers.without(&PageMask::of([split(index).1])));
+            self.presence.set_sharers(page, sharers.without(&PageMask::of([at])));
         }
         self.presence.toggle(index, false);
         self.journal.record(index);
         self.presence_journal.record(index);
-        Some(self.edit_page(page).remove(position))
+        self.values.edit_page(page);
+        Some(self.values.remove(index))
     }
 
     /// Says which places of a page have values from a template, and where those are. `changed` are
@@ -139,124 +154,111 @@ impl<T> Column<T> {
         if affected.is_empty() {
             return;
         }
-        self.edit_page(page);
+        self.values.edit_page(page);
         self.keep_written_copies(page);
         self.presence.set_sharers(page, sharers);
-        let shared = &mut self.values.pages[page].shared;
+        let shared = &mut self.values.pages_mut()[page].shared;
         match shared {
             _ if sharers.is_empty() => *shared = None,
             // An entity that stays keeps the page to its template.
             Some(_) if !before.and(&sharers).without(changed).is_empty() => {}
             _ => *shared = Some(Box::new(SharedPage { values: values(), copies: Vec::new() })),
         }
-        self.journal.record_page(page, &affected);
-        self.presence_journal.record_page(page, &affected);
+        self.record_arrivals(page, &affected);
     }
 
-    /// Gives an entity a copy of the value that it shares, if it does, and says where that is.
+    /// Gives an entity a copy of the value that it shares, if it does.
     #[inline]
-    fn unshare(&mut self, index: u32) -> Option<(usize, usize)> {
+    fn unshare(&mut self, index: u32) -> Option<()> {
         let (page, at) = split(index);
         self.shared(index)?;
         self.keep_written_copies(page);
-        if self.presence.locate(index).is_none() {
-            let values = &self.values.pages[page].shared.as_ref()?.values;
+        if !self.presence.owns(index) {
+            let values = &self.values.page(page)?.shared.as_ref()?.values;
             self.add_own(index, (values.clone)(values.get(at)?));
         }
-        self.presence.locate(index)
+        Some(())
     }
 
     /// Makes own values of the copies that queries have written, and drops the others.
     #[inline(never)]
     fn keep_written_copies(&mut self, page: usize) {
-        let Some(shared) = &mut self.values.pages[page].shared else { return };
+        let Some(shared) = &mut self.values.pages_mut()[page].shared else { return };
         let mut copies = std::mem::take(&mut shared.copies);
         for (at, value) in copies.drain(..) {
-            if self.values.pages[page].written.as_ref().is_some_and(|written| written[at] != 0) {
+            if self.values.pages_mut()[page]
+                .written
+                .as_ref()
+                .is_some_and(|written| written[at] != 0)
+            {
                 self.add_own((page * ID_PAGE + at) as u32, value);
             }
         }
-        self.values.pages[page].shared.as_mut().expect("found above").copies = copies;
+        self.values.pages_mut()[page].shared.as_mut().expect("found above").copies = copies;
     }
 
     #[inline]
     fn add_own(&mut self, index: u32, value: T) {
-        let position = self.presence.toggle(index, true);
-        self.edit_page(split(index).0).insert(position, value);
+        self.presence.toggle(index, true);
+        self.values.edit_page(split(index).0).add(split(index).1, value);
+    }
+
+    /// Tells both journals that these places have gained or lost values.
+    #[inline]
+    fn record_arrivals(&mut self, page: usize, places: &PageMask) {
+        self.journal.record_page(page, places);
+        self.presence_journal.record_page(page, places);
     }
 
     /// Tells those who draw or mirror a value, but no system and no snapshot, that it may look otherwise.
     pub fn redraw(&mut self, index: u32) {
         if self.presence.holds(index) {
-            self.edit_page(split(index).0);
+            self.values.edit_page(split(index).0);
             self.journal.record_for_mirrors(index);
         }
     }
 
     /// Every index that has a value of its own, ascending, with the value.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        let masks = self.presence.masks();
-        masks.flat_map(|(page, mask)| mask.indices(page).zip(&self.values.pages[page].values))
-    }
-
-    #[inline]
-    fn edit_page(&mut self, number: usize) -> &mut Vec<T> {
-        let Values { pages, revision } = &mut self.values;
-        if pages.len() <= number {
-            let empty =
-                || ValuePage { values: Vec::new(), written: None, revision: 0, shared: None };
-            pages.resize_with(number + 1, empty);
-        }
-        *revision += 1;
-        pages[number].revision = *revision;
-        &mut pages[number].values
+        let indices = self.presence.masks().flat_map(|(page, mask)| mask.indices(page));
+        indices.filter_map(|index| Some((index, self.get(index)?)))
     }
 }
 
 impl<T: Clone> Column<T> {
-    /// Makes this column's own values those of `source`, given that they differ
-    /// only at the indices in `changed`.
-    pub fn copy_from(&mut self, source: &Column<T>, changed: &IdSet) {
-        for (page, changed) in changed.pages() {
-            let (wanted, held) = (*source.presence.mask(page), *self.presence.mask(page));
-            let changed = changed.and(&wanted.or(&held));
-            if changed.is_empty() {
-                continue;
-            }
-            let from = source.values.pages.get(page).map_or(&[][..], |page| &page.values);
-            let toggled = wanted.differences(&held);
-            let most =
-                if std::mem::needs_drop::<T>() { EDITS_PER_DEEP_COPY } else { EDITS_PER_COPY };
-            if toggled.count() > most || wanted.without(&changed).is_empty() {
-                self.presence.set_mask(page, wanted);
-                from.clone_into(self.edit_page(page));
-            } else {
-                self.copy_some(source, page, &toggled, &changed.and(&wanted).without(&toggled));
-            }
-            self.journal.record_page(page, &changed);
-            self.presence_journal.record_page(page, &changed);
-        }
-    }
-
-    fn copy_some(
+    /// Makes `values` the own values of the places `wanted` of a page, and leaves it no others, given that
+    /// only the places `changed` differ.
+    pub(super) fn restore_page(
         &mut self,
-        source: &Column<T>,
-        page: usize,
-        toggled: &PageMask,
-        rewritten: &PageMask,
+        number: usize,
+        (wanted, values): (&PageMask, &[T]),
+        changed: &PageMask,
     ) {
-        for index in toggled.indices(page) {
-            if let Some((_, position)) = source.presence.locate(index) {
-                self.add_own(index, source.values.pages[page].values[position].clone());
-            } else {
-                let position = self.presence.toggle(index, false);
-                self.edit_page(page).remove(position);
+        let held = *self.presence.mask(number);
+        let changed = changed.and(&wanted.or(&held));
+        if changed.is_empty() {
+            return;
+        }
+        let (lost, gained) = (held.without(wanted), wanted.without(&held));
+        let is_whole =
+            wanted.without(&changed).is_empty() && *wanted == PageMask::run(0, values.len());
+        if let Some(plain) = self.values.edit_page(number).plain_mut().filter(|_| is_whole) {
+            values.clone_into(plain);
+        } else {
+            lost.indices(number).for_each(|index| drop(self.values.remove(index)));
+            for (at, rank) in wanted.ranked(changed.or(&gained)) {
+                match self.values.get_mut((number * ID_PAGE + at) as u32) {
+                    Some(value) => value.clone_from(&values[rank]),
+                    None => self.values.pages_mut()[number].add(at, values[rank].clone()),
+                }
             }
         }
-        if let Some(places) = source.presence.page(page) {
-            let (to, from) = (self.edit_page(page), &source.values.pages[page].values);
-            rewritten.places().map(|at| places.rank(at)).for_each(|i| to[i].clone_from(&from[i]));
+        for (toggled, is_present) in [(lost, false), (gained, true)] {
+            if !toggled.is_empty() {
+                self.presence.toggle_all(number, &toggled, toggled.count(), is_present);
+            }
         }
+        self.record_arrivals(number, &changed);
     }
 }
 
@@ -264,6 +266,7 @@ impl<T: Clone> Column<T> {
 pub(crate) trait AnyColumn: Any + Send + Sync {
     fn type_name(&self) -> &'static str;
     fn presence(&self) -> &Presence;
+    fn presence_mut(&mut self) -> &mut Presence;
     /// The presence, and the [`Values`].
     fn parts_mut(&mut self) -> (&Presence, &mut (dyn Any + Send + Sync));
     fn get_any(&self, index: u32) -> Option<&dyn Any>;
@@ -279,6 +282,17 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn set_aside(&mut self, leaving: &IdSet, key_of: &dyn Fn(u32) -> Entity);
     /// Deals with the values that were set aside. One that returns does not replace a newer one.
     fn settle(&mut self, fate_of: &dyn Fn(Entity) -> Fate);
+
+    fn can_be_packed(&self) -> bool;
+    /// Takes out those values that it has of `moves`, which are indices with tables, and then appends them to
+    /// those tables. Adds to `disturbed` the rows that have been refilled since the last time.
+    fn repack(&mut self, moves: &[(u32, u16)], disturbed: &mut Vec<Spot>);
+    /// Frees what packing a whole world has left unused.
+    fn shrink(&mut self);
+    /// These do what the methods of [`Values`] do.
+    fn rows(&self, table: usize) -> usize;
+    fn owner(&self, spot: Spot) -> Option<u32>;
+    fn bring(&mut self, index: u32, to: Spot);
 }
 
 impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
@@ -288,6 +302,10 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
 
     fn presence(&self) -> &Presence {
         &self.presence
+    }
+
+    fn presence_mut(&mut self) -> &mut Presence {
+        &mut self.presence
     }
 
     fn parts_mut(&mut self) -> (&Presence, &mut (dyn Any + Send + Sync)) {
@@ -304,16 +322,19 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
 
     fn journal(&mut self) -> &mut Journal {
         let since = self.journaled;
-        let pages = if since == self.values.revision { 0 } else { self.values.pages.len() };
-        for number in 0..pages {
-            let page = &self.values.pages[number];
-            if page.revision > since && page.written.is_some() {
-                self.keep_written_copies(number);
-                let written = self.values.pages[number].written.as_mut().expect("checked above");
-                self.journal.record_page(number, &PageMask::take_bytes(written));
+        if since != self.values.revision {
+            self.values.spread_writes(self.journal.has_readers());
+            for number in 0..self.values.page_count() {
+                let page = &self.values.pages_mut()[number];
+                if page.revision > since && page.written.is_some() {
+                    self.keep_written_copies(number);
+                    let written =
+                        self.values.pages_mut()[number].written.as_mut().expect("checked above");
+                    self.journal.record_page(number, &PageMask::take_bytes(written));
+                }
             }
+            self.journaled = self.values.revision;
         }
-        self.journaled = self.values.revision;
         &mut self.journal
     }
 
@@ -330,75 +351,97 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
         if self.presence.len() == 0 {
             return;
         }
-        let (presence, Values { pages, revision }) = (&self.presence, &mut self.values);
-        *revision += 1;
-        let remove = |(number, dead, page): (usize, &PageMask, &mut ValuePage<T>)| {
-            let Some(places) = presence.page(number) else { return };
-            let lost = places.mask.and(dead);
-            if !lost.is_empty() {
-                take_places(&mut page.values, places, &lost, drop);
-                page.revision = *revision;
-            }
-        };
-        let nanos = dead.pages().len().min(presence.len() / ID_PAGE) * NANOS_PER_PAGE;
-        pool.for_each_if_worth(nanos, dead.zip_pages(pages), remove);
-
+        let is_packed = self.values.has_tables();
+        // Those of a crowd that thins out are far apart.
+        if dead.pages().len() >= LEAST_SCATTERED && dead.len() < dead.pages().len() * ID_PAGE / 16 {
+            let lost = |(page, dead)| self.presence.mask(page).and(dead).indices(page);
+            self.values.request_removals(dead.pages().flat_map(lost));
+        }
+        if !is_packed {
+            let presence = &self.presence;
+            let remove = |(number, dead, page): (usize, &PageMask, &mut ValuePage<T>)| {
+                let lost = presence.mask(number).and(dead);
+                if !lost.is_empty() {
+                    page.drop_loose(&lost);
+                }
+            };
+            let nanos = dead.pages().len().min(presence.len() / ID_PAGE) * NANOS_PER_PAGE;
+            pool.for_each_if_worth(nanos, dead.zip_pages(self.values.pages_mut()), remove);
+        }
         for (number, dead) in dead.pages() {
-            let held = *self.presence.mask(number);
-            let lost = held.and(dead);
+            let lost = self.presence.mask(number).and(dead);
             if !lost.is_empty() {
-                self.presence.set_mask(number, held.without(dead));
-                self.journal.record_page(number, &lost);
-                self.presence_journal.record_page(number, &lost);
+                if is_packed {
+                    lost.indices(number).for_each(|index| drop(self.values.remove(index)));
+                }
+                self.values.edit_page(number);
+                self.presence.toggle_all(number, &lost, lost.count(), false);
+                self.record_arrivals(number, &lost);
             }
         }
     }
 
     fn set_aside(&mut self, leaving: &IdSet, key_of: &dyn Fn(u32) -> Entity) {
         for (number, leaving) in leaving.pages() {
-            if self.values.pages.get(number).is_some_and(|page| page.shared.is_some()) {
+            if self.values.page(number).is_some_and(|page| page.shared.is_some()) {
                 self.keep_written_copies(number);
             }
-            let Some(places) = self.presence.page(number) else { continue };
-            let (held, lost) = (places.mask, places.mask.and(leaving));
-            if lost.is_empty() {
-                continue;
+            let lost = self.presence.mask(number).and(leaving);
+            if !lost.is_empty() {
+                self.aside.extend(
+                    lost.indices(number)
+                        .map(|index| (key_of(index), index, self.values.remove(index))),
+                );
+                self.values.edit_page(number);
+                self.presence.toggle_all(number, &lost, lost.count(), false);
+                self.record_arrivals(number, &lost);
             }
-            let (mut indices, values) =
-                (lost.indices(number), &mut self.values.pages[number].values);
-            take_places(values, places, &lost, |value| {
-                let index = indices.next().expect("one for each position");
-                self.aside.push((key_of(index), index, value));
-            });
-            self.edit_page(number);
-            self.presence.set_mask(number, held.without(&lost));
-            self.journal.record_page(number, &lost);
-            self.presence_journal.record_page(number, &lost);
         }
     }
 
     fn settle(&mut self, fate_of: &dyn Fn(Entity) -> Fate) {
         let mut aside = std::mem::take(&mut self.aside);
         for (key, index, value) in aside.extract_if(.., |(key, ..)| fate_of(*key) != Fate::Wait) {
-            if fate_of(key) == Fate::Return && self.presence.locate(index).is_none() {
+            if fate_of(key) == Fate::Return && !self.presence.owns(index) {
                 self.insert(index, value);
             }
         }
         self.aside = aside;
     }
-}
 
-/// Removes the values of the places `lost` and hands them to `take`, in order.
-fn take_places<T>(values: &mut Vec<T>, page: &PresencePage, lost: &PageMask, take: impl FnMut(T)) {
-    let mut positions = lost.places().map(|at| page.rank(at)).peekable();
-    if lost.count() <= REMOVALS_PER_PASS {
-        return positions.enumerate().map(|(gone, at)| values.remove(at - gone)).for_each(take);
+    fn can_be_packed(&self) -> bool {
+        !may_be_shared::<T>()
     }
-    let Some(&first) = positions.peek() else { return };
-    let mut next = first..;
-    let is_listed = |_: &mut T| {
-        let position = next.next();
-        positions.next_if(|&listed| Some(listed) == position).is_some()
-    };
-    values.extract_if(first.., is_listed).for_each(take);
+
+    fn repack(&mut self, moves: &[(u32, u16)], disturbed: &mut Vec<Spot>) {
+        // A table that was written says so of those who are in it now.
+        self.values.spread_writes(self.journal.has_readers());
+        for moves in moves.chunks(MOVES_PER_REQUEST) {
+            let own = moves.iter().filter(|&&(index, _)| self.presence.owns(index));
+            self.values.request_removals(own.clone().map(|&(index, _)| index));
+            self.moving
+                .extend(own.map(|&(index, table)| (index, table, self.values.remove(index))));
+        }
+        self.moving
+            .drain(..)
+            .for_each(|(index, table, value)| self.values.pack(index, table.into(), value));
+        self.values.take_disturbed(disturbed);
+    }
+
+    fn shrink(&mut self) {
+        self.moving = Vec::new();
+        self.values.shrink();
+    }
+
+    fn rows(&self, table: usize) -> usize {
+        self.values.rows(table)
+    }
+
+    fn owner(&self, spot: Spot) -> Option<u32> {
+        self.values.owner(spot)
+    }
+
+    fn bring(&mut self, index: u32, to: Spot) {
+        self.values.bring(index, to);
+    }
 }

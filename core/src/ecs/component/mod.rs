@@ -2,24 +2,30 @@
 
 mod bundle;
 mod column;
+mod copy;
 mod event;
 pub(crate) mod names;
+mod packing;
 mod presence;
 mod resource;
 mod shared;
 mod table;
+mod values;
 
-pub(crate) use bundle::Target;
 pub use bundle::{Bundle, Component};
-pub(crate) use column::{AnyColumn, Column, Fate, ValuePage, Values};
+pub(crate) use bundle::{Target, Targets};
+pub(crate) use column::{AnyColumn, Column, Fate};
+pub(crate) use copy::ColumnCopy;
 pub(crate) use event::{Channels, Delivery, Occasion};
 pub use event::{Event, Sent, Subscription};
 pub(crate) use names::{intern, plain_name, short_name};
+pub(crate) use packing::{Demand, Packing};
 pub(crate) use presence::{Presence, PresencePage};
 pub(crate) use resource::{ResourceSlot, Resources};
 pub(crate) use shared::{SharedPage, SharedValues, may_be_shared};
 pub(crate) use table::{Components, TypeTable};
 pub use tierra_derive::{Component, Event, Resource};
+pub(crate) use values::{PageReader, PageWriter, TableWriter, Values, Writer};
 
 /// Implements something for tuples of up to eight.
 macro_rules! for_tuples {

@@ -16,6 +16,7 @@ mod place;
 mod visibility;
 
 mod attached;
+mod batch;
 mod check;
 mod despawn;
 mod drawn;
@@ -28,6 +29,7 @@ mod tree;
 
 mod roots;
 
+pub(crate) use batch::MOST_PLANTED_NODES;
 pub use error::EntityError;
 pub(crate) use evaluate::JointPoser;
 pub(crate) use links::LinkTable;

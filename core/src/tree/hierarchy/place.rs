@@ -15,7 +15,7 @@ use crate::{
 /// When a page is full, a subtree up to this size moves out whole rather than be split.
 const SMALL_SUBTREE: usize = 512;
 /// Tall subtrees are measured to this depth only, so that a page gets enough of them to fill lanes.
-const LEVELS_PER_PAGE: usize = FILL / LANES;
+pub(super) const LEVELS_PER_PAGE: usize = FILL / LANES;
 /// A new page takes a subtree that has to be split, rather than leave more slots than this unused.
 const TOLERATED_GAP: usize = FILL / 8;
 

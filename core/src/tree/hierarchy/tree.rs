@@ -51,6 +51,9 @@ pub(crate) struct Hierarchy {
     /// Scratch for restoring.
     pub(super) restructured: Vec<u32>,
     pub(super) relinked: Vec<u32>,
+    /// Scratch for spawning many.
+    pub(super) born: IdSet,
+    pub(super) planted: Vec<Address>,
     pub(super) cascade: Cascade,
     pub(super) placer: Placer,
     pub(super) compactor: Compactor,
@@ -155,6 +158,16 @@ impl Hierarchy {
             Address::NONE => self.instances().node(index).expect("it lives").local(moment),
             address => self.store.local(address).read(0),
         }
+    }
+
+    /// Starts loading the node's local transform, and returns its address.
+    #[inline(always)]
+    pub fn request_local(&self, index: u32) -> Address {
+        let address = self.address_of(index);
+        if address != Address::NONE {
+            self.store.local(address).request();
+        }
+        address
     }
 
     /// Has the next sweep treat the node as moved.

@@ -7,7 +7,7 @@ use super::{
     page::{Page, STAGED},
     store::Store,
 };
-use crate::base::math::{lanes::LANES, trs::SCALE};
+use crate::base::math::lanes::LANES;
 
 /// A rule that the tree and its storage always keep: see [`InvariantError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub enum Invariant {
     Staging,
     /// A stored matrix is up to date, unless its node or an ancestor is marked for the next sweep.
     DirtyMarks,
-    /// A page's summaries of where its nodes' parents are, and of whether any is scaled, are true.
+    /// A page's summaries tell where its nodes' parents are.
     Summaries,
     /// A node is invisible exactly if it or an ancestor is hidden.
     Visibility,
@@ -114,8 +114,6 @@ impl Store {
         let (page, local) = (self.page(address.page()), self.local(address));
         let is_found = !local.is_dirty() || self.is_dirty() && self.dirty.contains(address.page());
         Invariant::DirtyMarks.require(is_found, at, "is dirty in a page that is not")?;
-        let is_known = page.nodes.is_scaled.load(Relaxed) || local.read(SCALE) == [1.0; 3];
-        Invariant::Summaries.require(is_known, at, "is scaled in a page that is not")?;
         if page.tier == STAGED {
             return Invariant::DirtyMarks.require(local.is_dirty(), at, "is staged and clean");
         }
@@ -267,7 +265,6 @@ mod tests {
             (Invariant::DirtyMarks, |it| *it.page(0).nodes.dirty[0].get_mut() = 0),
             (Invariant::Summaries, |it| it.page(2).nodes.tops[0] = 0),
             (Invariant::Summaries, |it| it.page(1).nodes.sources[1] = 0),
-            (Invariant::Summaries, |it| it.page(1).nodes.locals[0][SCALE].set(0, 2.0)),
             (Invariant::Joints, |it| it.page(1).joints = None),
             (Invariant::Joints, |it| it.list_joint(0)),
         ];

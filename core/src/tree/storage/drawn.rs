@@ -5,7 +5,7 @@ use tierra_jobs::Pool;
 
 use super::{
     address::{Address, BLOCKS},
-    page::{Matrices, new_matrices, read_lane, write_lane},
+    page::{Matrices, new_matrices},
     store::Store,
 };
 use crate::base::{
@@ -101,7 +101,7 @@ impl<F: Fn(u32) -> Start> Blend<'_, F> {
                 let (start, from, to) = self.ends(address);
                 let from = (start == Start::Previous).then_some(from);
                 let drawn = parent.1.child(from, to, self.fraction);
-                write_lane(&mut out[block], lane, drawn.to_cols_array());
+                out[block].set(lane, drawn.to_cols_array());
             }
         }
     }
@@ -130,5 +130,5 @@ impl<F: Fn(u32) -> Start> Blend<'_, F> {
 
 #[inline]
 fn matrix_at(matrices: &Matrices, address: Address) -> Affine3A {
-    Affine3A::from_cols_array(&read_lane(&matrices[address.block()], address.lane()))
+    Affine3A::from_cols_array(&matrices[address.block()].get(address.lane()))
 }

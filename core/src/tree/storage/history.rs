@@ -6,12 +6,12 @@ use tierra_jobs::Pool;
 
 use super::{
     address::{Address, BLOCKS},
-    page::{Page, new_matrices, read_lane, write_lane},
+    page::{Page, new_matrices},
     store::Store,
 };
 use crate::base::{
     id::{IdSet, bits},
-    math::{lanes::LANES, shared::prefetch, trs::Matrix},
+    math::{lanes::LANES, quads::Quads, shared::prefetch, trs::Matrix},
 };
 
 /// About how long it takes to copy the matrices of a page.
@@ -67,11 +67,11 @@ impl Store {
         let worlds = self.page(first.page()).worlds.as_ref().expect("a clean node has been swept");
         let (head, tail) = (&worlds[first.block()], &worlds[first.plus(LANES - 1).block()]);
         // Runs are read in order, and in too many places at once for the processor to see that.
-        worlds.get(first.block() + 3).into_iter().flatten().for_each(prefetch);
+        worlds.get(first.block() + 3).into_iter().flat_map(Quads::lines).for_each(prefetch);
         if first.lane() == 0 {
-            return out.iter_mut().zip(head).for_each(|(out, row)| *out = row.0);
+            return out.iter_mut().enumerate().for_each(|(float, out)| *out = head.float(float));
         }
-        let both: [_; 12] = std::array::from_fn(|i| [head[i].0, tail[i].0]);
+        let both: [_; 12] = std::array::from_fn(|float| [head.float(float), tail.float(float)]);
         for (out, both) in out.iter_mut().zip(&both) {
             out.copy_from_slice(&both.as_flattened()[first.lane()..][..LANES]);
         }
@@ -102,7 +102,7 @@ impl Store {
     #[inline]
     pub fn previous(&self, address: Address) -> Option<Matrix<f32>> {
         let previous = self.page(address.page()).previous.as_ref()?;
-        Some(read_lane(&previous[address.block()], address.lane()))
+        Some(previous[address.block()].get(address.lane()))
     }
 
     /// Remembers the world matrices of a clean store, copying only what moved since the last time.
@@ -144,7 +144,7 @@ impl Store {
         {
             let page = self.pages[to.page()].as_mut().expect("a node's page exists");
             let previous = page.previous.get_or_insert_with(|| new_matrices(&self.matrix_slabs));
-            write_lane(&mut previous[to.block()], to.lane(), matrix);
+            previous[to.block()].set(to.lane(), matrix);
         }
     }
 }

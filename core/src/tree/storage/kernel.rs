@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::{
     address::{Address, BLOCKS},
-    page::{LocalBlock, Matrices, Page, WorldBlock, read_lane, write_lane},
+    page::{Authored, LocalBlock, Matrices, Page, read_local},
     plan::Plan,
     pose::Posed,
 };
@@ -12,6 +12,7 @@ use crate::base::{
     id::bits,
     math::{
         lanes::{LANES, Real, Row, Wide, load_rows, store_rows},
+        quads::Quads,
         shared::prefetch,
         stream::Stream,
         trs::{self, Matrix, SCALE},
@@ -20,39 +21,38 @@ use crate::base::{
 
 /// How many blocks ahead of the arithmetic their memory is requested.
 const LOOKAHEAD: usize = 3;
+/// So few nodes of a block are computed one by one, which touches only their own quads and their parents'.
+const FEW: u32 = 3;
 
 /// Computes the world matrices of some blocks of one page. Pages of one tier may run in parallel.
 pub(super) struct Propagate<'a> {
     pub number: usize,
     /// The blocks to compute, ascending.
     pub blocks: &'a [u8],
+    /// For each block, the lanes that have to be.
+    pub moved: &'a [u16; BLOCKS],
     pub parents: &'a [[u32; LANES]; BLOCKS],
     /// Made for the width of the vectors that the kernel runs with.
     pub plans: &'a [Plan; BLOCKS],
-    pub authored: &'a [LocalBlock; BLOCKS],
+    pub authored: Authored<'a>,
     /// Replaces `authored` where it has samples.
     pub posed: Option<&'a Posed<'a>>,
 
-    /// May be false if every authored scale is 1.
-    pub loads_scales: bool,
     /// The blocks from this one on hold no parents of this page, and are written around the cache.
     pub streamed_from: usize,
     /// Holds at least the finished pages of lower tiers.
     pub upstream: &'a [Option<Page>],
 }
 
-static ROOT_PARENT: WorldBlock = {
-    let mut block = [Row([0.0; LANES]); 12];
-    (block[0], block[4], block[8]) = (Row([1.0; LANES]), Row([1.0; LANES]), Row([1.0; LANES]));
-    block
-};
+static ROOT_PARENT: Quads = Quads::IDENTITY;
 
-static UNIT_SCALE: [Row; 3] = [Row([1.0; LANES]); 3];
+/// The translations and rotations of a block, and its scales.
+type LocalRows<'a> = (&'a [Row; SCALE], &'a [Row; 3]);
 
 /// The matrices that are finished when a block is computed.
 struct Finished<'a> {
     number: usize,
-    earlier: &'a [WorldBlock],
+    earlier: &'a [Quads],
     upstream: &'a [Option<Page>],
 }
 
@@ -64,7 +64,7 @@ impl Propagate<'_> {
         for position in 0..LOOKAHEAD {
             self.request(position, worlds);
         }
-        let mut outgoing = [Row::default(); 12];
+        let mut outgoing = Quads::ZERO;
         let (mut gathered, mut merged) = ([Row::default(); 12], [Row::default(); 10]);
         for (position, &block) in self.blocks.iter().enumerate() {
             self.request(position + LOOKAHEAD, worlds);
@@ -73,13 +73,18 @@ impl Propagate<'_> {
             if let Some(posed) = posed {
                 self.merge(simd, posed, block, &mut merged);
             }
-            let locals = if posed.is_some() { &merged } else { &self.authored[block] };
-            let scale = locals.last_chunk().filter(|_| posed.is_some() || self.loads_scales);
-            let rows = (locals, scale.unwrap_or(&UNIT_SCALE));
+            let rows = match merged.split_first_chunk().filter(|_| posed.is_some()) {
+                Some((placements, scales)) => (placements, scales.try_into().expect("three rows")),
+                None => self.authored.block(block),
+            };
             let (plan, parents) = (self.plans[block], &self.parents[block]);
             let (earlier, rest) = worlds.split_at_mut(block.min(self.streamed_from));
             let finished = Finished { number: self.number, earlier, upstream: self.upstream };
             let (out, width) = (rest.first_mut().unwrap_or(&mut outgoing), S::f32s::LEN);
+            if self.are_few(block) {
+                one_by_one(out, rows, (parents, &finished), self.moved[block].into());
+                continue;
+            }
 
             for vector in 0..LANES / width {
                 let first = vector * width;
@@ -90,36 +95,66 @@ impl Propagate<'_> {
                 match finished.block_at(window) {
                     Some(source) if lanes_of(plan.strays) == 0 && !plan.is_split(vector) => {
                         match plan.is_aligned(vector) {
-                            true => multiply::<S, false>(source, start, places, rows, out, first),
-                            false => multiply::<S, true>(source, start, places, rows, out, first),
+                            true => multiply(
+                                simd,
+                                #[inline(always)]
+                                |r| source.load_row(simd, r, start),
+                                rows,
+                                out,
+                                first,
+                            ),
+                            false => multiply(
+                                simd,
+                                #[inline(always)]
+                                |r| permute(source.load_row(simd, r, start), places),
+                                rows,
+                                out,
+                                first,
+                            ),
                         }
                     }
                     source => {
-                        let source = source.unwrap_or(out);
                         if plan.is_split(vector) {
-                            let next = finished.block_at(window.plus(width)).unwrap_or(out);
-                            join::<S>(
-                                source,
-                                next,
-                                parents[plan.lead(vector)],
-                                wanted,
+                            join(
+                                simd,
+                                (Address(parents[plan.lead(vector)]), wanted),
+                                (&finished, out),
                                 &mut gathered,
                             );
                         } else {
+                            let (source, mut parent) =
+                                (source.unwrap_or(out), [Wide::zero(simd); 12]);
+                            for r in 0..3 {
+                                [parent[r], parent[r + 3], parent[r + 6], parent[r + 9]] =
+                                    permute(source.load_row(simd, r, start), places);
+                            }
                             let strays = (lanes_of(plan.strays), &parents[first..]);
-                            let parent =
-                                permute(load_rows(Wide::zero(simd), source, start), places);
                             store_rows(
                                 with_strays(parent, strays, wanted, &finished, out),
                                 &mut gathered,
                                 0,
                             );
                         }
-                        multiply::<S, false>(&gathered, 0, places, rows, out, first);
+                        let like = Wide::zero(simd);
+                        multiply(
+                            simd,
+                            #[inline(always)]
+                            |r| {
+                                [
+                                    like.load(&gathered[r], 0),
+                                    like.load(&gathered[r + 3], 0),
+                                    like.load(&gathered[r + 6], 0),
+                                    like.load(&gathered[r + 9], 0),
+                                ]
+                            },
+                            rows,
+                            out,
+                            first,
+                        );
                     }
                 }
                 if lanes_of(plan.late) != 0 {
-                    finish_late_lanes(out, locals, parents, lanes_of(plan.late) << first);
+                    one_by_one(out, rows, (parents, &finished), lanes_of(plan.late) << first);
                 }
             }
             if let Some(stream) = stream.as_mut().filter(|_| block >= self.streamed_from) {
@@ -134,36 +169,51 @@ impl Propagate<'_> {
         let (like, width) = (Wide::zero(simd), S::f32s::LEN);
         for first in (0..LANES / width).map(|vector| vector * width) {
             let lanes = u32::from(posed.driven[block]) >> first;
-            for (channel, out) in out.iter_mut().enumerate() {
+            let (placements, scales) = self.authored.block(block);
+            for ((channel, out), authored) in
+                out.iter_mut().enumerate().zip(placements.iter().chain(scales))
+            {
                 let sampled = like.load(&posed.samples[block][channel], first);
-                like.load(&self.authored[block][channel], first)
-                    .where_set(lanes, sampled)
-                    .store(out, first);
+                like.load(authored, first).where_set(lanes, sampled).store(out, first);
             }
         }
     }
 
     #[inline(always)]
-    fn request(&self, position: usize, cached: &[WorldBlock]) {
+    fn request(&self, position: usize, cached: &[Quads]) {
         if let Some(&block) = self.blocks.get(position) {
             let block = usize::from(block) % BLOCKS;
             prefetch(&self.parents[block]);
-            let (placement, scale) = self.authored[block].split_at(SCALE);
-            placement.iter().for_each(prefetch);
-            if self.loads_scales {
-                scale.iter().for_each(prefetch);
+            self.authored.placements[block].iter().for_each(prefetch);
+            if let Some(scales) = self.authored.scales {
+                scales[block].iter().for_each(prefetch);
             }
-            if let Some(rows) = cached.get(block) {
-                rows.iter().for_each(prefetch);
+            if self.are_few(block) {
+                for lane in bits(self.moved[block].into()).map(|lane| lane % LANES) {
+                    let parent = Address(self.parents[block][lane]);
+                    cached[block].lines_of(lane).iter().for_each(prefetch);
+                    if parent.page() == self.number
+                        && let Some(quads) = cached.get(parent.block())
+                    {
+                        quads.lines_of(parent.lane()).iter().for_each(prefetch);
+                    }
+                }
+            } else if let Some(quads) = cached.get(block) {
+                quads.lines().iter().for_each(prefetch);
             }
         }
+    }
+
+    #[inline(always)]
+    fn are_few(&self, block: usize) -> bool {
+        block < self.streamed_from && self.moved[block].count_ones() <= FEW
     }
 }
 
 impl Finished<'_> {
     /// `None` for the block that is being computed.
     #[inline(always)]
-    fn block_at(&self, address: Address) -> Option<&WorldBlock> {
+    fn block_at(&self, address: Address) -> Option<&Quads> {
         if address.page() == self.number {
             return self.earlier.get(address.block());
         }
@@ -175,48 +225,44 @@ impl Finished<'_> {
     }
 }
 
-/// Computes the lanes from `first` on, whose parents are the lanes of `source` from `start` on: in
-/// that order, or at `places`. It goes a row of the matrix at a time, which fits in 16 registers.
+/// Computes the lanes from `first` on. It goes a row of the matrices at a time, which fits in 16 registers.
 #[inline(always)]
-fn multiply<S: Simd, const PERMUTE: bool>(
-    source: &WorldBlock,
-    start: usize,
-    places: S::u32s,
-    (locals, scale): (&LocalBlock, &[Row; 3]),
-    out: &mut WorldBlock,
+fn multiply<S: Simd>(
+    simd: S,
+    parent_row: impl Fn(usize) -> [Wide<S>; 4],
+    (locals, scale): LocalRows<'_>,
+    out: &mut Quads,
     first: usize,
 ) {
-    let like = Wide::zero(places.token());
+    let like = Wide::zero(simd);
     let [tx, ty, tz, x, y, z, w] = load_rows(like, locals, first);
     let [sx, sy, sz] = load_rows(like, scale, first);
     let local = trs::to_matrix(&[tx, ty, tz, x, y, z, w, sx, sy, sz]);
     for r in 0..3 {
-        let mut row = [like; 4];
-        for column in 0..4 {
-            row[column] = like.load(&source[column * 3 + r], start);
-        }
-        let row = trs::multiply_row(if PERMUTE { permute(row, places) } else { row }, &local);
-        for column in 0..4 {
-            row[column].store(&mut out[column * 3 + r], first);
-        }
+        out.store_row(r, first, trs::multiply_row(parent_row(r), &local));
     }
 }
 
-/// Fetches parents that lie within a vector's width of the address `lead`, across the end of one
-/// block and the start of the `next`.
+/// Fetches parents that lie within a vector's width of the address `lead`, across the end of one vector and the
+/// start of the next. `own` is the block that is being computed.
 #[inline(always)]
 fn join<S: Simd>(
-    block: &WorldBlock,
-    next: &WorldBlock,
-    lead: u32,
-    wanted: S::u32s,
-    out: &mut WorldBlock,
+    simd: S,
+    (lead, wanted): (Address, S::u32s),
+    (finished, own): (&Finished<'_>, &Quads),
+    out: &mut [Row; 12],
 ) {
-    let (like, width) = (Wide::zero(wanted.token()), S::f32s::LEN);
-    let in_next = (1 << (lead as usize % width)) - 1;
-    for i in 0..12 {
-        let both = like.load(&block[i], LANES - width).where_set(in_next, like.load(&next[i], 0));
-        permute([both], wanted)[0].store(&mut out[i], 0);
+    let (width, offset) = (S::f32s::LEN, lead.lane() % S::f32s::LEN);
+    let (low, high) = (Address(lead.0 - offset as u32), lead.plus(width - offset));
+    let (first, second) =
+        (finished.block_at(low).unwrap_or(own), finished.block_at(high).unwrap_or(own));
+    for r in 0..3 {
+        let (first, second) =
+            (first.load_row(simd, r, low.lane()), second.load_row(simd, r, high.lane()));
+        for column in 0..4 {
+            let both = first[column].where_set((1 << offset) - 1, second[column]);
+            permute([both], wanted)[0].store(&mut out[column * 3 + r], 0);
+        }
     }
 }
 
@@ -227,16 +273,18 @@ fn with_strays<S: Simd>(
     (mut strays, addresses): (u64, &[u32]),
     wanted: S::u32s,
     finished: &Finished<'_>,
-    own: &WorldBlock,
+    own: &Quads,
 ) -> Matrix<Wide<S>> {
     while strays != 0 {
         let address = Address(addresses[strays.trailing_zeros() as usize]);
-        let (source, siblings) =
-            (finished.block_at(address).unwrap_or(own), wanted.simd_eq(address.0));
+        let (source, siblings) = (
+            finished.block_at(address).unwrap_or(own).get(address.lane()),
+            wanted.simd_eq(address.0),
+        );
         // Spelt out, because a loop that is not unrolled becomes masked stores, which are slow.
         macro_rules! fetch {
             ($($i:literal)*) => {
-                [$(Wide(siblings.select(parent[$i].splat(source[$i].0[address.lane()]).0, parent[$i].0))),*]
+                [$(Wide(siblings.select(parent[$i].splat(source[$i]).0, parent[$i].0))),*]
             };
         }
         parent = fetch!(0 1 2 3 4 5 6 7 8 9 10 11);
@@ -279,11 +327,17 @@ fearless_simd::kernel!(
     }
 );
 
-/// Computes, one by one, the lanes whose parent is in their own vector, as along a lone chain.
+/// Computes some lanes in turn, so their parents may be among them, as along a lone chain.
 #[inline(never)]
-fn finish_late_lanes(out: &mut WorldBlock, locals: &LocalBlock, parents: &[u32; LANES], late: u64) {
-    for lane in bits(late).map(|lane| lane % LANES) {
-        let parent = read_lane(out, Address(parents[lane]).lane());
-        write_lane(out, lane, trs::compose(&parent, &read_lane(locals, lane)));
+fn one_by_one(
+    out: &mut Quads,
+    locals: LocalRows<'_>,
+    (parents, finished): (&[u32; LANES], &Finished<'_>),
+    lanes: u64,
+) {
+    for lane in bits(lanes).map(|lane| lane % LANES) {
+        let above = Address(parents[lane]);
+        let parent = finished.block_at(above).unwrap_or(out).get(above.lane());
+        out.set(lane, trs::compose(&parent, &read_local(locals, lane)));
     }
 }

@@ -16,6 +16,7 @@ mod kernel;
 
 mod page;
 mod plan;
+mod planting;
 mod pose;
 mod propagate;
 mod repack;

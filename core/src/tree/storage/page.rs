@@ -1,4 +1,7 @@
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::{
+    OnceLock,
+    atomic::{AtomicU8, AtomicU64, Ordering::Relaxed},
+};
 
 use super::{
     address::{Address, BLOCKS, SLOTS},
@@ -9,9 +12,10 @@ use crate::base::{
     id::bits,
     math::{
         lanes::{LANES, Row},
-        shared::SharedRow,
+        quads::Quads,
+        shared::{SharedRow, plain_rows},
         slab::{SlabBox, Slabs},
-        trs::Matrix,
+        trs::{Matrix, SCALE, Trs},
     },
 };
 
@@ -22,7 +26,8 @@ pub(crate) const STAGED: u32 = u32::MAX;
 
 pub(crate) type LocalBlock = [Row; 10];
 pub(crate) type WorldBlock = [Row; 12];
-pub(super) type Matrices = [WorldBlock; BLOCKS];
+pub(super) type Scales = [[SharedRow; 3]; BLOCKS];
+pub(super) type Matrices = [Quads; BLOCKS];
 
 /// Up to [`SLOTS`] nodes, parents before children: the unit of parallel work.
 pub(crate) struct Page {
@@ -42,6 +47,8 @@ pub(crate) struct Page {
     /// Every page with a child of a node here, sorted; some may have none any more.
     pub(super) dependents: Vec<u32>,
     pub(super) nodes: SlabBox<Nodes>,
+    /// Made when a scale other than 1 is first stored here.
+    pub(super) scales: OnceLock<Box<Scales>>,
     /// Allocated by the first sweep, so that a worker takes the page faults.
     pub(super) worlds: Option<SlabBox<Matrices>>,
     /// The world matrices of one step ago, while drawing is interpolated.
@@ -49,7 +56,8 @@ pub(crate) struct Page {
 }
 
 pub(super) struct Nodes {
-    pub locals: [[SharedRow; 10]; BLOCKS],
+    /// Local translations and rotations.
+    pub placements: [[SharedRow; SCALE]; BLOCKS],
     /// Addresses. Those of unused slots mean nothing.
     pub parents: [[u32; LANES]; BLOCKS],
     pub entities: [u32; SLOTS],
@@ -60,8 +68,6 @@ pub(super) struct Nodes {
     pub tops: [u16; BLOCKS],
     /// For each block, at least the blocks of this page that hold its parents.
     pub sources: [u128; BLOCKS],
-    /// Whether a scale other than 1 has been stored here.
-    pub is_scaled: AtomicBool,
     pub plans: [Plan; BLOCKS],
     /// The blocks whose plan is out of date, and the width that the others were made for.
     pub unplanned: u128,
@@ -71,8 +77,49 @@ pub(super) struct Nodes {
     pub moved: [u16; BLOCKS],
 }
 
+/// The local transforms of a page that nothing is writing.
+#[derive(Clone, Copy)]
+pub(super) struct Authored<'a> {
+    pub placements: &'a [[Row; SCALE]; BLOCKS],
+    pub scales: Option<&'a [[Row; 3]; BLOCKS]>,
+}
+
+impl<'a> Authored<'a> {
+    pub fn of(
+        placements: &'a mut [[SharedRow; SCALE]; BLOCKS],
+        scales: &'a mut OnceLock<Box<Scales>>,
+    ) -> Self {
+        Authored {
+            placements: plain_rows(placements),
+            scales: scales.get_mut().map(|scales| &*plain_rows(scales)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn block(self, block: usize) -> (&'a [Row; SCALE], &'a [Row; 3]) {
+        static UNIT: [Row; 3] = [Row([1.0; LANES]); 3];
+        (&self.placements[block], self.scales.map_or(&UNIT, |scales| &scales[block]))
+    }
+}
+
+/// One node's transform, out of an [`Authored::block`].
+#[inline(always)]
+pub(super) fn read_local(
+    (placements, scales): (&[Row; SCALE], &[Row; 3]),
+    lane: usize,
+) -> Trs<f32> {
+    std::array::from_fn(|i| placements.get(i).unwrap_or_else(|| &scales[i - SCALE]).0[lane])
+}
+
+#[cold]
+pub(super) fn unit_scales() -> Box<Scales> {
+    let mut scales = Box::new([const { [const { SharedRow::new() }; 3] }; BLOCKS]);
+    plain_rows(&mut scales).fill([Row([1.0; LANES]); 3]);
+    scales
+}
+
 pub(super) fn new_matrices(slabs: &Slabs<Matrices>) -> SlabBox<Matrices> {
-    slabs.boxed(|| [[Row([0.0; LANES]); 12]; BLOCKS])
+    slabs.boxed(|| [Quads::ZERO; BLOCKS])
 }
 
 #[inline(always)]
@@ -96,16 +143,16 @@ pub(super) fn insert_sorted(list: &mut Vec<u32>, value: u32) {
 }
 
 impl Page {
-    pub(super) fn new(slabs: &Slabs<Nodes>) -> Self {
+    pub(super) fn new(slabs: &Slabs<Nodes>, tier: u32) -> Self {
         let nodes = slabs.boxed(|| Nodes {
-            locals: [const { [const { SharedRow::new() }; 10] }; BLOCKS],
+            placements: [const { [const { SharedRow::new() }; SCALE] }; BLOCKS],
             parents: [[0; LANES]; BLOCKS],
             entities: [0; SLOTS],
             dirty: [const { AtomicU8::new(0) }; SLOTS],
             used: [const { AtomicU64::new(0) }; SLOTS / 64],
             tops: [0; BLOCKS],
             sources: [0; BLOCKS],
-            is_scaled: AtomicBool::new(false),
+
             plans: [Plan::default(); BLOCKS],
             unplanned: 0,
             planned_width: 0,
@@ -113,7 +160,7 @@ impl Page {
             moved: [0; BLOCKS],
         });
         Page {
-            tier: STAGED,
+            tier,
             len: 0,
             disorder: 0,
             pinned: false,
@@ -121,6 +168,7 @@ impl Page {
             joints: None,
             dependents: Vec::new(),
             nodes,
+            scales: OnceLock::new(),
             worlds: None,
             previous: None,
         }
@@ -129,10 +177,30 @@ impl Page {
     /// Forgets every node and keeps the memory.
     pub(super) fn clear(&mut self) {
         self.nodes.clear_layout();
-        *self.nodes.is_scaled.get_mut() = false;
+
         (self.len, self.disorder, self.pinned) = (0, 0, false);
         self.joints.iter_mut().for_each(|joints| joints.clear());
         self.dependents.clear();
+    }
+
+    /// Takes the hole at `address` for entity `index`, and marks it dirty.
+    #[inline(always)]
+    pub(super) fn occupy(&mut self, address: Address, index: u32, local: Trs<f32>) {
+        self.len += 1;
+        self.nodes.occupy(address, index);
+        self.set_local(address, local);
+    }
+
+    #[inline(always)]
+    pub(super) fn set_local(&mut self, address: Address, [placement @ .., x, y, z]: Trs<f32>) {
+        let (block, lane) = (address.block(), address.lane());
+        write_lane(&mut plain_rows(&mut self.nodes.placements)[block], lane, placement);
+        if [x, y, z] != [1.0; 3] {
+            self.scales.get_or_init(unit_scales);
+        }
+        if let Some(scales) = self.scales.get_mut() {
+            write_lane(&mut plain_rows(scales)[block], lane, [x, y, z]);
+        }
     }
 
     #[inline]
@@ -175,7 +243,7 @@ impl Page {
 
     #[inline(always)]
     pub fn world(&self, address: Address) -> Option<Matrix<f32>> {
-        Some(read_lane(&self.worlds.as_ref()?[address.block()], address.lane()))
+        Some(self.worlds.as_ref()?[address.block()].get(address.lane()))
     }
 }
 
@@ -224,7 +292,19 @@ impl Nodes {
         }
     }
 
+    /// What [`Nodes::occupy`] and [`Nodes::set_parent`] note for the whole of a block, for many lanes at once.
+    #[inline(always)]
+    pub fn take_lanes(&mut self, block: usize, [taken, tops]: [u16; 2], sources: u128) {
+        if taken != 0 {
+            *self.used[block / 4].get_mut() |= u64::from(taken) << (block % 4 * LANES);
+            self.tops[block] = self.tops[block] & !taken | tops;
+            self.sources[block] |= sources;
+            self.unplanned |= 1 << block;
+        }
+    }
+
     /// Brings up to date the plans of page `number` for vectors of `width`.
+    #[inline(always)]
     pub fn plan(&mut self, number: usize, width: usize) {
         if std::mem::replace(&mut self.planned_width, width) != width {
             self.unplanned = !0;

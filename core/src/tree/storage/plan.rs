@@ -2,11 +2,14 @@
 //! that the kernel's loads wait for nothing.
 //!
 //! In depth order a vector's parents are nearly always neighbours: they lie in one *window*, a
-//! vector's width of lanes in one block, which a single load and a permutation fetch. A *split*
-//! window runs on into the next block, and takes two loads.
+//! vector's width of lanes in one block from the start of a quad, which a load and a permutation
+//! fetch. A *split* window takes two loads.
 
-use super::address::{Address, BLOCKS};
-use crate::base::{id::bits, math::lanes::LANES};
+use super::address::{Address, SLOTS};
+use crate::base::{
+    id::bits,
+    math::{lanes::LANES, quads::QUAD},
+};
 
 /// A plan stays right when nodes leave; their lanes then compute something that nobody reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,11 +28,12 @@ pub(super) struct Plan {
 #[inline(always)]
 fn window_from(lead: u32, width: usize) -> Address {
     let lane = Address(lead).lane();
-    Address(lead - lane as u32 + lane.min(LANES - width) as u32)
+    Address(lead - lane as u32 + (lane / QUAD * QUAD).min(LANES - width) as u32)
 }
 
 impl Plan {
     /// For the block at `own`, whose lanes `used` have these `parents`, cut into vectors of `width`.
+    #[inline(always)]
     pub fn new(own: Address, used: u16, parents: &[u32; LANES], width: usize) -> Plan {
         let mut plan = Plan::default();
         for (vector, first) in (0..LANES).step_by(width).enumerate() {
@@ -49,7 +53,7 @@ impl Plan {
             let is_split = strays != 0
                 && window != parents[lead]
                 && parents[lead] != Address::NONE.0
-                && Address(window).block() + 1 < BLOCKS
+                && Address(parents[lead]).slot() + width < SLOTS
                 && lanes
                     & !late
                     & !lanes_where(|lane| parents[lane].wrapping_sub(parents[lead]) < width as u32)
@@ -116,7 +120,8 @@ mod tests {
                 if plan.is_split(vector) && !is_late {
                     let lead = parents[plan.lead(vector)];
                     assert!(
-                        ((parent - lead) as usize) < width && Address(lead).lane() + width > LANES
+                        ((parent - lead) as usize) < width
+                            && !Address(lead).lane().is_multiple_of(width)
                     );
                 } else if (plan.late | plan.strays) >> lane & 1 == 0 {
                     let window = plan.window(vector, width, &parents).unwrap();

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, Ordering::Relaxed};
 use super::{
     address::{BLOCKS, SLOTS},
     joints::JointSlots,
-    page::{LocalBlock, read_lane, write_lane},
+    page::{Authored, LocalBlock, read_local, write_lane},
 };
 use crate::base::{
     id::bits,
@@ -37,7 +37,7 @@ pub(super) type Samples = [[SharedRow; 10]; BLOCKS];
 
 /// The local transforms that one sweep of one page will use.
 pub(crate) struct PagePose<'a> {
-    authored: &'a [LocalBlock; BLOCKS],
+    authored: Authored<'a>,
     dirty: &'a [AtomicU8; SLOTS],
     samples: &'a Samples,
     driven: [AtomicU16; BLOCKS],
@@ -54,7 +54,7 @@ impl<'a> Posed<'a> {
     /// Has `pose` fill in `samples` for a page with these authored transforms and dirty flags.
     pub fn by(
         pose: impl FnOnce(&PagePose<'_>),
-        (authored, dirty): (&[LocalBlock; BLOCKS], &[AtomicU8; SLOTS]),
+        (authored, dirty): (Authored<'_>, &[AtomicU8; SLOTS]),
         samples: &'a mut Samples,
     ) -> Self {
         let page =
@@ -69,7 +69,7 @@ impl PagePose<'_> {
     pub fn read(&self, joints: &JointSlots, out: &mut LocalBlock) {
         for lane in bits(joints.lanes.into()).map(|lane| lane % LANES) {
             let slot = usize::from(joints.slots[lane]) % SLOTS;
-            write_lane(out, lane, read_lane(&self.authored[slot / LANES], slot % LANES));
+            write_lane(out, lane, read_local(self.authored.block(slot / LANES), slot % LANES));
         }
     }
 

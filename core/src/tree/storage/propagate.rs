@@ -3,12 +3,12 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use fearless_simd::{Level, Simd, SimdBase, dispatch};
-use tierra_jobs::{FrameArenas, Pool};
+use tierra_jobs::{Arena, FrameArenas, Pool};
 
 use super::{
     address::{Address, BLOCKS},
     kernel::Propagate,
-    page::{Matrices, Nodes, Page, STAGED, new_matrices},
+    page::{Authored, Matrices, Nodes, Page, STAGED, new_matrices},
     pose::{PagePose, Posed, Poser, Samples},
     store::Store,
 };
@@ -16,7 +16,7 @@ use crate::base::{
     id::bits,
     math::{
         lanes::LANES,
-        shared::{SharedRow, plain_bytes, plain_rows, prefetch},
+        shared::{SharedRow, plain_bytes, prefetch},
         slab::Slabs,
         take_flags,
     },
@@ -131,12 +131,13 @@ impl Sweeper {
             page.len + joints.map_or(0, |joints| joints.list.len() * POSE_COST)
         };
         let run = |jobs: &mut [Job]| {
-            let mut arena = arenas.lease();
             let poses = !shared.poser.is_idle() && jobs.iter().any(|job| job.page.has_rigs());
-            let mut samples = poses
-                .then(|| arena.alloc_with(|| [const { [const { SharedRow::new() }; 10] }; BLOCKS]));
+            let mut arena = poses.then(|| arenas.lease());
+            let mut samples = arena.as_ref().map(|arena| {
+                arena.alloc_with(|| [const { [const { SharedRow::new() }; 10] }; BLOCKS])
+            });
             jobs.iter_mut().for_each(|job| job.run(shared, samples.as_deref_mut()));
-            arena.clear();
+            arena.iter_mut().for_each(Arena::clear);
         };
         let nanos = self.jobs.iter().map(cost).sum::<usize>() * NANOS_PER_NODE;
         let share = self.jobs.len() / (pool.threads() * TURNS_PER_THREAD);
@@ -148,7 +149,7 @@ impl Sweeper {
 impl Job {
     /// `samples` is needed if any of its rigs is to be posed.
     fn run(&mut self, shared: &Shared<'_>, samples: Option<&mut Samples>) {
-        let Page { nodes, joints, worlds, tier, .. } = &mut self.page;
+        let Page { nodes, scales, joints, worlds, tier, .. } = &mut self.page;
         let nodes = &mut **nodes;
         let joints = joints.as_mut().map_or(&[][..], |joints| {
             joints.update(&nodes.used, |rig, out| shared.poser.find_joints(rig, self.number, out));
@@ -163,7 +164,7 @@ impl Job {
                 }
                 None => shared.poser.pose(joints, page),
             };
-            Posed::by(pose, (plain_rows(&mut nodes.locals), &nodes.dirty), samples)
+            Posed::by(pose, (Authored::of(&mut nodes.placements, scales), &nodes.dirty), samples)
         });
 
         let moved = moved_lanes(nodes, posed.as_ref(), (*tier > 0).then_some(shared));
@@ -175,7 +176,7 @@ impl Job {
         }
         self.moved = count > 0;
 
-        nodes.plan(self.number, dispatch!(shared.level, simd => width(simd)));
+        dispatch!(shared.level, simd => nodes.plan(self.number, width(simd)));
         let streamed_from = match shared.outgrows_cache && count > BLOCKS / 2 {
             true => {
                 BLOCKS - nodes.sources.iter().fold(0, |all, own| all | own).leading_zeros() as usize
@@ -185,13 +186,12 @@ impl Job {
         let kernel = Propagate {
             number: self.number,
             blocks: &blocks[..count],
+            moved: &moved,
             parents: &nodes.parents,
             plans: &nodes.plans,
-            authored: plain_rows(&mut nodes.locals),
+            authored: Authored::of(&mut nodes.placements, scales),
             posed: posed.as_ref(),
 
-            // Gaps would spoil the processor's own prefetching of a dense sweep.
-            loads_scales: *nodes.is_scaled.get_mut() || count > BLOCKS / 2,
             streamed_from,
             upstream: shared.upstream,
         };
@@ -200,6 +200,7 @@ impl Job {
     }
 }
 
+#[inline(always)]
 fn width<S: Simd>(_: S) -> usize {
     S::f32s::LEN
 }

@@ -8,6 +8,7 @@ use super::{
 use crate::base::math::{
     lanes::{LANES, Row},
     shared::plain_rows,
+    trs::Matrix,
 };
 
 const END: u16 = u16::MAX;
@@ -18,6 +19,7 @@ pub(crate) struct Repacker {
     /// The old slot of each new one.
     order: Vec<u16>,
     rows: Vec<Row>,
+    matrices: Vec<Matrix<f32>>,
 }
 
 impl Repacker {
@@ -49,9 +51,21 @@ impl Repacker {
             nodes.set_parent(address, renumber(Address(parents.as_flattened()[old])));
             moved(entities[old], address);
         }
-        self.permute(plain_rows(&mut nodes.locals));
+        self.permute(plain_rows(&mut nodes.placements));
+        if let Some(scales) = page.scales.get_mut() {
+            self.permute(plain_rows(scales));
+        }
         if let Some(previous) = &mut page.previous {
-            self.permute(previous);
+            self.matrices.clear();
+            self.matrices.extend(
+                self.order
+                    .iter()
+                    .map(|&old| previous[usize::from(old) / LANES].get(usize::from(old) % LANES)),
+            );
+            self.matrices
+                .iter()
+                .enumerate()
+                .for_each(|(new, &matrix)| previous[new / LANES].set(new % LANES, matrix));
         }
 
         page.dependents.retain(|&dependent| {

@@ -1,13 +1,16 @@
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{
+    OnceLock,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use tierra_jobs::Pool;
 
 use super::{
     address::{Address, SLOTS},
-    page::{FILL, Matrices, Nodes, Page, STAGED, insert_sorted, write_lane},
+    page::{FILL, Matrices, Nodes, Page, STAGED, Scales, insert_sorted, unit_scales},
 };
 use crate::base::math::{
-    shared::{SharedBit, SharedBits, SharedRow, plain_rows, prefetch},
+    shared::{SharedBit, SharedBits, SharedRow, prefetch},
     slab::Slabs,
     trs::{Matrix, SCALE, Trs},
 };
@@ -27,6 +30,14 @@ pub(super) struct Revisions {
     pub kept: Option<u64>,
 }
 
+/// One page's share of the trees that are being planted.
+pub(super) struct Bed {
+    pub number: usize,
+    /// `None` if it has yet to be allocated.
+    pub page: Option<Page>,
+    pub trees: usize,
+}
+
 /// All pages.
 #[derive(Default)]
 pub(crate) struct Store {
@@ -35,6 +46,8 @@ pub(crate) struct Store {
     /// Page numbers that are not in use.
     pub(super) vacant: Vec<usize>,
     spare: Vec<Page>,
+    /// Scratch for [`Store::plant`], kept for its memory.
+    pub(super) beds: Vec<Bed>,
     /// The pages of the nodes that have no place yet.
     pub(super) staging: Vec<usize>,
     /// No staging slot before this one, counted through `staging`, is unused.
@@ -44,7 +57,7 @@ pub(crate) struct Store {
     /// Pages that lost nodes and have not been recounted.
     thinned: SharedBits,
     pub(super) revisions: Revisions,
-    node_slabs: Slabs<Nodes>,
+    pub(super) node_slabs: Slabs<Nodes>,
     pub(super) matrix_slabs: Slabs<Matrices>,
 }
 
@@ -52,6 +65,7 @@ pub(crate) struct Store {
 #[derive(Clone, Copy)]
 pub(crate) struct Locals<'a> {
     nodes: &'a Nodes,
+    scales: &'a OnceLock<Box<Scales>>,
     page: SharedBit<'a>,
 }
 
@@ -73,18 +87,27 @@ impl<'a> Local<'a> {
     /// `N` floats of the [`Trs`], from `first` on.
     #[inline(always)]
     pub fn read<const N: usize>(self, first: usize) -> [f32; N] {
-        std::array::from_fn(|i| self.rows()[first + i].get(self.address.lane()))
+        let scales = if first + N > SCALE { self.scales() } else { None };
+        std::array::from_fn(|i| match first + i {
+            float @ ..SCALE => self.placement()[float].get(self.address.lane()),
+            float => scales.map_or(1.0, |scales| scales[float - SCALE].get(self.address.lane())),
+        })
     }
 
     #[inline(always)]
     pub fn write<const N: usize>(self, first: usize, values: [f32; N]) {
-        for (row, value) in self.rows()[first..first + N].iter().zip(&values) {
-            row.set(self.address.lane(), *value);
+        let (lane, (placement, scale)) =
+            (self.address.lane(), values.split_at(N.min(SCALE.saturating_sub(first))));
+        for (row, value) in self.placement()[first.min(SCALE)..].iter().zip(placement) {
+            row.set(lane, *value);
         }
-        if values.iter().skip(SCALE.saturating_sub(first)).any(|&scale| scale != 1.0)
-            && !self.locals.nodes.is_scaled.load(Relaxed)
+        if !scale.is_empty() && (self.scales().is_some() || scale.iter().any(|&scale| scale != 1.0))
         {
-            self.locals.nodes.is_scaled.store(true, Relaxed);
+            let rows = &self.locals.scales.get_or_init(unit_scales)[self.address.block()];
+            rows[first.saturating_sub(SCALE)..]
+                .iter()
+                .zip(scale)
+                .for_each(|(row, value)| row.set(lane, *value));
         }
         self.mark_dirty();
     }
@@ -93,9 +116,9 @@ impl<'a> Local<'a> {
     #[inline(always)]
     pub fn read_on<const N: usize>(self, first: usize) -> [f32; N] {
         if self.address.lane() == 0
-            && let Some(rows) = self.locals.nodes.locals.get(self.address.block() + 4)
+            && let Some(rows) = self.locals.nodes.placements.get(self.address.block() + 4)
         {
-            rows[first..first + N].iter().for_each(prefetch);
+            rows.iter().skip(first).take(N).for_each(prefetch);
         }
         self.read(first)
     }
@@ -103,7 +126,7 @@ impl<'a> Local<'a> {
     /// Starts loading it, to be read soon.
     #[inline(always)]
     pub fn request(self) {
-        self.rows().iter().for_each(prefetch);
+        self.placement().iter().chain(self.scales().into_iter().flatten()).for_each(prefetch);
     }
 
     #[inline(always)]
@@ -118,8 +141,13 @@ impl<'a> Local<'a> {
     }
 
     #[inline(always)]
-    fn rows(self) -> &'a [SharedRow; 10] {
-        &self.locals.nodes.locals[self.address.block()]
+    fn placement(self) -> &'a [SharedRow; SCALE] {
+        &self.locals.nodes.placements[self.address.block()]
+    }
+
+    #[inline(always)]
+    fn scales(self) -> Option<&'a [SharedRow; 3]> {
+        Some(&self.locals.scales.get()?[self.address.block()])
     }
 }
 
@@ -145,7 +173,8 @@ impl Store {
 
     #[inline(always)]
     pub fn locals(&self, page: usize) -> Locals<'_> {
-        Locals { nodes: &self.page(page).nodes, page: self.dirty.bit(page) }
+        let Page { nodes, scales, .. } = self.page(page);
+        Locals { nodes, scales, page: self.dirty.bit(page) }
     }
 
     /// The matrix that the last sweep of its page left for this node.
@@ -222,10 +251,7 @@ impl Store {
     fn occupy(&mut self, address: Address, index: u32, local: Trs<f32>) -> &mut Page {
         self.dirty.insert(address.page());
         let page = self.page_mut(address.page());
-        page.len += 1;
-        page.nodes.occupy(address, index);
-        *page.nodes.is_scaled.get_mut() |= local[SCALE..] != [1.0; 3];
-        write_lane(&mut plain_rows(&mut page.nodes.locals)[address.block()], address.lane(), local);
+        page.occupy(address, index, local);
         page
     }
 
@@ -275,21 +301,24 @@ impl Store {
 
     /// An empty page, by number.
     pub fn open_page(&mut self, tier: u32) -> usize {
+        let (number, spare) = self.open_number(tier);
+        self.pages[number] = Some(spare.unwrap_or_else(|| Page::new(&self.node_slabs, tier)));
+        number
+    }
+
+    /// The number for a new page, and a spare one if there is any.
+    pub(super) fn open_number(&mut self, tier: u32) -> (usize, Option<Page>) {
         // Staging needs no world matrices, so it leaves the pages that have them to the tiers.
         let fits = self.spare.iter().rposition(|page| page.worlds.is_none() == (tier == STAGED));
-        let mut page = match fits {
-            Some(position) => self.spare.swap_remove(position),
-            None => self.spare.pop().unwrap_or_else(|| Page::new(&self.node_slabs)),
-        };
-        page.tier = tier;
+        let spare =
+            fits.map(|position| self.spare.swap_remove(position)).or_else(|| self.spare.pop());
         let number = self.vacant.pop().unwrap_or_else(|| {
             self.pages.push(None);
             self.pages.len() - 1
         });
         self.dirty.cover(number);
         self.thinned.cover(number);
-        self.pages[number] = Some(page);
-        number
+        (number, spare.map(|page| Page { tier, ..page }))
     }
 
     fn close_page(&mut self, number: usize) {
@@ -304,7 +333,7 @@ impl Store {
         let missing = count.saturating_sub(self.spare.len());
         if missing > 1 {
             let mut made: Vec<Option<Page>> = (0..missing).map(|_| None).collect();
-            pool.for_each(&mut made, |page| *page = Some(Page::new(&self.node_slabs)));
+            pool.for_each(&mut made, |page| *page = Some(Page::new(&self.node_slabs, STAGED)));
             self.spare.extend(made.into_iter().flatten());
         }
     }

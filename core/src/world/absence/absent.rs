@@ -82,6 +82,6 @@ impl Living<'_> {
 
     pub fn has_unsaved_components(self, index: u32) -> bool {
         let mut columns = self.unsaved.iter().filter_map(|&key| self.components.get(key));
-        columns.any(|column| column.presence().locate(index).is_some())
+        columns.any(|column| column.presence().owns(index))
     }
 }

@@ -99,7 +99,7 @@ impl DrawnChanges {
                     .for_each(|it| self.rigs.insert(it.root));
             }
         } else {
-            self.pages.extend(0..graphics.map_or(0, |column| column.values.pages.len()));
+            self.pages.extend(0..graphics.map_or(0, |column| column.values.page_count()));
         }
         if self.since.is_none_or(|since| animation.all_revised > since) {
             animation
@@ -113,7 +113,9 @@ impl DrawnChanges {
 
     fn add_pages<T>(&mut self, column: Option<&Column<T>>, seen: u64) {
         let values = column.map(|column| &column.values).filter(|values| values.revision != seen);
-        let pages = values.into_iter().flat_map(|values| values.pages.iter().enumerate());
-        self.pages.extend(pages.filter(|(_, page)| page.revision > seen).map(|(number, _)| number));
+        if let Some(values) = values {
+            self.pages
+                .extend((0..values.page_count()).filter(|&page| values.page_revision(page) > seen));
+        }
     }
 }

@@ -7,10 +7,10 @@ use super::rig::DrawnRig;
 use crate::{
     base::{
         graphics::Graphic,
-        id::{Entity, PageMask, bits, split},
+        id::{Entity, PageMask, bits},
         math::lanes::LANES,
     },
-    ecs::component::{Component, PresencePage, ValuePage},
+    ecs::component::{Column, Component, PresencePage},
     tree::hierarchy::Hierarchy,
     world::{World, identity::WorldId},
 };
@@ -21,7 +21,7 @@ pub struct Chunk<'w, T> {
     index: usize,
     revision: u64,
     places: &'w PresencePage,
-    page: &'w ValuePage<T>,
+    column: &'w Column<T>,
     hierarchy: &'w Hierarchy,
 }
 
@@ -48,14 +48,11 @@ impl<'w, T> Chunk<'w, T> {
 
     /// Its entities and their components, in the order of their indices.
     pub fn iter(&self) -> impl Iterator<Item = (Entity, &'w T)> + use<'w, T> {
-        let Chunk { index, places, page, hierarchy, .. } = *self;
-        let mut own = page.values.iter();
-        places.holders().indices(index).filter_map(move |index| {
-            let at = split(index).1;
-            let value =
-                if places.mask.has(at) { own.next() } else { page.shared.as_ref()?.get(at) };
-            Some((hierarchy.entity(index), value?))
-        })
+        let Chunk { index, places, column, hierarchy, .. } = *self;
+        places
+            .holders()
+            .indices(index)
+            .filter_map(|index| Some((hierarchy.entity(index), column.get(index)?)))
     }
 }
 
@@ -101,13 +98,13 @@ impl<'w> Drawn<'w> {
         // Until the next propagation nobody knows which chunks an inherited look concerns, so all differ.
         let unsent = self.world.unsent_redraws();
         components.column::<T>().into_iter().flat_map(move |column| {
-            column.values.pages.iter().enumerate().filter_map(move |(index, page)| {
-                let revision = page.revision ^ unsent.reverse_bits();
+            (0..column.values.page_count()).filter_map(move |index| {
+                let revision = column.values.page_revision(index) ^ unsent.reverse_bits();
                 Some(Chunk {
                     index,
                     revision,
                     places: column.presence.page(index)?,
-                    page,
+                    column,
                     hierarchy,
                 })
             })

@@ -12,7 +12,10 @@ use crate::{
         component::{Component, Components},
         reflection::hash,
     },
-    tree::instances::{Template, TemplateNode},
+    tree::{
+        instances::{Template, TemplateNode},
+        shape::TreeShape,
+    },
 };
 
 /// A prefab's nodes. Its assets keep it, so that a load can tell how its clips and skins number them.
@@ -24,6 +27,8 @@ pub(crate) struct Tree {
     pub hidden: BTreeSet<u32>,
     /// Made when it is first spawned as a rig.
     pub(super) template: OnceLock<Arc<Template>>,
+    /// Made when many are first spawned at once.
+    pub(super) shape: OnceLock<TreeShape>,
     /// The id that its clips know it by, or 0 if it has none.
     pub skeleton: u64,
     pub(super) components: Vec<(TypeId, Box<dyn NodeValues>)>,

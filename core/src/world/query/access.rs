@@ -1,12 +1,12 @@
 use std::any::{TypeId, type_name};
 
-use tierra_jobs::Access;
+use tierra_jobs::{Access, Region};
 
 use crate::ecs::component::{Component, Components, short_name};
 
 /// Something that systems read and write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Data {
+pub enum Data {
     Component(TypeId),
     Resource(TypeId),
     /// Local transforms, from which world transforms follow.
@@ -19,7 +19,9 @@ pub struct Declared {
     /// What orders it among other systems.
     pub(crate) access: Access<Data>,
     /// What it holds references to, and whether exclusively.
-    borrowed: Vec<(Data, bool)>,
+    borrowed: Vec<(Data, bool, Region<Data>)>,
+    /// The entities of the query that is being declared.
+    pub(crate) region: Region<Data>,
     /// The first type that it borrows twice, once exclusively.
     pub(crate) alias: Option<&'static str>,
     pub(crate) reads_world_transforms: bool,
@@ -34,7 +36,7 @@ pub struct Declared {
 impl Declared {
     pub(crate) fn writes(&self) -> bool {
         self.access.writes(&Data::Transforms)
-            || self.borrowed.iter().any(|&(_, exclusive)| exclusive)
+            || self.borrowed.iter().any(|&(_, exclusive, _)| exclusive)
     }
 
     pub(crate) fn watch<T: Component>(&mut self) {
@@ -51,11 +53,21 @@ impl Declared {
         }
     }
 
+    /// A column is lent whole, but transforms an entity at a time.
     pub(crate) fn borrow<T>(&mut self, data: Data, exclusive: bool) {
-        if self.borrowed.iter().any(|&(other, was)| other == data && (was || exclusive)) {
+        let region = if data == Data::Transforms { self.region.clone() } else { Region::default() };
+        if self
+            .borrowed
+            .iter()
+            .any(|other| other.0 == data && (other.1 || exclusive) && other.2.meets(&region))
+        {
             self.alias.get_or_insert(short_name(type_name::<T>()));
         }
-        self.borrowed.push((data, exclusive));
-        if exclusive { self.access.write(data) } else { self.access.read(data) }
+        self.borrowed.push((data, exclusive, region.clone()));
+        if exclusive {
+            self.access.write_in(data, region)
+        } else {
+            self.access.read_in(data, region)
+        }
     }
 }

@@ -4,30 +4,30 @@ use std::{
     any::TypeId,
     fmt,
     ops::{Deref, DerefMut},
+    slice,
 };
 
 use super::{
-    Data, Declared, Lender, QueryData, QueryError, ReadOnly, With,
+    Data, Declared, Lender, QueryData, QueryError, ReadOnly, SliceData, With,
     data::{copied_borrow, read_only},
 };
 use crate::{
-    base::id::{ID_PAGE, PageMask},
-    ecs::component::{Component, Presence, PresencePage, SharedPage, ValuePage, may_be_shared},
+    base::id::PageMask,
+    ecs::component::{
+        Component, PageReader, PageWriter, Presence, TableWriter, Values, Writer, may_be_shared,
+    },
 };
 
-pub struct Reading<'a, T> {
-    places: &'a PresencePage,
-    values: &'a [T],
-    run: &'a [T],
-    /// With this, each value is looked up alone.
-    shared: Option<&'a SharedPage<T>>,
-}
+const MATCHES: &str = "it matches";
 
 impl<T: Component> QueryData for &T {
     type Item<'a> = &'a T;
     type Filter = With<T>;
-    type Borrow<'w> = (&'w Presence, &'w [ValuePage<T>]);
-    type Page<'a> = Reading<'a, T>;
+    type Borrow<'w> = Option<&'w Values<T>>;
+    /// With what is left of the run.
+    type Page<'a> = (PageReader<'a, T>, &'a [T]);
+
+    const HAS_RUNS: bool = true;
 
     copied_borrow!();
 
@@ -35,34 +35,69 @@ impl<T: Component> QueryData for &T {
         declared.borrow::<T>(Data::Component(TypeId::of::<T>()), false);
     }
 
+    #[inline]
     fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Borrow<'w>, QueryError> {
-        Ok((lender.presence::<T>(), lender.values()?.map_or(&[], |values| &values.pages)))
+        lender.values()
     }
 
     #[inline(always)]
-    fn page<'a>(&mut (presence, pages): &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
-        let places = presence.page(number).expect("something matches");
-        let shared = pages[number].shared.as_deref().filter(|_| may_be_shared::<T>());
-        Reading { places, values: &pages[number].values, run: &[], shared }
+    fn request(values: &Self::Borrow<'_>, number: usize, visited: &PageMask) {
+        values.inspect(|values| values.request(number, visited));
     }
 
     #[inline(always)]
-    fn seek(page: &mut Self::Page<'_>, start: usize, len: usize) {
-        if !may_be_shared::<T>() || page.shared.is_none() {
-            page.run = &page.values[page.places.rank(start)..][..len];
-        }
+    fn page<'a>(values: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
+        (values.and_then(|values| values.reader(number)).expect(MATCHES), &[])
     }
 
     #[inline(always)]
-    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> &'a T {
-        match page.shared.filter(|_| may_be_shared::<T>()) {
-            None => page.run.split_off_first().expect("within the run"),
-            Some(_) if page.places.mask.has(at) => &page.values[page.places.rank(at)],
-            Some(shared) => shared.get(at).expect("it matches"),
-        }
+    fn item<'a>((page, _): &mut Self::Page<'a>, at: usize) -> &'a T {
+        page.own(at)
+            .or_else(|| page.shared().filter(|_| may_be_shared::<T>())?.get(at))
+            .expect(MATCHES)
+    }
+
+    #[inline(always)]
+    fn has_runs((page, _): &Self::Page<'_>) -> bool {
+        page.plain().is_some() && (!may_be_shared::<T>() || page.shared().is_none())
+    }
+
+    #[inline(always)]
+    fn seek((page, run): &mut Self::Page<'_>, start: usize, len: usize) {
+        *run = &page.plain().unwrap_or_default()[start..][..len];
+    }
+
+    #[inline(always)]
+    fn next<'a>((_, run): &mut Self::Page<'a>, _: usize) -> &'a T {
+        run.split_off_first().expect("within the run")
     }
 }
 read_only!(impl<T: Component> ReadOnly for &T);
+
+impl<T: Component> SliceData for &T {
+    type Slices<'a> = &'a [T];
+    type Tables<'a> = Option<&'a Values<T>>;
+
+    #[inline(always)]
+    fn tables<'a>(values: Self::Borrow<'a>) -> Self::Tables<'a> {
+        values
+    }
+
+    #[inline(always)]
+    fn table<'a>(values: &mut Self::Tables<'a>, number: usize) -> &'a [T] {
+        values.expect(MATCHES).table(number)
+    }
+
+    #[inline(always)]
+    fn split_off<'a>(slice: &mut Self::Slices<'a>, len: usize) -> &'a [T] {
+        slice.split_off(..len).expect("it is as long")
+    }
+
+    #[inline(always)]
+    fn alone<'a>(item: Self::Item<'a>) -> &'a [T] {
+        slice::from_ref(item)
+    }
+}
 
 /// A component that a query may write. Writing through it is what counts as a change.
 pub struct Mut<'a, T> {
@@ -93,118 +128,113 @@ impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
     }
 }
 
-/// What is left of a slice that is handed out from the front.
-struct Rest<'a, T> {
-    items: &'a mut [T],
-    /// The position of the first of `items` in the whole.
-    first: usize,
-}
-
-impl<'a, T> Rest<'a, T> {
-    /// Positions `start..start + len`; those before are given up.
-    #[inline(always)]
-    fn take(&mut self, start: usize, len: usize) -> &'a mut [T] {
-        let (taken, rest) = std::mem::take(&mut self.items)[start - self.first..].split_at_mut(len);
-        *self = Rest { items: rest, first: start + len };
-        taken
-    }
-}
-
-pub struct Columns<'w, T> {
-    presence: &'w Presence,
-    pages: Rest<'w, ValuePage<T>>,
-    revision: u64,
-}
-
 pub struct Writing<'a, T> {
-    places: &'a PresencePage,
-    values: Rest<'a, T>,
-    written: Rest<'a, u8>,
+    page: PageWriter<'a, T>,
     run: (&'a mut [T], &'a mut [u8]),
-    /// The copies of shared values. With these, each value is looked up alone.
-    copies: Option<std::slice::IterMut<'a, (usize, T)>>,
+    /// The copies of shared values.
+    copies: Option<slice::IterMut<'a, (usize, T)>>,
 }
 
 impl<T: Component> QueryData for &mut T {
     type Item<'a> = Mut<'a, T>;
     type Filter = With<T>;
-    type Borrow<'w> = Columns<'w, T>;
+    type Borrow<'w> = (&'w Presence, Writer<'w, T>);
     type Page<'a> = Writing<'a, T>;
+
+    const HAS_RUNS: bool = true;
 
     fn declare(declared: &mut Declared) {
         declared.borrow::<T>(Data::Component(TypeId::of::<T>()), true);
     }
 
+    #[inline]
     fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Borrow<'w>, QueryError> {
-        let (items, revision) = lender.values_mut()?.map_or((&mut [][..], 0), |values| {
-            values.revision += 1;
-            (&mut values.pages, values.revision)
-        });
-        Ok(Columns { presence: lender.presence::<T>(), pages: Rest { items, first: 0 }, revision })
+        let presence =
+            if may_be_shared::<T>() { lender.presence::<T>() } else { Presence::nobody() };
+        Ok((presence, lender.values_mut()?.map_or_else(Writer::empty, Values::writer)))
     }
 
     #[inline(always)]
-    fn reborrow<'a>(borrow: &'a mut Self::Borrow<'_>) -> Self::Borrow<'a> {
-        let pages = Rest { items: &mut *borrow.pages.items, first: borrow.pages.first };
-        Columns { presence: borrow.presence, pages, revision: borrow.revision }
+    fn reborrow<'a>((presence, writer): &'a mut Self::Borrow<'_>) -> Self::Borrow<'a> {
+        (presence, writer.reborrow())
     }
 
-    fn split<'a>(borrow: &mut Self::Borrow<'a>, end: usize) -> Self::Borrow<'a> {
-        let first = borrow.pages.first;
-        let items = borrow.pages.take(first, (end - first).min(borrow.pages.items.len()));
-        Columns {
-            presence: borrow.presence,
-            pages: Rest { items, first },
-            revision: borrow.revision,
-        }
+    fn split<'a>((presence, writer): &mut Self::Borrow<'a>, end: usize) -> Self::Borrow<'a> {
+        (presence, writer.split(end))
     }
 
     #[inline(always)]
-    fn prepare(borrow: &mut Self::Borrow<'_>, number: usize, visited: &PageMask) {
+    fn prepare((presence, writer): &mut Self::Borrow<'_>, number: usize, visited: &PageMask) {
         if may_be_shared::<T>()
-            && let Some(places) = borrow.presence.page(number)
-            && let Some(shared) = &mut borrow.pages.items[number - borrow.pages.first].shared
+            && let Some(places) = presence.page(number)
+            && let Some(shared) = writer.shared_mut(number)
         {
             shared.copy(visited.and(places.sharers()).without(&places.mask).places());
         }
     }
 
     #[inline(always)]
-    fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
-        let page = &mut borrow.pages.take(number, 1)[0];
-        page.revision = borrow.revision;
-        let written = page.written.get_or_insert_with(|| Box::new([0; ID_PAGE]));
-        Writing {
-            places: borrow.presence.page(number).expect("something matches"),
-            values: Rest { items: &mut page.values, first: 0 },
-            written: Rest { items: &mut **written, first: 0 },
-            run: Default::default(),
-            copies: page
-                .shared
-                .as_mut()
-                .filter(|_| may_be_shared::<T>())
-                .map(|it| it.copies.iter_mut()),
-        }
+    fn request((_, writer): &Self::Borrow<'_>, number: usize, visited: &PageMask) {
+        writer.request(number, visited);
+    }
+
+    #[inline(always)]
+    fn page<'a>((_, writer): &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a> {
+        let (page, shared) = writer.page(number);
+        let copies = shared.filter(|_| may_be_shared::<T>()).map(|shared| shared.copies.iter_mut());
+        Writing { page, run: Default::default(), copies }
+    }
+
+    #[inline(always)]
+    fn item<'a>(Writing { page, copies, .. }: &mut Self::Page<'a>, at: usize) -> Mut<'a, T> {
+        let (own, written) = page.own(at);
+        let copy = || {
+            Some(
+                &mut copies.as_mut().filter(|_| may_be_shared::<T>())?.find(|copy| copy.0 == at)?.1,
+            )
+        };
+        Mut { value: own.or_else(copy).expect(MATCHES), written }
+    }
+
+    #[inline(always)]
+    fn has_runs(page: &Self::Page<'_>) -> bool {
+        page.page.is_plain() && page.copies.is_none()
     }
 
     #[inline(always)]
     fn seek(page: &mut Self::Page<'_>, start: usize, len: usize) {
-        if !may_be_shared::<T>() || page.copies.is_none() {
-            let values = page.values.take(page.places.rank(start), len);
-            page.run = (values, page.written.take(start, len));
-        }
+        page.run = page.page.run(start, len);
     }
 
     #[inline(always)]
-    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Mut<'a, T> {
-        if let Some(copies) = page.copies.as_mut().filter(|_| may_be_shared::<T>()) {
-            let value = match page.places.mask.has(at) {
-                true => &mut page.values.take(page.places.rank(at), 1)[0],
-                false => &mut copies.find(|copy| copy.0 == at).expect("it was prepared").1,
-            };
-            return Mut { value, written: &mut page.written.take(at, 1)[0] };
-        }
+    fn next<'a>(page: &mut Self::Page<'a>, _: usize) -> Mut<'a, T> {
         let value = page.run.0.split_off_first_mut().expect("within the run");
         Mut { value, written: page.run.1.split_off_first_mut().expect("within the run") }
+    }
+}
+
+impl<T: Component> SliceData for &mut T {
+    type Slices<'a> = &'a mut [T];
+    type Tables<'a> = TableWriter<'a, T>;
+
+    #[inline(always)]
+    fn tables<'a>((_, writer): Self::Borrow<'a>) -> Self::Tables<'a> {
+        writer.into_tables()
+    }
+
+    #[inline(always)]
+    fn table<'a>(tables: &mut Self::Tables<'a>, number: usize) -> &'a mut [T] {
+        tables.take(number)
+    }
+
+    #[inline(always)]
+    fn split_off<'a>(slice: &mut Self::Slices<'a>, len: usize) -> &'a mut [T] {
+        slice.split_off_mut(..len).expect("it is as long")
+    }
+
+    #[inline(always)]
+    fn alone<'a>(Mut { value, written }: Self::Item<'a>) -> &'a mut [T] {
+        *written = 1;
+        slice::from_mut(value)
     }
 }

@@ -1,5 +1,5 @@
-//! What a query hands out. A borrow of whole columns is cut into pages, and a page into runs of
-//! consecutive ids, whose values lie side by side.
+//! What a query hands out. A borrow of whole columns is cut into pages. Where the values of consecutive ids
+//! lie side by side, a page is cut into runs.
 
 use super::{Declared, Lender, QueryError, QueryFilter, filter::Test};
 use crate::{
@@ -35,6 +35,9 @@ pub trait QueryData {
     const WRITES_TRANSFORMS: bool = false;
     #[doc(hidden)]
     const READS_WORLD_TRANSFORMS: bool = false;
+    /// Whether a loop over a run is any quicker than one over its places.
+    #[doc(hidden)]
+    const HAS_RUNS: bool = false;
 
     #[doc(hidden)]
     fn declare(_: &mut Declared) {}
@@ -50,15 +53,53 @@ pub trait QueryData {
     #[inline(always)]
     fn prepare(_: &mut Self::Borrow<'_>, _number: usize, _visited: &PageMask) {}
 
+    /// Starts loading what those places need.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn request(_: &Self::Borrow<'_>, _number: usize, _visited: &PageMask) {}
+
     /// Takes a page in which something matches, and gives up those before it.
     #[doc(hidden)]
     fn page<'a>(borrow: &mut Self::Borrow<'a>, number: usize) -> Self::Page<'a>;
-    /// Starts on a run of matching places, after any earlier one.
+    /// The item of a matching place, after any earlier one.
     #[doc(hidden)]
+    fn item<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a>;
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn has_runs(_: &Self::Page<'_>) -> bool {
+        true
+    }
+    /// Starts on a run of matching places of a page that has runs, after any earlier item.
+    #[doc(hidden)]
+    #[inline(always)]
     fn seek(_: &mut Self::Page<'_>, _start: usize, _len: usize) {}
     /// The next item of the run, which is at place `at`.
     #[doc(hidden)]
-    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a>;
+    #[inline(always)]
+    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
+        Self::item(page, at)
+    }
+}
+
+/// [`QueryData`] that can be had as slices: `&T` and `&mut T` for a component, and tuples of them. See
+/// [`Query::for_each_slice`](super::Query::for_each_slice).
+pub trait SliceData: QueryData {
+    /// `&[T]`, `&mut [T]`, or a tuple of slices of one length.
+    type Slices<'a>: Send;
+
+    #[doc(hidden)]
+    type Tables<'a>: Send;
+    #[doc(hidden)]
+    fn tables<'a>(borrow: Self::Borrow<'a>) -> Self::Tables<'a>;
+    /// Takes a table that matches, and gives up those before it.
+    #[doc(hidden)]
+    fn table<'a>(tables: &mut Self::Tables<'a>, number: usize) -> Self::Slices<'a>;
+    /// Takes `len` items off the front.
+    #[doc(hidden)]
+    fn split_off<'a>(slices: &mut Self::Slices<'a>, len: usize) -> Self::Slices<'a>;
+    #[doc(hidden)]
+    fn alone<'a>(item: Self::Item<'a>) -> Self::Slices<'a>;
 }
 
 /// [`QueryData`] that writes nothing, and so can be read through a shared reference.
@@ -136,7 +177,7 @@ impl QueryData for Entity {
     copied_borrow!();
 
     fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Borrow<'w>, QueryError> {
-        Ok(lender.scene)
+        Ok(lender.around.scene)
     }
 
     #[inline(always)]
@@ -145,7 +186,7 @@ impl QueryData for Entity {
     }
 
     #[inline(always)]
-    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
+    fn item<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
         let generation = match page.records[at % ID_PAGE].0 {
             0 => page.borrow.hierarchy.instances().generation(page.index(at)),
             generation => generation,
@@ -182,7 +223,7 @@ impl<D: QueryData> QueryData for Option<D> {
         Ok(Optional {
             inner: D::borrow(lender)?,
             test: D::Filter::test(lender)?,
-            scene: lender.scene,
+            scene: lender.around.scene,
         })
     }
 
@@ -210,10 +251,8 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn next<'a>(OptionalPage(mask, page): &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
-        let page = page.as_mut().filter(|_| mask.has(at))?;
-        D::seek(page, at, 1);
-        Some(D::next(page, at))
+    fn item<'a>(OptionalPage(mask, page): &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
+        Some(D::item(page.as_mut().filter(|_| mask.has(at))?, at))
     }
 }
 
@@ -236,11 +275,13 @@ macro_rules! implement {
 
             const WRITES_TRANSFORMS: bool = false $(|| $name::WRITES_TRANSFORMS)*;
             const READS_WORLD_TRANSFORMS: bool = false $(|| $name::READS_WORLD_TRANSFORMS)*;
+            const HAS_RUNS: bool = true $(&& $name::HAS_RUNS)*;
 
             fn declare(declared: &mut Declared) {
                 $($name::declare(declared);)*
             }
 
+            #[inline]
             fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Borrow<'w>, QueryError> {
                 Ok(($($name::borrow(lender)?,)*))
             }
@@ -266,6 +307,21 @@ macro_rules! implement {
             }
 
             #[inline(always)]
+            fn request(borrow: &Self::Borrow<'_>, number: usize, visited: &PageMask) {
+                $($name::request(&borrow.$index, number, visited);)*
+            }
+
+            #[inline(always)]
+            fn item<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
+                ($($name::item(&mut page.$index, at),)*)
+            }
+
+            #[inline(always)]
+            fn has_runs(page: &Self::Page<'_>) -> bool {
+                true $(&& $name::has_runs(&page.$index))*
+            }
+
+            #[inline(always)]
             fn seek(page: &mut Self::Page<'_>, start: usize, len: usize) {
                 $($name::seek(&mut page.$index, start, len);)*
             }
@@ -273,6 +329,32 @@ macro_rules! implement {
             #[inline(always)]
             fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
                 ($($name::next(&mut page.$index, at),)*)
+            }
+        }
+
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($name: SliceData),*> SliceData for ($($name,)*) {
+            type Slices<'a> = ($($name::Slices<'a>,)*);
+            type Tables<'a> = ($($name::Tables<'a>,)*);
+
+            #[inline(always)]
+            fn tables<'a>(borrow: Self::Borrow<'a>) -> Self::Tables<'a> {
+                ($($name::tables(borrow.$index),)*)
+            }
+
+            #[inline(always)]
+            fn table<'a>(tables: &mut Self::Tables<'a>, number: usize) -> Self::Slices<'a> {
+                ($($name::table(&mut tables.$index, number),)*)
+            }
+
+            #[inline(always)]
+            fn split_off<'a>(slices: &mut Self::Slices<'a>, len: usize) -> Self::Slices<'a> {
+                ($($name::split_off(&mut slices.$index, len),)*)
+            }
+
+            #[inline(always)]
+            fn alone<'a>(item: Self::Item<'a>) -> Self::Slices<'a> {
+                ($($name::alone(item.$index),)*)
             }
         }
 

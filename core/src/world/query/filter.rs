@@ -2,13 +2,15 @@
 
 use std::{any::TypeId, marker::PhantomData};
 
+use tierra_jobs::Region;
+
 use super::{Data, Declared, Lender, QueryError};
 use crate::{
     base::{
         id::{IdSet, PageMask},
         math::Transform,
     },
-    ecs::component::{Component, Presence, for_tuples},
+    ecs::component::{Component, Demand, Presence, for_tuples},
 };
 
 /// Narrows a [`Query`](super::Query): [`With`], [`Without`], [`Changed`], [`Added`], or a tuple of filters
@@ -19,6 +21,10 @@ pub trait QueryFilter {
 
     #[doc(hidden)]
     fn declare(_: &mut Declared) {}
+
+    /// Adds what all who pass have, and lack.
+    #[doc(hidden)]
+    fn bound(_: &mut Region<Data>) {}
 
     #[doc(hidden)]
     fn test<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Test<'w>, QueryError>;
@@ -42,54 +48,53 @@ pub trait Test: Copy + Send + Sync {
     /// Clears the bits of the entities that fail. `words` are those of `page` from `first` on.
     fn narrow(self, page: usize, first: usize, words: &mut [u64]);
 
-    /// May be false if every entity of the page fails. It is far quicker than narrowing.
+    /// A bit for each of the 64 pages from `64 * word` on, which may be clear if all its entities fail.
     #[inline(always)]
-    fn may_pass(self, _page: usize) -> bool {
-        true
+    fn candidates(self, _word: usize) -> u64 {
+        !0
+    }
+
+    /// Says which packed entities pass, or with `passes` false which fail.
+    #[inline(always)]
+    fn demand(self, demand: &mut Demand, _passes: bool) {
+        demand.refuse();
     }
 }
 
-/// A test against a stored mask for each page.
-pub trait Masks: Copy + Send + Sync {
-    fn words(&self, page: usize) -> &[u64];
-
-    #[inline(always)]
-    fn has_page(&self, _page: usize) -> bool {
-        true
-    }
+#[inline(always)]
+fn keep(words: &mut [u64], first: usize, passing: &PageMask) {
+    words.iter_mut().zip(&passing.0[first..]).for_each(|(word, mask)| *word &= mask);
 }
 
-impl Masks for &Presence {
+impl Test for &Presence {
     #[inline(always)]
-    fn words(&self, page: usize) -> &[u64] {
-        &self.holders(page).0
+    fn narrow(self, page: usize, first: usize, words: &mut [u64]) {
+        keep(words, first, self.holders(page));
     }
 
     #[inline(always)]
-    fn has_page(&self, page: usize) -> bool {
-        self.page(page).is_some()
+    fn candidates(self, word: usize) -> u64 {
+        self.occupied_pages(word)
+    }
+
+    #[inline(always)]
+    fn demand(self, demand: &mut Demand, passes: bool) {
+        demand.add(self, passes);
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Members<'w>(&'w IdSet);
 
-impl Masks for Members<'_> {
-    #[inline(always)]
-    fn words(&self, page: usize) -> &[u64] {
-        &self.0.page(page).0
-    }
-}
-
-impl<M: Masks> Test for M {
+impl Test for Members<'_> {
     #[inline(always)]
     fn narrow(self, page: usize, first: usize, words: &mut [u64]) {
-        words.iter_mut().zip(&self.words(page)[first..]).for_each(|(word, mask)| *word &= mask);
+        keep(words, first, self.0.page(page));
     }
 
-    #[inline(always)]
-    fn may_pass(self, page: usize) -> bool {
-        self.has_page(page)
+    #[inline]
+    fn candidates(self, word: usize) -> u64 {
+        self.0.touched_pages(word)
     }
 }
 
@@ -101,6 +106,11 @@ impl<T: Component> QueryFilter for With<T> {
 
     covariant_test!();
 
+    fn bound(region: &mut Region<Data>) {
+        region.with.push(Data::Component(TypeId::of::<T>()));
+    }
+
+    #[inline]
     fn test<'w>(lender: &Lender<'_, 'w>) -> Result<&'w Presence, QueryError> {
         Ok(lender.presence::<T>())
     }
@@ -121,6 +131,11 @@ impl<T: Test> Test for Not<T> {
         self.0.narrow(page, first, passing);
         words.iter_mut().zip(passing).for_each(|(word, passing)| *word &= !*passing);
     }
+
+    #[inline(always)]
+    fn demand(self, demand: &mut Demand, passes: bool) {
+        self.0.demand(demand, !passes);
+    }
 }
 
 impl<T> QueryFilter for Without<T>
@@ -128,6 +143,12 @@ where
     With<T>: QueryFilter,
 {
     type Test<'w> = Not<<With<T> as QueryFilter>::Test<'w>>;
+
+    fn bound(region: &mut Region<Data>) {
+        std::mem::swap(&mut region.with, &mut region.without);
+        With::<T>::bound(region);
+        std::mem::swap(&mut region.with, &mut region.without);
+    }
 
     fn test<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Test<'w>, QueryError> {
         With::<T>::test(lender).map(Not)
@@ -206,8 +227,13 @@ macro_rules! implement {
             }
 
             #[inline(always)]
-            fn may_pass(self, page: usize) -> bool {
-                true $(&& self.$index.may_pass(page))*
+            fn candidates(self, word: usize) -> u64 {
+                !0 $(& self.$index.candidates(word))*
+            }
+
+            #[inline(always)]
+            fn demand(self, demand: &mut Demand, passes: bool) {
+                $(self.$index.demand(demand, passes);)*
             }
         }
 
@@ -219,6 +245,11 @@ macro_rules! implement {
                 $($name::declare(declared);)*
             }
 
+            fn bound(region: &mut Region<Data>) {
+                $($name::bound(region);)*
+            }
+
+            #[inline]
             fn test<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Test<'w>, QueryError> {
                 Ok(($($name::test(lender)?,)*))
             }

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::{QueryData, filter::Test};
 use crate::{
-    base::id::{Audience, ID_PAGE, Kind, PageMask},
+    base::id::{Audience, Kind, PageMask, bits},
     tree::hierarchy::Hierarchy,
 };
 
@@ -20,10 +20,15 @@ impl<T: Test> Matcher<'_, T> {
         self.hierarchy.ids().is_page_used(page) && self.audience.sees(Kind::of_page(page))
     }
 
+    /// Those of `pages` in which something may match.
+    #[inline(always)]
+    pub fn candidates(self, pages: Range<usize>) -> Candidates<Self> {
+        Candidates { matcher: self, word: pages.start / 64, left: 0, pages }
+    }
+
     #[inline]
     pub fn mask(&self, page: usize) -> Option<PageMask> {
-        let may_match = self.test.may_pass(page) && self.sees_page(page);
-        let mut mask = *may_match.then(|| self.hierarchy.alive_in(page))?;
+        let mut mask = *self.hierarchy.alive_in(page);
         self.test.narrow(page, 0, &mut mask.0);
         (!mask.is_empty()).then_some(mask)
     }
@@ -37,44 +42,66 @@ impl<T: Test> Matcher<'_, T> {
     }
 }
 
-/// The first run of set bits in `mask` from place `from` on.
-#[inline(always)]
-fn next_run(mask: &PageMask, from: usize) -> Option<Range<usize>> {
-    let first = |from: usize, flip: u64| {
-        let mut word = from / 64;
-        let mut found = (mask.0.get(word)? ^ flip) & !0 << (from % 64);
-        while found == 0 {
-            word += 1;
-            found = mask.0.get(word)? ^ flip;
+#[derive(Clone)]
+pub(super) struct Candidates<M> {
+    matcher: M,
+    pages: Range<usize>,
+    /// The next word of pages to ask for, and what is left of the last.
+    word: usize,
+    left: u64,
+}
+
+impl<T: Test> Iterator for Candidates<Matcher<'_, T>> {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        loop {
+            while self.left == 0 {
+                if 64 * self.word >= self.pages.end {
+                    return None;
+                }
+                let passed = self.pages.start.saturating_sub(64 * self.word);
+                (self.left, self.word) =
+                    (self.matcher.test.candidates(self.word) & !0 << passed, self.word + 1);
+            }
+            let page = 64 * (self.word - 1) + self.left.trailing_zeros() as usize;
+            self.left &= self.left - 1;
+            if page >= self.pages.end {
+                return None;
+            } else if self.matcher.sees_page(page) {
+                return Some(page);
+            }
         }
-        Some(word * 64 + found.trailing_zeros() as usize)
-    };
-    let start = first(from, 0)?;
-    Some(start..first(start, !0).unwrap_or(ID_PAGE))
+    }
 }
 
 /// The items of a [`Query`](super::Query).
 pub struct Iter<'a, 'w, D: QueryData, T> {
-    matcher: Matcher<'w, T>,
+    pages: Candidates<Matcher<'w, T>>,
     borrow: D::Borrow<'a>,
-    pages: Range<usize>,
-    /// The page that is under way, and what is left of its run.
-    current: Option<(D::Page<'a>, PageMask)>,
-    run: Range<usize>,
+    /// The page that is under way, its matches, the word of those that is under way, and what is left of that.
+    page: Option<D::Page<'a>>,
+    mask: PageMask,
+    word: usize,
+    left: u64,
 }
 
 impl<'a, 'w, D: QueryData, T: Test> Iter<'a, 'w, D, T> {
     #[inline]
     pub(super) fn new(matcher: Matcher<'w, T>, borrow: D::Borrow<'a>, pages: Range<usize>) -> Self {
-        Iter { matcher, borrow, pages, current: None, run: 0..0 }
+        let (pages, mask) = (matcher.candidates(pages), PageMask::EMPTY);
+        Iter { pages, borrow, page: None, mask, word: PageMask::WORDS, left: 0 }
     }
 
     #[inline]
-    fn next_page(&mut self) -> Option<(D::Page<'a>, PageMask)> {
-        let (number, mask) =
-            self.pages.find_map(|number| Some((number, self.matcher.mask(number)?)))?;
+    fn next_page(&mut self) -> Option<()> {
+        let matcher = self.pages.matcher;
+        let (number, mask) = self.pages.find_map(|number| Some((number, matcher.mask(number)?)))?;
         D::prepare(&mut self.borrow, number, &mask);
-        Some((D::page(&mut self.borrow, number), mask))
+        D::request(&self.borrow, number, &mask);
+        (self.page, self.mask, self.word) = (Some(D::page(&mut self.borrow, number)), mask, 0);
+        Some(())
     }
 }
 
@@ -83,23 +110,21 @@ impl<'a, D: QueryData, T: Test> Iterator for Iter<'a, '_, D, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if let Some((page, mask)) = &mut self.current {
-                if let Some(at) = self.run.next() {
-                    return Some(D::next(page, at));
-                } else if let Some(run) = next_run(mask, self.run.end) {
-                    D::seek(page, run.start, run.len());
-                    self.run = run;
-                    continue;
-                }
+        while self.left == 0 {
+            self.word += 1;
+            if self.word >= PageMask::WORDS {
+                self.next_page()?;
             }
-            (self.current, self.run) = (Some(self.next_page()?), 0..0);
+            self.left = self.mask.0[self.word];
         }
+        let at = 64 * self.word + self.left.trailing_zeros() as usize;
+        self.left &= self.left - 1;
+        Some(D::item(self.page.as_mut()?, at))
     }
 }
 
-/// Calls `visit` for the items of `pages`, in counted loops that the compiler can vectorise. It is
-/// called in one place only, so that it is inlined however large it is.
+/// Calls `visit` for the items of `pages`. Runs of whole words get counted loops, which the compiler can
+/// vectorise. For data that has none, `visit` is called in one place only, and so is inlined however large it is.
 #[inline(always)]
 pub(super) fn visit_all<'a, D: QueryData, T: Test>(
     matcher: Matcher<'_, T>,
@@ -107,17 +132,27 @@ pub(super) fn visit_all<'a, D: QueryData, T: Test>(
     pages: Range<usize>,
     mut visit: impl FnMut(D::Item<'a>),
 ) {
-    for number in pages {
+    for number in matcher.candidates(pages) {
         let Some(mask) = matcher.mask(number) else { continue };
         D::prepare(&mut borrow, number, &mask);
-        let (mut page, mut from) = (D::page(&mut borrow, number), 0);
-        while let Some(run) = next_run(&mask, from) {
-            let len = run.len();
-            D::seek(&mut page, run.start, len);
-            for i in 0..len {
-                visit(D::next(&mut page, run.start + i));
+        D::request(&borrow, number, &mask);
+        let (mut page, mut word) = (D::page(&mut borrow, number), 0);
+        let has_runs = D::HAS_RUNS && D::has_runs(&page);
+        while let Some(&places) = mask.0.get(word) {
+            let start = 64 * word;
+            if has_runs && places == !0 {
+                let words = mask.0[word..].iter().take_while(|&&places| places == !0).count();
+                D::seek(&mut page, start, 64 * words);
+                for i in 0..64 * words {
+                    visit(D::next(&mut page, start + i));
+                }
+                word += words;
+            } else {
+                for bit in bits(places) {
+                    visit(D::item(&mut page, start + bit));
+                }
+                word += 1;
             }
-            from = run.end;
         }
     }
 }

@@ -1,103 +1,89 @@
-//! Lets several queries and systems borrow parts of one `&mut World` at once. Each column and resource
-//! is lent either to many readers or to one writer, which is checked as it is lent.
+//! What a query or a system is made from: the columns and resources that it borrows, and the rest of the world.
 
-use std::{
-    any::{Any, TypeId, type_name},
-    sync::{Mutex, PoisonError},
+use std::any::{TypeId, type_name};
+
+use fearless_simd::Level;
+use tierra_jobs::Pool;
+
+use super::{
+    Data, QueryError,
+    loans::{Lease, Lend, Slot},
 };
-
-use tierra_jobs::bumpalo::Bump;
-
-use super::{Data, QueryError};
 use crate::{
     base::{
         id::{Audience, Entity, IdSet},
         math::map::PrehashedMap,
         time::{Counters, Time},
     },
-    ecs::component::{Components, Presence, Values, short_name},
-    world::{Refusals, World, scene::Scene},
+    ecs::component::{Components, Packing, Presence, Values, short_name},
+    world::{BadWrites, World, scene::Scene},
 };
 
-type Value = dyn Any + Send + Sync;
-
-/// How a column or a resource is lent: not yet, to readers, or to a writer.
-enum Loan<'w> {
-    Free(&'w mut Value),
-    Shared(&'w Value),
-    Out,
-}
-
-struct Slot<'w>(Mutex<Loan<'w>>);
-
-impl<'w> Slot<'w> {
-    fn share<T: 'static>(&self) -> Option<&'w T> {
-        let mut loan = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let value: &Value = match std::mem::replace(&mut *loan, Loan::Out) {
-            Loan::Free(value) => value,
-            Loan::Shared(value) => value,
-            Loan::Out => return None,
-        };
-        *loan = Loan::Shared(value);
-        value.downcast_ref()
-    }
-
-    fn take<T: 'static>(&self) -> Option<&'w mut T> {
-        let mut loan = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        match std::mem::replace(&mut *loan, Loan::Out) {
-            Loan::Free(value) => value.downcast_mut(),
-            other => {
-                *loan = other;
-                None
-            }
-        }
-    }
-}
-
-/// A world's components and resources, ready to be lent one by one, and the rest of it to be read.
-pub(crate) struct Loans<'a, 'w> {
-    columns: (&'w PrehashedMap<TypeId, usize>, &'a [(&'w Presence, Slot<'w>)]),
-    resources: (&'w PrehashedMap<TypeId, usize>, &'a [Slot<'w>]),
-    scene: &'w Scene,
-    refusals: &'w Refusals,
-    pool: &'w tierra_jobs::Pool,
+/// The parts of a world that no query or system writes.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'w> {
+    pub scene: &'w Scene,
     pub time: &'w Time,
     pub counters: &'w Counters,
+    pub pool: &'w Pool,
+    pub packing: &'w Packing,
+    pub level: Level,
+    pub bad_writes: &'w BadWrites,
+}
+
+/// A world's components and resources, ready to be lent one by one.
+pub(crate) struct Loans<'a, 'w> {
+    /// The position of each type among its kind.
+    columns: &'w PrehashedMap<TypeId, usize>,
+    resources: &'w PrehashedMap<TypeId, usize>,
+    presences: &'a [&'w Presence],
+    /// The columns, and then the resources.
+    slots: &'a [Slot<'w>],
+    around: Surroundings<'w>,
 }
 
 impl<'w> Loans<'_, 'w> {
     /// Calls `work` with the loans of `world`, whose bookkeeping lives in a frame arena.
     pub fn of<R>(world: &'w mut World, work: impl FnOnce(&Loans<'_, 'w>) -> R) -> R {
-        let World { scene, components, resources, time, counters, refusals, pool, arenas, .. } =
-            world;
+        let World {
+            scene,
+            components,
+            packing,
+            resources,
+            time,
+            counters,
+            refusals,
+            pool,
+            arenas,
+            simd,
+            ..
+        } = world;
+        packing.update(components);
         let mut arena = arenas.lease();
         arena.clear();
-        let bump: &Bump = &arena;
 
-        let (column_positions, columns) = components.parts_mut();
-        let columns = bump.alloc_slice_fill_iter(columns.iter_mut().map(|column| {
-            let (presence, values) = column.parts_mut();
-            (presence, Slot(Mutex::new(Loan::Free(values))))
-        }));
-        let (resource_positions, resources) = resources.parts_mut();
-        let resources = bump.alloc_slice_fill_iter(resources.iter_mut().map(|resource| {
-            Slot(Mutex::new(resource.value.as_deref_mut().map_or(Loan::Out, Loan::Free)))
-        }));
-        let (columns, resources) =
-            ((column_positions, &*columns), (resource_positions, &*resources));
-        work(&Loans { columns, resources, scene, refusals, pool, time, counters })
+        let ((columns, values), (resources, others)) =
+            (components.parts_mut(), resources.parts_mut());
+        let (presences, count) = (
+            arena.alloc_slice_fill_copy(values.len(), Presence::nobody()),
+            values.len() + others.len(),
+        );
+        let values = values.iter_mut().zip(&mut *presences).map(|(column, presence)| {
+            let values;
+            (*presence, values) = column.parts_mut();
+            Some(values)
+        });
+        let mut all = values.chain(others.iter_mut().map(|resource| resource.value.as_deref_mut()));
+        let slots = arena.alloc_slice_fill_with(count, |_| Slot::new(all.next().flatten()));
+        let bad_writes = &refusals.bad_writes;
+        let around =
+            Surroundings { scene, time, counters, pool, packing, level: simd.1, bad_writes };
+        work(&Loans { columns, resources, presences, slots, around })
     }
 
-    pub fn resource<T: 'static>(&self) -> Option<&'w T> {
-        self.resources.1[*self.resources.0.get(&TypeId::of::<T>())?].share()
-    }
-
-    pub fn resource_mut<T: 'static>(&self) -> Option<&'w mut T> {
-        self.resources.1[*self.resources.0.get(&TypeId::of::<T>())?].take()
-    }
-
-    fn column(&self, key: TypeId) -> Option<&(&'w Presence, Slot<'w>)> {
-        Some(&self.columns.1[*self.columns.0.get(&key)?])
+    /// For a borrower that ends before the loans do. `scratch` is only used for its memory.
+    pub fn lease<'s>(&'s self, scratch: &'s mut Vec<usize>) -> Lease<'s> {
+        Lease::new(self.slots, scratch)
     }
 }
 
@@ -118,16 +104,16 @@ pub(crate) struct PresenceChanges {
 }
 
 enum Source<'a, 'w> {
+    /// What is borrowed does not come back.
     Loans(&'a Loans<'a, 'w>),
+    Lease(&'a Loans<'a, 'w>, &'w dyn Lend),
     ReadOnly(&'w Components),
 }
 
 /// What one query or system borrows from, with what it may see.
 pub struct Lender<'a, 'w> {
     source: Source<'a, 'w>,
-    pub(crate) scene: &'w Scene,
-    pub(crate) refusals: &'w Refusals,
-    pub(crate) pool: &'w tierra_jobs::Pool,
+    pub(crate) around: Surroundings<'w>,
     pub(crate) audience: Audience,
     pub(crate) watched: &'w [Watched],
     pub(crate) presence_changes: &'w [PresenceChanges],
@@ -138,27 +124,31 @@ pub struct Lender<'a, 'w> {
 
 impl<'a, 'w> Lender<'a, 'w> {
     pub(crate) fn new(loans: &'a Loans<'a, 'w>, audience: Audience) -> Self {
-        let Loans { scene, refusals, pool, .. } = *loans;
-        Lender {
-            source: Source::Loans(loans),
-            scene,
-            refusals,
-            pool,
-            audience,
-            watched: &[],
-            presence_changes: &[],
-            reads_stored_world_transforms: false,
-        }
+        Self::of(Source::Loans(loans), loans.around, audience)
     }
 
+    pub(crate) fn leasing(
+        loans: &'a Loans<'a, 'w>,
+        lease: &'w Lease<'_>,
+        audience: Audience,
+    ) -> Self {
+        Self::of(Source::Lease(loans, lease), loans.around, audience)
+    }
+
+    #[inline]
     pub(crate) fn read_only(world: &'w World) -> Self {
-        let World { scene, refusals, pool, components, .. } = world;
-        let (source, audience) = (Source::ReadOnly(components), world.audience());
+        let World { scene, time, counters, pool, packing, refusals, simd, .. } = world;
+        let bad_writes = &refusals.bad_writes;
+        let around =
+            Surroundings { scene, time, counters, pool, packing, level: simd.1, bad_writes };
+        Self::of(Source::ReadOnly(&world.components), around, world.audience())
+    }
+
+    #[inline]
+    fn of(source: Source<'a, 'w>, around: Surroundings<'w>, audience: Audience) -> Self {
         Lender {
             source,
-            scene,
-            refusals,
-            pool,
+            around,
             audience,
             watched: &[],
             presence_changes: &[],
@@ -171,32 +161,56 @@ impl<'a, 'w> Lender<'a, 'w> {
         self.presence_changes.iter().find(|changes| changes.component == TypeId::of::<T>())
     }
 
+    /// `None` if there is none, or the borrower is no system.
+    pub(crate) fn resource<T: 'static>(&self) -> Option<&'w T> {
+        let (lease, position) = self.find_resource(TypeId::of::<T>())?;
+        lease.share(position)?.downcast_ref()
+    }
+
+    pub(crate) fn resource_mut<T: 'static>(&self) -> Option<&'w mut T> {
+        let (lease, position) = self.find_resource(TypeId::of::<T>())?;
+        lease.take(position)?.downcast_mut()
+    }
+
+    fn find_resource(&self, key: TypeId) -> Option<(&'w dyn Lend, usize)> {
+        let Source::Lease(loans, lease) = self.source else { return None };
+        Some((lease, loans.presences.len() + loans.resources.get(&key)?))
+    }
+
+    #[inline]
     pub(super) fn presence<T: 'static>(&self) -> &'w Presence {
+        let key = TypeId::of::<T>();
         let found = match self.source {
-            Source::Loans(loans) => loans.column(TypeId::of::<T>()).map(|column| column.0),
-            Source::ReadOnly(columns) => {
-                columns.get(TypeId::of::<T>()).map(|column| column.presence())
+            Source::Loans(loans) | Source::Lease(loans, _) => {
+                loans.columns.get(&key).map(|&at| loans.presences[at])
             }
+            Source::ReadOnly(columns) => columns.get(key).map(|column| column.presence()),
         };
-        found.unwrap_or(Presence::NOBODY)
+        found.unwrap_or_else(Presence::nobody)
     }
 
     /// `None` if no entity ever had a `T`.
+    #[inline]
     pub(super) fn values<T: 'static>(&self) -> Result<Option<&'w Values<T>>, QueryError> {
-        match self.source {
-            Source::Loans(loans) => loans
-                .column(TypeId::of::<T>())
-                .map(|column| column.1.share().ok_or(alias::<T>()))
-                .transpose(),
-            Source::ReadOnly(columns) => Ok(columns.column().map(|column| &column.values)),
-        }
+        let key = TypeId::of::<T>();
+        let lent = match self.source {
+            Source::Loans(loans) => loans.columns.get(&key).map(|&at| loans.slots[at].share()),
+            Source::Lease(loans, lease) => loans.columns.get(&key).map(|&at| lease.share(at)),
+            Source::ReadOnly(columns) => return Ok(columns.column().map(|column| &column.values)),
+        };
+        lent.map(|values| values.and_then(|values| values.downcast_ref()).ok_or_else(alias::<T>))
+            .transpose()
     }
 
+    #[inline]
     pub(super) fn values_mut<T: 'static>(&self) -> Result<Option<&'w mut Values<T>>, QueryError> {
-        let Source::Loans(loans) = self.source else { return Err(alias::<T>()) };
-        loans
-            .column(TypeId::of::<T>())
-            .map(|column| column.1.take().ok_or(alias::<T>()))
+        let key = TypeId::of::<T>();
+        let lent = match self.source {
+            Source::Loans(loans) => loans.columns.get(&key).map(|&at| loans.slots[at].take()),
+            Source::Lease(loans, lease) => loans.columns.get(&key).map(|&at| lease.take(at)),
+            Source::ReadOnly(_) => Some(None),
+        };
+        lent.map(|values| values.and_then(|values| values.downcast_mut()).ok_or_else(alias::<T>))
             .transpose()
     }
 }

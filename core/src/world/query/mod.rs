@@ -7,13 +7,15 @@ mod error;
 mod filter;
 mod iter;
 mod lender;
+mod listed;
+mod loans;
 mod relations;
 mod transforms;
 mod view;
 
 pub(crate) use access::{Data, Declared};
 pub use components::Mut;
-pub use data::{QueryData, ReadOnly};
+pub use data::{QueryData, ReadOnly, SliceData};
 pub use error::QueryError;
 pub use filter::{Added, Changed, QueryFilter, With, Without};
 pub(crate) use lender::{Lender, Loans, PresenceChanges, Watched};

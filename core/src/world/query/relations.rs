@@ -1,7 +1,11 @@
 //! The hierarchy's links as query data. They are views of the links, so they always agree.
 
+use std::any::TypeId;
+
+use tierra_jobs::Region;
+
 use super::{
-    Lender, QueryData, QueryError, QueryFilter, ReadOnly, With,
+    Data, Lender, QueryData, QueryError, QueryFilter, ReadOnly, With,
     data::{copied_borrow, read_only},
     filter::{Test, covariant_test},
 };
@@ -45,7 +49,7 @@ pub struct LinkView<'w> {
 
 impl<'w> LinkView<'w> {
     fn new(lender: &Lender<'_, 'w>) -> Self {
-        LinkView { hierarchy: &lender.scene.hierarchy, audience: lender.audience }
+        LinkView { hierarchy: &lender.around.scene.hierarchy, audience: lender.audience }
     }
 
     #[inline]
@@ -84,6 +88,10 @@ macro_rules! implement {
 
             covariant_test!();
 
+            fn bound(region: &mut Region<Data>) {
+                region.with.push(Data::Component(TypeId::of::<$name>()));
+            }
+
             fn test<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Test<'w>, QueryError> {
                 Ok(Linked(LinkView::new(lender)))
             }
@@ -107,7 +115,7 @@ macro_rules! implement {
             }
 
             #[inline(always)]
-            fn next<'a>(&mut ($links, page): &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
+            fn item<'a>(&mut ($links, page): &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
                 let $index = (page * ID_PAGE + at) as u32;
                 $make
             }

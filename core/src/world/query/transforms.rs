@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     base::{
-        id::PageMarks,
+        id::{PageMarks, split},
         math::{
             Transform,
             trs::{self, ROTATION, SCALE, TRANSLATION, Trs},
@@ -18,7 +18,7 @@ use crate::{
         hierarchy::EntityError,
         storage::{Address, Local, Locals},
     },
-    world::{Refusals, scene::Scene},
+    world::{BadWrites, scene::Scene},
 };
 
 impl QueryData for &Transform {
@@ -34,7 +34,7 @@ impl QueryData for &Transform {
     }
 
     fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<&'w Scene, QueryError> {
-        Ok(lender.scene)
+        Ok(lender.around.scene)
     }
 
     #[inline(always)]
@@ -43,7 +43,7 @@ impl QueryData for &Transform {
     }
 
     #[inline(always)]
-    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
+    fn item<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
         let scene = page.borrow;
         Transform::from_trs(scene.hierarchy.posed_local(page.index(at), &scene.poses()))
     }
@@ -73,7 +73,7 @@ impl QueryData for &WorldTransform {
     }
 
     fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Borrow<'w>, QueryError> {
-        Ok((lender.scene, lender.reads_stored_world_transforms))
+        Ok((lender.around.scene, lender.reads_stored_world_transforms))
     }
 
     #[inline(always)]
@@ -82,7 +82,7 @@ impl QueryData for &WorldTransform {
     }
 
     #[inline(always)]
-    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
+    fn item<'a>(page: &mut Self::Page<'a>, at: usize) -> Self::Item<'a> {
         let (scene, is_stored) = page.borrow;
         Affine3A::from_cols_array(&match is_stored {
             true => scene.hierarchy.world_at_last_sweep(
@@ -103,14 +103,31 @@ read_only!(impl ReadOnly for &WorldTransform);
 /// length, or a value that is not finite, is not written, and is reported as a [`Refusal`](crate::Refusal).
 pub struct TransformMut<'a> {
     scene: &'a Scene,
-    refusals: &'a Refusals,
+    bad_writes: &'a BadWrites,
     /// `None` for a shared node.
     local: Option<Local<'a>>,
     written: Option<PageMarks<'a>>,
     index: u32,
 }
 
-impl TransformMut<'_> {
+impl<'a> TransformMut<'a> {
+    #[inline(always)]
+    pub(super) fn new(
+        (scene, bad_writes): (&'a Scene, &'a BadWrites),
+        index: u32,
+        address: Address,
+    ) -> Self {
+        let local =
+            (address != Address::NONE).then(|| scene.hierarchy.locals(address.page()).at(address));
+        TransformMut {
+            scene,
+            bad_writes,
+            local,
+            written: scene.hierarchy.written_marks(split(index).0),
+            index,
+        }
+    }
+
     /// All of it.
     #[inline(always)]
     pub fn get(&self) -> Transform {
@@ -187,11 +204,11 @@ impl TransformMut<'_> {
             work();
         }
 
-        let TransformMut { scene, refusals, local, written, index } = *self;
+        let TransformMut { scene, bad_writes, local, written, index } = *self;
         match local {
             Some(local) => self.write(first, change(local.read_on(first)), given),
             None => apart(move || {
-                let mut shared = TransformMut { scene, refusals, local: None, written, index };
+                let mut shared = TransformMut { scene, bad_writes, local: None, written, index };
                 shared.write(first, change(shared.read(first)), given);
             }),
         }
@@ -213,7 +230,7 @@ impl TransformMut<'_> {
             std::hint::cold_path();
             let entity = self.scene.hierarchy.entity(self.index);
             let cause = EntityError::of_bad_transform(Some(entity), given);
-            return self.refusals.add_bad_write(entity, cause);
+            return self.bad_writes.add(entity, cause);
         }
         match self.local {
             Some(local) => local.write(first, values),
@@ -235,7 +252,7 @@ fn shared_local(scene: &Scene, index: u32) -> Trs<f32> {
 }
 
 pub struct Writing<'a> {
-    nodes: NodePage<'a, (&'a Scene, &'a Refusals)>,
+    nodes: NodePage<'a, (&'a Scene, &'a BadWrites)>,
     written: Option<PageMarks<'a>>,
     /// The page of storage that the last node was in, which the next is likely to share.
     last: Option<(usize, Locals<'a>)>,
@@ -244,7 +261,7 @@ pub struct Writing<'a> {
 impl QueryData for &mut Transform {
     type Item<'a> = TransformMut<'a>;
     type Filter = ();
-    type Borrow<'w> = (&'w Scene, &'w Refusals);
+    type Borrow<'w> = (&'w Scene, &'w BadWrites);
     type Page<'a> = Writing<'a>;
 
     const WRITES_TRANSFORMS: bool = true;
@@ -256,7 +273,7 @@ impl QueryData for &mut Transform {
     }
 
     fn borrow<'w>(lender: &Lender<'_, 'w>) -> Result<Self::Borrow<'w>, QueryError> {
-        Ok((lender.scene, lender.refusals))
+        Ok((lender.around.scene, lender.around.bad_writes))
     }
 
     #[inline(always)]
@@ -266,14 +283,14 @@ impl QueryData for &mut Transform {
     }
 
     #[inline(always)]
-    fn next<'a>(page: &mut Self::Page<'a>, at: usize) -> TransformMut<'a> {
-        let ((scene, refusals), address) = (page.nodes.borrow, page.nodes.address(at));
+    fn item<'a>(page: &mut Self::Page<'a>, at: usize) -> TransformMut<'a> {
+        let ((scene, bad_writes), address) = (page.nodes.borrow, page.nodes.address(at));
         let locals = match page.last {
             Some((number, locals)) if number == address.page() => Some(locals),
             _ if address == Address::NONE => None,
             _ => Some(page.last.insert((address.page(), scene.hierarchy.locals(address.page()))).1),
         };
         let (local, index) = (locals.map(|locals| locals.at(address)), page.nodes.index(at));
-        TransformMut { scene, refusals, local, written: page.written, index }
+        TransformMut { scene, bad_writes, local, written: page.written, index }
     }
 }

@@ -1,16 +1,21 @@
 use std::{any::type_name, ops::Range};
 
+use fearless_simd::{Level, dispatch};
 use tierra_jobs::Pool;
 
 use super::{
-    Lender, Loans, QueryData, QueryError, QueryFilter, ReadOnly,
+    Lender, Loans, QueryData, QueryError, QueryFilter, ReadOnly, SliceData,
+    filter::Test,
     iter::{Iter, Matcher, visit_all},
+    lender::Surroundings,
 };
 use crate::{
-    base::id::{Audience, Entity, PageMask, split},
-    ecs::component::plain_name,
+    base::id::{Audience, Entity, Kind, PageMask, split},
+    ecs::component::{Demand, Packing, plain_name},
     world::{Commands, LANES_PER_SYSTEM, World},
 };
+
+const ROWS_PER_JOB: usize = 4096;
 
 type Tests<'w, D, F> = <(<D as QueryData>::Filter, F) as QueryFilter>::Test<'w>;
 
@@ -33,18 +38,23 @@ pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
     borrow: D::Borrow<'w>,
     matcher: Matcher<'w, Tests<'w, D, F>>,
     pool: &'w Pool,
+    packing: &'w Packing,
+    level: Level,
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    #[inline]
     pub(crate) fn new(lender: &Lender<'_, 'w>) -> Result<Self, QueryError> {
-        let (hierarchy, test) = (&lender.scene.hierarchy, <(D::Filter, F)>::test(lender)?);
+        let (hierarchy, test) = (&lender.around.scene.hierarchy, <(D::Filter, F)>::test(lender)?);
         let matcher = Matcher { hierarchy, audience: lender.audience, test };
-        Ok(Query { borrow: D::borrow(lender)?, matcher, pool: lender.pool })
+        let Surroundings { pool, packing, level, .. } = lender.around;
+        Ok(Query { borrow: D::borrow(lender)?, matcher, pool, packing, level })
     }
 
     /// How many entities match.
     pub fn count(&self) -> usize {
-        self.pages().filter_map(|page| self.matcher.mask(page)).map(|mask| mask.count()).sum()
+        let pages = self.matcher.candidates(self.pages());
+        pages.filter_map(|page| self.matcher.mask(page)).map(|mask| mask.count()).sum()
     }
 
     /// Whether `entity` is alive and matches.
@@ -104,11 +114,11 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         visit_all::<D, _>(self.matcher, D::reborrow(&mut self.borrow), pages, visit);
     }
 
-    /// Calls `visit` for every item, in parallel. A job is at least the 1,024 ids of one page.
+    /// Calls `visit` for every item, in parallel and in any order. A job is at least the 1,024 ids of one page.
     #[expect(clippy::redundant_closure, reason = "a call through `&visit` is not inlined")]
     pub fn par_for_each(&mut self, visit: impl Fn(D::Item<'_>) + Sync) {
         let (matcher, pool) = (self.matcher, self.pool);
-        pool.for_each(self.lanes(), |(borrow, pages)| {
+        pool.for_each(self.lanes(matcher.candidates(self.pages())), |(borrow, pages)| {
             visit_all::<D, _>(
                 matcher,
                 borrow,
@@ -130,8 +140,10 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
             return self.for_each(|item| visit(item, commands));
         }
         let (matcher, pool) = (self.matcher, self.pool);
+        // Recordings depend on these cuts, through the ids that each lane spawns.
+        let used = self.pages().filter(move |&page| matcher.sees_page(page));
         commands.in_lanes(|lanes| {
-            pool.for_each(self.lanes().zip(lanes), |((borrow, pages), mut commands)| {
+            pool.for_each(self.lanes(used).zip(lanes), |((borrow, pages), mut commands)| {
                 visit_all::<D, _>(matcher, borrow, pages, |item| visit(item, &mut commands));
             });
         });
@@ -141,17 +153,79 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         0..self.matcher.hierarchy.ids().page_count()
     }
 
-    /// Cuts the pages into lanes. The cuts depend on the entities alone, never on the threads.
-    fn lanes(&mut self) -> impl Iterator<Item = (D::Borrow<'_>, Range<usize>)> + Send {
-        let (matcher, mut pages) = (self.matcher, self.pages());
-        let used = pages.clone().filter(|&page| matcher.sees_page(page)).count();
-        let per_lane = used.div_ceil(LANES_PER_SYSTEM).max(1);
+    /// Cuts the pages into lanes that each have an equal share of those that `count`. The cuts depend on the
+    /// entities alone, never on the threads.
+    fn lanes<P>(
+        &mut self,
+        mut counted: P,
+    ) -> impl Iterator<Item = (D::Borrow<'_>, Range<usize>)> + Send
+    where
+        P: Iterator<Item = usize> + Clone + Send,
+    {
+        let (count, end, mut start) = (counted.clone().count(), self.pages().end, 0);
+        let per_lane = count.div_ceil(LANES_PER_SYSTEM).max(1);
         let mut borrow = D::reborrow(&mut self.borrow);
-        (0..used.div_ceil(per_lane)).map(move |_| {
-            let start = pages.start;
-            pages.by_ref().filter(|&page| matcher.sees_page(page)).nth(per_lane - 1);
-            (D::split(&mut borrow, pages.start), start..pages.start)
+        (0..count.div_ceil(per_lane)).map(move |_| {
+            let end = counted.nth(per_lane - 1).map_or(end, |last| last + 1);
+            (D::split(&mut borrow, end), std::mem::replace(&mut start, end)..end)
         })
+    }
+}
+
+impl<'w, D: SliceData, F: QueryFilter> Query<'w, D, F> {
+    /// Calls `visit` with slices of the components, in which each matching entity has one position. It is the
+    /// quickest way through them, and costs nothing for the entities that do not match.
+    ///
+    /// The order and the lengths of the slices are not specified, and differ after a rollback: treat each entity
+    /// by itself. Every value in a `&mut` slice counts as changed.
+    ///
+    /// ```
+    /// use tierra_core::{Component, Query};
+    ///
+    /// #[derive(Component)]
+    /// struct Health(f32);
+    /// #[derive(Component)]
+    /// struct Poison(f32);
+    ///
+    /// fn sicken(mut victims: Query<(&mut Health, &Poison)>) {
+    ///     victims.for_each_slice(|(healths, poisons)| {
+    ///         healths.iter_mut().zip(poisons).for_each(|(health, poison)| health.0 -= poison.0);
+    ///     });
+    /// }
+    /// # tierra_core::World::new().add_system(tierra_core::Phase::Update, sicken).unwrap();
+    /// ```
+    #[inline]
+    pub fn for_each_slice(&mut self, visit: impl Fn(D::Slices<'_>)) {
+        let Some(matches) = self.tables() else {
+            return self.for_each(|item| visit(D::alone(item)));
+        };
+        let mut tables = D::tables(D::reborrow(&mut self.borrow));
+        dispatch!(self.level, _ => for (number, _) in matches {
+            visit(D::table(&mut tables, number));
+        });
+    }
+
+    /// [`Query::for_each_slice`] in parallel.
+    pub fn par_for_each_slice(&mut self, visit: impl Fn(D::Slices<'_>) + Sync) {
+        let Some(matches) = self.tables() else {
+            return self.par_for_each(|item| visit(D::alone(item)));
+        };
+        let (mut tables, level) = (D::tables(D::reborrow(&mut self.borrow)), self.level);
+        let jobs = matches.flat_map(move |(number, rows)| {
+            let mut rest = D::table(&mut tables, number);
+            (0..rows)
+                .step_by(ROWS_PER_JOB)
+                .map(move |first| D::split_off(&mut rest, ROWS_PER_JOB.min(rows - first)))
+        });
+        self.pool.for_each(jobs, |slices| dispatch!(level, _ => visit(slices)));
+    }
+
+    /// The number and length of each table that matches, if those hold every match.
+    #[inline]
+    fn tables(&self) -> Option<impl Iterator<Item = (usize, usize)> + Send + use<'w, D, F>> {
+        let mut demand = Demand::new(self.matcher.audience.sees(Kind::Cosmetic));
+        self.matcher.test.demand(&mut demand, true);
+        self.packing.matches(demand)
     }
 }
 
@@ -199,9 +273,7 @@ fn only<T>(mut items: impl Iterator<Item = T>, query: &'static str) -> Result<T,
 fn fetch<'a, D: QueryData>(mut borrow: D::Borrow<'a>, entity: Entity) -> D::Item<'a> {
     let (number, at) = split(entity.index());
     D::prepare(&mut borrow, number, &PageMask::of([at]));
-    let mut page = D::page(&mut borrow, number);
-    D::seek(&mut page, at, 1);
-    D::next(&mut page, at)
+    D::item(&mut D::page(&mut borrow, number), at)
 }
 
 impl World {

@@ -6,7 +6,7 @@ use super::encoding::{Blob, Decoded, Mismatch, Sampler, fingerprint, hash};
 use crate::{
     base::id::{ID_PAGE, IdSet, IdTable},
     ecs::{
-        component::{AnyColumn, Column, Event, Sent},
+        component::{AnyColumn, Column, ColumnCopy, Event, Sent},
         reflection::{Reflection, Saved, values_differ},
     },
     world::World,
@@ -112,13 +112,13 @@ fn replace_sum(sums: &mut IdTable<u64>, hash: u64) -> u64 {
 }
 
 pub(crate) struct StoredColumn<T> {
-    pub values: Column<T>,
+    pub values: ColumnCopy<T>,
     live: fn(&mut World) -> &mut Column<T>,
 }
 
 impl<T> StoredColumn<T> {
     pub fn new(live: fn(&mut World) -> &mut Column<T>) -> Self {
-        StoredColumn { values: Column::default(), live }
+        StoredColumn { values: ColumnCopy::default(), live }
     }
 }
 
@@ -132,15 +132,15 @@ impl<T: Saved> Stored for StoredColumn<T> {
     }
 
     fn add_holders(&self, set: &mut IdSet) {
-        self.values.presence.masks().for_each(|(page, mask)| set.insert_page(page, &mask));
+        self.values.masks().for_each(|(page, mask)| set.insert_page(page, mask));
     }
 
     fn capture(&mut self, world: &mut World, changed: &IdSet) {
-        self.values.copy_from((self.live)(world), changed);
+        self.values.capture((self.live)(world), changed);
     }
 
     fn restore(&self, world: &mut World, changed: &IdSet) {
-        (self.live)(world).copy_from(&self.values, changed);
+        self.values.restore((self.live)(world), changed);
     }
 
     fn rehash(
@@ -151,12 +151,14 @@ impl<T: Saved> Stored for StoredColumn<T> {
     ) -> Result<u64, Mismatch> {
         let (column, mut shift) = ((self.live)(world), 0u64);
         for (page, changed) in changed.pages() {
-            let Some(places) = column.presence.page(page) else { continue };
-            let values = &column.values.pages[page].values;
+            let Some((places, values)) = column.presence.page(page).zip(column.values.reader(page))
+            else {
+                continue;
+            };
             let has_sums = sums.page(page).is_some();
             for at in if has_sums { *changed } else { changed.and(&places.mask) }.places() {
                 let index = (page * ID_PAGE + at) as u32;
-                let own = places.mask.has(at).then(|| &values[places.rank(at)]);
+                let own = values.own(at);
                 let hash_of =
                     |value: Option<&T>| value.map_or(Ok(0), |value| hash(index.into(), value));
                 // A copy of a shared value changes nothing.
@@ -187,9 +189,7 @@ impl<T: Saved> Stored for StoredColumn<T> {
 
     fn fill(&mut self, decoded: &Decoded, places: &[(StoredAt, usize)]) {
         let values = decoded.as_slice::<T>();
-        places
-            .iter()
-            .for_each(|&(place, at)| _ = self.values.insert(place.key, values[at].clone()));
+        places.iter().for_each(|&(place, at)| self.values.insert(place.key, values[at].clone()));
     }
 
     fn difference(

@@ -86,6 +86,7 @@ impl<P: CustomParam> SystemParam for P {
     type Item<'w> = P;
 
     fn declare(needs: &mut Needs) {
+        needs.is_prepared = true;
         P::reads(&mut Reads(&mut needs.data.access));
     }
 

@@ -16,7 +16,7 @@ use crate::{
     ecs::component::{Component, Delivery, Event, Sent, Subscription, for_tuples, short_name},
     world::{
         CommandBuffer, Commands, IdShare, World,
-        query::{Data, Declared, Lender, Loans, Query, QueryData, QueryFilter},
+        query::{Data, Declared, Lender, Query, QueryData, QueryFilter},
         scene::Scene,
     },
 };
@@ -81,6 +81,8 @@ pub struct Needs {
     pub(super) data: Declared,
     pub(super) commands: usize,
     pub(super) confirmed_events: bool,
+    /// An argument is made from the world as it is just before the system runs.
+    pub(super) is_prepared: bool,
 }
 
 /// The system that an argument belongs to.
@@ -96,7 +98,7 @@ pub struct Origin {
 pub struct Supply<'a, 'w> {
     pub(super) system: &'static str,
     pub(super) lender: Lender<'a, 'w>,
-    pub(super) loans: &'a Loans<'a, 'w>,
+
     pub(super) commands: Option<(&'w mut CommandBuffer, IdShare)>,
 }
 
@@ -124,8 +126,10 @@ impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for Query<'_,
     stateless!();
 
     fn declare(needs: &mut Needs) {
+        <(D::Filter, F)>::bound(&mut needs.data.region);
         D::declare(&mut needs.data);
         F::declare(&mut needs.data);
+        needs.data.region = Default::default();
     }
 
     fn fetch<'w>(
@@ -158,7 +162,7 @@ impl<T: Send + Sync + 'static> SystemParam for Res<'_, T> {
     }
 
     fn fetch<'w>((): &'w mut (), supply: &mut Supply<'_, 'w>) -> Result<Res<'w, T>, SystemError> {
-        supply.loans.resource().map(Res).ok_or_else(|| supply.missing::<T>())
+        supply.lender.resource().map(Res).ok_or_else(|| supply.missing::<T>())
     }
 }
 
@@ -196,7 +200,7 @@ impl<T: Send + Sync + 'static> SystemParam for ResMut<'_, T> {
         (): &'w mut (),
         supply: &mut Supply<'_, 'w>,
     ) -> Result<ResMut<'w, T>, SystemError> {
-        supply.loans.resource_mut().map(ResMut).ok_or_else(|| supply.missing::<T>())
+        supply.lender.resource_mut().map(ResMut).ok_or_else(|| supply.missing::<T>())
     }
 }
 
@@ -235,7 +239,7 @@ impl SystemParam for Commands<'_> {
     fn fetch<'w>((): &'w mut (), supply: &mut Supply<'_, 'w>) -> Result<Commands<'w>, SystemError> {
         let (buffer, id_share) =
             supply.commands.take().ok_or_else(|| supply.aliased("Commands"))?;
-        Ok(Commands::new(buffer, supply.lender.scene.hierarchy.ids(), id_share))
+        Ok(Commands::new(buffer, supply.lender.around.scene.hierarchy.ids(), id_share))
     }
 }
 
@@ -253,7 +257,7 @@ macro_rules! shared {
         }
     )*};
 }
-shared!(Scene: lender.scene; Time: loans.time; Counters: loans.counters;);
+shared!(Scene: lender.around.scene; Time: lender.around.time; Counters: lender.around.counters;);
 
 /// The entities that had a `T` when this system last ran, and have lost it or been despawned. It
 /// dereferences to a slice, in the order of their indices. Its counterpart is the filter

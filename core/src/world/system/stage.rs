@@ -1,12 +1,12 @@
-//! Runs the systems of one phase, wave by wave, and then applies their commands. A wave is a set of
-//! systems that can run side by side.
+//! Runs the systems of one phase, and then applies their commands. A system starts when those that it waits for
+//! are done. One that needs the whole world for a moment, to be prepared or to run, starts a new *stretch*.
 
 use std::{
     panic::{self, AssertUnwindSafe},
     time::{Duration, Instant},
 };
 
-use tierra_jobs::{Cycle, JobGraph};
+use tierra_jobs::{Cycle, JobGraph, Pool};
 
 use super::{
     System, SystemError, SystemId,
@@ -19,16 +19,25 @@ use crate::{
     world::{CommandBuffer, IdShare, World, query::Loans},
 };
 
+/// A stretch ends after so many systems in a row, which bounds the stack that running it takes.
+const LONGEST_CHAIN: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Stage {
     entries: Vec<Entry>,
     graph: JobGraph,
-    /// The graph's waves, each in ascending order.
-    waves: Vec<Vec<usize>>,
+    stretches: Vec<Stretch>,
     /// The graph is made anew by the first run after a change.
     is_planned: bool,
     /// The readers that removed systems left behind, which each run empties.
     left_behind: Vec<LeftBehind>,
+}
+
+/// Systems that run without a pause in which anything has the whole world.
+struct Stretch {
+    /// Their positions, ascending.
+    members: Vec<usize>,
+    graph: JobGraph,
 }
 
 struct Entry {
@@ -39,10 +48,12 @@ struct Entry {
     id_share: IdShare,
     /// The positions of the systems that have been ordered after this one.
     followers: Vec<usize>,
-    /// Whether it runs in the wave that is under way.
+    /// Whether it runs in the stretch that is under way.
     is_due: bool,
     outcome: Outcome,
+    /// How long its last run took, and when that would have ended with threads to spare.
     took: Duration,
+    ended: Duration,
 }
 
 impl Stage {
@@ -76,6 +87,7 @@ impl Stage {
             is_due: false,
             outcome: Ok(true),
             took: Duration::ZERO,
+            ended: Duration::ZERO,
         });
         self.is_planned = false;
     }
@@ -133,14 +145,39 @@ impl Stage {
             orderings.flat_map(|(at, entry)| entry.followers.iter().map(move |&f| (at, f)));
         self.graph = JobGraph::new(&accesses, &orderings.collect::<Vec<_>>())?;
         self.is_planned = true;
-        self.waves = self.graph.waves().to_vec();
-        self.waves.iter_mut().for_each(|wave| wave.sort_unstable());
+        self.plan_stretches();
         let spawns = |entry: &&mut Entry| entry.task.callable.needs.commands > 0;
         let systems = self.entries.iter_mut().filter(spawns).count();
         for (system, entry) in self.entries.iter_mut().filter(spawns).enumerate() {
             entry.id_share = IdShare { system, systems, lane: None };
         }
         Ok(())
+    }
+
+    fn plan_stretches(&mut self) {
+        // Each system's stretch, and how many run in a row there up to it.
+        let (mut places, mut all) = (vec![(0, 1); self.entries.len()], Vec::<Vec<usize>>::new());
+        for &position in self.graph.order() {
+            let entry = &self.entries[position];
+            let starts_alone =
+                entry.is_exclusive() || entry.task.starts_alone() || !entry.conditions.is_empty();
+            let after = |&earlier: &usize| {
+                let ((stretch, chain), other) = (places[earlier], &self.entries[earlier]);
+                let pauses = starts_alone
+                    || other.is_exclusive()
+                    || other.task.ends_alone()
+                    || chain == LONGEST_CHAIN;
+                if pauses { (stretch + 1, 1) } else { (stretch, chain + 1) }
+            };
+            places[position] =
+                self.graph.waits_for(position).iter().map(after).max().unwrap_or((0, 1));
+            all.resize(all.len().max(places[position].0 + 1), Vec::new());
+        }
+        places.iter().enumerate().for_each(|(position, &(stretch, _))| all[stretch].push(position));
+        self.stretches = all
+            .into_iter()
+            .map(|members| Stretch { graph: self.graph.among(&members), members })
+            .collect();
     }
 
     /// # Panics
@@ -151,11 +188,10 @@ impl Stage {
         }
         self.left_behind.iter_mut().for_each(|left| skip_changes(&mut left.watched, world));
         let run = AssertUnwindSafe(|| {
-            for wave in 0..self.waves.len() {
-                let first = self.waves[wave][0];
-                match self.entries[first].task.callable.body {
-                    Body::Exclusive(_) => self.run_alone(first, world),
-                    Body::Shared(_) => self.run_wave(wave, world),
+            for number in 0..self.stretches.len() {
+                match self.stretches[number].members[0] {
+                    first if self.entries[first].is_exclusive() => self.run_alone(first, world),
+                    _ => self.stretches[number].run(&mut self.entries, world),
                 }
             }
             self.sync(world);
@@ -184,32 +220,6 @@ impl Stage {
         }
     }
 
-    fn run_wave(&mut self, wave: usize, world: &mut World) {
-        let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
-        let (members, entries) = (&self.waves[wave], &mut self.entries);
-        for &position in members {
-            let entry = &mut entries[position];
-            entry.is_due = entry.should_run(world);
-            if entry.is_due {
-                entry.task.prepare(world);
-                (total, longest) = (total + entry.took, longest.max(entry.took));
-            }
-        }
-        let pool = world.pool.clone();
-        Loans::of(world, |loans| {
-            // What running side by side would have saved the last time.
-            let saving = (total - longest).as_nanos().try_into().unwrap_or(usize::MAX);
-            let due = members_of(entries, members).filter(|entry| entry.is_due);
-            pool.for_each_if_worth(saving, due, |entry| entry.run(loans));
-        });
-        for &position in &self.graph.waves()[wave] {
-            let Entry { task, outcome, is_due: true, .. } = &mut self.entries[position] else {
-                continue;
-            };
-            task.finish(world, std::mem::replace(outcome, Ok(true)));
-        }
-    }
-
     /// A sync point: applies all commands so far, in the order of the systems.
     fn sync(&mut self, world: &mut World) {
         for entry in &mut self.entries {
@@ -222,7 +232,58 @@ impl Stage {
     }
 }
 
+impl Stretch {
+    fn run(&self, entries: &mut [Entry], world: &mut World) {
+        let in_order = || self.graph.order().iter().map(|&member| self.members[member]);
+        for position in in_order() {
+            let entry = &mut entries[position];
+            entry.is_due = entry.should_run(world);
+            if entry.is_due {
+                entry.task.prepare(world);
+            }
+        }
+        let (pool, has_choice) =
+            (world.pool.clone(), world.pool.threads() > 1 && self.members.len() > 1);
+        let shares =
+            has_choice && self.saving(entries).as_nanos() >= Pool::WORTH_SHARING_NANOS as u128;
+        Loans::of(world, |loans| match shares {
+            true => self
+                .graph
+                .run(&pool, members_of(entries, &self.members), |entry| entry.run(loans, true)),
+            false => in_order().for_each(|position| entries[position].run(loans, has_choice)),
+        });
+        for position in in_order() {
+            let Entry { task, outcome, is_due: true, .. } = &mut entries[position] else {
+                continue;
+            };
+            task.finish(world, std::mem::replace(outcome, Ok(true)));
+        }
+    }
+
+    /// What running side by side would have saved the last time.
+    fn saving(&self, entries: &mut [Entry]) -> Duration {
+        let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
+        for &member in self.graph.order() {
+            let earlier = self
+                .graph
+                .waits_for(member)
+                .iter()
+                .map(|&earlier| entries[self.members[earlier]].ended);
+            let (start, entry) =
+                (earlier.max().unwrap_or_default(), &mut entries[self.members[member]]);
+            let took = if entry.is_due { entry.took } else { Duration::ZERO };
+            entry.ended = start + took;
+            (total, longest) = (total + took, longest.max(entry.ended));
+        }
+        total - longest
+    }
+}
+
 impl Entry {
+    fn is_exclusive(&self) -> bool {
+        matches!(self.task.callable.body, Body::Exclusive(_))
+    }
+
     fn tell_all(&mut self, world: &mut World, moment: Moment) {
         self.task.tell(world, moment);
         self.conditions.iter_mut().for_each(|condition| condition.tell(world, moment));
@@ -241,11 +302,13 @@ impl Entry {
         })
     }
 
-    fn run<'w>(&'w mut self, loans: &Loans<'_, 'w>) {
-        profiling::scope!("system", self.task.name);
-        let start = Instant::now();
-        self.outcome = self.task.run(loans, Some((&mut self.buffer, self.id_share)));
-        self.took = start.elapsed();
+    fn run(&mut self, loans: &Loans<'_, '_>, is_timed: bool) {
+        if self.is_due {
+            profiling::scope!("system", self.task.name);
+            let start = is_timed.then(Instant::now);
+            self.outcome = self.task.run(loans, Some((&mut self.buffer, self.id_share)));
+            self.took = start.map_or(Duration::ZERO, |start| start.elapsed());
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
     base::id::{Audience, IdSet, Journal},
     ecs::component::AnyColumn,
     world::{
-        CommandBuffer, IdShare, World,
+        BadWrites, CommandBuffer, IdShare, World,
         query::{Data, Lender, Loans, PresenceChanges, Watched},
     },
 };
@@ -28,6 +28,9 @@ pub(super) struct Task {
     backlogs: Vec<usize>,
     /// One for each type in an `Added` filter or a `Removed` argument.
     presence: Vec<PresenceChanges>,
+    bad_writes: BadWrites,
+    /// For its lease, kept for its memory.
+    borrowed: Vec<usize>,
 }
 
 /// A reader of changes whose system was removed from the step. It has to stay, because snapshots know
@@ -76,6 +79,8 @@ impl Task {
             audience,
             watched,
             backlogs,
+            bad_writes: BadWrites::default(),
+            borrowed: Vec::new(),
         }
     }
 
@@ -113,16 +118,31 @@ impl Task {
         self.tell(world, Moment::BeforeRun);
     }
 
-    pub fn run<'w>(
-        &'w mut self,
-        loans: &Loans<'_, 'w>,
-        commands: Option<(&'w mut CommandBuffer, IdShare)>,
+    /// Whether [`Task::prepare`] must wait for the systems that this one waits for.
+    pub fn starts_alone(&self) -> bool {
+        self.callable.needs.is_prepared
+            || !self.watched.is_empty()
+            || self.reads_stored_world_transforms()
+    }
+
+    /// Whether the systems that wait for this one must wait for [`Task::finish`] too.
+    pub fn ends_alone(&self) -> bool {
+        self.watched.iter().any(|watched| self.callable.needs.data.access.writes(&watched.data))
+    }
+
+    pub fn run(
+        &mut self,
+        loans: &Loans<'_, '_>,
+        commands: Option<(&mut CommandBuffer, IdShare)>,
     ) -> Outcome {
-        let mut lender = Lender::new(loans, self.audience);
-        lender.reads_stored_world_transforms = self.reads_stored_world_transforms();
+        let reads_stored = self.reads_stored_world_transforms();
+        let lease = loans.lease(&mut self.borrowed);
+        let mut lender = Lender::leasing(loans, &lease, self.audience);
+        lender.around.bad_writes = &self.bad_writes;
+        lender.reads_stored_world_transforms = reads_stored;
         (lender.watched, lender.presence_changes) = (&self.watched, &self.presence);
         let Body::Shared(body) = &mut self.callable.body else { unreachable!("it runs alone") };
-        body.run(&mut Supply { system: self.name, lender, loans, commands })
+        body.run(&mut Supply { system: self.name, lender, commands })
     }
 
     /// Reports what went wrong in a run, and returns the function's answer; `false` for an error.
@@ -130,9 +150,10 @@ impl Task {
         self.tell(world, Moment::AfterRun);
         let answer = outcome.map_err(|cause| world.refusals.add(self.name, cause));
         let access = &self.callable.needs.data.access;
-        if access.writes(&Data::Transforms) {
-            world.refusals.report_bad_writes(self.name);
-        }
+        self.bad_writes
+            .take()
+            .into_iter()
+            .for_each(|(_, cause)| world.refusals.add(self.name, cause.into()));
         // A system is not told of its own writes, and nobody else can have made any.
         let written = self.watched.iter_mut().filter(|watched| access.writes(&watched.data));
         written.for_each(|watched| skip_changes(watched, world));

@@ -1,0 +1,112 @@
+//! Writes many new trees of one shape straight to their slots, a page to a job.
+
+use tierra_jobs::Pool;
+
+use super::{
+    address::{Address, BLOCKS},
+    page::{FILL, Page},
+    store::{Bed, Store},
+};
+use crate::{
+    base::{
+        id::{Entity, bits},
+        math::{lanes::LANES, trs::Trs},
+    },
+    tree::shape::TreeShape,
+};
+
+/// About how long it takes to write a node to a slot that has never been touched.
+const NANOS_PER_NODE: usize = 12;
+
+impl Store {
+    /// Stores `entities`, which are whole trees, in pages of roots: first those with room, then new ones. `local`
+    /// takes the numbers of a tree and of its node. Each entity's address goes to its position in `addresses`.
+    pub fn plant(
+        &mut self,
+        (shape, entities): (&TreeShape, &[Entity]),
+        local: impl Fn(usize, usize) -> Trs<f32> + Sync,
+        mut addresses: &mut [Address],
+        pool: &Pool,
+    ) {
+        let (size, mut beds) = (shape.len(), std::mem::take(&mut self.beds));
+        let (mut left, mut candidate) = (entities.len() / size, 0);
+        while left > 0 {
+            let (number, page) = match self.page_with_room(0, size, &mut candidate) {
+                Some(number) => (number, self.pages[number].take()),
+                None => self.open_number(0),
+            };
+            let trees = left.min((FILL - page.as_ref().map_or(0, |page| page.len)) / size);
+            beds.push(Bed { number, page, trees });
+            left -= trees;
+        }
+
+        let (mut next, slabs) = (0, &self.node_slabs);
+        let jobs = beds.iter_mut().map(|bed| {
+            let first = next;
+            next += bed.trees;
+            (addresses.split_off_mut(..bed.trees * size).expect("an address for each"), first, bed)
+        });
+        pool.for_each_if_worth(entities.len() * NANOS_PER_NODE, jobs, |(addresses, first, bed)| {
+            let page = bed.page.get_or_insert_with(|| Page::new(slabs, 0));
+            let own = &entities[first * size..][..addresses.len()];
+            fill(
+                (bed.number, page),
+                (shape, own),
+                |tree, node| local(first + tree, node),
+                addresses,
+            );
+        });
+        for Bed { number, page, .. } in beds.drain(..) {
+            self.pages[number] = page;
+            self.dirty.insert(number);
+        }
+        self.beds = beds;
+    }
+}
+
+/// Puts the trees in the page's first holes, breadth first.
+#[inline]
+fn fill(
+    (number, page): (usize, &mut Page),
+    (shape, entities): (&TreeShape, &[Entity]),
+    local: impl Fn(usize, usize) -> Trs<f32>,
+    addresses: &mut [Address],
+) {
+    let (size, trees) = (shape.len(), entities.len() / shape.len());
+    let (before, first_hole) = (page.len, page.hole_from(0));
+    let mut nodes = shape.levels().iter().flat_map(|level| {
+        (0..trees).flat_map(move |tree| level.iter().map(move |&node| (tree, node as usize)))
+    });
+    let (mut left, mut slot) = (entities.len(), 0);
+    for block in first_hole.unwrap_or(0) / LANES..BLOCKS {
+        let (mut taken, mut tops, mut sources) = (0, 0, 0);
+        for (lane, (tree, node)) in bits((!page.nodes.used_lanes(block)).into()).zip(&mut nodes) {
+            slot = block * LANES + lane % LANES;
+            let (address, position) = (Address::new(number, slot), tree * size + node);
+            let parent =
+                shape.parent(node).map_or(Address::NONE, |parent| addresses[tree * size + parent]);
+            match parent {
+                Address::NONE => tops |= 1 << lane,
+                _ => sources |= 1 << parent.block(),
+            }
+            page.set_local(address, local(tree, node));
+            page.joints.iter_mut().for_each(|joints| joints.note_taken(slot));
+            let nodes = &mut *page.nodes;
+            (nodes.entities[slot], nodes.parents[block][lane % LANES]) =
+                (entities[position].index(), parent.0);
+            (*nodes.dirty[slot].get_mut(), addresses[position]) = (1, address);
+            (taken, left) = (taken | 1 << lane, left - 1);
+        }
+        page.nodes.take_lanes(block, [taken, tops], sources);
+        if left == 0 {
+            break;
+        }
+    }
+    page.len += entities.len();
+    // Lone roots have no order, and many trees that went in behind all others are in good order among themselves.
+    let is_orderly =
+        size == 1 || trees >= LANES / 2 && slot + 1 == page.len && first_hole == Some(before);
+    if before > 0 && !is_orderly {
+        page.disorder += entities.len();
+    }
+}
