@@ -9,7 +9,7 @@ use tierra_core::jobs::Pool;
 
 use super::{
     build::Builder,
-    tree::{Entry, Tree},
+    tree::{Entry, Tree, WIDTH},
 };
 use tierra_core::addon::{IdSet, IdTable};
 
@@ -24,6 +24,9 @@ const MOVES_PER_ENTRY: usize = 32;
 const FEW: usize = 64;
 /// How many times the cost of settling is wasted first. Settling is rare, as it makes a long frame.
 const PATIENCE: usize = 8;
+
+/// How many entries ahead their blocks are requested. Those of neighbouring ids are far apart.
+const LOOKAHEAD: usize = 8;
 
 /// A tree and a slot in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,9 +102,20 @@ impl Default for Upkeep {
 }
 
 impl Upkeep {
-    /// Adds, moves or, if it has no layers, removes an entry. [`Upkeep::finish`] must follow.
+    /// Adds, moves or, if it has no layers, removes each entry. [`Upkeep::finish`] must follow.
+    pub fn put_all(&mut self, trees: &mut Trees, entries: &[Entry]) {
+        for (position, entry) in entries.iter().enumerate() {
+            let soon = entries.get(position + LOOKAHEAD).map(|soon| self.places[soon.id]);
+            if let Some((tree, slot)) = soon.filter(|&place| place != Place::NONE).map(Place::split)
+            {
+                trees.trees[tree].levels[0][slot / WIDTH].prefetch();
+            }
+            self.put(trees, entry);
+        }
+    }
+
     #[inline]
-    pub fn put(&mut self, trees: &mut Trees, entry: &Entry) {
+    fn put(&mut self, trees: &mut Trees, entry: &Entry) {
         let place = self.places[entry.id];
         if place != Place::NONE {
             let (tree, slot) = place.split();

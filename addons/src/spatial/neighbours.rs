@@ -4,6 +4,7 @@
 use std::{fmt, ops::ControlFlow, sync::PoisonError};
 
 use fearless_simd::{dispatch, prelude::*, u32x8};
+use smallvec::SmallVec;
 use tierra_core::{
     Aabb, Entity,
     addon::{IdTable, bits},
@@ -12,9 +13,9 @@ use tierra_core::{
 use super::{
     Found, Matches, Spatial, Volume,
     index::{Place, Trees},
-    probe::{Around, Probe},
+    probe::{Around, Limit, Probe},
     query::reach_squared,
-    tree::{Block, WIDTH},
+    tree::{Block, Entry, WIDTH},
 };
 
 const SLOTS_PER_JOB: usize = 1024;
@@ -63,6 +64,8 @@ impl<R: Send + Sync + 'static> fmt::Debug for Neighbourhoods<'_, R> {
         f.debug_struct("Neighbourhoods").finish_non_exhaustive()
     }
 }
+
+type Seeds = SmallVec<[Place; 64]>;
 
 /// The blocks near some entries: each with its first place, and the lanes that are near.
 struct Near<'a> {
@@ -115,10 +118,16 @@ impl<V: Volume> Spatial<V> {
             (settled + active) * NANOS_PER_BOX,
             jobs,
             |(tree, first, own)| {
+                let mut seeds = Seeds::new();
                 for (slot, own) in (first..).step_by(WIDTH).zip(own.as_chunks_mut::<WIDTH>().0) {
-                    self.search_block((tree, slot), (radius, most), &mut |lane, found, others| {
-                        own[lane] = Some((found.entity, work(found, others)));
-                    });
+                    self.search_block(
+                        (tree, slot),
+                        (radius, most),
+                        &mut seeds,
+                        &mut |lane, found, others| {
+                            own[lane] = Some((found.entity, work(found, others)));
+                        },
+                    );
                 }
             },
         );
@@ -133,6 +142,7 @@ impl<V: Volume> Spatial<V> {
         &'a self,
         (tree, slot): (usize, usize),
         (radius, most): (f32, usize),
+        seeds: &mut Seeds,
         visit: &mut dyn FnMut(usize, Found, Matches<'a>),
     ) {
         let block = &self.trees.trees[tree].levels[0][slot / WIDTH];
@@ -153,12 +163,39 @@ impl<V: Volume> Spatial<V> {
             for (lane, found) in members {
                 let mut others = Matches::new(&self.trees);
                 if !are_few || self.pick_from(simd, &near, (found, limit), &mut others) > most {
-                    others = self.nearest(found.bounds.center(), most, radius, |other| other != found.entity);
-                    others.sort_by_index();
+                    others = self.search_alone(found, (radius, most), seeds);
                 }
                 visit(lane, found, others);
             }
         });
+    }
+
+    /// The same as [`Spatial::nearest`] finds. Those that the last search found bound this one from its start, which
+    /// matters among boxes that overlap: they are equally near, so no walk can go to the best first.
+    #[inline(never)]
+    fn search_alone(
+        &self,
+        found: Found,
+        (radius, most): (f32, usize),
+        seeds: &mut Seeds,
+    ) -> Matches<'_> {
+        let center = found.bounds.center();
+        let mut limit = Limit::at(if most > 0 { reach_squared(center, radius) } else { -1.0 });
+        if seeds.len() == most
+            && seeds.iter().all(|&seed| self.trees.get(seed).id != found.entity.index())
+        {
+            let of_seed = |&seed: &Place| {
+                let Entry { bounds, id, .. } = self.trees.get(seed);
+                Limit { measure: center.distance_squared(center.clamp(bounds.min, bounds.max)), id }
+            };
+            let farthest = seeds.iter().map(of_seed).max_by_key(|seed| seed.key());
+            limit = farthest.filter(|seed| seed.measure < limit.measure).unwrap_or(limit);
+        }
+        let mut others = self.nearest_within(center, most, limit, |other| other != found.entity);
+        seeds.clear();
+        seeds.extend(others.keys().iter().take(seeds.inline_size()).map(|&key| Place(key as u32)));
+        others.sort_by_index();
+        others
     }
 
     /// Breaks off if there are too many.

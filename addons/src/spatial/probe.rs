@@ -141,7 +141,7 @@ impl Limit {
 
     /// A number in the order of measures and then ids, for a measure that is not negative.
     #[inline(always)]
-    fn key(self) -> u64 {
+    pub fn key(self) -> u64 {
         u64::from(self.measure.abs().to_bits()) << 32 | u64::from(self.id)
     }
 }

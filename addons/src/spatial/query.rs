@@ -101,10 +101,20 @@ impl<V: Volume> Spatial<V> {
         radius: f32,
         accept: impl Fn(Entity) -> bool,
     ) -> Matches<'_> {
+        let limit = if count > 0 { reach_squared(point, radius) } else { -1.0 };
+        self.nearest_within(point, count, Limit::at(limit), accept)
+    }
+
+    pub(super) fn nearest_within(
+        &self,
+        point: Vec3,
+        count: usize,
+        limit: Limit,
+        accept: impl Fn(Entity) -> bool,
+    ) -> Matches<'_> {
         // A squared distance is not negative, so its bits sort as it does.
         let order = |&key: &u64| (key >> 32, self.trees.get(Place(key as u32)).id);
         let mut best = Matches::new(&self.trees);
-        let limit = if count > 0 { reach_squared(point, radius) } else { -1.0 };
         self.search(&point, limit, |place, squared, limit| {
             if !accept(self.trees.found(place).entity) {
                 return;
@@ -146,7 +156,7 @@ impl<V: Volume> Spatial<V> {
     /// each with the distance.
     pub(super) fn along(&self, ray: Ray, mut visit: impl FnMut(Entity, f32, &mut Limit)) {
         let Some(slabs) = Slabs::of(ray) else { return };
-        self.search(&slabs, ray.reach, |place, entered, limit| {
+        self.search(&slabs, Limit::at(ray.reach), |place, entered, limit| {
             visit(self.trees.found(place).entity, entered, limit)
         });
     }
@@ -175,10 +185,9 @@ impl<V: Volume> Spatial<V> {
     fn search(
         &self,
         probe: &impl Probe,
-        limit: f32,
+        mut limit: Limit,
         mut visit: impl FnMut(Place, f32, &mut Limit),
     ) {
-        let mut limit = Limit::at(limit);
         dispatch!(self.level, simd => for (number, tree) in self.trees.trees.iter().enumerate() {
             tree.search(simd, probe, &mut limit, self.layers, |slot, measure, limit| {
                 if self.sees(tree.get(slot).id) {

@@ -122,7 +122,7 @@ impl Tracker {
             world.pool().for_each_if_worth(count * NANOS_PER_BOX, jobs, run);
             for Job { entries, gliding, .. } in &self.jobs[..round] {
                 gliding.iter().for_each(|&index| self.gliding.insert(index));
-                entries.iter().for_each(|entry| self.upkeep.put(trees, entry));
+                self.upkeep.put_all(trees, entries);
             }
         }
         self.upkeep.finish(trees, world.pool());

@@ -356,7 +356,7 @@ impl World {
         if self.tracks_absences() || self.scene.hierarchy.links().has_had_cosmetic_children() {
             self.empty_before_restore(lost);
         }
-        self.scene.hierarchy.restore(saved, changed, lost);
+        self.scene.hierarchy.restore(saved, changed, lost, &self.pool);
         self.share_values_in(changed, |page| !were_shared.page(page).is_empty());
         self.dead = were_shared;
         restore_backlogs(self.scene.hierarchy.moves(), &snapshot.backlogs);
@@ -426,7 +426,7 @@ impl World {
         changed.sort();
     }
 
-    /// Makes `changed` the entities whose values may differ between the world and `stored`.
+    /// Makes `changed` the entities whose values may differ between the world and `stored`, sorted.
     fn changed_values(
         &mut self,
         stored: &dyn Stored,
@@ -449,6 +449,7 @@ impl World {
                     .for_each(|(page, mask)| changed.insert_page(page, &mask));
             }
         }
+        changed.sort();
     }
 }
 

@@ -8,7 +8,10 @@ use std::{
 
 use super::World;
 use crate::{
-    base::id::{Entity, FreeIds, Ids, Kind},
+    base::{
+        id::{Entity, FreeIds, Ids, Kind},
+        math::Transform,
+    },
     tree::{hierarchy::Hierarchy, storage::Address},
 };
 
@@ -48,6 +51,8 @@ enum Op {
     Run(usize),
     /// The next so many of `despawns`, which are despawned in one call.
     Despawn(usize),
+    /// The next so many of `moved`, which get their transforms in parallel.
+    Move(usize),
     /// The next `count` operations of a lane.
     Lane { lane: usize, count: usize },
 }
@@ -69,6 +74,7 @@ pub struct CommandBuffer {
     queues: Vec<(TypeId, Box<dyn Queue>)>,
     despawns: VecDeque<Entity>,
     cascade: Vec<Entity>,
+    moved: VecDeque<(Entity, Transform)>,
     /// Ids promised and not yet reserved.
     promised: Vec<Entity>,
     /// For each kind of id, how many were promised and where the search stands.
@@ -103,6 +109,19 @@ impl CommandBuffer {
         }
     }
 
+    pub(super) fn push_move(&mut self, entity: Entity, transform: Transform) {
+        self.moved.push_back((entity, transform));
+        self.count_moves(1);
+    }
+
+    fn count_moves(&mut self, added: usize) {
+        let is_open = self.ops.len() > self.listed;
+        match self.ops.back_mut() {
+            Some(Op::Move(count)) if is_open => *count += added,
+            _ => self.ops.push_back(Op::Move(added)),
+        }
+    }
+
     pub(super) fn promise(&mut self, kind: Kind, share: IdShare, ids: &Ids<Address>) -> Entity {
         let (drawn, free) = self.draws[kind as usize].get_or_insert((0, FreeIds::new(kind)));
         let entity = free.nth(ids, share.position(*drawn));
@@ -119,10 +138,21 @@ impl CommandBuffer {
 
     /// Puts what the lanes were given after all that this buffer has so far.
     pub(super) fn join_lanes(&mut self) {
-        for (lane, buffer) in self.lanes.iter_mut().enumerate() {
-            let count = buffer.ops.len() - buffer.listed;
-            buffer.listed += count;
-            self.ops.extend((count > 0).then_some(Op::Lane { lane, count }));
+        for lane in 0..self.lanes.len() {
+            let buffer = &mut self.lanes[lane];
+            match (buffer.ops.len() - buffer.listed, buffer.ops.back()) {
+                (0, _) => {}
+                // The lanes that only move are applied as one.
+                (1, Some(&Op::Move(count))) => {
+                    buffer.ops.pop_back();
+                    self.moved.extend(buffer.moved.drain(buffer.moved.len() - count..));
+                    self.count_moves(count);
+                }
+                (count, _) => {
+                    buffer.listed += count;
+                    self.ops.push_back(Op::Lane { lane, count });
+                }
+            }
         }
     }
 
@@ -136,6 +166,22 @@ impl CommandBuffer {
     /// Runs every command, reporting those that fail as asked by `asker`.
     pub(crate) fn apply(&mut self, world: &mut World, asker: &'static str) {
         self.apply_some(self.ops.len(), world, asker);
+    }
+
+    fn apply_moves(&mut self, count: usize, world: &mut World, asker: &'static str) {
+        let (moved, entities) = (&self.moved, &mut self.cascade);
+        entities.clear();
+        let sound =
+            moved.iter().take(count).take_while(|(_, transform)| transform.check(None).is_ok());
+        entities.extend(sound.map(|&(entity, _)| entity));
+        let is_done = entities.len() == count
+            && world.edit_transforms(entities, |at, mut own| own.set(moved[at].1)).is_ok();
+        // If any is refused, each has to be told apart.
+        for (entity, transform) in self.moved.drain(..count).filter(|_| !is_done) {
+            if let Err(cause) = world.set_transform(entity, transform) {
+                world.refusals.add(asker, cause.into());
+            }
+        }
     }
 
     fn apply_some(&mut self, count: usize, world: &mut World, asker: &'static str) {
@@ -154,6 +200,7 @@ impl CommandBuffer {
                         .extend(self.despawns.drain(..count).filter(|&e| world.contains(e)));
                     world.despawn_all(&self.cascade).expect("all are alive");
                 }
+                Op::Move(count) => self.apply_moves(count, world, asker),
                 Op::Lane { lane, count } => self.lanes[lane].apply_some(count, world, asker),
             }
         }

@@ -143,7 +143,7 @@ impl<'w> Commands<'w> {
 
     /// Sets an entity's transform relative to its parent, such as the one that it has just been given.
     pub fn set_transform(&mut self, entity: Entity, transform: Transform) {
-        self.run(move |world| world.set_transform(entity, transform));
+        self.buffer.push_move(entity, transform);
     }
 
     /// Shows or hides a subtree.

@@ -1,4 +1,4 @@
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3, Vec3A};
 use tierra_jobs::with_standard_floats;
 
 use super::World;
@@ -25,9 +25,22 @@ impl World {
     /// An entity's transform relative to the world. It is never out of date.
     ///
     /// After [`World::propagate`] this is a look-up. After an edit it costs the entity's depth.
-    #[inline]
+    #[inline(always)]
     pub fn world_transform(&self, entity: Entity) -> Result<Affine3A, EntityError> {
-        Ok(Affine3A::from_cols_array(&self.scene.hierarchy.world_of(entity, &self.poses())?))
+        #[inline(never)]
+        fn evaluate(world: &World, entity: Entity) -> Result<Affine3A, EntityError> {
+            Ok(Affine3A::from_cols_array(&world.scene.hierarchy.world_of(entity, &world.poses())?))
+        }
+
+        // A look-up that stays in registers lets the next one wait for memory at the same time.
+        if self.is_propagated()
+            && let Some(matrix) = self.scene.hierarchy.stored_world_of(entity)
+        {
+            let axis =
+                |first: usize| Vec3A::new(matrix[first], matrix[first + 1], matrix[first + 2]);
+            return Ok(Affine3A::from_cols(axis(0), axis(3), axis(6), axis(9)));
+        }
+        evaluate(self, entity)
     }
 
     /// The world transform that [`World::propagate`] stored: `None` for a despawned entity, and whenever

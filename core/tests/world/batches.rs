@@ -1,6 +1,9 @@
 //! Spawning and editing many at once, against doing so one at a time.
 
-use tierra_core::{Entity, EntityError, Prefab, Random, Transform, World, describe, glam::Vec3};
+use tierra_core::{
+    Commands, Entity, EntityError, Phase, Prefab, Query, Random, Time, Transform, World, describe,
+    glam::Vec3,
+};
 
 use crate::common::*;
 
@@ -79,6 +82,35 @@ fn batches_make_the_world_that_single_edits_make() {
             let dead: Vec<_> = roots.extract_if(.., |_| random.below(3) == 0).collect();
             worlds.iter_mut().for_each(|world| world.despawn_all(&dead).unwrap());
         }
+    }
+}
+
+#[test]
+fn transforms_that_parallel_commands_set_arrive_in_order_and_each_refusal_is_reported() {
+    let mut world = world_with(3);
+    let all = world.spawn_many((0..5000).map(Score)).unwrap();
+    let (shared, dead) = (all[0], world.spawn(()).unwrap());
+    world.despawn(dead).unwrap();
+    let scatter =
+        move |mut scores: Query<(Entity, &Score)>, time: &Time, mut commands: Commands| {
+            scores.par_for_each_with(&mut commands, |(entity, &Score(n)), commands| {
+                for target in [entity, shared] {
+                    commands.set_transform(target, at(n as f32, time.step() as f32, 0.0));
+                }
+                match (time.step(), n) {
+                    (1, 2000) => commands.set_transform(dead, Transform::IDENTITY),
+                    (1, 3000) => commands.set_transform(entity, at(f32::NAN, 0.0, 0.0)),
+                    (2, 2000) => commands.insert(entity, Flag),
+                    _ => {}
+                }
+            });
+        };
+    world.add_system(Phase::Update, scatter).unwrap();
+    for (step, refused) in [0, 2, 0].into_iter().enumerate() {
+        assert_eq!(world.frame(FRAME).refused.len(), refused);
+        let expected =
+            (0..5000).map(|n| Vec3::new(if n == 0 { 4999.0 } else { n as f32 }, step as f32, 0.0));
+        assert!(all.iter().map(|&entity| position(&world, entity)).eq(expected), "step {step}");
     }
 }
 

@@ -132,6 +132,11 @@ impl IdSet {
         self.masks.iter().map(|(page, mask)| (*page, mask))
     }
 
+    /// [`IdSet::pages`], to be edited.
+    pub(crate) fn pages_mut(&mut self) -> impl Iterator<Item = (usize, &mut PageMask)> {
+        self.masks.iter_mut().map(|(page, mask)| (*page, mask))
+    }
+
     /// All members, page by page.
     pub fn iter(&self) -> impl Iterator<Item = u32> {
         self.pages().flat_map(|(page, mask)| mask.indices(page))

@@ -74,12 +74,11 @@ impl<T: Component> Bundle for T {
         list.push((position, self));
     }
 
-    fn insert_lists(list: Self::Lists, Targets { components, entities }: &mut Targets<'_>) {
+    fn insert_lists(mut list: Self::Lists, Targets { components, entities }: &mut Targets<'_>) {
         if !list.is_empty() {
-            let values = list
-                .into_iter()
-                .map(|(position, value)| (entities[position as usize].index(), value));
-            components.column_mut().extend(values);
+            list.iter_mut()
+                .for_each(|(position, _)| *position = entities[*position as usize].index());
+            components.column_mut().extend(list);
         }
     }
 

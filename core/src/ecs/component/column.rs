@@ -16,6 +16,8 @@ const NANOS_PER_PAGE: usize = 790;
 /// Removals from fewer pages than this are not worth requesting.
 const LEAST_SCATTERED: usize = 8;
 const MOVES_PER_REQUEST: usize = 256;
+/// Fewer new neighbours than this are added one by one.
+const SHORTEST_RUN: usize = 8;
 
 pub(crate) struct Column<T> {
     pub presence: Presence,
@@ -99,25 +101,22 @@ impl<T> Column<T> {
         None
     }
 
-    /// [`Column::insert`] for many entities that share no values, which is quickest if they ascend.
-    pub fn extend(&mut self, values: impl Iterator<Item = (u32, T)>) {
-        let mut values = values.peekable();
-        while let Some(number) = values.peek().map(|&(index, _)| split(index).0) {
-            let (held, page) = (*self.presence.mask(number), self.values.edit_page(number));
-            let (mut added, mut count) = (PageMask::EMPTY, 0);
-            let is_new = |index: u32, added: &PageMask| {
-                let (page, at) = split(index);
-                page == number && !held.has(at) && !added.has(at)
-            };
-            while let Some((index, value)) = values.next_if(|&(index, _)| is_new(index, &added)) {
-                page.add(split(index).1, value);
-                added.set(split(index).1, true);
-                count += 1;
-            }
-            self.presence.toggle_all(number, &added, count, true);
-            self.record_arrivals(number, &added);
-            if let Some((index, value)) = values.next_if(|&(index, _)| split(index).0 == number) {
-                self.insert(index, value);
+    /// [`Column::insert`] for many entities that share no values, which is quickest if their indices follow each other.
+    pub fn extend(&mut self, values: Vec<(u32, T)>) {
+        let mut values = values.into_iter();
+        while let Some(&(first, _)) = values.as_slice().first() {
+            let (number, at) = split(first);
+            let following = (first..).zip(values.as_slice()).take(ID_PAGE - at);
+            let len = following.take_while(|&(expected, &(index, _))| index == expected).count();
+            let run = values.by_ref().take(len);
+            if len < SHORTEST_RUN
+                || !self.presence.mask(number).and(&PageMask::run(at, len)).is_empty()
+            {
+                run.for_each(|(index, value)| drop(self.insert(index, value)));
+            } else {
+                self.values.edit_page(number).add_run(at, run.map(|(_, value)| value));
+                self.presence.toggle_all(number, &PageMask::run(at, len), len, true);
+                self.record_arrivals(number, &PageMask::run(at, len));
             }
         }
     }

@@ -1,5 +1,7 @@
 //! What a snapshot keeps of a column: each page's values with no gaps, in the order of their entities' indices.
 
+use tierra_jobs::Pool;
+
 use super::Column;
 use crate::base::id::{IdSet, PageMask, split};
 
@@ -8,6 +10,10 @@ const EDITS_PER_COPY: usize = 16;
 /// The same for values that own memory, whose clones miss the cache.
 const EDITS_PER_DEEP_COPY: usize = 256;
 
+/// About how long copying takes, for a value that owns memory and for plain bytes.
+const NANOS_PER_DEEP_COPY: usize = 10;
+const BYTES_PER_NANO: usize = 8;
+
 pub(crate) struct ColumnCopy<T> {
     pages: Vec<Option<Box<Page<T>>>>,
 }
@@ -15,6 +21,12 @@ pub(crate) struct ColumnCopy<T> {
 struct Page<T> {
     mask: PageMask,
     values: Vec<T>,
+}
+
+impl<T> Page<T> {
+    fn empty() -> Box<Self> {
+        Box::new(Page { mask: PageMask::EMPTY, values: Vec::new() })
+    }
 }
 
 impl<T> Default for ColumnCopy<T> {
@@ -71,49 +83,66 @@ impl<T> ColumnCopy<T> {
 
     fn page_mut(&mut self, number: usize) -> &mut Page<T> {
         self.pages.resize_with(self.pages.len().max(number + 1), || None);
-        self.pages[number]
-            .get_or_insert_with(|| Box::new(Page { mask: PageMask::EMPTY, values: Vec::new() }))
+        self.pages[number].get_or_insert_with(Page::empty)
     }
 }
 
-impl<T: Clone> ColumnCopy<T> {
-    /// Makes it a copy of the own values of `live`, given that they differ only at the indices in `changed`.
-    pub fn capture(&mut self, live: &Column<T>, changed: &IdSet) {
-        for (number, changed) in changed.pages() {
-            let wanted = live.presence.mask(number);
-            let held = self.page(number).map_or(PageMask::EMPTY, |page| page.mask);
-            if changed.and(&wanted.or(&held)).is_empty() {
-                continue;
-            }
-            let (Page { mask, values }, source) =
-                (self.page_mut(number), live.values.reader(number));
-            let own = |at| source.as_ref().and_then(|page| page.own(at)).expect("its mask has it");
-            let (toggled, most) = (
-                wanted.differences(&held),
-                if std::mem::needs_drop::<T>() { EDITS_PER_DEEP_COPY } else { EDITS_PER_COPY },
-            );
-            *mask = *wanted;
-            if toggled.count() <= most && !wanted.without(changed).is_empty() {
-                for at in toggled.places() {
-                    match wanted.has(at) {
-                        true => values.insert(wanted.rank(at), own(at).clone()),
-                        false => drop(values.remove(wanted.rank(at))),
-                    }
-                }
-                let rewritten = wanted.ranked(changed.without(&toggled));
-                rewritten.for_each(|(at, rank)| values[rank].clone_from(own(at)));
-            } else if let Some(plain) = source.as_ref().map_or(Some(&[][..]), |page| page.plain()) {
-                plain.clone_into(values);
-            } else {
-                let mut places = wanted.places();
-                values.truncate(wanted.count());
-                values
-                    .iter_mut()
-                    .zip(&mut places)
-                    .for_each(|(value, at)| value.clone_from(own(at)));
-                values.extend(places.map(|at| own(at).clone()));
-            }
+impl<T: Clone + Send + Sync> ColumnCopy<T> {
+    /// Makes it a copy of the own values of `live`, given that they differ only at the indices in `changed`,
+    /// which is sorted.
+    pub fn capture(&mut self, live: &Column<T>, changed: &IdSet, pool: &Pool) {
+        if changed.is_untouched() {
+            return;
         }
+        self.pages.resize_with(self.pages.len().max(live.values.page_count()), || None);
+        let nanos = changed.len()
+            * if std::mem::needs_drop::<T>() {
+                NANOS_PER_DEEP_COPY
+            } else {
+                size_of::<T>() / BYTES_PER_NANO
+            };
+        pool.for_each_if_worth(
+            nanos,
+            changed.zip_pages(&mut self.pages),
+            |(number, changed, page)| {
+                let wanted = live.presence.mask(number);
+                let held = page.as_ref().map_or(PageMask::EMPTY, |page| page.mask);
+                if changed.and(&wanted.or(&held)).is_empty() {
+                    return;
+                }
+                let (Page { mask, values }, source) =
+                    (&mut **page.get_or_insert_with(Page::empty), live.values.reader(number));
+                let own =
+                    |at| source.as_ref().and_then(|page| page.own(at)).expect("its mask has it");
+                let (toggled, most) = (
+                    wanted.differences(&held),
+                    if std::mem::needs_drop::<T>() { EDITS_PER_DEEP_COPY } else { EDITS_PER_COPY },
+                );
+                *mask = *wanted;
+                if toggled.count() <= most && !wanted.without(changed).is_empty() {
+                    for at in toggled.places() {
+                        match wanted.has(at) {
+                            true => values.insert(wanted.rank(at), own(at).clone()),
+                            false => drop(values.remove(wanted.rank(at))),
+                        }
+                    }
+                    let rewritten = wanted.ranked(changed.without(&toggled));
+                    rewritten.for_each(|(at, rank)| values[rank].clone_from(own(at)));
+                } else if let Some(plain) =
+                    source.as_ref().map_or(Some(&[][..]), |page| page.plain())
+                {
+                    plain.clone_into(values);
+                } else {
+                    let mut places = wanted.places();
+                    values.truncate(wanted.count());
+                    values
+                        .iter_mut()
+                        .zip(&mut places)
+                        .for_each(|(value, at)| value.clone_from(own(at)));
+                    values.extend(places.map(|at| own(at).clone()));
+                }
+            },
+        );
     }
 
     /// The reverse of [`ColumnCopy::capture`].

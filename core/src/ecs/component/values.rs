@@ -150,6 +150,15 @@ impl<T> ValuePage<T> {
         self.loose.push(value);
     }
 
+    /// [`ValuePage::add`] for the places from `first` on.
+    #[inline]
+    pub(super) fn add_run(&mut self, first: usize, values: impl Iterator<Item = T>) {
+        match self.is_plain && first == self.loose.len() {
+            true => self.loose.extend(values.take(ID_PAGE - first)),
+            false => (first..).zip(values).for_each(|(at, value)| self.add(at, value)),
+        }
+    }
+
     /// For a place that has a loose value.
     #[inline]
     fn remove(&mut self, at: usize) -> T {

@@ -160,10 +160,10 @@ impl Hierarchy {
     }
 
     /// The matrix of an entity of a clean hierarchy, unless it is dead or evaluated on demand.
-    #[inline]
+    #[inline(always)]
     pub fn stored_world_of(&self, entity: Entity) -> Option<Matrix<f32>> {
-        let address = self.ids.get(entity).filter(|_| !self.is_attached(entity.index()))?;
-        Some(self.store.world(address))
+        let address = self.ids.get(entity)?;
+        if self.is_attached(entity.index()) { None } else { Some(self.store.world(address)) }
     }
 
     /// The local transform that puts `entity` at `world`, if it is a child of `parent`.

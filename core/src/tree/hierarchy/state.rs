@@ -1,5 +1,7 @@
 //! Copies the nodes' state out, and puts it back.
 
+use tierra_jobs::Pool;
+
 use super::tree::Hierarchy;
 use crate::{
     base::{
@@ -15,6 +17,8 @@ use crate::{
 
 /// How many nodes ahead their memory is requested.
 const LOOKAHEAD: usize = 6;
+/// About how long it takes to put a node back where it was.
+const NANOS_PER_RESTORE: usize = 15;
 
 /// The nodes of a snapshot: those with slots, and the shared ones.
 type Saved<'a> = (&'a IdTable<NodeState>, &'a SavedPages);
@@ -87,7 +91,51 @@ impl Hierarchy {
 
     /// Makes the nodes in `changed` as they were saved, which the others are already. `lost` is from
     /// [`Hierarchy::find_lost`].
-    pub fn restore(&mut self, (nodes, shared): Saved<'_>, changed: &IdSet, lost: &IdSet) {
+    pub fn restore(&mut self, (nodes, shared): Saved<'_>, all: &IdSet, lost: &IdSet, pool: &Pool) {
+        let mut changed = std::mem::take(&mut self.unrestored);
+        changed.copy_from(all);
+        let plain = changed.pages_mut().filter(|(page, _)| {
+            self.instances().page(*page).is_none() && shared.page(*page).is_none()
+        });
+        pool.for_each_if_worth(all.len() * NANOS_PER_RESTORE, plain, |(page, mask)| {
+            self.restore_moved((nodes, shared), lost, page, mask)
+        });
+        self.restore_edited((nodes, shared), &changed, lost);
+        self.unrestored = changed;
+    }
+
+    /// Restores those of `mask` that have done nothing but move, and takes them out of it.
+    fn restore_moved(
+        &self,
+        (nodes, shared): Saved<'_>,
+        lost: &IdSet,
+        page: usize,
+        mask: &mut PageMask,
+    ) {
+        let Some(saved) = nodes.page(page) else { return };
+        let all = *mask;
+        self.visit_states(page, &all, &mut [(); ID_PAGE], |index, now, ()| {
+            let (at, parent) = (split(index).1, now.links.parent);
+            let then = &saved[at];
+            let is_same_node = (now.generation, now.links, now.joint, now.hidden)
+                == (then.generation, then.links, then.joint, then.hidden);
+            if is_same_node && now.is_alive() && self.keeps_parent(parent, shared, lost) {
+                if !is_same(&now.local, &then.local) {
+                    self.write(index, 0, then.local);
+                }
+                mask.set(at, false);
+            }
+        });
+    }
+
+    /// Whether the index of a node's `parent`, which is the same then and now, is also the same node.
+    #[inline]
+    fn keeps_parent(&self, parent: u32, shared: &SavedPages, lost: &IdSet) -> bool {
+        self.links.is_shared(parent) == shared.page(split(parent).0).is_some()
+            && !lost.contains(parent)
+    }
+
+    fn restore_edited(&mut self, (nodes, shared): Saved<'_>, changed: &IdSet, lost: &IdSet) {
         let mut restructured = std::mem::take(&mut self.restructured);
         restructured.clear();
         // First, while the links are whole, stage each node that gets another generation, parent or joint.
@@ -101,8 +149,7 @@ impl Hierarchy {
                 let keeps_parent = || {
                     let parent = then.links.parent;
                     self.links.nodes[index].parent == parent
-                        && self.links.is_shared(parent) == shared.page(split(parent).0).is_some()
-                        && !lost.contains(parent)
+                        && self.keeps_parent(parent, shared, lost)
                 };
                 let keeps_place = now == then.generation
                     && (!then.is_alive() || keeps_parent() && self.joints[index] == then.joint);

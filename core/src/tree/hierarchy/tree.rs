@@ -49,6 +49,7 @@ pub(crate) struct Hierarchy {
     /// Changes to everything else about a node: life, links and visibility.
     pub(super) edits: Journal,
     /// Scratch for restoring.
+    pub(super) unrestored: IdSet,
     pub(super) restructured: Vec<u32>,
     pub(super) relinked: Vec<u32>,
     /// Scratch for spawning many.

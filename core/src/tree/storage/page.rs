@@ -108,7 +108,11 @@ pub(super) fn read_local(
     (placements, scales): (&[Row; SCALE], &[Row; 3]),
     lane: usize,
 ) -> Trs<f32> {
-    std::array::from_fn(|i| placements.get(i).unwrap_or_else(|| &scales[i - SCALE]).0[lane])
+    let mut local = [0.0; 10];
+    for (value, row) in local.iter_mut().zip(placements.iter().chain(scales)) {
+        *value = row.0[lane % LANES];
+    }
+    local
 }
 
 #[cold]

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     base::{
-        id::{Entity, bits},
+        id::Entity,
         math::{lanes::LANES, trs::Trs},
     },
     tree::shape::TreeShape,
@@ -74,34 +74,38 @@ fn fill(
 ) {
     let (size, trees) = (shape.len(), entities.len() / shape.len());
     let (before, first_hole) = (page.len, page.hole_from(0));
-    let mut nodes = shape.levels().iter().flat_map(|level| {
-        (0..trees).flat_map(move |tree| level.iter().map(move |&node| (tree, node as usize)))
-    });
-    let (mut left, mut slot) = (entities.len(), 0);
-    for block in first_hole.unwrap_or(0) / LANES..BLOCKS {
-        let (mut taken, mut tops, mut sources) = (0, 0, 0);
-        for (lane, (tree, node)) in bits((!page.nodes.used_lanes(block)).into()).zip(&mut nodes) {
-            slot = block * LANES + lane % LANES;
-            let (address, position) = (Address::new(number, slot), tree * size + node);
-            let parent =
-                shape.parent(node).map_or(Address::NONE, |parent| addresses[tree * size + parent]);
-            match parent {
-                Address::NONE => tops |= 1 << lane,
-                _ => sources |= 1 << parent.block(),
+    let (mut block, mut slot) = (first_hole.unwrap_or(0) / LANES, 0);
+    // What is left of the block's holes, and what its summaries have yet to hear of.
+    let (mut holes, mut taken, mut tops, mut sources) = (!page.nodes.used_lanes(block), 0, 0, 0);
+    for level in shape.levels() {
+        for (tree, (entities, addresses)) in
+            entities.chunks(size).zip(addresses.chunks_mut(size)).enumerate()
+        {
+            for node in level.iter().map(|&node| node as usize) {
+                while holes == 0 {
+                    page.nodes.take_lanes(block, [taken, tops], sources);
+                    (block, holes, taken, tops, sources) =
+                        (block + 1, !page.nodes.used_lanes(block + 1), 0, 0, 0);
+                }
+                let lane = holes.trailing_zeros() as usize % LANES;
+                (slot, holes, taken) =
+                    (block % BLOCKS * LANES + lane, holes & (holes - 1), taken | 1 << lane);
+                let parent = shape.parent(node).map_or(Address::NONE, |parent| addresses[parent]);
+                match parent {
+                    Address::NONE => tops |= 1 << lane,
+                    _ => sources |= 1 << parent.block(),
+                }
+                addresses[node] = Address::new(number, slot);
+                page.set_local(addresses[node], local(tree, node));
+                page.joints.iter_mut().for_each(|joints| joints.note_taken(slot));
+                let nodes = &mut *page.nodes;
+                (nodes.entities[slot], nodes.parents[slot / LANES][lane]) =
+                    (entities[node].index(), parent.0);
+                *nodes.dirty[slot].get_mut() = 1;
             }
-            page.set_local(address, local(tree, node));
-            page.joints.iter_mut().for_each(|joints| joints.note_taken(slot));
-            let nodes = &mut *page.nodes;
-            (nodes.entities[slot], nodes.parents[block][lane % LANES]) =
-                (entities[position].index(), parent.0);
-            (*nodes.dirty[slot].get_mut(), addresses[position]) = (1, address);
-            (taken, left) = (taken | 1 << lane, left - 1);
-        }
-        page.nodes.take_lanes(block, [taken, tops], sources);
-        if left == 0 {
-            break;
         }
     }
+    page.nodes.take_lanes(block, [taken, tops], sources);
     page.len += entities.len();
     // Lone roots have no order, and many trees that went in behind all others are in good order among themselves.
     let is_orderly =

@@ -2,11 +2,11 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use fearless_simd::{Level, Simd, SimdBase, dispatch};
+use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 use tierra_jobs::{Arena, FrameArenas, Pool};
 
 use super::{
-    address::{Address, BLOCKS},
+    address::{Address, BLOCKS, SLOTS},
     kernel::Propagate,
     page::{Authored, Matrices, Nodes, Page, STAGED, new_matrices},
     pose::{PagePose, Posed, Poser, Samples},
@@ -167,7 +167,9 @@ impl Job {
             Posed::by(pose, (Authored::of(&mut nodes.placements, scales), &nodes.dirty), samples)
         });
 
-        let moved = moved_lanes(nodes, posed.as_ref(), (*tier > 0).then_some(shared));
+        let upstream = (*tier > 0).then_some(shared);
+        let moved =
+            dispatch!(shared.level, simd => moved_lanes(simd, nodes, posed.as_ref(), upstream));
         let (mut blocks, mut count) = ([0; BLOCKS], 0);
         for block in (0..BLOCKS).filter(|&block| moved[block] != 0) {
             (nodes.stamps[block], nodes.moved[block]) = (shared.revision, moved[block]);
@@ -207,7 +209,9 @@ fn width<S: Simd>(_: S) -> usize {
 
 /// The nodes that are dirty or posed or lie beneath such a one, here or, unless the page holds only whole
 /// trees, `upstream`. Clears the dirty marks.
-fn moved_lanes(
+#[inline(always)]
+fn moved_lanes<S: Simd>(
+    simd: S,
     nodes: &mut Nodes,
     posed: Option<&Posed<'_>>,
     upstream: Option<&Shared<'_>>,
@@ -246,18 +250,21 @@ fn moved_lanes(
     let mut moved_blocks = 0u128;
     for block in 0..BLOCKS {
         let own = u128::from(moved[block] != 0) << block;
-        if nodes.sources[block] & (moved_blocks | own) != 0 {
-            let inner = used[block] & !nodes.tops[block];
-            let has_moved = |moved: &[u16; BLOCKS], lane: usize| {
-                let parent = Address(nodes.parents[block][lane]);
-
-                (moved[parent.block()] >> parent.lane() & 1) << lane & inner
-            };
-            if nodes.sources[block] >> block & 1 == 0 {
-                moved[block] |= (0..LANES).fold(0, |lanes, lane| lanes | has_moved(&moved, lane));
-            } else {
-                (0..LANES).for_each(|lane| moved[block] |= has_moved(&moved, lane));
+        let mut sources = nodes.sources[block] & (moved_blocks | own);
+        let (inner, parents) = (used[block] & !nodes.tops[block], &nodes.parents[block]);
+        if sources != 0 && nodes.sources[block] >> block & 1 == 1 {
+            for (lane, parent) in parents.map(Address).into_iter().enumerate() {
+                moved[block] |= (moved[parent.block()] >> parent.lane() & 1) << lane & inner;
             }
+            sources = 0;
+        }
+        while sources != 0 {
+            let (source, parents) = (sources.trailing_zeros(), u32x16::from_slice(simd, parents));
+            let is_there = (parents & (SLOTS - LANES) as u32).simd_eq(source * LANES as u32);
+            let bits = u32x16::splat(simd, moved[source as usize % BLOCKS].into())
+                >> (parents & (LANES - 1) as u32);
+            moved[block] |= (is_there & (bits & 1).simd_eq(1)).to_bitmask() as u16 & inner;
+            sources &= sources - 1;
         }
         moved_blocks |= u128::from(moved[block] != 0) << block;
     }

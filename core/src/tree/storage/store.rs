@@ -87,11 +87,19 @@ impl<'a> Local<'a> {
     /// `N` floats of the [`Trs`], from `first` on.
     #[inline(always)]
     pub fn read<const N: usize>(self, first: usize) -> [f32; N] {
-        let scales = if first + N > SCALE { self.scales() } else { None };
-        std::array::from_fn(|i| match first + i {
-            float @ ..SCALE => self.placement()[float].get(self.address.lane()),
-            float => scales.map_or(1.0, |scales| scales[float - SCALE].get(self.address.lane())),
-        })
+        let (lane, mut values) = (self.address.lane(), [1.0; N]);
+        let (placement, scale) = values.split_at_mut(N.min(SCALE.saturating_sub(first)));
+        for (value, row) in placement.iter_mut().zip(&self.placement()[first.min(SCALE)..]) {
+            *value = row.get(lane);
+        }
+        if !scale.is_empty()
+            && let Some(rows) = self.scales()
+        {
+            for (value, row) in scale.iter_mut().zip(&rows[first.saturating_sub(SCALE)..]) {
+                *value = row.get(lane);
+            }
+        }
+        values
     }
 
     #[inline(always)]

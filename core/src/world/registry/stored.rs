@@ -1,16 +1,25 @@
 //! The state of one registered type, apart from a world: what a snapshot is made of.
 
-use std::any::Any;
+use std::{
+    any::Any,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
 
 use super::encoding::{Blob, Decoded, Mismatch, Sampler, fingerprint, hash};
 use crate::{
-    base::id::{ID_PAGE, IdSet, IdTable},
+    base::id::{ID_PAGE, IdSet, IdTable, PageMask},
     ecs::{
         component::{AnyColumn, Column, ColumnCopy, Event, Sent},
         reflection::{Reflection, Saved, values_differ},
     },
     world::World,
 };
+
+/// About how long it takes to hash a small component.
+const NANOS_PER_HASH: usize = 10;
 
 /// Where a value is kept.
 #[derive(Clone, Copy)]
@@ -37,7 +46,7 @@ pub(crate) trait Stored: Any + Send + Sync {
     fn rehash(
         &self,
         world: &mut World,
-        changed: &IdSet,
+        changed: &mut IdSet,
         sums: &mut IdTable<u64>,
     ) -> Result<u64, Mismatch>;
     /// Offers `sampler` the world's values.
@@ -136,7 +145,8 @@ impl<T: Saved> Stored for StoredColumn<T> {
     }
 
     fn capture(&mut self, world: &mut World, changed: &IdSet) {
-        self.values.capture((self.live)(world), changed);
+        let pool = world.pool.clone();
+        self.values.capture((self.live)(world), changed, &pool);
     }
 
     fn restore(&self, world: &mut World, changed: &IdSet) {
@@ -146,29 +156,38 @@ impl<T: Saved> Stored for StoredColumn<T> {
     fn rehash(
         &self,
         world: &mut World,
-        changed: &IdSet,
+        changed: &mut IdSet,
         sums: &mut IdTable<u64>,
     ) -> Result<u64, Mismatch> {
-        let (column, mut shift) = ((self.live)(world), 0u64);
-        for (page, changed) in changed.pages() {
-            let Some((places, values)) = column.presence.page(page).zip(column.values.reader(page))
-            else {
-                continue;
-            };
-            let has_sums = sums.page(page).is_some();
-            for at in if has_sums { *changed } else { changed.and(&places.mask) }.places() {
-                let index = (page * ID_PAGE + at) as u32;
-                let own = values.own(at);
+        let pool = world.pool.clone();
+        let (column, shift, failure) = (&*(self.live)(world), AtomicU64::new(0), OnceLock::new());
+        // A page that has never had a value needs no sums.
+        changed.retain_pages(|page, mask| {
+            sums.page(page).is_some() || !mask.and(column.presence.mask(page)).is_empty()
+        });
+        changed.sort();
+        let rehash = |(page, changed, sums): (usize, &PageMask, &mut [u64; ID_PAGE])| {
+            let (values, mut own_shift) = (column.values.reader(page), 0_u64);
+            for at in changed.places() {
+                let (index, own) =
+                    ((page * ID_PAGE + at) as u32, values.as_ref().and_then(|page| page.own(at)));
                 let hash_of =
                     |value: Option<&T>| value.map_or(Ok(0), |value| hash(index.into(), value));
                 // A copy of a shared value changes nothing.
                 let hash =
                     hash_of(own)?.wrapping_sub(hash_of(own.and_then(|_| column.shared(index)))?);
-                shift = shift
-                    .wrapping_add(hash.wrapping_sub(std::mem::replace(&mut sums[index], hash)));
+                own_shift = own_shift
+                    .wrapping_add(hash.wrapping_sub(std::mem::replace(&mut sums[at], hash)));
             }
-        }
-        Ok(shift)
+            Ok(own_shift)
+        };
+        pool.for_each_if_worth(changed.len() * NANOS_PER_HASH, sums.pages_of(changed), |page| {
+            match rehash(page) {
+                Ok(own) => _ = shift.fetch_add(own, Relaxed),
+                Err(mismatch) => _ = failure.set(mismatch),
+            }
+        });
+        failure.into_inner().map_or(Ok(shift.into_inner()), Err)
     }
 
     fn sample(
@@ -236,7 +255,7 @@ impl<T: Saved> Stored for StoredResource<T> {
     fn rehash(
         &self,
         world: &mut World,
-        _: &IdSet,
+        _: &mut IdSet,
         sums: &mut IdTable<u64>,
     ) -> Result<u64, Mismatch> {
         Ok(replace_sum(sums, world.resource::<T>().map_or(Ok(0), |value| hash(0, value))?))
@@ -300,7 +319,7 @@ impl<E: Saved + Event> Stored for StoredEvents<E> {
     fn rehash(
         &self,
         world: &mut World,
-        _: &IdSet,
+        _: &mut IdSet,
         sums: &mut IdTable<u64>,
     ) -> Result<u64, Mismatch> {
         Ok(replace_sum(sums, unread::<E>(world).try_fold(0, |sum, unread| hash(sum, &unread))?))
