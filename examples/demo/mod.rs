@@ -141,12 +141,11 @@ impl<D: Demo> Plugin for Panel<D> {
         if self.count == 0 {
             self.count = if app.gpu.is_software() { D::SIZE.software } else { D::SIZE.usual };
         }
-        if app.gpu.is_software() && app.window.is_some() {
-            *app.renderer.settings_mut() = RenderSettings::PLAIN.with_shadows(1, 1024);
-        }
-        // A software driver queues the triangles of a pass in memory, some hundred bytes each.
-        if app.gpu.is_software() && self.count > D::SIZE.usual {
-            app.renderer.settings_mut().lod_pixels = 3;
+        // A software driver is slow, and queues the triangles of a pass in memory.
+        let is_huge = self.count > D::SIZE.usual;
+        if app.gpu.is_software() && (app.window.is_some() || is_huge) {
+            let plain = RenderSettings::PLAIN.with_shadows(1, 1024);
+            *app.renderer.settings_mut() = plain.with_lod_pixels(if is_huge { 3 } else { 1 });
         }
         self.shown |= app.window.is_some();
         self.resize(app.world)

@@ -20,7 +20,12 @@ fn steady_frames_allocate_nothing() {
     let mut allocating = Vec::new();
     for threads in [1, 2] {
         let workloads = [("forest", 0.02), ("sparse", 0.02), ("churn", 0.02), ("movers", 0.02)];
-        for (name, scale) in workloads.into_iter().chain([("crowd", 0.1), ("crowd_blend", 0.1)]) {
+        for (name, scale) in workloads.into_iter().chain([
+            ("crowd", 0.1),
+            ("crowd_blend", 0.1),
+            ("join_half", 0.02),
+            ("systems", 0.02),
+        ]) {
             let case = Case { threads, scale, frames: Some(SETTLING + STEADY), ..Case::new(name) };
             let workload = WORKLOADS.iter().find(|workload| workload.name == name).unwrap();
             let report = workload.run(&Setup::new(case).unwrap()).unwrap();

@@ -22,6 +22,22 @@ impl Links {
     pub const ALONE: Links = Links { parent: NONE, first_child: NONE, next: NONE, previous: NONE };
 }
 
+/// Links the nodes of a tree that are numbered by their positions in `links`.
+pub(crate) fn append_child(links: &mut [Links], parent: u32, child: u32) {
+    let last = match links[parent as usize].first_child {
+        NONE => {
+            links[parent as usize].first_child = child;
+            child
+        }
+        first => {
+            let last = std::mem::replace(&mut links[first as usize].previous, child);
+            links[last as usize].next = child;
+            last
+        }
+    };
+    (links[child as usize].parent, links[child as usize].previous) = (parent, last);
+}
+
 /// Which rig a node was spawned in, by the index of its root, and which of the rig's nodes it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename = "Joint")]

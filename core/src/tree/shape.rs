@@ -1,6 +1,6 @@
 //! The links of a small tree that is spawned many times.
 
-use super::node::{Links, NONE};
+use super::node::{Links, NONE, append_child};
 
 /// Its nodes are numbered from 0, the root, and each comes after its parent.
 #[derive(Clone, Debug)]
@@ -16,18 +16,8 @@ impl TreeShape {
     pub fn new(parents: impl IntoIterator<Item = u32>) -> Self {
         let mut links = vec![Links::ALONE];
         for (node, parent) in (1..).zip(parents) {
-            let previous = match links[parent as usize].first_child {
-                NONE => {
-                    links[parent as usize].first_child = node;
-                    node
-                }
-                first => {
-                    let last = std::mem::replace(&mut links[first as usize].previous, node);
-                    links[last as usize].next = node;
-                    last
-                }
-            };
-            links.push(Links { parent, previous, ..Links::ALONE });
+            links.push(Links::ALONE);
+            append_child(&mut links, parent, node);
         }
         let some = |node: u32| (node != NONE).then_some(node);
         let children = |&node: &u32| {

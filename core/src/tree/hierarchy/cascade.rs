@@ -1,10 +1,15 @@
 //! Despawns subtrees. A small one is walked on the spot; a large one is shared among jobs.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use tierra_jobs::{OrderedQueue, Pool};
 
 use super::links::LinkTable;
 use crate::{
-    base::id::{IdSet, Ids, Marks},
+    base::{
+        id::{IdSet, Ids, PageMask},
+        math::shared::SharedBits,
+    },
     tree::storage::{Address, Store},
 };
 
@@ -20,17 +25,38 @@ const TOPS_PER_JOB: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Cascade {
-    dying: Marks,
+    dying: Dying,
     /// Nodes to be removed, each with its later siblings and all beneath them.
     pending: Vec<u32>,
     unreached: OrderedQueue<u32>,
+}
+
+/// A bit for each entity index, which any thread may set.
+#[derive(Default)]
+struct Dying {
+    pages: Vec<[AtomicU64; PageMask::WORDS]>,
+    touched: SharedBits,
+}
+
+impl Dying {
+    /// Adds some of the 64 indices from `64 * word` on.
+    #[inline]
+    fn add(&self, word: usize, bits: u64) {
+        if bits != 0 {
+            self.pages[word / PageMask::WORDS][word % PageMask::WORDS].fetch_or(bits, Relaxed);
+            self.touched.insert(word / PageMask::WORDS);
+        }
+    }
 }
 
 impl Cascade {
     /// Makes room for the entities of a page of ids.
     #[inline]
     pub fn cover(&mut self, id_page: usize) {
-        self.dying.cover(id_page);
+        if self.dying.pages.len() <= id_page {
+            self.dying.pages.resize_with(id_page + 1, Default::default);
+            self.dying.touched.cover(id_page);
+        }
     }
 
     /// Queues the subtree of a root for [`Cascade::run`].
@@ -56,7 +82,13 @@ impl Cascade {
             unreached.drain_into(pending);
         }
         dead.clear();
-        dying.drain(|page, mask| dead.insert_page(page, mask));
+        let Dying { pages, touched } = dying;
+        touched.drain(|page| {
+            dead.insert_page(
+                page,
+                &PageMask(std::mem::take(&mut pages[page]).map(AtomicU64::into_inner)),
+            )
+        });
     }
 }
 
@@ -70,17 +102,24 @@ pub(super) struct Subtrees<'a> {
 
 impl Subtrees<'_> {
     /// Works through `stack` for up to `budget` nodes, leaving on it what is still to do.
-    fn remove_some(self, stack: &mut Vec<u32>, dying: &Marks, budget: usize) {
+    fn remove_some(self, stack: &mut Vec<u32>, dying: &Dying, budget: usize) {
         // Neighbours in a tree tend to be neighbours in a page, so their slots are freed together.
-        let mut slots = self.store.slot_freer();
+        let (mut slots, mut word, mut bits) = (self.store.slot_freer(), 0, 0);
         for _ in 0..budget {
-            let Some(node) = stack.pop() else { return };
-            dying.mark(node);
+            let Some(node) = stack.pop() else { break };
+            if node as usize / 64 != word {
+                dying.add(
+                    std::mem::replace(&mut word, node as usize / 64),
+                    std::mem::take(&mut bits),
+                );
+            }
+            bits |= 1 << (node % 64);
             if !self.links.is_shared(node) {
                 slots.free(self.ids.value(node));
             }
             stack.extend(self.links.next_sibling(node));
             stack.extend(self.links.first_child(node));
         }
+        dying.add(word, bits);
     }
 }

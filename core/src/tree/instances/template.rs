@@ -15,7 +15,7 @@ use crate::{
         },
     },
     tree::{
-        node::{Links, NONE, Name},
+        node::{Links, Name, append_child},
         storage::{LocalBlock, write_lane},
     },
 };
@@ -113,19 +113,4 @@ impl Section {
     pub fn capacity(&self) -> usize {
         ID_PAGE / self.len
     }
-}
-
-fn append_child(links: &mut [Links], parent: u32, child: u32) {
-    let last = match links[parent as usize].first_child {
-        NONE => {
-            links[parent as usize].first_child = child;
-            child
-        }
-        first => {
-            let last = std::mem::replace(&mut links[first as usize].previous, child);
-            links[last as usize].next = child;
-            last
-        }
-    };
-    (links[child as usize].parent, links[child as usize].previous) = (parent, last);
 }

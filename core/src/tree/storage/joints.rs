@@ -40,7 +40,7 @@ impl JointSlots {
     }
 }
 
-/// The joints in one page. Edits only leave notes here, and the next sweep applies them.
+/// The joints in one page. Edits only leave notes here, and the next sweep that poses applies them.
 pub(super) struct PageJoints {
     /// Those of a rig are together, in the order of their blocks.
     pub list: Vec<JointSlots>,
@@ -62,6 +62,11 @@ impl Default for PageJoints {
 impl PageJoints {
     pub fn is_empty(&self) -> bool {
         self.list.is_empty() && self.arrived.is_empty()
+    }
+
+    /// Whether more rigs wait for an update than the page can hold.
+    pub fn is_overdue(&self) -> bool {
+        self.arrived.len() > SLOTS
     }
 
     pub fn clear(&mut self) {

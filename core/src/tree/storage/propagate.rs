@@ -151,7 +151,10 @@ impl Job {
     fn run(&mut self, shared: &Shared<'_>, samples: Option<&mut Samples>) {
         let Page { nodes, scales, joints, worlds, tier, .. } = &mut self.page;
         let nodes = &mut **nodes;
-        let joints = joints.as_mut().map_or(&[][..], |joints| {
+        // Most crowds never pose a root, and then need no lists.
+        let joints =
+            joints.as_mut().filter(|joints| !shared.poser.is_idle() || joints.is_overdue());
+        let joints = joints.map_or(&[][..], |joints| {
             joints.update(&nodes.used, |rig, out| shared.poser.find_joints(rig, self.number, out));
             &joints.list
         });
