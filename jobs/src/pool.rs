@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use bumpalo::Bump;
 use crossbeam_utils::CachePadded;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -87,7 +88,8 @@ impl Pool {
     }
 
     /// Calls `job` for every item, in parallel, and returns when all are done. Threads take the
-    /// items one at a time, so each should be worth some microseconds: pass chunks.
+    /// items one at a time, so each should be worth some microseconds: pass chunks. All items may be
+    /// gathered before the first job starts.
     ///
     /// ```
     /// let mut values = vec![1; 10_000];
@@ -142,7 +144,7 @@ impl Pool {
         if self.threads() == 1 || items.size_hint().1.is_some_and(|most| most <= 1) {
             return work_off(&mut { items });
         }
-        Handout::of(self.arenas(), items, |items, arena| {
+        let share_out = |items: &Handout<'_, I::Item>, arena: &Bump| {
             // Each task starts on a share of its own, which its cache may hold from the last frame.
             let tasks = items.len().clamp(1, self.threads());
             let start_of = |task: usize| task * items.len() / tasks;
@@ -157,7 +159,8 @@ impl Pool {
                 });
                 work_off(&mut shares.map(|position| items.take(position)));
             });
-        });
+        };
+        with_standard_floats(|| Handout::of(self.arenas(), items, share_out));
     }
 
     pub(crate) fn arenas(&self) -> &FrameArenas {

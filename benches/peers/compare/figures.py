@@ -8,12 +8,9 @@ from runs import Results, Run
 
 COMPARISONS = {"≥": operator.ge, "≤": operator.le, "<": operator.lt}
 
-# Each of these but `batch` also has a form that ends in `_aged`.
-ON_COMPONENTS = [
-    name + age
-    for name in ["join_half", "join_twentieth", "join_ordered", "fragmented", "systems", "lookups", "toggle", "turnover"]
-    for age in ["", "_aged"]
-] + ["batch"]
+# Each of these also has a form that ends in `_aged`.
+AGEING = ["join_half", "join_twentieth", "join_ordered", "fragmented", "systems", "lookups", "toggle", "turnover"]
+ON_COMPONENTS = [*(name + age for name in AGEING for age in ["", "_aged"]), "batch"]
 ON_TREES = ["forest", "forest_100k", "tree", "chains", "sparse", "static", "churn", "spawn", "despawn"]
 
 # The peers that each workload is timed on.
@@ -155,7 +152,6 @@ FIGURES = [
     *extremes("flat"),
     ratio("`siblings_1m`: time against `siblings_1k`", Run("siblings_1m"), Run("siblings_1k"), "≤", 1.25),
     ratio("`movers`: time against `movers_floor`", Run("movers"), Run("movers_floor"), "≤", 1.5),
-    
     *(
         ratio(
             f"`{name}`: two threads, times as fast as one",

@@ -193,3 +193,12 @@ fn an_impossible_query_is_an_error() {
         Some(QueryError::ChangedOutsideSystem)
     );
 }
+
+#[test]
+fn an_iterator_that_writes_can_go_to_another_thread() {
+    let mut world = World::new();
+    let entity = world.spawn(Score(1)).unwrap();
+    let scores = world.query_all_mut::<&mut Score>().unwrap().into_iter();
+    std::thread::scope(|scope| _ = scope.spawn(|| scores.for_each(|mut score| score.0 += 1)));
+    assert_eq!(world.get(entity), Some(&Score(2)));
+}

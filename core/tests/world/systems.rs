@@ -9,8 +9,8 @@ use std::{
 };
 
 use tierra_core::{
-    Commands, Entity, EntityError, IntoSystem, Keep, Phase, Query, Random, Res, ResMut, Scene,
-    SystemError, Time, Transform, With, Without, World,
+    Added, Commands, Entity, EntityError, Events, IntoSystem, Keep, Phase, Query, Random, Res,
+    ResMut, Scene, SystemError, Time, Transform, WillDespawn, With, Without, World,
     glam::Vec3,
     jobs::{Pool, rayon::ThreadPoolBuilder},
 };
@@ -349,6 +349,31 @@ fn a_panic_in_a_system_reaches_the_caller_and_leaves_the_world_usable() {
     world.insert_resource(false);
     world.frame(FRAME).check().unwrap();
     assert_eq!(world.len(), 10_001);
+}
+
+#[test]
+fn a_system_that_a_panic_kept_from_running_misses_nothing() {
+    let (mut world, log) = (World::new(), Log::new());
+    world.insert_resource(true);
+    world
+        .add_system(Phase::Update, |mut fails: ResMut<bool>| assert!(!std::mem::take(&mut *fails)))
+        .unwrap();
+    let (events, added) = (log.share(), log.share());
+    world
+        .add_system(Phase::Update, move |_: Res<bool>, dead: Events<WillDespawn>| {
+            events.push(dead.len())
+        })
+        .unwrap();
+    world
+        .add_system(Phase::Update, move |_: Res<bool>, new: Query<Entity, Added<Flag>>| {
+            added.push(new.count())
+        })
+        .unwrap();
+    let [doomed, _] = [(); 2].map(|()| world.spawn(Flag).unwrap());
+    world.despawn(doomed).unwrap();
+    assert!(panic::catch_unwind(AssertUnwindSafe(|| world.frame(FRAME))).is_err());
+    world.frame(FRAME).check().unwrap();
+    assert_eq!(log.take(), [1, 1]);
 }
 
 #[test]

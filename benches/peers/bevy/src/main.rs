@@ -19,13 +19,17 @@ mod scene;
 use std::process::ExitCode;
 
 use bevy_tasks::{AsyncComputeTaskPool, ComputeTaskPool, IoTaskPool, TaskPoolBuilder};
-use tierra_workloads::{self as harness, POPULATION_WORKLOADS, BODY_WORKLOADS, CROWD_WORKLOADS, SCENE_WORKLOADS};
+use tierra_workloads::{
+    self as harness, BODY_WORKLOADS, CROWD_WORKLOADS, POPULATION_WORKLOADS, SCENE_WORKLOADS,
+};
 
 use crate::{bodies::BevyBodies, crowd::BevyCrowd, population::BevyPopulation, scene::BevyScene};
 
 fn main() -> ExitCode {
     let on_components = POPULATION_WORKLOADS.map(|(name, _)| name);
-let workloads = [&SCENE_WORKLOADS[..], &on_components, &CROWD_WORKLOADS, &BODY_WORKLOADS, &["reads"]].concat();
+    let workloads =
+        [&SCENE_WORKLOADS[..], &on_components, &CROWD_WORKLOADS, &BODY_WORKLOADS, &["reads"]]
+            .concat();
     let peer = if cfg!(feature = "work-queue") { "bevy 0.20.1" } else { "bevy 0.20.1 (recursive)" };
     harness::main(peer, &workloads, variants, |case| {
         let pool = |threads| move || TaskPoolBuilder::new().num_threads(threads).build();
@@ -38,8 +42,10 @@ let workloads = [&SCENE_WORKLOADS[..], &on_components, &CROWD_WORKLOADS, &BODY_W
             }
             "movers" | "iterate" => harness::run_bodies(case, |count| BevyBodies::new(case, count)),
             "reads" => harness::run_reads(case, || BevyScene::new(case)),
-            name if on_components.contains(&name) => harness::run_population(case, || BevyPopulation::new(case)),
-_ => harness::run_scene(case, || BevyScene::new(case)),
+            name if on_components.contains(&name) => {
+                harness::run_population(case, || BevyPopulation::new(case))
+            }
+            _ => harness::run_scene(case, || BevyScene::new(case)),
         })
     })
 }
@@ -50,8 +56,8 @@ fn variants(workload: &str) -> &'static [&'static str] {
         "movers" => &["dynamic", "dynamic+1thread"],
         "iterate" => &["rows", "slices", "slices+untracked"],
         "reads" => &["dynamic"],
-"toggle" | "toggle_aged" | "turnover" | "turnover_aged" => &["slices", "sparse"],
-_ if POPULATION_WORKLOADS.iter().any(|&(name, _)| name == workload) => &["rows", "slices"],
+        "toggle" | "toggle_aged" | "turnover" | "turnover_aged" => &["slices", "sparse"],
+        _ if POPULATION_WORKLOADS.iter().any(|&(name, _)| name == workload) => &["rows", "slices"],
         // The recursive propagation ignores the marks that `static` makes.
         _ if !cfg!(feature = "work-queue") => &["dynamic", "dynamic+levels"],
         "spawn" | "despawn" => &["dynamic", "dynamic+levels", "static"],

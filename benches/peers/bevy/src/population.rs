@@ -43,7 +43,8 @@ fn advance<F: QueryFilter + bevy_ecs::query::ArchetypeFilter, const SLICES: bool
 
 impl BevyPopulation {
     pub fn new(case: &Case) -> Self {
-        let (mut world, mut systems, by_slices) = (World::new(), Schedule::default(), case.has("slices"));
+        let (mut world, mut systems, by_slices) =
+            (World::new(), Schedule::default(), case.has("slices"));
         systems.set_executor(SingleThreadedExecutor::new());
         macro_rules! add {
             ($($n:literal)*) => {{$(
@@ -55,7 +56,14 @@ impl BevyPopulation {
         }
         for_each_kind!(add);
         let (movers, positions) = (world.query(), world.query());
-        BevyPopulation { world, systems, movers, positions, by_slices, is_sparse: case.has("sparse") }
+        BevyPopulation {
+            world,
+            systems,
+            movers,
+            positions,
+            by_slices,
+            is_sparse: case.has("sparse"),
+        }
     }
 }
 
@@ -64,11 +72,14 @@ impl Population for BevyPopulation {
         let own = |member: &Member| (Position(member.position.into()), Cargo(Payload::default()));
         if !self.is_sparse && members.iter().all(|it| it.velocity.is_some() && it.kind.is_none()) {
             let bundle = |it: &Member| (own(it), Velocity(it.velocity.unwrap_or_default().into()));
-            return out.extend(self.world.spawn_batch(members.iter().map(bundle)).map(Entity::to_bits));
+            return out
+                .extend(self.world.spawn_batch(members.iter().map(bundle)).map(Entity::to_bits));
         }
         for member in members {
             let mut entity = match member.velocity.map(Vec3::from) {
-                Some(velocity) if self.is_sparse => self.world.spawn((own(member), SparseVelocity(velocity))),
+                Some(velocity) if self.is_sparse => {
+                    self.world.spawn((own(member), SparseVelocity(velocity)))
+                }
                 Some(velocity) => self.world.spawn((own(member), Velocity(velocity))),
                 None => self.world.spawn(own(member)),
             };

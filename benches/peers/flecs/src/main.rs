@@ -26,7 +26,14 @@ unsafe impl Send for Raw {}
 unsafe extern "C" {
     safe fn scene_new() -> Raw;
     fn scene_free(scene: Raw);
-    fn scene_spawn(scene: Raw, depth: i32, count: i32, locals: *const Local, parents: *const u64, out: *mut u64);
+    fn scene_spawn(
+        scene: Raw,
+        depth: i32,
+        count: i32,
+        locals: *const Local,
+        parents: *const u64,
+        out: *mut u64,
+    );
     fn scene_local(scene: Raw, node: u64) -> *mut Local;
     fn scene_despawn(scene: Raw, root: u64);
     fn scene_reparent(scene: Raw, node: u64, parent: u64);
@@ -51,7 +58,9 @@ fn main() -> ExitCode {
             _ => &["depths", "depths+threads"],
         }
     };
-    harness::main("flecs 4.1.6", &SCENE_WORKLOADS, variants, |case| Ok(harness::run_scene(case, || FlecsScene::new(case))))
+    harness::main("flecs 4.1.6", &SCENE_WORKLOADS, variants, |case| {
+        Ok(harness::run_scene(case, || FlecsScene::new(case)))
+    })
 }
 
 impl FlecsScene {
@@ -62,7 +71,9 @@ impl FlecsScene {
 
     fn edit<T: Copy>(&mut self, edits: &[(u64, T)], apply: impl Fn(&mut Local, T)) {
         // SAFETY: see the type.
-        edits.iter().for_each(|&(node, value)| apply(unsafe { &mut *scene_local(self.raw, node) }, value));
+        edits
+            .iter()
+            .for_each(|&(node, value)| apply(unsafe { &mut *scene_local(self.raw, node) }, value));
         self.note(edits.iter().map(|edit| edit.0));
     }
 
@@ -85,18 +96,30 @@ impl Scene for FlecsScene {
         let (mut level, mut depth) = (0..1, 0);
         while !level.is_empty() {
             let roots = (0..out.len()).step_by(shape.size);
-            let nodes: Vec<_> = roots.flat_map(|root| level.clone().map(move |j| (root, j))).collect();
+            let nodes: Vec<_> =
+                roots.flat_map(|root| level.clone().map(move |j| (root, j))).collect();
             let local = |&(root, j): &(usize, usize)| {
                 let harness::Local { rotation, translation } = harness::local(first + root + j);
                 Local { rotation, translation, scale: [1.0; 3] }
             };
             let locals: Vec<_> = nodes.iter().map(local).collect();
-            let parents: Vec<_> = nodes.iter().filter_map(|&(root, j)| Some(out[root + shape.parent(j)?])).collect();
+            let parents: Vec<_> =
+                nodes.iter().filter_map(|&(root, j)| Some(out[root + shape.parent(j)?])).collect();
             let mut spawned = vec![0; nodes.len()];
             // SAFETY: each list has an entry for each node, but for the parents of roots, which are not read.
-            unsafe { scene_spawn(self.raw, depth, nodes.len() as i32, locals.as_ptr(), parents.as_ptr(), spawned.as_mut_ptr()) };
+            unsafe {
+                scene_spawn(
+                    self.raw,
+                    depth,
+                    nodes.len() as i32,
+                    locals.as_ptr(),
+                    parents.as_ptr(),
+                    spawned.as_mut_ptr(),
+                )
+            };
             nodes.iter().zip(spawned).for_each(|(&(root, j), node)| out[root + j] = node);
-            (level, depth) = (shape.children(level.start).start..shape.children(level.end - 1).end, depth + 1);
+            (level, depth) =
+                (shape.children(level.start).start..shape.children(level.end - 1).end, depth + 1);
         }
         self.note(out.iter().copied().step_by(shape.size));
     }

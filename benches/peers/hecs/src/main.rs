@@ -7,7 +7,9 @@ use std::process::ExitCode;
 
 use glam::Vec3;
 use hecs::{Entity, Query, With, World};
-use tierra_workloads::{self as harness, Member, POPULATION_WORKLOADS, Payload, Population, for_each_kind};
+use tierra_workloads::{
+    self as harness, Member, POPULATION_WORKLOADS, Payload, Population, for_each_kind,
+};
 
 struct Position(Vec3);
 struct Velocity(Vec3);
@@ -21,9 +23,17 @@ struct Hecs {
 
 fn main() -> ExitCode {
     let workloads = POPULATION_WORKLOADS.map(|(name, _)| name);
-    harness::main("hecs 0.11", &workloads, |_| &["rows", "slices"], |case| {
-        Ok(harness::run_population(case, || Hecs { world: World::new(), by_slices: case.has("slices") }))
-    })
+    harness::main(
+        "hecs 0.11",
+        &workloads,
+        |_| &["rows", "slices"],
+        |case| {
+            Ok(harness::run_population(case, || Hecs {
+                world: World::new(),
+                by_slices: case.has("slices"),
+            }))
+        },
+    )
 }
 
 fn entity(handle: u64) -> Entity {
@@ -81,7 +91,9 @@ impl Population for Hecs {
     fn set_velocities(&mut self, edits: &[(u64, Option<[f32; 3]>)]) {
         for &(handle, velocity) in edits {
             let is_done = match velocity {
-                Some(velocity) => self.world.insert_one(entity(handle), Velocity(velocity.into())).is_ok(),
+                Some(velocity) => {
+                    self.world.insert_one(entity(handle), Velocity(velocity.into())).is_ok()
+                }
                 None => self.world.remove_one::<Velocity>(entity(handle)).is_ok(),
             };
             assert!(is_done);

@@ -350,29 +350,33 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
         if self.presence.len() == 0 {
             return;
         }
-        let is_packed = self.values.has_tables();
         // Those of a crowd that thins out are far apart.
         if dead.pages().len() >= LEAST_SCATTERED && dead.len() < dead.pages().len() * ID_PAGE / 16 {
             let lost = |(page, dead)| self.presence.mask(page).and(dead).indices(page);
             self.values.request_removals(dead.pages().flat_map(lost));
         }
-        if !is_packed {
-            let presence = &self.presence;
-            let remove = |(number, dead, page): (usize, &PageMask, &mut ValuePage<T>)| {
-                let lost = presence.mask(number).and(dead);
-                if !lost.is_empty() {
-                    page.drop_loose(&lost);
-                }
-            };
-            let nanos = dead.pages().len().min(presence.len() / ID_PAGE) * NANOS_PER_PAGE;
-            pool.for_each_if_worth(nanos, dead.zip_pages(self.values.pages_mut()), remove);
+        if self.values.has_tables() {
+            for (number, dead) in dead.pages() {
+                self.presence
+                    .mask(number)
+                    .and(dead)
+                    .indices(number)
+                    .for_each(|index| drop(self.remove(index)));
+            }
+            return;
         }
+        let presence = &self.presence;
+        let remove = |(number, dead, page): (usize, &PageMask, &mut ValuePage<T>)| {
+            let lost = presence.mask(number).and(dead);
+            if !lost.is_empty() {
+                page.drop_loose(&lost);
+            }
+        };
+        let nanos = dead.pages().len().min(presence.len() / ID_PAGE) * NANOS_PER_PAGE;
+        pool.for_each_if_worth(nanos, dead.zip_pages(self.values.pages_mut()), remove);
         for (number, dead) in dead.pages() {
             let lost = self.presence.mask(number).and(dead);
             if !lost.is_empty() {
-                if is_packed {
-                    lost.indices(number).for_each(|index| drop(self.values.remove(index)));
-                }
                 self.values.edit_page(number);
                 self.presence.toggle_all(number, &lost, lost.count(), false);
                 self.record_arrivals(number, &lost);

@@ -545,6 +545,11 @@ pub struct PageWriter<'a, T> {
     borrow: PhantomData<&'a mut T>,
 }
 
+// SAFETY: its pointers stand for exclusive references to values and to bytes.
+unsafe impl<T: Send + Sync> Send for PageWriter<'_, T> {}
+// SAFETY: as above, and nothing is reached through a shared reference to it.
+unsafe impl<T: Send + Sync> Sync for PageWriter<'_, T> {}
+
 impl<'a, T> PageWriter<'a, T> {
     /// The value that a place has of its own.
     #[inline(always)]

@@ -348,6 +348,7 @@ macro_rules! inbox {
 
             fn declare(needs: &mut Needs) {
                 needs.confirmed_events |= $confirmed;
+                needs.is_prepared = true;
             }
 
             fn init(world: &mut World, origin: Origin) -> Self::State {

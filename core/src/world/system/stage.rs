@@ -200,6 +200,7 @@ impl Stage {
             for entry in &mut self.entries {
                 entry.buffer = CommandBuffer::default();
                 entry.tell_all(world, Moment::AfterRun);
+                entry.task.report_bad_writes(world);
             }
             panic::resume_unwind(panic);
         }

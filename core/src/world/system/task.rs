@@ -118,10 +118,12 @@ impl Task {
         self.tell(world, Moment::BeforeRun);
     }
 
-    /// Whether [`Task::prepare`] must wait for the systems that this one waits for.
+    /// Whether [`Task::prepare`] must wait for the systems that this one waits for: it depends on them, or takes news
+    /// that would be lost if one of them panicked.
     pub fn starts_alone(&self) -> bool {
         self.callable.needs.is_prepared
             || !self.watched.is_empty()
+            || !self.presence.is_empty()
             || self.reads_stored_world_transforms()
     }
 
@@ -149,15 +151,19 @@ impl Task {
     pub fn finish(&mut self, world: &mut World, outcome: Outcome) -> bool {
         self.tell(world, Moment::AfterRun);
         let answer = outcome.map_err(|cause| world.refusals.add(self.name, cause));
+        self.report_bad_writes(world);
         let access = &self.callable.needs.data.access;
-        self.bad_writes
-            .take()
-            .into_iter()
-            .for_each(|(_, cause)| world.refusals.add(self.name, cause.into()));
         // A system is not told of its own writes, and nobody else can have made any.
         let written = self.watched.iter_mut().filter(|watched| access.writes(&watched.data));
         written.for_each(|watched| skip_changes(watched, world));
         answer == Ok(true)
+    }
+
+    pub fn report_bad_writes(&mut self, world: &mut World) {
+        self.bad_writes
+            .take()
+            .into_iter()
+            .for_each(|(_, cause)| world.refusals.add(self.name, cause.into()));
     }
 
     /// A system that writes transforms cannot work out world transforms as it goes.
