@@ -233,7 +233,7 @@ impl<'w> Drawn<'w> {
     }
 
     /// What to draw for an entity that has this `graphic`: the same, under its own and its ancestors'
-    /// [`Appearance`]s and [local tints](World::set_local_tint). A change of any revises its [`Chunk`].
+    /// [appearances](crate::Appearance) and [tints](World::set_local_tint). A change of any revises its [`Chunk`].
     #[inline]
     pub fn graphic(self, entity: Entity, graphic: &Graphic) -> Graphic {
         self.world.drawn_graphic(entity, graphic)
