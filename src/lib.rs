@@ -25,6 +25,8 @@ pub use gamepad::*;
 pub use inspector::Inspector;
 #[cfg(feature = "actions")]
 pub use tierra_addons::actions;
+#[cfg(feature = "animator")]
+pub use tierra_addons::animator;
 #[cfg(feature = "gamepad-state")]
 pub use tierra_addons::gamepads;
 pub use tierra_addons::input;
@@ -64,6 +66,8 @@ pub mod flat {
 
     #[cfg(feature = "actions")]
     pub use crate::actions::*;
+    #[cfg(feature = "animator")]
+    pub use crate::animator::*;
     #[cfg(feature = "audio")]
     pub use crate::audio::*;
     #[cfg(feature = "gamepad-state")]
@@ -112,6 +116,9 @@ mod manual {
     struct Systems;
     #[doc = include_str!("../docs/animation.md")]
     struct Animation;
+    #[cfg(feature = "animator")]
+    #[doc = include_str!("../docs/animators.md")]
+    struct Animators;
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
     #[doc = include_str!("../docs/gltf.md")]

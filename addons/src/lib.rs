@@ -8,9 +8,11 @@
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
 // Each module uses only those listed before it.
-#[cfg(any(feature = "gamepads", feature = "input", feature = "spatial"))]
+#[cfg(any(feature = "animator", feature = "gamepads", feature = "input", feature = "spatial"))]
 mod scratch;
 
+#[cfg(feature = "animator")]
+pub mod animator;
 #[cfg(feature = "gamepads")]
 pub mod gamepads;
 #[cfg(feature = "input")]
@@ -29,6 +31,10 @@ pub mod actions;
 pub mod prelude {
     #[cfg(feature = "actions")]
     pub use crate::actions::{Action, Binding, Condition, PrefabActions, Trigger, WorldActions};
+    #[cfg(feature = "animator")]
+    pub use crate::animator::{
+        Animated, Animator, AnimatorGraph, Parameter, SetParameters, WorldAnimators,
+    };
     #[cfg(feature = "gamepads")]
     pub use crate::gamepads::{Gamepads, WorldGamepads};
     #[cfg(feature = "input")]
@@ -48,5 +54,7 @@ tierra_core::install_in_every_world!(|_world| {
     _world.install(spatial::SpatialAddon)?;
     #[cfg(feature = "actions")]
     _world.install(actions::ActionsAddon)?;
+    #[cfg(feature = "animator")]
+    _world.install(animator::AnimatorAddon)?;
     Ok(())
 });

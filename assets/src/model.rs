@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use tierra_core::{Clip, Handle, Prefab};
+use tierra_core::{Clip, Handle, JointMap, Prefab, PrefabError};
 
 use crate::{SelectError, Selector};
 
@@ -56,6 +56,26 @@ impl Model {
     /// The name and handle of every clip, in the file's order. One without a name is `animation_N`.
     pub fn clips(&self) -> impl ExactSizeIterator<Item = (&str, Handle<Clip>)> {
         self.clip_names.iter().map(String::as_str).zip(self.clips.iter().copied())
+    }
+
+    /// Takes the clips of `library` for its own, [retargeted](tierra_core::JointMap::retarget) through `map`, which pairs its
+    /// prefab's joints with the library's. Clips that move none of those are left out, and it is an error if all are.
+    pub fn replace_clips(&mut self, library: &Model, map: &JointMap) -> Result<(), PrefabError> {
+        let retargeted: Vec<_> =
+            library.clips().map(|(name, clip)| (name, map.retarget(clip))).collect();
+        if !retargeted.iter().any(|(_, clip)| clip.is_ok()) {
+            retargeted.iter().try_for_each(|(_, clip)| clip.clone().map(drop))?;
+        }
+        self.prefab.remove_clips();
+        (self.clips, self.clip_names) = Default::default();
+        for (index, (name, clip)) in retargeted.into_iter().enumerate() {
+            let Ok(clip) = clip else { continue };
+            self.clips.push(
+                self.prefab.add_clip(&format!("{}/{}/clip/{index}", self.name, library.name), clip),
+            );
+            self.clip_names.push(name.into());
+        }
+        Ok(())
     }
 
     /// The index of the scene that was loaded, or `None` if the file has none and all its nodes

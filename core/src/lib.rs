@@ -40,7 +40,7 @@ pub mod hierarchy {
             Keep, WillDespawn,
             mirror::{Change, Mirror},
             outline::Outline,
-            prefab::{Prefab, PrefabError},
+            prefab::{JointMap, Prefab, PrefabError},
             scene::Scene,
         },
     };
@@ -49,7 +49,7 @@ pub mod hierarchy {
 /// Components, queries, systems, commands and events, and the frame that runs them.
 pub mod systems {
     pub use crate::{
-        ecs::component::{Bundle, Component, Event, Resource, Sent, Subscription},
+        ecs::component::{Bundle, Component, Event, Mut, Resource, Sent, Subscription},
         frame::Physics,
         world::{
             Commands, Confirming, FrameReport, Notice, Observer, ObserverId, Refusal, query::*,

@@ -75,18 +75,21 @@ pub fn fly(
 
 pub fn suffer(
     wounds: Events<Wound>,
-    mut units: Query<&mut Unit>,
+    mut units: Query<(&mut Unit, &mut Animated)>,
     (mut score, kit, time): (ResMut<Score>, Res<Kit>, &Time),
     mut commands: Commands,
 ) {
     for &Wound { victim, damage } in wounds.iter().map(|sent| &sent.event) {
-        let Some(mut unit) = units.get_mut(victim).filter(|unit| unit.health > 0) else { continue };
+        let Some((mut unit, mut animated)) = units.get_mut(victim).filter(|it| it.0.health > 0)
+        else {
+            continue;
+        };
         unit.health = unit.health.saturating_sub(damage);
         if unit.health == 0 {
             score.alive[unit.team as usize] -= 1;
             commands.remove::<Unit>(victim);
             commands.remove::<Bounds>(victim);
-            commands.play(victim, kit.dying.clone());
+            animated.set(kit.dead, true);
             commands.insert(victim, Litter { until: time.step() + BODY_STEPS });
         }
     }

@@ -6,7 +6,7 @@ use tierra::{Connection, NetSession, NetSettings, Player, PlayerInputs, UdpTrans
 
 use crate::{
     Result, combat,
-    kit::Kit,
+    kit::{self, Kit},
     orders::{self, Order},
     state::{self, Outcome, STEP, Team},
     steering,
@@ -19,6 +19,7 @@ pub fn set_up(world: &mut World) -> Result<Kit> {
     state::register(world)?;
     world.set_timing(Timing::lockstep(STEP))?;
 
+    world.add_system(Phase::BeforeStep, kit::enlist)?;
     world.add_system(Phase::BeforeStep, orders::obey)?;
     // In this order the spatial index is brought up to date once for both.
     world.add_system(Phase::Update, combat::fly)?;

@@ -1,4 +1,4 @@
-//! The soldiers' prefabs and clips, and how the armies line up.
+//! The soldiers' prefabs and animator, and how the armies line up.
 
 use tierra::prelude::*;
 
@@ -18,9 +18,10 @@ pub struct Kit {
     /// By team, then by weapon.
     soldiers: [[Prefab; 2]; 2],
     pub bolt: Prefab,
-    /// By stance.
-    stances: [Playback; 3],
-    pub dying: Playback,
+    animator: Animator,
+    pub running: Parameter<bool>,
+    pub fighting: Parameter<bool>,
+    pub dead: Parameter<bool>,
     /// Nodes of a soldier's rig.
     pub grip: u32,
     pub chest: u32,
@@ -64,21 +65,18 @@ impl Kit {
         let army = |team| -> Result<_> {
             Ok([soldier(team, Weapon::Sword)?, soldier(team, Weapon::Crossbow)?])
         };
-        let looped = |name: &str| -> Result<_> {
-            Ok(Playback::new(model.clip(name)?).looping(LoopMode::Cycle))
-        };
+        let graph = AnimatorGraph::from_ron(include_str!("soldier.ron"))?;
+        let animator = world.add_animator("soldier", &graph, model.prefab())?;
         Ok(Kit {
             soldiers: [army(Team::Blue)?, army(Team::Red)?],
             bolt,
-            stances: [looped("idle")?, looped("run")?, looped("attack")?],
-            dying: Playback::new(model.clip("die")?).cross_fade(0.1),
+            running: animator.flag("running")?,
+            fighting: animator.flag("fighting")?,
+            dead: animator.flag("dead")?,
+            animator,
             grip,
             chest,
         })
-    }
-
-    pub fn playback(&self, stance: Stance) -> Playback {
-        self.stances[stance as usize].clone()
     }
 
     /// Lines up `units` soldiers, with crossbows in every third rank.
@@ -98,11 +96,26 @@ impl Kit {
                 let (health, stance) = (HEALTH, Stance::Standing);
                 let (is_selected, foe, held) = Default::default();
                 let unit = Unit { team, weapon, health, is_selected, goal, foe, stance, held };
-                let root = world.spawn_prefab(prefab, (start, unit))?;
-                world.play(root, self.playback(stance).phase(random.range(0.0..3.0)))?;
+                let animated = self.animator.start().with_phase(random.range(0.0..1.0));
+                world.spawn_prefab(prefab, (start, unit, animated))?;
             }
         }
         world.insert_resource(Score { mustered, alive: mustered, outcome: None });
+        world.run_animators();
         Ok(())
+    }
+}
+
+/// Gives an animator to the soldiers of a saved match that has none.
+pub fn enlist(
+    units: Query<(Entity, &Unit), Without<Animated>>,
+    kit: Res<Kit>,
+    mut commands: Commands,
+) {
+    for (entity, unit) in units.iter() {
+        let mut animated = kit.animator.start();
+        animated.set(kit.running, unit.stance == Stance::Running);
+        animated.set(kit.fighting, unit.stance == Stance::Fighting);
+        commands.insert(entity, animated);
     }
 }

@@ -29,13 +29,12 @@ impl Weapon {
 }
 
 pub fn steer(
-    mut units: Query<(Entity, &mut Unit, &mut Transform)>,
+    mut units: Query<(Entity, &mut Unit, &mut Transform, &mut Animated)>,
     (everyone, kit, time): (Spatial, Res<Kit>, &Time),
-    mut commands: Commands,
 ) {
     let armies = Team::BOTH.map(|team| everyone.on_layers(team.layer()));
     let (step, dt) = (time.step(), time.delta_seconds());
-    units.par_for_each_with(&mut commands, |(entity, mut unit, mut transform), commands| {
+    units.par_for_each(|(entity, mut unit, mut transform, mut animated)| {
         let (here, (sight, reach)) = (transform.translation(), unit.weapon.ranges());
         // Spreads the soldiers' glances and changes of stance over the steps.
         let temper = Random::new(entity.to_bits()).next_u64();
@@ -53,7 +52,8 @@ pub fn steer(
         unit.held += 1;
         if wanted != unit.stance && unit.held >= RESOLVE + (temper >> 60) as u32 / 2 {
             (unit.stance, unit.held) = (wanted, 0);
-            commands.play(entity, kit.playback(wanted).cross_fade(0.15));
+            animated.set(kit.running, wanted == Stance::Running);
+            animated.set(kit.fighting, wanted == Stance::Fighting);
         }
 
         let mut velocity = Vec3::ZERO;

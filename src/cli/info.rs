@@ -24,7 +24,7 @@ pub fn run(args: &Args) -> Result {
     writeln!(out, "clips      {}", model.clips().len())?;
     for (index, (name, clip)) in model.clips().enumerate() {
         let clip = model.prefab().assets().get(clip).expect("a prefab holds its clips");
-        let (seconds, tracks) = (clip.duration(), clip.tracks().len());
+        let (seconds, tracks) = (clip.duration(), clip.driven_nodes().count());
         writeln!(
             out,
             "  {index} {name:?}: {seconds:.3} s, {}",

@@ -1,6 +1,10 @@
 //! The arguments of every command that takes a model.
 
-use std::{path::PathBuf, thread, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    thread,
+    time::Duration,
+};
 
 use tierra_assets::{Importer, Model};
 use tierra_core::{Clip, Handle};
@@ -17,6 +21,15 @@ pub struct ModelArgs {
     /// Also let the model read files under this folder (may be repeated)
     #[arg(long, value_name = "FOLDER", requires = "file")]
     allow_folder: Vec<PathBuf>,
+    /// Play this file's clips on the model, in place of its own
+    #[arg(long, value_name = "FILE")]
+    clips_from: Option<PathBuf>,
+    /// Pair a joint of that file with one of the model (may be repeated)
+    #[arg(long, value_name = "THEIRS=OURS", requires = "clips_from", value_parser = pair)]
+    pair: Vec<(String, String)>,
+    /// Compress the clips
+    #[arg(long)]
+    compress: bool,
 }
 
 impl ModelArgs {
@@ -30,11 +43,40 @@ impl ModelArgs {
     }
 
     pub fn load_quietly(&self) -> Result<Model> {
-        let Some(file) = &self.file else { return Ok(tierra_assets::character()) };
-        let mut importer = self.allow_folder.iter().fold(Importer::new(), Importer::allow_folder);
-        if let Some(scene) = &self.scene {
-            importer = importer.scene(scene);
+        let importer = self.allow_folder.iter().fold(Importer::new(), Importer::allow_folder);
+        let mut model = match &self.file {
+            Some(file) => {
+                Self::import(&self.scene.iter().fold(importer.clone(), Importer::scene), file)?
+            }
+            None => tierra_assets::character(),
+        };
+        if let Some(file) = &self.clips_from {
+            self.take_clips(&mut model, &Self::import(&importer, file)?)
+                .map_err(|error| format!("{}: {error}", file.display()))?;
         }
+        if self.compress {
+            model.prefab_mut().compress_clips();
+        }
+        Ok(model)
+    }
+
+    fn take_clips(&self, model: &mut Model, library: &Model) -> Result {
+        if library.clips().len() == 0 {
+            return Err("it has no clips".into());
+        }
+        let map = model.prefab().match_joints(library.prefab());
+        let map = self.pair.iter().try_fold(map, |map, (theirs, ours)| map.with(theirs, ours))?;
+        let unmatched = [
+            ("the clips' file", map.unmatched_sources().collect::<Vec<_>>()),
+            ("the model", map.unmatched_targets().collect()),
+        ];
+        for (whose, names) in unmatched.into_iter().filter(|(_, names)| !names.is_empty()) {
+            eprintln!("note: left over in {whose}: {names:?}");
+        }
+        Ok(model.replace_clips(library, &map)?)
+    }
+
+    fn import(importer: &Importer, file: &Path) -> Result<Model> {
         let loading = importer.load_in_background(file);
         let wait = || {
             while !loading.is_finished() {
@@ -56,6 +98,11 @@ impl ModelArgs {
             .as_ref()
             .map_or("the built-in character".into(), |file| file.display().to_string())
     }
+}
+
+fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
+    let (theirs, ours) = text.split_once('=').ok_or("expected two names, with = between them")?;
+    Ok((theirs.into(), ours.into()))
 }
 
 /// Parses a `--time`.

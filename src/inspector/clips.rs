@@ -39,8 +39,7 @@ impl Clips {
         let (current, mut chosen) = (world.playbacks(root).find_map(|status| status.clip), None);
         ui.horizontal(|ui| {
             ComboBox::from_id_salt("clip").selected_text("Choose a clip").show_ui(ui, |ui| {
-                let fits =
-                    |clip: &Clip| clip.tracks().iter().all(|it| (it.node() as usize) < nodes);
+                let fits = |clip: &Clip| clip.driven_nodes().all(|node| (node as usize) < nodes);
                 for (handle, clip) in world.assets().iter::<Clip>().filter(|(_, clip)| fits(clip)) {
                     let asset = world.assets().name(handle).unwrap_or_default();
                     let name = if clip.name().is_empty() { asset } else { clip.name() };
@@ -86,6 +85,16 @@ fn scrub(world: &mut World, status: &PlaybackStatus, ui: &mut Ui) -> Edited {
         }
         held
     });
+    if world.playback_shares(id).any(|(_, share)| share != 1.0) {
+        for (clip, share) in world.playback_shares(id) {
+            let name = world.assets().get(clip).map_or("missing", Clip::name);
+            ui.add(
+                egui::ProgressBar::new(share)
+                    .desired_height(14.0)
+                    .text(format!("{name} {share:.2}")),
+            );
+        }
+    }
     ui.spacing_mut().slider_width = (ui.available_width() - 80.0).max(40.0);
     let slider = Slider::new(&mut time, from..=to).clamping(SliderClamping::Edits);
     let slider = ui.add(slider.smart_aim(false).fixed_decimals(3).suffix(" s").trailing_fill(true));

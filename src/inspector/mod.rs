@@ -1,5 +1,6 @@
 //! Panels that show and edit a running world.
 
+mod animator;
 mod clips;
 mod counters;
 mod edited;

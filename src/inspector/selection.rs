@@ -3,7 +3,7 @@
 use egui::{ScrollArea, Ui};
 use tierra_core::{Entity, World};
 
-use super::{clips::Clips, edited::Edited, fields::Fields, tree::title};
+use super::{animator, clips::Clips, edited::Edited, fields::Fields, tree::title};
 
 #[derive(Default)]
 pub(super) struct Selection {
@@ -43,6 +43,7 @@ impl Selection {
         self.show_refusal(entity, ui);
         ui.separator();
         let edited = ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            animator::show(world, entity, ui);
             self.clips.show(world, entity, ui).and(self.fields.show(world, entity, ui))
         });
         if let Err(error) = shown.inner.and(edited.inner) {

@@ -1,9 +1,9 @@
 use glam::Vec2;
-use tierra_core::{Aabb, Addon, Entity, Graphic, World, addon::InstallResult, describe};
+use tierra_core::{Aabb, Addon, Entity, Graphic, PlayError, World, addon::InstallResult, describe};
 
 use super::{
-    Bounds, CameraView, Hit, Ray, Spatial, Unpickable, Volume, pick, query, surface::Surfaces,
-    tracker::Trackers, view, volume,
+    Bounds, CameraView, Hit, Ray, Spatial, Unpickable, Volume, feet, pick, query,
+    surface::Surfaces, tracker::Trackers, view, volume,
 };
 use crate::scratch::add_scratch;
 
@@ -58,6 +58,16 @@ pub trait WorldSpatial {
     /// ```
     fn pick(&mut self, ray: Ray, accept: impl Fn(&World, Entity) -> bool) -> Option<Hit>;
 
+    /// Stands each of `feet` on the ground beneath it, with [`Ik::foot`](tierra_core::Ik::foot). The ground is what a
+    /// [`pick`](crate::spatial::WorldSpatial::pick) finds among the entities that `is_ground` passes, within `reach` above or
+    /// below the rig's root. Call it after the animations of each step, and [`World::release_joint`] to end it.
+    fn plant_feet(
+        &mut self,
+        feet: &[Entity],
+        reach: f32,
+        is_ground: impl Fn(&World, Entity) -> bool,
+    ) -> Result<(), PlayError>;
+
     /// [`pick`](crate::spatial::WorldSpatial::pick) through `point`, in pixels from the top left of a screen of size `screen`,
     /// among the graphics that the camera there draws, at the level of detail that it draws. Where
     /// cameras overlap, the last to draw is asked first, and the next only if it shows through.
@@ -86,6 +96,15 @@ impl WorldSpatial for World {
 
     fn pick(&mut self, ray: Ray, accept: impl Fn(&World, Entity) -> bool) -> Option<Hit> {
         pick::pick(self, ray, accept)
+    }
+
+    fn plant_feet(
+        &mut self,
+        feet: &[Entity],
+        reach: f32,
+        is_ground: impl Fn(&World, Entity) -> bool,
+    ) -> Result<(), PlayError> {
+        feet::plant_feet(self, feet, reach, is_ground)
     }
 
     fn pick_at(

@@ -5,6 +5,7 @@ mod actions;
 #[path = "../../../core/tests/world/common.rs"]
 mod common;
 mod crowding;
+mod feet;
 mod log;
 mod mistakes;
 mod overlaps;

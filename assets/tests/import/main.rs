@@ -12,4 +12,5 @@ mod materials;
 mod refusals;
 mod samples;
 mod scenes;
+mod shared_clips;
 mod trimming;

@@ -121,6 +121,7 @@ def distinct_hashes(results: Results) -> float:
 
 HEAP = ("heap_bytes_per_node", "heap_bytes_per_node")
 FOREST, CHURN, SNAPSHOT, BATTLE = map(Run, ["forest", "churn", "snapshot", "battle"])
+MIXED, ANIMATORS, CLIP_BYTES = Run("crowd_mixed"), Run("animators"), ("clip_bytes", "clip_bytes")
 HUGE = tierra("forest", "--scale", "10", "--frames", "20")
 MILLION = tierra("knights", "--scale", "50", "--frames", "1")
 ROLLBACK = tierra("battle", "--rollback", "8")
@@ -192,6 +193,11 @@ FIGURES = [
         1.5,
         per_node=True,
     ),
+    ratio("`crowd_mixed`: time against the same with exact clips", MIXED, Run("crowd_exact"), "≤", 1),
+    ratio("`crowd_mixed`: bytes of its clips, against exact ones", MIXED, Run("crowd_exact"), "≤", 0.2, CLIP_BYTES),
+    field("`animators`: a step", ANIMATORS, "median_ms", " ms"),
+    ratio("`animators`: time against moving the roots", ANIMATORS, ANIMATORS, "≤", 1, ("median_ms", "move_ms")),
+    field("`animators`: a step in which nothing changes", ANIMATORS, "idle_ms", " ms"),
     *against_cubes("knights", 1),
     *against_cubes("armed_knights", 2),
     gigabytes("`knights --scale 50`: memory of a million", MILLION, "world_bytes", 1),
@@ -224,6 +230,11 @@ SHOWN = [
     "`knights`: an 8-step rollback, against `units`",
     "`knights --scale 50`: memory of a million",
     "`knights --scale 50`: nine snapshots of them",
+    "`crowd_mixed`: time against the same with exact clips",
+    "`crowd_mixed`: bytes of its clips, against exact ones",
+    "`animators`: a step",
+    "`animators`: time against moving the roots",
+    "`animators`: a step in which nothing changes",
     "`army`: a frame",
     "`legion`: a frame",
     "`legion`: time against Bevy's `foxes`",

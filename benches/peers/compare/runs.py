@@ -27,6 +27,7 @@ MODELS = {
     "army": "Fox/Fox.glb",
     "legion": "KayKitKnight/Knight.glb",
     "crowd_mixed": "KayKitKnight/Knight.glb",
+    "crowd_exact": "KayKitKnight/Knight.glb",
     "knights": "KayKitKnight/Knight.glb",
     "armed_knights": "KayKitKnight/Knight.glb",
 }

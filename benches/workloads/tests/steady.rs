@@ -23,6 +23,7 @@ fn steady_frames_allocate_nothing() {
         for (name, scale) in workloads.into_iter().chain([
             ("crowd", 0.1),
             ("crowd_blend", 0.1),
+            ("animators", 0.004),
             ("join_half", 0.02),
             ("systems", 0.02),
         ]) {

@@ -5,7 +5,10 @@ use crate::{
         graphics::Graphic,
         id::{Audience, Entity, IdSet, IdTable, Journal},
     },
-    ecs::component::{AnyColumn, Component},
+    ecs::{
+        component::{AnyColumn, Component},
+        reflection::{Property, Root},
+    },
     world::{World, WorldId},
 };
 
@@ -33,7 +36,8 @@ use crate::{
 pub struct ChangeReader {
     source: Source,
     world: WorldId,
-    number: usize,
+    /// `None` until there is a journal to join.
+    number: Option<usize>,
     /// The journal drops the reader when this goes.
     owner: Arc<()>,
     /// For each index, the entity that [`ChangeReader::read`] last reported as there.
@@ -55,10 +59,51 @@ pub struct Changes<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Source {
-    join: fn(&mut World) -> usize,
-    journal: fn(&mut World) -> &mut Journal,
-    has: fn(&World, Entity) -> bool,
+enum Source {
+    /// With what makes its column, if its type is known.
+    Component(TypeId, fn(&mut World)),
+    Names,
+    Hierarchy,
+    Transforms,
+}
+
+impl Source {
+    /// The number of a new reader; `None` while a component has no column.
+    fn join(self, world: &mut World) -> Option<usize> {
+        Some(match self {
+            Source::Component(key, make) => {
+                make(world);
+                world.components.get_mut(key)?.add_reader(Audience::Frame)
+            }
+            Source::Names => world.scene.names.add_reader(Audience::Frame),
+            Source::Hierarchy => world.scene.hierarchy.add_edit_reader(Audience::Frame),
+            Source::Transforms => world.scene.hierarchy.add_move_reader(Audience::Frame),
+        })
+    }
+
+    fn journal(self, world: &mut World) -> &mut Journal {
+        match self {
+            Source::Component(key, _) => {
+                if key == TypeId::of::<Graphic>() {
+                    world.send_redraws();
+                }
+                world.components.get_mut(key).expect("it has been joined").journal()
+            }
+            Source::Names => world.scene.names.journal(),
+            Source::Hierarchy => world.scene.hierarchy.edits(),
+            Source::Transforms => world.scene.hierarchy.moves(),
+        }
+    }
+
+    fn has(self, world: &World, entity: Entity) -> bool {
+        match self {
+            Source::Component(key, _) => {
+                world.components.get(key).is_some_and(|all| all.get_any(entity.index()).is_some())
+            }
+            Source::Names => world.name(entity).is_some(),
+            Source::Hierarchy | Source::Transforms => true,
+        }
+    }
 }
 
 impl ChangeReader {
@@ -67,65 +112,42 @@ impl ChangeReader {
     pub fn of_component<T: Component>(world: &mut World) -> Self {
         Self::new(
             world,
-            Source {
-                join: |world| world.components.column_mut::<T>().add_reader(Audience::Frame),
-                journal: |world| {
-                    if TypeId::of::<T>() == TypeId::of::<Graphic>() {
-                        world.send_redraws();
-                    }
-                    world.components.column_mut::<T>().journal()
-                },
-                has: |world, entity| world.get::<T>(entity).is_some(),
-            },
+            Source::Component(TypeId::of::<T>(), |world| _ = world.components.column_mut::<T>()),
         )
+    }
+
+    /// Reports the entities whose component or transform that has this property has changed, in any field.
+    /// `None` for a property of a resource.
+    pub fn of_property(world: &mut World, property: &Property) -> Option<Self> {
+        match property.root() {
+            Root::Transform => Some(Self::of_transforms(world)),
+            Root::Component(key) => Some(Self::new(world, Source::Component(key, |_| ()))),
+            Root::Resource(_) => None,
+        }
     }
 
     /// Reports the entities that were named or renamed, and the named ones that were despawned.
     pub fn of_names(world: &mut World) -> Self {
-        Self::new(
-            world,
-            Source {
-                join: |world| world.scene.names.add_reader(Audience::Frame),
-                journal: |world| world.scene.names.journal(),
-                has: |world, entity| world.name(entity).is_some(),
-            },
-        )
+        Self::new(world, Source::Names)
     }
 
     /// Reports the entities that were spawned, despawned, hidden or shown, or whose parent, children
     /// or siblings changed.
     pub fn of_hierarchy(world: &mut World) -> Self {
-        Self::new(
-            world,
-            Source {
-                join: |world| {
-                    let hierarchy = &mut world.scene.hierarchy;
-                    hierarchy.add_edit_reader(Audience::Frame)
-                },
-                journal: |world| world.scene.hierarchy.edits(),
-                has: |_, _| true,
-            },
-        )
+        Self::new(world, Source::Hierarchy)
     }
 
     /// Reports the entities that were spawned, or whose own transform was written. Animation is no
     /// write, and despawns are for [`ChangeReader::of_hierarchy`].
     pub fn of_transforms(world: &mut World) -> Self {
-        Self::new(
-            world,
-            Source {
-                join: |world| world.scene.hierarchy.add_move_reader(Audience::Frame),
-                journal: |world| world.scene.hierarchy.moves(),
-                has: |_, _| true,
-            },
-        )
+        Self::new(world, Source::Transforms)
     }
 
     fn new(world: &mut World, source: Source) -> Self {
         let mut reader = ChangeReader {
             source,
             world: world.id().clone(),
-            number: 0,
+            number: None,
             owner: Arc::new(()),
             known: IdTable::default(),
             indices: IdSet::default(),
@@ -144,7 +166,7 @@ impl ChangeReader {
         self.changed.clear();
         self.removed.clear();
         for index in indices.iter() {
-            let now = world.entity_at(index).filter(|&entity| (self.source.has)(world, entity));
+            let now = world.entity_at(index).filter(|&entity| self.source.has(world, entity));
             let before = std::mem::replace(&mut self.known[index], now);
             self.removed.extend(before.filter(|_| before != now));
             self.changed.extend(now);
@@ -157,10 +179,13 @@ impl ChangeReader {
     /// constant time, and suits a cache that goes by index. Use one of the two on any one reader.
     pub fn read_indices(&mut self, world: &mut World, out: &mut IdSet) {
         let is_new_world = *world.id() != self.world;
-        if is_new_world {
+        if is_new_world || self.number.is_none() {
             self.join(world);
         }
-        (self.source.journal)(world).take(self.number, out);
+        match self.number {
+            Some(number) => self.source.journal(world).take(number, out),
+            None => out.clear(),
+        }
         for page in self.known.page_numbers().take_while(|_| is_new_world) {
             out.insert_page(page, &crate::base::id::PageMask::FULL);
         }
@@ -168,7 +193,9 @@ impl ChangeReader {
 
     fn join(&mut self, world: &mut World) {
         (self.world, self.owner) = (world.id().clone(), Arc::new(()));
-        self.number = (self.source.join)(world);
-        (self.source.journal)(world).set_owner(self.number, &self.owner);
+        self.number = self.source.join(world);
+        if let Some(number) = self.number {
+            self.source.journal(world).set_owner(number, &self.owner);
+        }
     }
 }

@@ -7,6 +7,7 @@ mod changes;
 mod components;
 mod install;
 mod motion;
+mod steering;
 
 pub use changes::{ChangeReader, Changes};
 pub use components::Components;
@@ -16,9 +17,15 @@ pub use motion::MotionReader;
 pub use {install::EveryWorld, inventory::submit};
 
 pub use crate::{
+    animation::for_addons::{LayerProgress, Steering},
     base::{
         id::{ID_PAGE, IdSet, IdTable, PageMask, bits},
         math::shared::prefetch,
     },
     world::Hook,
 };
+
+/// Whether the ids of a page are those of cosmetic entities.
+pub fn is_cosmetic_page(page: usize) -> bool {
+    crate::base::id::Kind::of_page(page) == crate::base::id::Kind::Cosmetic
+}

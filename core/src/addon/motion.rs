@@ -26,8 +26,8 @@ pub struct MotionReader {
 
 /// All that poses depend on besides authored transforms: the clocks, the playbacks and the clips.
 fn pose_stamp(Scene { animation, assets, .. }: &Scene) -> ([i64; 2], u64, u64) {
-    let playbacks = animation.animators.values.revision;
-    match animation.animators.is_empty() {
+    let playbacks = animation.playlists.values.revision;
+    match animation.playlists.is_empty() {
         true => ([0; 2], playbacks, 0),
         false => (animation.clocks(), playbacks, assets.table_revision()),
     }

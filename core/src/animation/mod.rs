@@ -14,12 +14,12 @@ mod player;
 pub use clip::{
     Animatable, Clip, ClipError, Easing, JointMask, JointReach, Keyframe, Keys, Track, Tween,
 };
-pub(crate) use clip::{Attribute, Skeleton};
+pub(crate) use clip::{Attribute, Curve, Floats, Leg, Sample, SampleKind, Skeleton, TrackKeys};
 
 /// What the `drawing` module shows of animation.
 pub(crate) mod for_drawing {
     pub use super::{
-        clip::{Channel, Interpolation, PoseKey, PoseTrack},
+        clip::{Channel, Interpolation, PoseKey, PoseTrack, sync_spans},
         sample::{ClipTiming, ClipWeight, PlayingClip},
     };
 }
@@ -27,9 +27,15 @@ pub use player::{
     AttachedClips, MarkerReached, PlayError, Playback, PlaybackEnded, PlaybackId, PlaybackStatus,
     PlaybackWrapped, RootMoved,
 };
-pub(crate) use player::{Leftovers, MaterialValues, Notification, Player, PlayerState, Returning};
+/// What the `addon` module shows of animation.
+pub(crate) mod for_addons {
+    pub use super::player::{LayerProgress, Steering};
+}
+pub(crate) use player::{
+    Heard, Leftovers, MaterialValues, Notification, Player, PlayerState, Returning, arc,
+};
 pub(crate) use sample::{
-    Animation, AnimationState, Animator, BoundTrack, PoseReader, Poses, Rig, RigNodes, Running,
+    Animation, AnimationState, BoundTrack, Playlist, PoseReader, Poses, Rig, RigNodes, Running,
     TrackTarget,
 };
 pub use sample::{AnimationLod, Ik, IkTarget, JointOverride, LoopMode, MorphWeights, RootMotion};

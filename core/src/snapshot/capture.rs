@@ -1,7 +1,7 @@
 use std::{any::TypeId, fmt, sync::Arc};
 
 use crate::{
-    animation::{AnimationState, Animator, Rig, RigNodes},
+    animation::{AnimationState, Playlist, Rig, RigNodes},
     base::{
         asset::Assets,
         id::{ID_PAGE, IdSet, IdTable, Journal, Kind, PageMask, split},
@@ -199,7 +199,7 @@ impl World {
         self.add_assets(&snapshot.assets);
         self.time.restore(snapshot.time);
         self.scene.animation.state = snapshot.animation;
-        self.scene.animation.moved |= !self.scene.animation.animators.is_empty();
+        self.scene.animation.moved |= !self.scene.animation.playlists.is_empty();
         self.player().restore_materials();
         self.redraw_restored();
         self.reunite_after_restore(&snapshot.ids);
@@ -372,7 +372,7 @@ impl World {
     ) {
         // A detached joint of a rig that goes may stay, and no longer has the pose that it was swept in.
         for (page, mask) in lost.pages() {
-            let rigs = self.scene.animation.animators.presence.mask(page).and(mask);
+            let rigs = self.scene.animation.playlists.presence.mask(page).and(mask);
             rigs.indices(page).for_each(|rig| self.player().repose(rig));
         }
         let (columns, pool) = (self.components.iter_mut(), &self.pool);
@@ -394,7 +394,7 @@ impl World {
             if let Some(column) = stored.live_column(self) {
                 restore_backlogs(column.journal(), part.map_or(&[], |part| &part.backlogs));
             }
-            if entry.key == TypeId::of::<Animator>() {
+            if entry.key == TypeId::of::<Playlist>() {
                 changed.iter().for_each(|rig| self.player().playbacks_changed(rig));
             } else if entry.key == TypeId::of::<Rig>() {
                 let Scene { hierarchy, animation, .. } = &mut self.scene;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
 use crate::{
-    animation::{Animator, AttachedClips, Clip, Rig, RigNodes},
+    animation::{AttachedClips, Clip, Playlist, Rig, RigNodes},
     base::{
         asset::{Asset, Assets, Handle},
         graphics::{Graphic, Skin},
@@ -99,9 +99,9 @@ impl RigPrefabs {
                 all.push(RigPrefab { tree, assets: Vec::new(), used: BTreeSet::new() });
                 all.len() - 1
             });
-            let tracks = assets.get(Handle::from_key(key)).into_iter().flat_map(Clip::tracks);
+            let driven = assets.get(Handle::from_key(key)).into_iter().flat_map(Clip::driven_nodes);
             let joints = assets.get(Handle::from_key(key)).into_iter().flat_map(Skin::joints);
-            all[position].used.extend(tracks.map(|t| t.node()).chain(joints.map(|j| j.node)));
+            all[position].used.extend(driven.chain(joints.map(|j| j.node)));
             all[position].assets.push(key);
             by_asset.insert(key, position);
         });
@@ -125,7 +125,7 @@ impl RigPrefabs {
 
         let skins = living().filter_map(|node| Some(snapshot.graphic(node)?.skin?.key()));
         let playing =
-            snapshot.column::<Animator>().get(root).into_iter().flat_map(|a| &a.playbacks);
+            snapshot.column::<Playlist>().get(root).into_iter().flat_map(|a| &a.playbacks);
         let playing = playing.filter_map(|running| running.source.handle(0));
         let attached = snapshot.column::<AttachedClips>().get(root).into_iter();
         let clips = playing.chain(attached.flat_map(|all| all.clips.clone())).map(Handle::key);

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     animation::{
-        Animator, Attribute, BoundTrack, JointMask, Leftovers, MaterialValues, Rig, RigNodes,
+        Attribute, BoundTrack, JointMask, Leftovers, MaterialValues, Playlist, Rig, RigNodes,
         Running, Track, TrackTarget,
     },
     base::{asset::Assets, id::Entity, math::lanes::LANES},
@@ -212,8 +212,8 @@ impl<'a> Change<'a> {
             nodes.push(entity);
         }
         snapshot.column_mut().insert(root, Rig::of_list(nodes.into(), self.tree.skeleton));
-        if let Some(animator) = snapshot.column_mut().get_mut(root) {
-            self.renumber(animator);
+        if let Some(playlist) = snapshot.column_mut().get_mut(root) {
+            self.renumber(playlist);
         }
         Ok(())
     }
@@ -240,10 +240,10 @@ impl<'a> Change<'a> {
         }
     }
 
-    fn renumber(&self, animator: &mut Animator) {
+    fn renumber(&self, playlist: &mut Playlist) {
         let renumber = |node: &mut u32| *node = *self.numbers.get(*node as usize).unwrap_or(node);
-        animator.rules.iter_mut().for_each(|rule| renumber(&mut rule.node));
-        for running in animator.playbacks.iter_mut().filter(|running| running.extras.is_some()) {
+        playlist.rules.iter_mut().for_each(|rule| renumber(&mut rule.node));
+        for running in playlist.playbacks.iter_mut().filter(|running| running.extras.is_some()) {
             let extras = running.extras_mut();
             extras.motion.iter_mut().for_each(|extraction| renumber(&mut extraction.motion.node));
             extras.mask = extras.mask.as_ref().map(|mask| self.renumbered_mask(mask));
@@ -265,12 +265,12 @@ impl<'a> Change<'a> {
 
 /// Puts right what playbacks hold by position in a clip, which may have other tracks now.
 fn refit_playbacks(snapshot: &mut Snapshot, forest: &Forest, assets: &Assets) {
-    let has_extras = |animator: &Animator| animator.playbacks.iter().any(|p| p.extras.is_some());
-    let animators = snapshot.column::<Animator>().iter().filter(|(_, own)| has_extras(own));
-    for root in animators.map(|(root, _)| root).collect::<Vec<_>>() {
+    let has_extras = |playlist: &Playlist| playlist.playbacks.iter().any(|p| p.extras.is_some());
+    let playlists = snapshot.column::<Playlist>().iter().filter(|(_, own)| has_extras(own));
+    for root in playlists.map(|(root, _)| root).collect::<Vec<_>>() {
         let nodes = snapshot.column::<Rig>().get(root).map(|rig| entities(root, rig, forest));
-        let animator = snapshot.column_mut::<Animator>().get_mut(root).expect("it was listed");
-        for running in animator.playbacks.iter_mut().filter(|running| running.extras.is_some()) {
+        let playlist = snapshot.column_mut::<Playlist>().get_mut(root).expect("it was listed");
+        for running in playlist.playbacks.iter_mut().filter(|running| running.extras.is_some()) {
             let bindings = running.bindings().iter();
             let tracks: Vec<_> =
                 bindings.map(|b| track_of(running, b, nodes.as_deref(), assets)).collect();
@@ -291,7 +291,7 @@ fn track_of(
     nodes: Option<&[Entity]>,
     assets: &Assets,
 ) -> Option<u32> {
-    let tracks = running.source.clip(binding.clip as usize, assets)?.tracks();
+    let tracks = &running.source.clip(binding.clip as usize, assets)?.listed;
     let drives_it = |track: &Track| {
         track.identity == binding.identity
             && match (binding.owner, &track.place) {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::World;
 use crate::{
     animation::{
-        MarkerReached, Notification, PlayError, Playback, PlaybackId, PlaybackWrapped, Player,
+        Heard, MarkerReached, Notification, PlayError, Playback, PlaybackEnded, PlaybackId,
+        PlaybackWrapped, Player, RootMoved,
     },
     base::id::{Entity, Kind},
     ecs::component::Event,
@@ -120,22 +121,28 @@ impl World {
             resources: &mut self.resources,
             reflection: &self.registry.reflection,
             time: &self.time,
+            pool: &self.pool,
             level: self.simd.1,
             is_marking_jumps: false,
         }
     }
 
     /// Runs `work`, and then sends the events that it gave rise to.
-    pub(super) fn with_player<R>(&mut self, work: impl FnOnce(&mut Player<'_>) -> R) -> R {
+    pub(crate) fn with_player<R>(&mut self, work: impl FnOnce(&mut Player<'_>) -> R) -> R {
         let result = work(&mut self.player());
         self.send_playback_events();
         result
     }
 
     fn advance_playbacks(&mut self, kind: Kind, delta: Duration) {
-        let is_heard = !self.scene.animation.animators.is_empty()
-            && (self.is_heard::<MarkerReached>() || self.is_heard::<PlaybackWrapped>());
-        self.player().advance(kind, delta, is_heard);
+        let is_playing = !self.scene.animation.playlists.is_empty();
+        let heard = Heard {
+            crossings: is_playing
+                && (self.is_heard::<MarkerReached>() || self.is_heard::<PlaybackWrapped>()),
+            ends: is_playing && self.is_heard::<PlaybackEnded>(),
+            moves: is_playing && self.is_heard::<RootMoved>(),
+        };
+        self.player().advance(kind, delta, heard);
     }
 
     /// Observers hear of all events before any of their commands is applied.

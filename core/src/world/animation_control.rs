@@ -35,7 +35,16 @@ impl World {
 
     /// Moves a [blend space](crate::Playback::blend_space) along its line. Its phase stays.
     pub fn set_blend_position(&mut self, id: PlaybackId, position: f32) -> Result<(), PlayError> {
-        self.with_player(|player| player.set_blend_position(id, position))
+        self.set_blend_point(id, glam::Vec2::new(position, 0.0))
+    }
+
+    /// Moves a [blend plane](crate::Playback::blend_plane). Its phase stays.
+    pub fn set_blend_point(
+        &mut self,
+        id: PlaybackId,
+        position: glam::Vec2,
+    ) -> Result<(), PlayError> {
+        self.with_player(|player| player.set_blend_point(id, position))
     }
 
     /// Freezes a playback, which writes nothing until it is resumed. Its values stay where nothing

@@ -31,9 +31,9 @@ impl World {
             self.get::<MorphWeights>(entity).into_iter().flat_map(|all| &all.0).map(|it| it.abs()),
         );
         if let Some((root, node)) = self.place_in_rig(entity)
-            && let Some(animator) = self.scene.animation.animators.get(root.index())
+            && let Some(playlist) = self.scene.animation.playlists.get(root.index())
         {
-            animator.widen_morphs(self.assets(), node, out);
+            playlist.widen_morphs(self.assets(), node, out);
         }
     }
 
@@ -86,7 +86,7 @@ impl World {
     pub(crate) fn are_revisions_current(&self) -> bool {
         let animation = &self.scene.animation;
         self.is_propagated()
-            && animation.revisions.is_current(&animation.rigs, &animation.animators)
+            && animation.revisions.is_current(&animation.rigs, &animation.playlists)
     }
 
     #[inline(always)]

@@ -88,7 +88,7 @@ pub struct Mirror {
     seen: IdTable<(u32, u32, bool)>,
     changed: IdSet,
     spare: IdSet,
-    /// The rigs that had an animator at the last poll. One that has lost it has lost its pose too.
+    /// The rigs that had a playlist at the last poll. One that has lost it has lost its pose too.
     posed: Vec<u32>,
     /// The entities brought up to date in this poll, and where their children hang.
     visited: IdSet,
@@ -174,10 +174,10 @@ impl Mirror {
             }
         }
         let (animation, before) = (&world.scene.animation, self.posed.len());
-        self.posed.extend(animation.animators.iter().map(|(rig, _)| rig));
+        self.posed.extend(animation.playlists.iter().map(|(rig, _)| rig));
         let is_due = |&(position, &rig): &(usize, &u32)| {
             animation.rigs.get(rig).is_some()
-                && (position >= before || animation.animators.get(rig).is_none())
+                && (position >= before || animation.playlists.get(rig).is_none())
         };
         for (_, &rig) in self.posed.iter().enumerate().filter(is_due) {
             let nodes = animation.nodes(&world.scene.hierarchy, rig).iter();

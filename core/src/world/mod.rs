@@ -215,7 +215,7 @@ impl World {
     /// The columns of the engine's own per-entity state, and then the components.
     pub(crate) fn columns_mut(&mut self) -> impl Iterator<Item = &mut dyn AnyColumn> {
         let Scene { names, animation, .. } = &mut self.scene;
-        let own: [&mut dyn AnyColumn; 3] = [names, &mut animation.rigs, &mut animation.animators];
+        let own: [&mut dyn AnyColumn; 3] = [names, &mut animation.rigs, &mut animation.playlists];
         own.into_iter().chain(self.components.entries.iter_mut().map(|column| &mut **column))
     }
 }

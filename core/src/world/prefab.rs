@@ -1,22 +1,26 @@
 //! Trees to be spawned many times.
 
 mod by_node;
+mod compressing;
 mod derived;
 mod editing;
 mod fitting;
 mod merging;
 mod renumbering;
+mod rest;
+mod retarget;
 mod skinned;
 mod tree;
 mod trimming;
 
 use std::{
     any::{Any, TypeId},
-    collections::{BTreeMap, VecDeque},
+    collections::BTreeMap,
     fmt,
     sync::Arc,
 };
 
+pub use retarget::JointMap;
 pub(crate) use tree::{Tree, template_of};
 
 use crate::{
@@ -83,8 +87,13 @@ pub enum PrefabError {
         known: Vec<String>,
     },
     /// The named clip cannot be retargeted.
-    #[error("no node that clip `{0}` drives has the name of a node of this prefab")]
+    #[error(
+        "no node that clip `{0}` drives matches a node of this prefab; pair some with `JointMap::with`"
+    )]
     NoMatch(String),
+    /// The distance given to [`Prefab::compress_clips_within`] is not above 0, or is not finite.
+    #[error("the error that compression may make must be a finite distance above 0")]
+    BadTolerance,
     /// No clip has this name.
     #[error("there is no clip `{name}`; the clips are {known:?}")]
     MissingClip {
@@ -250,6 +259,12 @@ impl Prefab {
         handle
     }
 
+    /// Frees its clips. It stays a rig.
+    pub fn remove_clips(&mut self) {
+        let Parts { clips, assets, .. } = self.edit();
+        clips.drain(..).for_each(|clip| _ = assets.remove(clip));
+    }
+
     /// Its clips, in the order added.
     pub fn clips(&self) -> &[Handle<Clip>] {
         &self.0.clips
@@ -280,33 +295,6 @@ impl Prefab {
             within[node] = node == top as usize || within[parent as usize];
         }
         Ok(JointMask::new((0..).zip(within).filter_map(|(node, within)| within.then_some(node))))
-    }
-
-    /// A copy of one of `source`'s clips that drives the nodes of the same names here, for
-    /// [`Prefab::add_clip`]. Tracks of other nodes and of `source`'s materials are left out.
-    ///
-    /// Rotations are copied as they are. A translation keeps this prefab's bone: its departure from
-    /// the rest position is scaled by the ratio of the two bones' lengths.
-    pub fn retarget(&self, source: &Prefab, clip: Handle<Clip>) -> Result<Clip, PrefabError> {
-        let missing =
-            || PrefabError::MissingClip { name: format!("{clip:?}"), known: source.clip_names() };
-        let clip = source.assets().get(clip).ok_or_else(missing)?;
-        let mut ours = BTreeMap::<&str, VecDeque<u32>>::new();
-        self.names().for_each(|(node, name)| ours.entry(name).or_default().push_back(node));
-        // Nodes that share a name pair up in order.
-        let pairs = source.names().filter(|&(node, _)| node != Self::ROOT);
-        let pairs =
-            pairs.filter_map(|(node, name)| Some((node, ours.get_mut(&**name)?.pop_front()?)));
-        let pairs: BTreeMap<u32, u32> = pairs.chain([(Self::ROOT, Self::ROOT)]).collect();
-        let bone = |prefab: &Prefab, node: u32| prefab.nodes()[node as usize].1.translation;
-        let moved = clip.rebuilt(|track| {
-            let (from, to) = (track.node(), *pairs.get(&track.node())?);
-            track.moved_to(to, bone(source, from), bone(self, to))
-        });
-        moved
-            .ok()
-            .filter(|moved| !moved.tracks().is_empty())
-            .ok_or_else(|| PrefabError::NoMatch(clip.name().into()))
     }
 
     fn clip_names(&self) -> Vec<String> {

@@ -1,9 +1,9 @@
 //! The shape of a world, which no system can change while it runs and so any may read.
 
 use crate::{
-    animation::{Animation, PlaybackId, PlaybackStatus, Poses, RigNodes},
+    animation::{Animation, Clip, PlaybackId, PlaybackStatus, Poses, RigNodes, Running},
     base::{
-        asset::Assets,
+        asset::{Assets, Handle},
         id::{Entity, Kind},
     },
     ecs::component::Column,
@@ -154,10 +154,22 @@ impl Scene {
 
     /// What is playing on an entity, by layer and then in the order started.
     pub fn playbacks(&self, entity: Entity) -> impl Iterator<Item = PlaybackStatus> {
-        let animator = self.index(entity).and_then(|index| self.animation.animators.get(index));
-        let playbacks = animator.into_iter().flat_map(|animator| &animator.playbacks);
+        let playlist = self.index(entity).and_then(|index| self.animation.playlists.get(index));
+        let playbacks = playlist.into_iter().flat_map(|playlist| &playlist.playbacks);
         playbacks.map(move |running| {
             running.status(entity, &self.assets, self.animation.clock(entity.index()))
+        })
+    }
+
+    /// The clips of a playback, each with its share of the playback's weight: in a blend space, they add up to 1.
+    pub fn playback_shares(&self, id: PlaybackId) -> impl Iterator<Item = (Handle<Clip>, f32)> {
+        let playlist =
+            self.index(id.entity()).and_then(|index| self.animation.playlists.get(index));
+        let running =
+            playlist.and_then(|it| it.playbacks.iter().find(|running| running.serial == id.serial));
+        running.into_iter().flat_map(|Running { source, .. }| {
+            (0..source.count())
+                .filter_map(|index| Some((source.handle(index)?, source.share(index))))
         })
     }
 

@@ -4,9 +4,14 @@
 #[path = "../world/common.rs"]
 mod common;
 
+mod compression;
 mod cosmetic;
+mod in_parallel;
+mod in_step;
 mod jumps;
 mod leftovers;
+mod limbs;
 mod mistakes;
+mod retargeting;
 mod scenes;
 mod schedule;

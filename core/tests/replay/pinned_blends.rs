@@ -38,7 +38,8 @@ fn hash_of(playbacks: &[Playback], level: SimdLevel, is_rig: bool) -> u64 {
     world.insert(root, Light::point(2.0, 5.0)).unwrap();
     for name in ["a", "b", "c"] {
         let clip = flicker(&mut random);
-        let own = clip.tracks().iter().filter(|track| is_rig || track.node() == 0).cloned();
+        let tracks = clip.tracks();
+        let own = tracks.iter().filter(|track| is_rig || track.node() == 0).cloned();
         world.assets_mut().insert(name, Clip::new(name, own).unwrap());
     }
     let mut hash = 0;

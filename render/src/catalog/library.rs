@@ -2,7 +2,7 @@
 
 use tierra_core::{
     Assets, Clip, Handle, JointMask, Transform,
-    drawing::{Channel, DrawnRig, Interpolation, PoseTrack},
+    drawing::{Channel, DrawnRig, Interpolation, PoseTrack, sync_spans},
     glam::Vec4,
 };
 
@@ -67,7 +67,7 @@ impl Library {
         (self.rows.len() - rows.len()) as u32
     }
 
-    /// A row with its number of nodes, and for each of those a row that says where its translation, rotation,
+    /// A row with its number of nodes, the row and number of its sync spans, and its duration; and for each node a row that says where its translation, rotation,
     /// scale and list of morph tracks are.
     pub fn add_clip(&mut self, handle: Handle<Clip>, assets: &Assets) {
         let tracks = || {
@@ -77,10 +77,18 @@ impl Library {
                 .flat_map(PoseTrack::all_of)
                 .filter(|it| it.node < MOST_NODES)
         };
-        let (tracks, start) = (Vec::from_iter(tracks()), self.rows.len());
+        let (mut tracks, start) = (Vec::from_iter(tracks()), self.rows.len());
+        tracks.sort_by_key(|track| track.node);
         let nodes = tracks.last().map_or(0, |track| track.node + 1);
         self.rows.push([nodes, 0, 0, 0]);
         self.rows.resize(start + 1 + nodes as usize, [0; 4]);
+        if let Some(clip) = assets.get(handle) {
+            let spans = self.rows.len() as u32;
+            self.rows
+                .extend(sync_spans(clip).map(|[from, to]| [from.to_bits(), to.to_bits(), 0, 0]));
+            self.rows[start] =
+                [nodes, spans, self.rows.len() as u32 - spans, clip.duration().to_bits()];
+        }
         let (mut least_scale, mut morphs) = (1.0_f32, Vec::new());
         for own in tracks.chunk_by(|a, b| a.node == b.node) {
             let node = start + 1 + own[0].node as usize;

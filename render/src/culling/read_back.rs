@@ -7,7 +7,7 @@ use tierra_core::{
     Keyframe, Keys, LoopMode, Mesh, MorphWeights, Playback, Prefab, Random, RootMotion, Timing,
     Track, Transform, World,
     drawing::Drawn,
-    glam::{Affine3A, Mat4, Quat, Vec3, Vec4},
+    glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4},
 };
 
 use crate::{
@@ -142,7 +142,11 @@ fn any_playback(random: &mut Random, clips: &[Handle<Clip>], nodes: u32) -> Play
     let [clip, other] = [(); 2].map(|()| clips[random.below(clips.len())]);
     let mode =
         [LoopMode::Once, LoopMode::Cycle, LoopMode::Constant, LoopMode::Yoyo][random.below(4)];
-    let playback = match random.below(6) {
+    let corners =
+        [Vec2::ZERO, Vec2::X, Vec2::Y].map(|corner| (corner, clips[random.below(clips.len())]));
+    let playback = match random.below(8) {
+        2 => Playback::blend_plane(corners, Vec2::new(random.unit(), random.unit())),
+        3 => Playback::new(clip).synced(),
         0 => Playback::attached(),
         1 => Playback::blend_space([(0.0, clip), (1.0, other)], random.range(0.0..1.0)),
         _ => Playback::new(clip),
@@ -200,7 +204,16 @@ fn acrobat() -> (Prefab, Vec<Handle<Clip>>, Handle<Clip>) {
     let differences = odd.additive(&odd, 0.0).unwrap();
     let renamed = |prefab: &Prefab, clip| {
         let clip: &Clip = prefab.assets().get(clip).unwrap();
-        Clip::new(clip.name(), clip.tracks().iter().cloned()).unwrap()
+        let clip = Clip::new(clip.name(), clip.tracks().iter().cloned()).unwrap();
+        // Only loops get them: on which side of its seam a clip is sampled is a matter of rounding.
+        let (duration, feet) = (clip.duration(), [("b", 0.1), ("a", 0.2), ("b", 0.6), ("a", 0.85)]);
+        let feet = &feet[..match clip.name() {
+            "walk" => 2,
+            "run" => 4,
+            _ => 0,
+        }];
+        feet.iter()
+            .fold(clip, |clip, foot| clip.with_sync_marker(foot.0, foot.1 * duration).unwrap())
     };
     let mut clips: Vec<_> = prefab.clips().iter().map(|&clip| renamed(&prefab, clip)).collect();
     clips.extend([odd.clone(), odd, Clip::new("eased", [eased]).unwrap()]);
@@ -214,8 +227,11 @@ fn acrobat() -> (Prefab, Vec<Handle<Clip>>, Handle<Clip>) {
 
 #[test]
 fn random_blends_agree_with_the_cpu() {
-    let ((prefab, clips, additive), mut bench) = (acrobat(), Bench::new());
-    for seed in 0..2 {
+    let ((mut prefab, clips, additive), mut bench) = (acrobat(), Bench::new());
+    for seed in 0..3 {
+        if seed == 2 {
+            prefab.compress_clips();
+        }
         let ((mut world, roots), mut random) = (stage(&prefab, 24), Random::new(seed));
         if seed == 1 {
             world.set_timing(Timing::lockstep(Duration::from_millis(50)).interpolated()).unwrap();
@@ -247,6 +263,7 @@ fn random_blends_agree_with_the_cpu() {
                     10 => world
                         .override_joint(head, JointOverride::new().rotation(turn).weight(0.5))
                         .unwrap(),
+                    12 => world.set_ik(joint("foot_l"), Ik::foot(Vec3::Y * -0.1, Vec3::Y)).unwrap(),
                     11 => world.set_ik(hand, Ik::two_bone(Vec3::ONE * 0.5)).unwrap(),
                     _ => {}
                 }

@@ -23,6 +23,7 @@ const YOYO: u32 = 1 << 10;
 const COSMETIC: u32 = 1 << 11;
 const WEIGHTED: u32 = 1 << 12;
 const STAYS_WEIGHTED: u32 = 1 << 13;
+const STEPPED: u32 = 1 << 14;
 
 /// A clip's layer, whether it is additive, and its position among those started.
 type Turn = (u8, bool, usize);
@@ -100,6 +101,7 @@ fn clip_block(playing: &PlayingClip<'_>, (clip, mask): (u32, u32), is_cosmetic: 
         (LOOPS, loops),
         (YOYO, mode == LoopMode::Yoyo),
         (COSMETIC, is_cosmetic),
+        (STEPPED, playing.timing.is_stepped),
         (WEIGHTED, playing.weight.is_some()),
         (STAYS_WEIGHTED, playing.weight.is_some_and(|weight| weight.to.is_some())),
     ];

@@ -11,6 +11,7 @@ const YOYO = 0x400u;
 const COSMETIC = 0x800u;
 const WEIGHTED = 0x1000u;
 const STAYS_WEIGHTED = 0x2000u;
+const STEPPED = 0x4000u;
 
 // How a clip takes part in a blend.
 const REPLACES = 0u;
@@ -58,6 +59,14 @@ fn load_clips(first: u32, count: u32) -> u32 {
         }
         let lap = bitcast<vec2f>(span.zw);
         var time = lap.x + lap.y * along;
+        if (head.z & STEPPED) != 0u {
+            let steps = shelves[head.x];
+            let passed = along * f32(steps.z);
+            let step = min(u32(passed), steps.z - 1u);
+            let ends = shelved(steps.y + step);
+            time = mix(ends.x, ends.y, passed - f32(step));
+            time -= select(0.0, bitcast<f32>(steps.w), time >= bitcast<f32>(steps.w));
+        }
         // A time that should be exactly a key's must not fall short of it, since the key may be a jump.
         time += 3e-7 * max(time, lap.x) + 1e-9 * abs(lap.y);
 

@@ -32,6 +32,11 @@ const WORKLOADS: &[Workload] = &[
         rigs::crowd_mixed,
     ),
     Workload::new(
+        "crowd_exact",
+        "`crowd_mixed` with clips that are not compressed",
+        rigs::crowd_exact,
+    ),
+    Workload::new(
         "knights",
         "20,000 moving, animated models are rolled back 8 steps",
         rigs::knights,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tierra_assets::Model;
 use tierra_core::{Entity, LoopMode, Playback, Prefab, Random, World};
 use tierra_workloads::engine::{Error, Kit, Setup, check_sweep, run_units, state_hash};
-use tierra_workloads::{DT, Report, Timer, phase, rss_mb};
+use tierra_workloads::{CountingAllocator, DT, Report, Timer, phase, rss_mb};
 
 /// A rig spends 12 of every 60 frames in a cross-fade.
 const FADE_FRAMES: usize = 12;
@@ -71,7 +71,27 @@ pub fn animated_model(setup: &Setup) -> Result<Model, Error> {
 
 /// 2,000 rigs, each on a random clip, with a fifth of them cross-fading to another at any time.
 pub fn crowd_mixed(setup: &Setup) -> Result<Report, Error> {
-    let (case, model, before) = (&setup.case, animated_model(setup)?, rss_mb());
+    let mut model = animated_model(setup)?;
+    model.prefab_mut().compress_clips();
+    mixed(setup, model)
+}
+
+/// [`crowd_mixed`] with clips that are not compressed.
+pub fn crowd_exact(setup: &Setup) -> Result<Report, Error> {
+    mixed(setup, animated_model(setup)?)
+}
+
+/// The heap that goes with a prefab's clips, which nothing else may share.
+fn clip_bytes(mut prefab: Prefab) -> f64 {
+    let (clips, before) = (prefab.clips().to_vec(), CountingAllocator::live_bytes());
+    clips.into_iter().for_each(|clip| _ = prefab.assets_mut().remove(clip));
+    before
+        .zip(CountingAllocator::live_bytes())
+        .map_or(0.0, |(before, after)| before as f64 - after as f64)
+}
+
+fn mixed(setup: &Setup, model: Model) -> Result<Report, Error> {
+    let (case, before) = (&setup.case, rss_mb());
     let (mut world, mut nodes, prefab) = (setup.world(), Vec::new(), model.prefab());
     // Nothing draws it, so a frame stores every matrix.
     world.set_animation_lod(None);
@@ -98,6 +118,9 @@ pub fn crowd_mixed(setup: &Setup) -> Result<Report, Error> {
 
     advance(&mut world, &mut mixer, last + 1)?;
     (report.check, report.state_hash) = (Some(check_sweep(&mut world)?), Some(state_hash(&world)));
+    let prefab = prefab.clone();
+    drop((world, model));
+    report.extra.push(("clip_bytes", clip_bytes(prefab)));
     Ok(report)
 }
 

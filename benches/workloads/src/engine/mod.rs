@@ -1,5 +1,6 @@
 //! Tierra's side of the workloads, through the public API of `tierra-core` alone.
 
+mod animators;
 mod battle;
 mod bodies;
 mod crowd;
@@ -71,6 +72,11 @@ const OTHERS: &[Workload] = &[
         "units",
         "20,000 moving cubes are rolled back 8 steps: see `knights`",
         knights::cubes,
+    ),
+    Workload::new(
+        "animators",
+        "100,000 animators, of which 2% change state in a step",
+        animators::run,
     ),
     Workload::new("soak", "100,000 steps of churn and rollbacks; memory must stay flat", soak::run),
     Workload::new("snapshot", "the forest; 100 trees are captured, 100 restored", snapshot::run),

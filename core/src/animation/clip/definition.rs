@@ -1,20 +1,25 @@
 use std::{
-    collections::{BTreeMap, btree_map::Entry},
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     sync::Arc,
 };
 
 use super::{
     error::{ClipError, Fault, MAX_INDEX},
-    group::{Group, Part},
+    exact::ExactKeys,
+    group::{Group, GroupKeys, Part},
     jumps::Jumps,
     keys::Curve,
+    packed::{PackedKeys, Records},
     reach::{JointReach, reach_of_tracks},
     seconds::{nanoseconds, seconds},
     skeleton::{Bone, Skeleton},
+    steps::Steps,
     track::{Attribute, Track},
+    track_keys::{TrackKeys, TransformTrack},
     value::{Sample, SampleKind},
 };
-use crate::base::{asset::Asset, math::lanes::LANES};
+use crate::base::{asset::Asset, id::bits, math::lanes::LANES};
 
 /// Tracks that play together, with markers and named ranges. Any number of playbacks share it.
 ///
@@ -32,7 +37,15 @@ pub struct Clip {
     duration: f32,
     /// The duration in nanoseconds.
     pub(crate) length: i64,
-    tracks: Vec<Track>,
+    /// Its tracks but for the packed ones, in the order of their nodes. The root's are always here.
+    pub(crate) listed: Vec<Track>,
+    /// How many nodes a rig needs to play it.
+    pub(crate) node_count: u32,
+    /// The keys of the packed tracks that vary.
+    records: Option<Arc<Records>>,
+    /// It holds differences, and not poses.
+    pub(crate) is_additive: bool,
+    pub(crate) steps: Option<Steps>,
     /// In order of time.
     pub(crate) markers: Vec<Marker>,
     ranges: BTreeMap<String, [f32; 2]>,
@@ -59,9 +72,10 @@ impl Asset for Clip {
 
     fn same_as(&self, other: &Self) -> bool {
         let same = |a: &Track, b: &Track| a.target() == b.target() && a.curve == b.curve;
-        (&self.name, self.length, &self.markers, &self.ranges, self.tracks.len())
-            == (&other.name, other.length, &other.markers, &other.ranges, other.tracks.len())
-            && self.tracks.iter().zip(&other.tracks).all(|(a, b)| same(a, b))
+        let (ours, theirs) = (self.tracks(), other.tracks());
+        (&self.name, self.length, &self.markers, &self.ranges, ours.len())
+            == (&other.name, other.length, &other.markers, &other.ranges, theirs.len())
+            && ours.iter().zip(&*theirs).all(|(a, b)| same(a, b))
     }
 }
 
@@ -70,6 +84,7 @@ pub(crate) struct Marker {
     pub name: Arc<str>,
     pub time: i64,
     pub once: bool,
+    pub syncs: bool,
 }
 
 impl Clip {
@@ -115,7 +130,10 @@ impl Clip {
         let mut blocks: Vec<Option<Box<[Option<Group>; 3]>>> = Vec::new();
         let (mut morphs, mut rows, mut times) = (BTreeMap::new(), 0, Default::default());
         for (part, curves) in parts {
-            let group = Group::new(&curves, rows, &mut times);
+            let lanes =
+                curves.iter().rfold(0, |bits, curve| bits << 1 | u16::from(curve.is_some()));
+            let keys = GroupKeys::Exact(ExactKeys::new(&curves, &mut times));
+            let group = Group { lanes, first_row: rows, keys };
             rows += part.kind().width();
             if let Part::Transform { block, property } = part {
                 blocks.resize_with(block + 1, || None);
@@ -124,7 +142,7 @@ impl Clip {
                 morphs.insert(part, group);
             }
         }
-        Clip {
+        let mut clip = Clip {
             name: name.into(),
             duration,
             length: nanoseconds(duration),
@@ -139,25 +157,63 @@ impl Clip {
                 })
                 .collect(),
             reach: reach_of_tracks(&kept),
-            jumps: Jumps::of(&kept, duration),
-            tracks: kept,
+            jumps: Jumps::default(),
+            node_count: kept.last().map_or(0, |track| track.node + 1),
+            listed: kept,
+            records: None,
+            is_additive: false,
+            steps: None,
             markers: Vec::new(),
             ranges: BTreeMap::new(),
             blocks,
             morphs,
             rows,
             skeleton: None,
+        };
+        clip.jumps = Jumps::of(clip.transform_tracks(), duration);
+        clip
+    }
+
+    /// A copy with these keys for some groups, in place of their tracks.
+    pub(super) fn with_packed(&self, groups: impl Iterator<Item = (Part, PackedKeys)>) -> Clip {
+        let mut clip = self.clone();
+        for (part, keys) in groups {
+            let Part::Transform { block, property } = part else { continue };
+            if let PackedKeys::Varying { records, .. } = &keys {
+                clip.records = Some(records.clone());
+            }
+            let group = clip.blocks[block].as_mut().and_then(|groups| groups[property].as_mut());
+            group.expect("it is one of its parts").keys = GroupKeys::Packed(keys);
+            clip.listed.retain(|track| {
+                let is_packed = matches!(track.place, Attribute::Transform(own) if own == property);
+                !is_packed || track.node == 0 || track.node as usize / LANES != block
+            });
         }
+        clip.listed.shrink_to_fit();
+        clip.reach = reach_of_tracks(&clip.tracks());
+        clip.jumps = Jumps::of(clip.transform_tracks(), clip.duration);
+        clip
     }
 
     /// Adds a marker, which sends [`MarkerReached`](crate::MarkerReached) on every lap.
     pub fn with_marker(self, name: &str, seconds: f32) -> Result<Self, ClipError> {
-        self.marked(name, seconds, false)
+        self.marked(name, seconds, [false, false])
     }
 
     /// Adds a marker that fires only once in each playback.
     pub fn with_marker_once(self, name: &str, seconds: f32) -> Result<Self, ClipError> {
-        self.marked(name, seconds, true)
+        self.marked(name, seconds, [true, false])
+    }
+
+    /// Adds a marker by which a loop keeps in step with others in a blend space, or when it is
+    /// [synced](crate::Playback::synced). Mark each footfall, say as `"left"` and `"right"`. Clips must use the same
+    /// names in the same order, but may start anywhere and have any number of strides.
+    pub fn with_sync_marker(self, name: &str, seconds: f32) -> Result<Self, ClipError> {
+        let mut clip = self.marked(name, seconds, [false, true])?;
+        let syncing = clip.markers.iter().filter(|marker| marker.syncs);
+        clip.steps =
+            Steps::new(syncing.map(|it| (it.time, it.name.clone())).collect(), clip.length);
+        Ok(clip)
     }
 
     /// Names a range, for [`Playback::named_range`](crate::Playback::named_range).
@@ -176,18 +232,19 @@ impl Clip {
         if !seconds.is_finite() {
             return Err(Fault::Time.of(&self.name, "reference pose"));
         }
+        let reference = reference.tracks();
         let differences = self.rebuilt(|mut track| {
             let same = |other: &&Track| {
                 other.target() == track.target() && other.curve.kind == track.curve.kind
             };
-            let base = reference.tracks.iter().find(same).unwrap_or(&track).curve.sample(seconds);
+            let base = reference.iter().find(same).unwrap_or(&track).curve.sample(seconds);
             let tangent = |rate: Sample| {
                 if base.kind == SampleKind::Rotation { rate.minus(&base) } else { rate }
             };
             track.curve.map(|value| value.minus(&base), tangent);
             Some(track)
         })?;
-        Ok(Clip { skeleton: self.skeleton.clone(), ..differences })
+        Ok(Clip { skeleton: self.skeleton.clone(), is_additive: true, ..differences })
     }
 
     /// The name that it was given.
@@ -200,9 +257,61 @@ impl Clip {
         self.duration
     }
 
-    /// Its tracks, in the order of their nodes.
-    pub fn tracks(&self) -> &[Track] {
-        &self.tracks
+    /// Its tracks, in the order of their nodes. [Compressed](crate::Prefab::compress_clips) ones are unpacked
+    /// for the occasion.
+    pub fn tracks(&self) -> Cow<'_, [Track]> {
+        let mut tracks = Cow::Borrowed(&self.listed[..]);
+        for (node, property, keys) in self.packed_tracks() {
+            tracks.to_mut().push(Track::transform(node, property, keys.to_curve()));
+        }
+        if let Cow::Owned(tracks) = &mut tracks {
+            tracks.sort_by_key(Track::node);
+        }
+        tracks
+    }
+
+    /// The node of each track, in any order. It unpacks nothing.
+    pub fn driven_nodes(&self) -> impl Iterator<Item = u32> {
+        self.listed.iter().map(Track::node).chain(self.packed_tracks().map(|track| track.0))
+    }
+
+    /// The node, property and keys of each track that is not listed.
+    pub(crate) fn packed_tracks(&self) -> impl Iterator<Item = (u32, usize, TrackKeys<'_>)> {
+        let groups =
+            (0..self.blocks.len()).flat_map(|block| (0..3).map(move |property| (block, property)));
+        let packed = groups.filter_map(|(block, property)| {
+            let group = self.transform_groups(block)[property].as_ref()?;
+            let GroupKeys::Packed(keys) = &group.keys else { return None };
+            let kind = Part::Transform { block, property }.kind();
+            let track = move |lane| {
+                ((block * LANES + lane) as u32, property, TrackKeys::Packed(keys, lane, kind))
+            };
+            Some(bits(group.lanes.into()).map(track))
+        });
+        packed.flatten().filter(|track| track.0 != 0)
+    }
+
+    /// The tracks that move nodes, each with a number for [`Clip::transform_track`].
+    pub(crate) fn transform_tracks(&self) -> impl Iterator<Item = (u32, TransformTrack<'_>)> {
+        let listed = (0..)
+            .zip(&self.listed)
+            .filter_map(|(at, track)| Some((at, TransformTrack::of(track)?)));
+        listed.chain(self.packed_tracks().map(|(node, property, keys)| {
+            let number = self.listed.len() as u32 + 3 * node + property as u32;
+            (number, TransformTrack { node, property: Some(property), keys })
+        }))
+    }
+
+    pub(crate) fn transform_track(&self, number: u32) -> Option<TransformTrack<'_>> {
+        let Some(packed) = number.checked_sub(self.listed.len() as u32) else {
+            return TransformTrack::of(&self.listed[number as usize]);
+        };
+        let (node, property) = (packed / 3, packed as usize % 3);
+        Some(TransformTrack {
+            node,
+            property: Some(property),
+            keys: self.transform_keys(node, property)?,
+        })
     }
 
     /// The names and times of its markers, in order of time.
@@ -215,12 +324,18 @@ impl Clip {
         self.ranges.iter().map(|(name, range)| (&**name, *range))
     }
 
+    /// The time of a key, for some nanoseconds. From its end on, that is exactly the duration.
+    #[inline(always)]
+    pub(crate) fn seconds_at(&self, time: i64) -> f32 {
+        if time >= self.length { self.duration } else { seconds(time) }
+    }
+
     /// Ties it to a skeleton, unless it was made for one already. `bone` gives `None` for the root
     /// and for nodes that do not exist.
     pub(crate) fn made_for(mut self, id: u64, bone: impl Fn(u32) -> Option<Bone>) -> Self {
         if self.skeleton.is_none() {
-            let nodes = self.tracks().chunk_by(|a, b| a.node == b.node).map(|own| own[0].node);
-            let driven = nodes.filter_map(|node| Some((node, bone(node)?))).collect();
+            let nodes = BTreeSet::from_iter(self.driven_nodes());
+            let driven = nodes.into_iter().filter_map(|node| Some((node, bone(node)?))).collect();
             self.skeleton = Some(Arc::new(Skeleton { id, driven }));
         }
         self
@@ -255,20 +370,29 @@ impl Clip {
         &self,
         track: impl FnMut(Track) -> Option<Track>,
     ) -> Result<Clip, ClipError> {
-        Ok(self.timing(Clip::new(&self.name, self.tracks.iter().cloned().filter_map(track))?))
+        Ok(self.timing(Clip::new(&self.name, self.tracks().iter().cloned().filter_map(track))?))
     }
 
     /// [`Clip::rebuilt`] with other indices for its nodes, no two the same, and without the tracks
     /// of those that get none. Keys keep their bits, which normalising them again could change.
     pub(crate) fn renumbered(&self, number: impl Fn(u32) -> Option<u32>) -> Clip {
         let moved = |track: &Track| Some(Track { node: number(track.node)?, ..track.clone() });
-        self.timing(Clip::of_checked(&self.name, self.tracks.iter().filter_map(moved).collect()))
+        self.timing(Clip::of_checked(&self.name, self.tracks().iter().filter_map(moved).collect()))
     }
 
     /// `clip` with this one's duration, markers and ranges.
-    fn timing(&self, clip: Clip) -> Clip {
+    pub(crate) fn timing(&self, clip: Clip) -> Clip {
         let (markers, ranges) = (self.markers.clone(), self.ranges.clone());
-        Clip { duration: self.duration, length: self.length, markers, ranges, ..clip }
+        let (steps, is_additive) = (self.steps.clone(), self.is_additive);
+        Clip {
+            duration: self.duration,
+            length: self.length,
+            markers,
+            ranges,
+            steps,
+            is_additive,
+            ..clip
+        }
     }
 
     #[inline(always)]
@@ -289,9 +413,14 @@ impl Clip {
     /// Asks for the memory that sampling all transforms at `time` will need.
     #[inline]
     pub(crate) fn request_keys(&self, time: f32) {
+        if let Some(records) = &self.records {
+            return records.request(time);
+        }
         for groups in self.blocks.iter().flatten() {
             for (group, width) in groups.iter().zip([3, 4, 3]) {
-                group.as_ref().inspect(|group| group.request(time, width));
+                if let Some(Group { keys: GroupKeys::Exact(keys), .. }) = group {
+                    keys.request(time, width);
+                }
             }
         }
     }
@@ -305,22 +434,32 @@ impl Clip {
     }
 
     /// The keys for the translation (0), rotation (1) or scale (2) of a node.
-    pub(crate) fn transform_curve(&self, node: u32, property: usize) -> Option<&Curve> {
-        let from = self.tracks.partition_point(|track| track.node < node);
-        let mut own = self.tracks[from..].iter().take_while(|track| track.node == node);
-        Some(
-            &own.find(|track| matches!(track.place, Attribute::Transform(p) if p == property))?
-                .curve,
-        )
+    pub(crate) fn transform_keys(&self, node: u32, property: usize) -> Option<TrackKeys<'_>> {
+        let (block, lane) = (node as usize / LANES, node as usize % LANES);
+        let group = self.transform_groups(block)[property]
+            .as_ref()
+            .filter(|it| it.lanes >> lane & 1 == 1)?;
+        if let (GroupKeys::Packed(keys), 1..) = (&group.keys, node) {
+            return Some(TrackKeys::Packed(keys, lane, Part::Transform { block, property }.kind()));
+        }
+        let from = self.listed.partition_point(|track| track.node < node);
+        let is_it =
+            |track: &&Track| matches!(track.place, Attribute::Transform(own) if own == property);
+        Some(TrackKeys::Listed(&self.listed[from..].iter().find(is_it)?.curve))
     }
 
-    fn marked(mut self, name: &str, seconds: f32, once: bool) -> Result<Self, ClipError> {
+    fn marked(
+        mut self,
+        name: &str,
+        seconds: f32,
+        [once, syncs]: [bool; 2],
+    ) -> Result<Self, ClipError> {
         if !(0.0..=self.duration).contains(&seconds) {
             return Err(Fault::Outside.of(&self.name, format_args!("marker `{name}`")));
         }
         let time = nanoseconds(seconds);
         let position = self.markers.partition_point(|marker| marker.time <= time);
-        self.markers.insert(position, Marker { name: name.into(), time, once });
+        self.markers.insert(position, Marker { name: name.into(), time, once, syncs });
         Ok(self)
     }
 }

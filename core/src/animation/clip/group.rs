@@ -1,17 +1,14 @@
-//! Up to sixteen tracks of one property, a lane each, laid out so that one search finds the keys of
-//! them all. Nothing is resampled: each lane keeps its own keys and their times.
-
-use std::{collections::HashMap, sync::Arc};
+//! Up to sixteen tracks of one property, a lane each, as they are sampled.
 
 use super::{
-    easing::Easing,
-    interpolate::{SHORT_ARC, hermite, mix, normalise_or, select, short_slerp},
-    keys::{Curve, Interpolation},
+    exact::{ExactKeys, ExactSegment},
+    interpolate::{mix, short_slerp},
+    packed::{PackedKeys, PackedSegment},
+    timeline::Timeline,
     value::SampleKind,
 };
 use crate::base::math::{
-    lanes::{LANES, Real, Row, load_rows},
-    shared::prefetch,
+    lanes::{Real, Row, load_rows},
     trs::{ROTATION, SCALE, TRANSLATION},
 };
 
@@ -43,41 +40,28 @@ pub(crate) struct Group {
     pub lanes: u16,
     /// How many rows of values the clip's groups before this one have.
     pub first_row: usize,
-    has_tangents: bool,
-    /// Every time at which some lane has a key. They cut time into `times.len() + 1` segments.
-    times: Arc<[f32]>,
-    /// Every lane that varies has a key at each of them, and none is a spline.
-    is_uniform: bool,
-
-    /// Segments to the second, if they were even.
-    rate: f32,
-    segments: Vec<Ends>,
-    /// Sets of keys: a row of times and rows of values; with tangents, also rows of in- and
-    /// out-tangents and one that is 1 where a spline starts.
-    rows: Vec<Row>,
-    /// For each segment, if any key is eased.
-    easings: Vec<[Option<Easing>; LANES]>,
+    pub keys: GroupKeys,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Ends {
-    /// Where in the group's rows the lanes' keys before and after the segment are.
-    before: u32,
-    after: u32,
-    /// No lane has a spline or easing, and no rotation turns far.
-    is_gentle: bool,
+#[derive(Clone, Debug)]
+pub(crate) enum GroupKeys {
+    Exact(ExactKeys),
+    Packed(PackedKeys),
 }
 
 /// The keys on either side of one time.
-pub(crate) struct Segment<'a> {
-    has_tangents: bool,
-    is_gentle: bool,
-    time: f32,
-    /// How far it is from the one to the other, if that is the same in all lanes.
-    fraction: Option<f32>,
-    before: &'a [Row],
-    after: &'a [Row],
-    easings: Option<&'a [Option<Easing>; LANES]>,
+pub(crate) enum Segment<'a> {
+    Exact(ExactSegment<'a>),
+    Constant(&'a [Row]),
+    /// With how far it is from the one to the other.
+    Packed(PackedSegment<'a>, f32),
+}
+
+/// What [`Segment`] comes to in the usual case, with the same bits. It is small enough to inline.
+pub(crate) enum SimpleSegment<'a, const N: usize> {
+    Constant(&'a [Row; N]),
+    Exact([&'a [Row; N]; 2], &'a Row),
+    Packed(PackedSegment<'a>, &'a Row),
 }
 
 /// Where one time falls among a group's keys, kept for the next group that has the same keys.
@@ -90,137 +74,60 @@ pub(crate) struct Cursor<'a> {
     fraction: Row,
 }
 
-impl Group {
-    /// `shared_times` are those of an earlier group, which it shares if its own are equal.
-    pub fn new(
-        curves: &[Option<&Curve>; LANES],
-        first_row: usize,
-        shared_times: &mut Arc<[f32]>,
-    ) -> Self {
-        // Only the first key of a track that never changes matters.
-        let lane_times = curves.map(|curve| match curve {
-            Some(curve) if curve.is_constant() => &curve.times[..1],
-            Some(curve) => &curve.times[..],
-            None => &[],
-        });
-        let varying = lane_times.iter().filter(|times| times.len() > 1);
-        let mut times: Vec<f32> = varying.clone().flat_map(|times| times.iter().copied()).collect();
-        times.sort_unstable_by(f32::total_cmp);
-        times.dedup();
-        let is_uniform = varying.into_iter().all(|own| *own == times)
-            && curves.iter().flatten().all(|curve| curve.tangents.is_empty());
-        if !times.is_empty() && **shared_times != times {
-            *shared_times = times.as_slice().into();
-        }
-        let times = if times.is_empty() { Arc::default() } else { shared_times.clone() };
-
-        let present = || curves.iter().flatten();
-        let has_tangents = present().any(|curve| !curve.tangents.is_empty());
-        let is_eased = present().flat_map(|curve| &curve.legs).any(|leg| leg.easing.is_some());
-        let (mut rows, mut stored, mut easings) = (Vec::new(), HashMap::new(), Vec::new());
-        let mut store = |keys: [usize; LANES]| {
-            *stored.entry(keys).or_insert_with(|| push_keys(&mut rows, curves, keys, has_tangents))
-        };
-        let starts = std::iter::once(f32::NEG_INFINITY).chain(times.iter().copied());
-        let segments = starts.map(|start| {
-            let passed = lane_times.map(|times| times.partition_point(|&time| time <= start));
-            let before = passed.map(|passed| passed.saturating_sub(1));
-            let leg = |lane: usize| curves[lane].map(|curve| curve.leg(before[lane]));
-            let after = std::array::from_fn(|lane| match leg(lane).map(|leg| leg.interpolation) {
-                Some(Interpolation::Step) => before[lane],
-                _ => passed[lane].min(lane_times[lane].len().saturating_sub(1)),
-            });
-            easings.extend(is_eased.then(|| std::array::from_fn(|lane| leg(lane)?.easing)));
-            let is_short = |lane: usize| {
-                curves[lane].is_none_or(|curve| is_short_way(curve, before[lane], after[lane]))
-            };
-            let is_gentle = !has_tangents && !is_eased && (0..LANES).all(is_short);
-            Ends { before: store(before), after: store(after), is_gentle }
-        });
-        let segments = segments.collect();
-
-        let span = times.last().zip(times.first()).map_or(0.0, |(last, first)| last - first);
-        Group {
-            lanes: curves.iter().rfold(0, |bits, curve| bits << 1 | u16::from(curve.is_some())),
-            first_row,
-            has_tangents,
-
-            rate: if span > 0.0 { (times.len() - 1) as f32 / span } else { 0.0 },
-            times,
-            is_uniform,
-            segments,
-            rows,
-            easings,
-        }
-    }
-
+impl<'a> Cursor<'a> {
     #[inline(always)]
-    pub(crate) fn segment(&self, time: f32) -> Segment<'_> {
-        let (index, fraction) = self.locate(time);
-        let Ends { before, after, is_gentle } = self.segments[index];
-        let (before, after) = (&self.rows[before as usize..], &self.rows[after as usize..]);
-        Segment {
-            has_tangents: self.has_tangents,
-            is_gentle,
-            time,
-            fraction: self.is_uniform.then_some(fraction),
-            before,
-            after,
-            easings: self.easings.get(index),
+    fn seek(&mut self, timeline: &'a Timeline, time: f32) -> usize {
+        if !std::ptr::eq(self.times, &*timeline.times) {
+            let (index, fraction) = timeline.locate(time);
+            (self.times, self.index) = (&timeline.times, index);
+            self.fraction.0.fill(fraction);
+        }
+        self.index
+    }
+}
+
+impl Group {
+    #[inline(always)]
+    pub fn segment(&self, time: f32) -> Segment<'_> {
+        match &self.keys {
+            GroupKeys::Exact(keys) => Segment::Exact(keys.segment(time)),
+            GroupKeys::Packed(PackedKeys::Constant(rows)) => Segment::Constant(rows),
+            GroupKeys::Packed(PackedKeys::Varying { fields, offsets, records }) => {
+                let (index, fraction) = records.timeline.locate(time);
+                Segment::Packed(records.segment(index, fields, offsets), fraction)
+            }
         }
     }
 
     /// The segment at `time`, if the values lie on straight lines or short arcs between keys that
     /// all lanes share. `cursor` must be new, or last have been used for the same `time`.
     #[inline(always)]
-    pub(crate) fn simple_segment<'a: 'c, 'c, const N: usize>(
+    pub fn simple_segment<'a: 'c, 'c, const N: usize>(
         &'a self,
         time: f32,
         cursor: &'c mut Cursor<'a>,
     ) -> Option<SimpleSegment<'c, N>> {
-        if !self.is_uniform {
-            return None;
+        match &self.keys {
+            GroupKeys::Exact(keys) if keys.is_uniform => {
+                let varies = !keys.timeline.times.is_empty();
+                let [from, to] =
+                    keys.gentle_ends(if varies { cursor.seek(&keys.timeline, time) } else { 0 })?;
+                Some(match std::ptr::eq(from, to) {
+                    true => SimpleSegment::Constant(from),
+                    false => SimpleSegment::Exact([from, to], &cursor.fraction),
+                })
+            }
+            GroupKeys::Exact(_) => None,
+            GroupKeys::Packed(PackedKeys::Constant(rows)) => {
+                rows.first_chunk().map(SimpleSegment::Constant)
+            }
+            GroupKeys::Packed(PackedKeys::Varying { fields, offsets, records }) => {
+                let segment =
+                    records.segment(cursor.seek(&records.timeline, time), fields, offsets);
+                (N != 4 || segment.is_gentle)
+                    .then_some(SimpleSegment::Packed(segment, &cursor.fraction))
+            }
         }
-        let varies = !self.times.is_empty();
-        if varies && !std::ptr::eq(cursor.times, &*self.times) {
-            let (index, fraction) = self.locate(time);
-            (cursor.times, cursor.index) = (&self.times, index);
-            cursor.fraction.0.fill(fraction);
-        }
-        let Ends { before, after, is_gentle } =
-            self.segments[if varies { cursor.index } else { 0 }];
-        let values = |keys: u32| self.rows[keys as usize + 1..].first_chunk().filter(|_| is_gentle);
-        Some(SimpleSegment {
-            from: values(before)?,
-            to: values(after)?,
-            fraction: &cursor.fraction,
-        })
-    }
-
-    /// Asks for the memory of the keys around `time`, if they are evenly spaced, for a property of this `width`.
-    #[inline(always)]
-    pub(crate) fn request(&self, time: f32, width: usize) {
-        let guess = (time * self.rate) as u32 as usize + 1;
-        let Ends { before, after, .. } = self.segments[guess.min(self.segments.len() - 1)];
-        for keys in [before, after] {
-            self.rows[keys as usize + 1..].iter().take(width).for_each(prefetch);
-        }
-    }
-
-    /// The segment of `time`, and how far through it that is.
-    #[inline(always)]
-    fn locate(&self, time: f32) -> (usize, f32) {
-        let times = &*self.times;
-        let guess = ((time - times.first().unwrap_or(&0.0)) * self.rate) as u32 as usize;
-        let index = match times.get(guess..guess + 2) {
-            Some(&[start, end]) if start <= time && time < end => guess + 1,
-            _ => times.partition_point(|&key| key <= time),
-        };
-        let fraction = match times.get(index.wrapping_sub(1)..index + 1) {
-            Some(&[start, end]) => (time - start) / (end - start),
-            _ => 0.0,
-        };
-        (index, fraction)
     }
 }
 
@@ -228,99 +135,29 @@ impl Segment<'_> {
     /// The values of the lanes from `first` on. `N` is the property's width; 4 means a rotation.
     #[inline(always)]
     pub fn sample<F: Real, const N: usize>(&self, like: F, first: usize) -> [F; N] {
-        let (before, after) = (self.before, self.after);
-        let from: [F; N] = load_rows(like, &before[1..], first);
-        if std::ptr::eq(before, after) && !self.has_tangents {
-            return from;
-        }
-        let to = load_rows(like, &after[1..], first);
-        let mut u = match self.fraction {
-            Some(fraction) => like.splat(fraction),
-            None => {
-                let (zero, span) = (like.splat(0.0), self.span(like, first));
-                zero.if_less(
-                    span,
-                    (like.splat(self.time) - like.load(&before[0], first)) / span,
-                    zero,
-                )
+        match self {
+            Segment::Exact(segment) => segment.sample(like, first),
+            Segment::Constant(rows) => load_rows(like, rows, first),
+            Segment::Packed(segment, fraction) => {
+                segment.sample(like.splat(*fraction), first, segment.is_gentle)
             }
-        };
-        if N == 4 && self.is_gentle {
-            return short_slerp(from, to, u);
         }
-        if let Some(easings) = self.easings {
-            let mut row = Row::default();
-            u.store(&mut row, first);
-            ease(&mut row.0[first..first + F::WIDTH], &easings[first..]);
-            u = like.load(&row, first);
-        }
-
-        let mut value = mix(from, to, u);
-        if self.has_tangents {
-            let leaving = load_rows(like, &before[1 + 2 * N..], first);
-            let arriving = load_rows(like, &after[1 + N..], first);
-            let curved = hermite([from, leaving, to, arriving], self.span(like, first), u);
-            value = select(like.load(&before[1 + 3 * N], first), curved, value);
-        }
-        if N == 4 && (self.has_tangents || self.easings.is_some()) {
-            value = normalise_or(value, from);
-        }
-        value
     }
-
-    #[inline(always)]
-    fn span<F: Real>(&self, like: F, first: usize) -> F {
-        like.load(&self.after[0], first) - like.load(&self.before[0], first)
-    }
-}
-
-/// What [`Segment`] comes to in the usual case, with the same bits. It is small enough to inline.
-pub(crate) struct SimpleSegment<'a, const N: usize> {
-    from: &'a [Row; N],
-    to: &'a [Row; N],
-    fraction: &'a Row,
 }
 
 impl<const N: usize> SimpleSegment<'_, N> {
     #[inline(always)]
     pub fn sample<F: Real>(&self, like: F, first: usize) -> [F; N] {
-        let from = load_rows(like, self.from, first);
-        if std::ptr::eq(self.from, self.to) {
-            return from;
+        match *self {
+            SimpleSegment::Constant(rows) => load_rows(like, rows, first),
+            SimpleSegment::Exact([from, to], fraction) => {
+                let (from, to) = (load_rows(like, from, first), load_rows(like, to, first));
+                let u = like.load(fraction, first);
+                if N == 4 { short_slerp(from, to, u) } else { mix(from, to, u) }
+            }
+            SimpleSegment::Packed(ref segment, fraction) => {
+                segment.sample(like.load(fraction, first), first, true)
+            }
         }
-        let (to, u) = (load_rows(like, self.to, first), like.load(self.fraction, first));
-        if N == 4 { short_slerp(from, to, u) } else { mix(from, to, u) }
     }
-}
-
-fn is_short_way(curve: &Curve, from: usize, to: usize) -> bool {
-    let cosine: f32 = curve.value(from).iter().zip(curve.value(to)).map(|(a, b)| a * b).sum();
-    curve.kind != SampleKind::Rotation || cosine.abs() >= SHORT_ARC
-}
-
-#[inline(never)]
-fn ease(fractions: &mut [f32], easings: &[Option<Easing>]) {
-    for (u, easing) in fractions.iter_mut().zip(easings) {
-        *u = easing.map(|easing| easing.apply(*u)).filter(|eased| eased.is_finite()).unwrap_or(*u);
-    }
-}
-
-/// Appends the rows for key `keys[lane]` of each lane, and returns where they start.
-fn push_keys(
-    rows: &mut Vec<Row>,
-    curves: &[Option<&Curve>; LANES],
-    keys: [usize; LANES],
-    has_tangents: bool,
-) -> u32 {
-    let width = curves.iter().flatten().next().map_or(0, |curve| curve.kind.width());
-    let start = rows.len();
-    rows.resize(start + if has_tangents { 2 + 3 * width } else { 1 + width }, Row::default());
-    for (lane, (curve, key)) in curves.iter().zip(keys).enumerate() {
-        let Some(curve) = curve else { continue };
-        let is_spline = f32::from(curve.leg(key).interpolation == Interpolation::Cubic);
-        let floats = [&curve.times[key]].into_iter().chain(curve.value(key));
-        let floats = floats.chain(curve.tangents(key)).chain([&is_spline]);
-        rows[start..].iter_mut().zip(floats).for_each(|(row, &float)| row.0[lane] = float);
-    }
-    start as u32
 }

@@ -16,7 +16,7 @@ pub(crate) fn select<F: Real, const N: usize>(
 }
 
 #[inline(always)]
-fn dot<F: Real, const N: usize>(a: [F; N], b: [F; N]) -> F {
+pub(crate) fn dot<F: Real, const N: usize>(a: [F; N], b: [F; N]) -> F {
     let mut sum = a[0] * b[0];
     for i in 1..N {
         sum = sum + a[i] * b[i];

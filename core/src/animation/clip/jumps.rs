@@ -1,8 +1,8 @@
 //! Where tracks make a transform jump, so that it is not drawn on a way that it never took.
 
 use super::{
-    keys::{Curve, Interpolation},
-    track::Track,
+    keys::Interpolation,
+    track_keys::{TrackKeys, TransformTrack},
     value::{Sample, SampleKind},
 };
 
@@ -11,8 +11,8 @@ const LEAST_JUMP: f32 = 1e-4;
 /// A loop is seamless if its ends differ by less than this part of its track's whole swing.
 const SEAM: f32 = 0.01;
 
-/// The jumps in the transform tracks of a clip. Tracks go by their positions in it.
-#[derive(Clone, Debug)]
+/// The jumps in the transform tracks of a clip. Tracks go by their numbers in it.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Jumps {
     /// At step keys and repeated times, in order of time.
     pub keys: Vec<(f32, u32)>,
@@ -21,32 +21,28 @@ pub(crate) struct Jumps {
 }
 
 impl Jumps {
-    pub fn of(tracks: &[Track], duration: f32) -> Self {
-        let (mut keys, mut open) = (Vec::new(), Vec::new());
-        for (position, Track { curve, .. }) in transform_tracks(tracks) {
-            let value = |key| Sample::new(curve.kind, curve.value(key));
-            for key in 1..curve.times.len() {
-                let is_abrupt = curve.leg(key - 1).interpolation == Interpolation::Step
-                    || curve.times[key - 1] == curve.times[key];
-                if is_abrupt && value(key - 1).jumps_to(&value(key)) {
-                    keys.push((curve.times[key], position));
+    pub fn of<'a>(tracks: impl Iterator<Item = (u32, TransformTrack<'a>)>, duration: f32) -> Self {
+        let (mut abrupt, mut open) = (Vec::new(), Vec::new());
+        for (number, TransformTrack { keys, .. }) in tracks {
+            let times = keys.times();
+            for key in 1..times.len() {
+                let is_abrupt = keys.interpolation(key - 1) == Interpolation::Step
+                    || times[key - 1] == times[key];
+                if is_abrupt && keys.value(key - 1).jumps_to(&keys.value(key)) {
+                    abrupt.push((times[key], number));
                 }
             }
-            if is_open(curve, &curve.sample(0.0), &curve.sample(duration)) {
-                open.push(position);
+            if is_open(keys, &keys.sample(0.0), &keys.sample(duration)) {
+                open.push(number);
             }
         }
-        keys.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Jumps { keys, open }
+        abrupt.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Jumps { keys: abrupt, open }
     }
 }
 
-pub(crate) fn transform_tracks(tracks: &[Track]) -> impl Iterator<Item = (u32, &Track)> {
-    (0..).zip(tracks).filter(|(_, track)| track.place.transform_part().is_some())
-}
-
-pub(crate) fn is_open(curve: &Curve, start: &Sample, end: &Sample) -> bool {
-    let values = (0..curve.times.len()).map(|key| Sample::new(curve.kind, curve.value(key)));
+pub(crate) fn is_open(keys: TrackKeys<'_>, start: &Sample, end: &Sample) -> bool {
+    let values = (0..keys.times().len()).map(|key| keys.value(key));
     let swing = || values.fold(0.0, |most, value| start.distance(&value).max(most));
     start.jumps_to(end) && start.distance(end) > SEAM * swing()
 }

@@ -7,7 +7,7 @@ use crate::base::math::hash::StableHasher;
 /// A node's parent and its name, if it has one.
 pub(crate) type Bone = (u32, Option<Arc<str>>);
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Skeleton {
     /// See [`Skeleton::id_of`].
     pub id: u64,

@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 use super::{
     group::Part,
     keys::{Curve, Keys},
-    value::{Animatable, Floats, Sample},
+    value::{Animatable, Sample},
 };
 use crate::{
     base::{asset::Handle, graphics::Material, math::hash::StableHasher},
@@ -161,22 +161,9 @@ impl Track {
         Self::new(node, place, curve)
     }
 
-    /// This track for another node, whose rest position is `to` where this one's is `from`.
-    pub(crate) fn moved_to(mut self, node: u32, from: Vec3, to: Vec3) -> Option<Self> {
-        match self.place {
-            Attribute::Material(Some(_), _) => return None,
-            Attribute::Transform(0) if from != to => {
-                let ratio = Some(to.length() / from.length())
-                    .filter(|ratio| ratio.is_normal())
-                    .unwrap_or(1.0);
-                self.curve.map(
-                    |value| (to + (Vec3::from_floats(&value) - from) * ratio).to_floats(),
-                    |rate| (Vec3::from_floats(&rate) * ratio).to_floats(),
-                );
-            }
-            _ => {}
-        }
-        Some(Track { node, ..self })
+    /// Drives the translation (0), rotation (1) or scale (2).
+    pub(crate) fn transform(node: u32, property: usize, curve: Curve) -> Self {
+        Self::new(node, Attribute::Transform(property), curve)
     }
 
     /// Whether a rig can leave it unsampled until it is read.

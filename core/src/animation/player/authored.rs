@@ -78,8 +78,8 @@ impl Authored<'_> {
     /// them.
     fn write(&mut self, part: Part, lanes: u16, rows: &[Row; 4], showing: &[ActiveClip<'_>]) {
         let (hierarchy, rig, before) = (self.hierarchy, self.nodes.root.index(), self.read(part));
-        let animator = self.animation.animators.get(rig);
-        let rules = animator.map_or(&[][..], |animator| &animator.rules);
+        let playlist = self.animation.playlists.get(rig);
+        let rules = playlist.map_or(&[][..], |playlist| &playlist.rules);
         for lane in bits(lanes.into()) {
             let node = match part {
                 Part::Transform { block, .. } => block * LANES + lane,
@@ -137,9 +137,9 @@ impl Player<'_> {
     /// Has a playback that is about to start remember the pose that `rig` is in.
     pub(super) fn remember_pose(&mut self, rig: u32, running: &mut Running) {
         let (assets, mut showing) = (&*self.assets, ActiveClips::new());
-        if let Some(animator) = self.animation.animators.get(rig) {
+        if let Some(playlist) = self.animation.playlists.get(rig) {
             self.animation.poses(assets).collect_clips(
-                (rig, animator),
+                (rig, playlist),
                 |it| it.head.has_begun(),
                 &mut showing,
             );
@@ -189,9 +189,9 @@ impl Player<'_> {
             },
             ActiveClips::new(),
         );
-        if let Some(animator) = animation.animators.get(rig).filter(|_| matches!(how, Found::Posed))
+        if let Some(playlist) = animation.playlists.get(rig).filter(|_| matches!(how, Found::Posed))
         {
-            poses.collect_clips((rig, animator), |running| running.head.has_begun(), &mut showing);
+            poses.collect_clips((rig, playlist), |running| running.head.has_begun(), &mut showing);
         }
         let clips = source.clips(assets).map(|(_, clip)| clip);
         let shared = animation.rigs.get(rig).and_then(|rig| rig.first_shared(hierarchy));
@@ -226,8 +226,8 @@ impl Player<'_> {
         let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
         let (poses, level, mut showing) = (animation.poses(assets), self.level, ActiveClips::new());
         let nodes = animation.nodes(hierarchy, index);
-        if let Some(animator) = animation.animators.get(index) {
-            poses.collect_clips((index, animator), |_| true, &mut showing);
+        if let Some(playlist) = animation.playlists.get(index) {
+            poses.collect_clips((index, playlist), |_| true, &mut showing);
         }
         let authored = Authored {
             hierarchy,
@@ -257,16 +257,16 @@ impl Player<'_> {
     ) {
         let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
         let (poses, level) = (animation.poses(assets), self.level);
-        let (Some(animator), Some(_)) = (animation.animators.get(rig), animation.rigs.get(rig))
+        let (Some(playlist), Some(_)) = (animation.playlists.get(rig), animation.rigs.get(rig))
         else {
             return;
         };
         let (mut going, mut staying) = (ActiveClips::new(), ActiveClips::new());
-        poses.collect_clips((rig, animator), leaving, &mut going);
+        poses.collect_clips((rig, playlist), leaving, &mut going);
         let Some(top) = going.last().map(|active| active.running.layer) else { return };
         let covers =
             |running: &Running| !leaving(running) && !running.additive && running.layer <= top;
-        poses.collect_clips((rig, animator), covers, &mut staying);
+        poses.collect_clips((rig, playlist), covers, &mut staying);
 
         let mut parts: SmallVec<[Part; 64]> =
             going.iter().flat_map(|active| active.clip.parts()).collect();
@@ -302,8 +302,8 @@ impl Player<'_> {
         });
         let (hierarchy, animation, assets) = (&*self.hierarchy, &*self.animation, &*self.assets);
         let poses = animation.poses(assets);
-        let (Some(found), Some(animator), Some(_)) =
-            (found, animation.animators.get(rig), animation.rigs.get(rig))
+        let (Some(found), Some(playlist), Some(_)) =
+            (found, animation.playlists.get(rig), animation.rigs.get(rig))
         else {
             return;
         };
@@ -312,7 +312,7 @@ impl Player<'_> {
         let covers = |other: &Running| {
             other.serial != running.serial && !other.additive && other.layer <= running.layer
         };
-        poses.collect_clips((rig, animator), covers, &mut others);
+        poses.collect_clips((rig, playlist), covers, &mut others);
         let mut authored = Authored {
             hierarchy,
             animation,

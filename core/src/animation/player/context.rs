@@ -1,10 +1,11 @@
 //! The player: what it borrows, what it keeps, and the short questions that all of its files ask.
 
 use fearless_simd::Level;
+use tierra_jobs::Pool;
 
 use super::{
-    events::Notification, leftover::Leftover, material::MaterialTracks, resolved::Resolved,
-    schedule::Schedule, writes::Writes,
+    alone::Passes, events::Notification, leftover::Leftover, material::MaterialTracks,
+    resolved::Resolved, solving::Solutions, steering::SteeredPage, writes::Writes,
 };
 use crate::{
     animation::sample::{Animation, Poses, RigNodes, Running},
@@ -33,13 +34,14 @@ pub(crate) struct PlayerState {
     /// The nodes that the next pass will make jump.
     pub(super) expected_jumps: IdSet,
     /// For each kind of entity.
-    pub(super) schedules: [Schedule; 2],
+    pub(super) passes: [Passes; 2],
     pub(super) known_leftovers: Interner<Vec<Leftover>>,
 
     // Scratch lists, kept for their memory.
-    pub(super) visits: Vec<u32>,
+    pub(super) steered: Vec<SteeredPage>,
+    pub(super) solutions: Vec<Solutions>,
     pub(super) writes: Writes,
-    pub(super) ik_rigs: IdSet,
+    pub(super) listed: Vec<u32>,
     pub(super) compared_poses: [Vec<[Row; 4]>; 2],
     pub(super) new_leftovers: Vec<Leftover>,
 }
@@ -56,6 +58,7 @@ pub(crate) struct Player<'w> {
     pub resources: &'w mut Resources,
     pub reflection: &'w Reflection,
     pub time: &'w Time,
+    pub pool: &'w Pool,
     pub level: Level,
     /// Starts as `false`, and is set during [`Player::marking_jumps`].
     pub is_marking_jumps: bool,
@@ -84,10 +87,10 @@ impl Player<'_> {
         self.state.materials.restore(self.assets, self.resources.value());
     }
 
-    pub(super) fn drop_idle_animator(&mut self, index: u32) {
-        let animators = &mut self.animation.animators;
-        if animators.get(index).is_some_and(|a| a.playbacks.is_empty() && a.rules.is_empty()) {
-            animators.remove(index);
+    pub(super) fn drop_idle_playlist(&mut self, index: u32) {
+        let playlists = &mut self.animation.playlists;
+        if playlists.get(index).is_some_and(|a| a.playbacks.is_empty() && a.rules.is_empty()) {
+            playlists.remove(index);
         }
     }
 
@@ -115,7 +118,7 @@ impl Player<'_> {
     }
 
     pub(super) fn running_on(&self, index: u32) -> &[Running] {
-        self.animation.animators.get(index).map_or(&[], |animator| &animator.playbacks)
+        self.animation.playlists.get(index).map_or(&[], |playlist| &playlist.playbacks)
     }
 
     #[inline]

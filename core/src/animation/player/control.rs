@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::{
     authored::Found,
+    checks::finite_point,
     context::Player,
     error::{PlayError, duration, finite},
     events::{Notification, PlaybackEnded},
@@ -12,7 +13,7 @@ use super::{
 use crate::{
     animation::{
         clip::nanoseconds,
-        sample::{Fade, Running, Source},
+        sample::{Fade, Running},
     },
     base::id::{Entity, Kind},
     tree::hierarchy::EntityError,
@@ -21,7 +22,9 @@ use crate::{
 impl Player<'_> {
     pub fn set_playback_speed(&mut self, id: PlaybackId, speed: f32) -> Result<(), PlayError> {
         let speed = finite("speed", speed)?;
-        self.edit_playback(id, |running, clock| running.head.set_speed(speed, clock))
+        self.edit_playback(id, |running, clock| running.head.set_speed(speed, clock))?;
+        self.keep_in_step(id);
+        Ok(())
     }
 
     pub fn set_playback_weight(&mut self, id: PlaybackId, weight: f32) -> Result<(), PlayError> {
@@ -44,18 +47,26 @@ impl Player<'_> {
         self.start_fade(id, 0.0, seconds, true)
     }
 
-    pub fn set_blend_position(&mut self, id: PlaybackId, position: f32) -> Result<(), PlayError> {
-        let Source::Space(points, _) = &self.running(id)?.source else {
+    pub fn set_blend_point(
+        &mut self,
+        id: PlaybackId,
+        position: glam::Vec2,
+    ) -> Result<(), PlayError> {
+        let (mut moved, clock) = (self.running(id)?.clone(), self.animation.clock(id.root.index()));
+        if !moved.move_to(finite_point(position)?, self.assets, clock) {
             return Err(PlayError::NotABlendSpace(id));
-        };
-        let source = Source::Space(points.clone(), finite("blend position", position)?);
-        let tempo = source.tempo(self.assets);
-        self.edit_playback(id, |running, clock| {
-            running.source = source;
-            running.head.set_tempo(tempo, clock);
-        })?;
+        }
+        self.edit_playback(id, |running, _| *running = moved)?;
+        self.keep_in_step(id);
         self.repose(id.root.index());
         Ok(())
+    }
+
+    fn keep_in_step(&mut self, id: PlaybackId) {
+        let clock = self.animation.clock(id.root.index());
+        if let Some(playlist) = self.animation.playlists.get_mut(id.root.index()) {
+            playlist.keep_in_step(id.serial, clock);
+        }
     }
 
     pub fn pause_playback(&mut self, id: PlaybackId) -> Result<(), PlayError> {
@@ -150,11 +161,11 @@ impl Player<'_> {
     }
 
     pub fn stop_clip(&mut self, entity: Entity, name: &str) -> Result<bool, EntityError> {
-        let animator = self.animation.animators.get(self.hierarchy.index(entity)?);
+        let playlist = self.animation.playlists.get(self.hierarchy.index(entity)?);
         let plays = |running: &&Running| {
             running.source.clips(self.assets).any(|(_, clip)| clip.name() == name)
         };
-        let named = animator.into_iter().flat_map(|animator| &animator.playbacks).filter(plays);
+        let named = playlist.into_iter().flat_map(|playlist| &playlist.playbacks).filter(plays);
         let serials: SmallVec<[u64; 8]> = named.map(|running| running.serial).collect();
         self.stop_where(entity, &|running| serials.contains(&running.serial))
             .map(|()| !serials.is_empty())
@@ -166,7 +177,7 @@ impl Player<'_> {
 
     pub fn stop_all_playbacks(&mut self) {
         let spares_cosmetic = self.is_repeating_a_step();
-        let playing = self.animation.animators.iter().map(|(index, _)| index);
+        let playing = self.animation.playlists.iter().map(|(index, _)| index);
         let playing: Vec<u32> = playing
             .filter(|&index| !spares_cosmetic || Kind::of(index) == Kind::Simulated)
             .collect();
@@ -199,16 +210,16 @@ impl Player<'_> {
         finished: bool,
         ends: &dyn Fn(&Running) -> bool,
     ) {
-        let Some(animator) = self.animation.animators.get(index) else { return };
-        let ending = animator.playbacks.iter().filter(|running| ends(running));
+        let Some(playlist) = self.animation.playlists.get(index) else { return };
+        let ending = playlist.playbacks.iter().filter(|running| ends(running));
         let serials: SmallVec<[u64; 8]> = ending.map(|running| running.serial).collect();
         if serials.is_empty() {
             return;
         }
-        let is_last = animator.playbacks.len() == serials.len();
+        let is_last = playlist.playbacks.len() == serials.len();
         let clock = self.animation.clock(index);
         let shows = |running: &Running| ends(running) && running.weight_at(clock) != Some(0.0);
-        let uncovers = !is_last && animator.playbacks.iter().any(shows);
+        let uncovers = !is_last && playlist.playbacks.iter().any(shows);
         let remove = |player: &mut Self| {
             player.note_leftovers(index, ends);
             if is_last {
@@ -216,8 +227,8 @@ impl Player<'_> {
             } else {
                 player.bake(index, ends)
             }
-            let animator = player.animation.animators.get_mut(index).expect("checked above");
-            animator.playbacks.retain(|running| !serials.contains(&running.serial));
+            let playlist = player.animation.playlists.get_mut(index).expect("checked above");
+            playlist.playbacks.retain(|running| !serials.contains(&running.serial));
         };
         if uncovers && self.is_drawn_between_steps(index) {
             self.expect_uncovered(index, ends);
@@ -225,7 +236,7 @@ impl Player<'_> {
         } else {
             remove(self);
         }
-        self.drop_idle_animator(index);
+        self.drop_idle_playlist(index);
         self.repose(index);
         let root = self.hierarchy.entity(index);
         for playback in serials.into_iter().map(|serial| PlaybackId { root, serial }) {
@@ -236,12 +247,12 @@ impl Player<'_> {
     /// [`Player::bake_pose`], which overwrites the authored pose. Each playback that would need
     /// that for a reset first gets a copy of it.
     pub(super) fn bake(&mut self, index: u32, leaving: &dyn Fn(&Running) -> bool) {
-        let Some(animator) = self.animation.animators.get(index) else { return };
+        let Some(playlist) = self.animation.playlists.get(index) else { return };
         let clock = self.animation.clock(index);
         let shows = |running: &Running| {
             running.poses && running.is_active() && running.weight_at(clock) != Some(0.0)
         };
-        if !animator.playbacks.iter().any(|running| leaving(running) && shows(running)) {
+        if !playlist.playbacks.iter().any(|running| leaving(running) && shows(running)) {
             return;
         }
         let lacks = |(_, running): &(usize, &Running)| {
@@ -251,12 +262,12 @@ impl Player<'_> {
                     .as_ref()
                     .is_none_or(|it| it.found.is_none() && it.found_in.is_none())
         };
-        let lacking = animator.playbacks.iter().enumerate().filter(lacks);
+        let lacking = playlist.playbacks.iter().enumerate().filter(lacks);
         let lacking: SmallVec<[_; 4]> =
             lacking.map(|(at, running)| (at, running.source.clone())).collect();
         for (at, source) in lacking {
             let found = Some(self.capture_pose(index, &source, Found::Authored));
-            self.animation.animators.get_mut(index).expect("checked above").playbacks[at]
+            self.animation.playlists.get_mut(index).expect("checked above").playbacks[at]
                 .extras_mut()
                 .found = found;
         }
@@ -279,8 +290,8 @@ impl Player<'_> {
     }
 
     fn running(&self, id: PlaybackId) -> Result<&Running, PlayError> {
-        let animator = self.animation.animators.get(self.hierarchy.index(id.root)?);
-        animator
+        let playlist = self.animation.playlists.get(self.hierarchy.index(id.root)?);
+        playlist
             .and_then(|a| a.playbacks.iter().find(|p| p.serial == id.serial))
             .ok_or(PlayError::Ended(id))
     }
@@ -294,7 +305,7 @@ impl Player<'_> {
         let animation = &mut *self.animation;
         let clock = animation.clock(id.root.index());
         let playbacks =
-            animation.animators.get_mut(id.root.index()).into_iter().flat_map(|a| &mut a.playbacks);
+            animation.playlists.get_mut(id.root.index()).into_iter().flat_map(|a| &mut a.playbacks);
         if let Some(running) = { playbacks }.find(|running| running.serial == id.serial) {
             edit(running, clock);
         }

@@ -7,24 +7,37 @@ use crate::{
 };
 
 /// A playback that fades out from less than this stops at once, so interruptions cannot pile up.
-const NEGLIGIBLE: f32 = 1e-5;
+pub(super) const NEGLIGIBLE: f32 = 1e-5;
+
+impl Running {
+    /// Has it come in from weight 0, and returns the fade of those that it takes over from.
+    pub(super) fn fade_in(&mut self, start: i64, length: i64) -> Fade {
+        self.fade = Some(Fade { start, length, to: self.weight.replace(0.0), then_stop: false });
+        Fade { start, length, to: Some(0.0), then_stop: true }
+    }
+
+    pub(super) fn takes_over_from(&self, other: &Running) -> bool {
+        let is_tween = |running: &Running| matches!(running.source, Source::Tween(_));
+        other.layer == self.layer
+            && !self.additive
+            && !other.additive
+            && is_tween(other) == is_tween(self)
+    }
+}
 
 impl Player<'_> {
     /// Fades out the playbacks that `heir` takes over from: the clips of its layer if it is a clip,
     /// or the tweens if it is a tween. Those that do not show at all are stopped at once.
     pub(super) fn fade_layer(&mut self, index: u32, heir: &Running, fade: Fade) {
         let (assets, clock) = (&*self.assets, fade.start);
-        let Some(animator) = self.animation.animators.get(index) else { return };
-        let is_concerned = |other: &Running| {
-            let is_tween = |running: &Running| matches!(running.source, Source::Tween(_));
-            other.layer == heir.layer && !other.additive && is_tween(other) == is_tween(heir)
-        };
+        let Some(playlist) = self.animation.playlists.get(index) else { return };
+        let is_concerned = |other: &Running| heir.takes_over_from(other);
         let is_hidden = |direct: &Running| {
             let wins = |other: &&Running| {
                 other.weight_at(clock).map_or(other.serial > direct.serial, |w| w > 0.0)
             };
             let rivals =
-                animator.playbacks.iter().filter(|other| is_concerned(other) && other.is_active());
+                playlist.playbacks.iter().filter(|other| is_concerned(other) && other.is_active());
             rivals.filter(wins).any(|rival| overlap(direct, rival, assets))
         };
         let is_spent = |other: &&Running| match other.weight_at(clock) {
@@ -32,13 +45,13 @@ impl Player<'_> {
             Some(weight) => weight < NEGLIGIBLE,
             None => is_hidden(other),
         };
-        let spent = animator.playbacks.iter().filter(|other| is_concerned(other)).filter(is_spent);
+        let spent = playlist.playbacks.iter().filter(|other| is_concerned(other)).filter(is_spent);
         let spent: SmallVec<[u64; 8]> = spent.map(|other| other.serial).collect();
         self.end_playbacks(index, false, &|other| spent.contains(&other.serial));
 
-        let animator = self.animation.animators.get_mut(index);
+        let playlist = self.animation.playlists.get_mut(index);
         for other in
-            animator.into_iter().flat_map(|a| &mut a.playbacks).filter(|other| is_concerned(other))
+            playlist.into_iter().flat_map(|a| &mut a.playbacks).filter(|other| is_concerned(other))
         {
             other.start_fade(fade);
         }

@@ -22,7 +22,7 @@ pub enum PlayError {
     /// A clip that drives other nodes than 0 plays on the root of an instance of a rigged prefab.
     #[error("{0} is not the root of a rig: spawn it from a prefab that has clips")]
     NotARig(Entity),
-    /// Overrides and IK are for the nodes of a rig, and two-bone IK needs two more above its joint.
+    /// Overrides and IK are for the nodes of a rig, and IK needs the joints that it turns.
     #[error("{0} is not a joint of a rig, or has too few joints above it")]
     NotAJoint(Entity),
     /// The world's assets lack the clip.
@@ -93,6 +93,14 @@ pub enum PlayError {
         /// The track's path.
         path: String,
     },
+    /// Its points do not make a blend space, for this reason.
+    #[error("the blend space is unsound: {0}")]
+    BadBlendSpace(&'static str),
+    /// The sync markers of this clip do not repeat in one order, or not in that of the blend's other clips.
+    #[error(
+        "the sync markers of clip `{0}` must repeat in one order, which all clips of a blend share"
+    )]
+    OutOfStep(String),
     /// Only a blend space has a position.
     #[error("that playback of {} is not a blend space", .0.root)]
     NotABlendSpace(PlaybackId),

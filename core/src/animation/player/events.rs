@@ -99,3 +99,14 @@ pub(crate) enum Notification {
     Ended(PlaybackEnded),
     Moved(RootMoved),
 }
+
+impl Notification {
+    pub fn entity(&self) -> Entity {
+        match self {
+            Notification::Marker(event) => event.playback.root,
+            Notification::Wrapped(event) => event.playback.root,
+            Notification::Ended(event) => event.playback.root,
+            Notification::Moved(event) => event.root,
+        }
+    }
+}

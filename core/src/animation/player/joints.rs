@@ -1,23 +1,23 @@
 //! Overrides and IK, which are applied to a joint after its clips.
 
-use glam::{Affine3A, DAffine3, Quat, Vec3};
+use tierra_jobs::with_standard_floats;
 
 use super::{
     context::Player,
     error::{PlayError, finite},
-    ik,
+    solving::{Outcome, Rules, joints_above, solve},
 };
 use crate::{
-    animation::{
-        clip::Floats,
-        sample::{Animator, Ik, IkTarget, JointOverride, JointRule, PoseReader, RuleKind, Solver},
+    animation::sample::{
+        Ik, IkTarget, JointOverride, JointRule, Playlist, PoseReader, RuleKind, Solver,
     },
-    base::{
-        id::{Entity, Kind},
-        math::hash::StableHasher,
-    },
+    base::id::{Entity, Kind},
     tree::hierarchy::RigNode,
 };
+
+const RIGS_PER_JOB: usize = 16;
+/// About how long it takes to solve a limb.
+const NANOS_PER_RIG: usize = 3000;
 
 impl Player<'_> {
     pub fn override_joint(
@@ -38,13 +38,24 @@ impl Player<'_> {
     pub fn set_ik(&mut self, joint: Entity, ik: Ik) -> Result<(), PlayError> {
         let place = self.joint(joint)?;
         finite("weight", ik.weight)?;
-        match ik.solver {
-            Solver::TwoBone { .. } => _ = self.limb(joint).ok_or(PlayError::NotAJoint(joint))?,
+        let turned = match ik.solver {
             Solver::LookAt { forward, limit }
-                if forward.try_normalize().is_some() && limit >= 0.0 => {}
+                if forward.try_normalize().is_some() && limit >= 0.0 =>
+            {
+                0
+            }
             Solver::LookAt { .. } => {
                 return Err(PlayError::NotFinite("look-at direction or limit"));
             }
+            Solver::Foot { normal } if normal.try_normalize().is_none() => {
+                return Err(PlayError::NotFinite("ground's normal"));
+            }
+            Solver::Chain { joints: 0 } => return Err(PlayError::NotFinite("length of the chain")),
+            Solver::Chain { joints } => joints as usize,
+            Solver::TwoBone { .. } | Solver::Foot { .. } => 2,
+        };
+        if joints_above(self.reader(), joint).take(turned).count() < turned {
+            return Err(PlayError::NotAJoint(joint));
         }
         for target in ik.targets() {
             match target {
@@ -64,11 +75,9 @@ impl Player<'_> {
 
     pub fn release_joint(&mut self, joint: Entity) -> Result<(), PlayError> {
         let RigNode { rig, node } = self.joint(joint)?;
-        if let Some(animator) = self.animation.animators.get_mut(rig) {
-            animator
-                .rules
-                .retain(|rule| rule.node != node && !matches!(rule.action, RuleKind::Solved(_)));
-            self.drop_idle_animator(rig);
+        if let Some(playlist) = self.animation.playlists.get_mut(rig) {
+            playlist.rules.retain(|rule| rule.node != node && !rule.is_solution());
+            self.drop_idle_playlist(rig);
             self.playbacks_changed(rig);
             self.solve_ik(rig);
         }
@@ -78,134 +87,72 @@ impl Player<'_> {
     /// Solves again the rigs of one kind that have moved, or whose targets have, since their pass.
     pub fn follow_ik_targets(&mut self, kind: Kind) {
         self.lend(
-            |state| &mut state.ik_rigs,
+            |state| &mut state.listed,
             |player, rigs| {
-                rigs.copy_from(&player.animation.solved[kind as usize]);
-                rigs.sort();
-                for rig in rigs.iter() {
-                    if player
-                        .ik_inputs(rig)
-                        .is_some_and(|now| now != player.animation.solved_for[rig])
-                    {
-                        player.solve_ik(rig);
+                let solved = &mut player.animation.solved[kind as usize];
+                solved.sort();
+                rigs.clear();
+                rigs.extend(solved.iter());
+                player.solve_all(rigs, true);
+            },
+        );
+    }
+
+    /// Solves `rigs`, or only those whose inputs have changed. The result is that of solving them in order.
+    pub(super) fn solve_all(&mut self, rigs: &[u32], only_changed: bool) {
+        self.lend(
+            |state| &mut state.solutions,
+            |player, all| {
+                all.resize_with(all.len().max(rigs.len().div_ceil(RIGS_PER_JOB)), Default::default);
+                let (scene, jobs) =
+                    (player.reader(), rigs.chunks(RIGS_PER_JOB).zip(all.iter_mut()));
+                player.pool.for_each_if_worth(
+                    rigs.len() * NANOS_PER_RIG,
+                    jobs,
+                    |(rigs, solutions)| {
+                        with_standard_floats(|| solutions.solve(scene, rigs, only_changed));
+                    },
+                );
+                for (rigs, solutions) in rigs.chunks(RIGS_PER_JOB).zip(all) {
+                    for (&rig, outcome) in rigs.iter().zip(&solutions.outcomes) {
+                        match *outcome {
+                            Outcome::Unchanged => {}
+                            Outcome::Solved { ref rules, inputs } => {
+                                player.keep(rig, &solutions.rules[rules.clone()], inputs)
+                            }
+                            Outcome::Dependent => player.solve_in_turn(rig, only_changed),
+                        }
                     }
                 }
             },
         );
     }
 
-    /// A hash of what may change a rig's solution while its clock stands still.
-    fn ik_inputs(&self, rig: u32) -> Option<u64> {
-        let (hierarchy, animation) = (&*self.hierarchy, &*self.animation);
-        let (animator, nodes) = (animation.animators.get(rig)?, self.nodes(rig));
-        let mut hasher = StableHasher::new(0);
-        animator.playbacks.iter().for_each(|running| _ = hasher.word(running.serial));
-        let mut add =
-            |floats: &[f32]| floats.iter().for_each(|it| _ = hasher.word(it.to_bits().into()));
-        let root = hierarchy.entity(rig);
-        add(&self.seen_by(root, root)?.to_cols_array());
-        for rule in &animator.rules {
-            let RuleKind::Ik(ik) = rule.action else { continue };
-            let Some(joint) = nodes.get(rule.node).and_then(|node| self.index(node)) else {
-                continue;
-            };
-            for node in hierarchy.links().lineage(joint).take_while(|&node| node != rig) {
-                add(&hierarchy.authored(node));
-            }
-            for target in ik.targets() {
-                add(&self.locate(root, target).unwrap_or(Vec3::INFINITY).to_array());
-            }
-        }
-        Some(hasher.finish())
-    }
-
-    /// The world transform of `entity` for the IK of `joint`. A cosmetic joint follows what is
-    /// drawn, which may be between two steps.
-    fn seen_by(&self, joint: Entity, entity: Entity) -> Option<Affine3A> {
-        match joint.is_cosmetic() {
-            true => {
-                let (hierarchy, animation) = (&*self.hierarchy, &*self.animation);
-                PoseReader { hierarchy, animation, assets: self.assets, time: self.time }
-                    .drawn_transform(entity)
-            }
-            false => Some(Affine3A::from_cols_array(
-                &self.hierarchy.world_of(entity, &self.poses()).ok()?,
-            )),
-        }
-    }
-
-    fn locate(&self, joint: Entity, target: IkTarget) -> Option<Vec3> {
-        match target {
-            IkTarget::Point(point) => Some(point),
-            IkTarget::Entity(entity) => Some(self.seen_by(joint, entity)?.translation.into()),
-        }
-    }
-
     pub(super) fn solve_ik(&mut self, rig: u32) {
-        let animators = &mut self.animation.animators;
-        if !animators.get(rig).is_some_and(Animator::has_ik) {
-            return;
+        self.solve_in_turn(rig, false);
+    }
+
+    fn solve_in_turn(&mut self, rig: u32, only_changed: bool) {
+        let mut rules = Rules::new();
+        if let Some(inputs) = solve(self.reader(), rig, only_changed, &mut rules) {
+            self.keep(rig, &rules, inputs);
         }
-        let rules = &mut animators.get_mut(rig).expect("checked above").rules;
-        rules.retain(|rule| !matches!(rule.action, RuleKind::Solved(_)));
-        let count = rules.len();
+    }
+
+    fn keep(&mut self, rig: u32, rules: &[JointRule], inputs: u64) {
+        rules.clone_into(&mut self.animation.playlists.get_mut(rig).expect("it has IK").rules);
         self.repose(rig);
-        for at in 0..count {
-            let rule = self.animation.animators.get(rig).expect("checked above").rules[at];
-            let RuleKind::Ik(ik) = rule.action else { continue };
-            let joint = self.nodes(rig).get(rule.node);
-            let solved =
-                joint.and_then(|joint| self.solve(joint, ik)).into_iter().flatten().flatten();
-            self.animation.animators.get_mut(rig).expect("checked above").rules.extend(solved);
-        }
-        self.animation.solved_for[rig] = self.ik_inputs(rig).unwrap_or_default();
+        self.animation.solved_for[rig] = inputs;
         self.animation.solved[Kind::of(rig) as usize].insert(rig);
     }
 
-    fn solve(&self, joint: Entity, ik: Ik) -> Option<[Option<JointRule>; 2]> {
-        // The work is done in the space of the top joint's parent, whatever its scale.
-        let locate = |top: Entity, target: IkTarget| {
-            let point = self.locate(joint, target)?;
-            let above =
-                self.parent(top).and_then(|parent| self.seen_by(joint, parent)).unwrap_or_default();
-            let above = DAffine3::from_cols_array(&above.to_cols_array().map(f64::from));
-            Some(above.inverse().transform_point3(point.as_dvec3()))
-        };
-        let rule = |joint: Entity, from: Quat, to: Quat| {
-            let rotation = Quat::from_floats(&from.to_floats().mix(&to.to_floats(), ik.weight));
-            let node = self.hierarchy.joint(joint.index()).node;
-            to.is_finite().then_some(JointRule { node, action: RuleKind::Solved(rotation) })
-        };
-        let end = self.transform(joint).ok()?;
-        Some(match ik.solver {
-            Solver::LookAt { forward, limit } => {
-                let turned =
-                    ik::look_at(&end, forward.as_dvec3(), locate(joint, ik.target)?, limit.into());
-                [rule(joint, end.rotation, turned), None]
-            }
-            Solver::TwoBone { pole } => {
-                let [top, middle] = self.limb(joint)?;
-                let bones = [self.transform(top).ok()?, self.transform(middle).ok()?, end];
-                let turned = ik::two_bone(
-                    &bones,
-                    locate(top, ik.target)?,
-                    pole.and_then(|pole| locate(top, pole)),
-                );
-                [
-                    rule(top, bones[0].rotation, turned[0]),
-                    rule(middle, bones[1].rotation, turned[1]),
-                ]
-            }
-        })
-    }
-
-    /// A joint's grandparent and parent, if they are of its rig.
-    fn limb(&self, joint: Entity) -> Option<[Entity; 2]> {
-        let rig = self.joint(joint).ok()?.rig;
-        let above = |node| {
-            self.parent(node).filter(|&parent| self.joint(parent).is_ok_and(|j| j.rig == rig))
-        };
-        Some([above(above(joint)?)?, above(joint)?])
+    fn reader(&self) -> PoseReader<'_> {
+        PoseReader {
+            hierarchy: self.hierarchy,
+            animation: self.animation,
+            assets: self.assets,
+            time: self.time,
+        }
     }
 
     fn joint(&self, entity: Entity) -> Result<RigNode, PlayError> {
@@ -214,11 +161,11 @@ impl Player<'_> {
     }
 
     fn set_rule(&mut self, RigNode { rig, node }: RigNode, action: RuleKind) {
-        let animators = &mut self.animation.animators;
-        if animators.get(rig).is_none() {
-            animators.insert(rig, Animator::default());
+        let playlists = &mut self.animation.playlists;
+        if playlists.get(rig).is_none() {
+            playlists.insert(rig, Playlist::default());
         }
-        let rules = &mut animators.get_mut(rig).expect("just added").rules;
+        let rules = &mut playlists.get_mut(rig).expect("just added").rules;
         let kind = std::mem::discriminant(&action);
         match rules
             .iter_mut()

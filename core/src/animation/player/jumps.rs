@@ -68,8 +68,8 @@ impl Player<'_> {
                         .chain(writing)
                         .filter(|&it| Kind::of(it) == Kind::Simulated);
                     for index in all.chain(some) {
-                        let Some(animator) = animation.animators.get(index) else { continue };
-                        for running in &animator.playbacks {
+                        let Some(playlist) = animation.playlists.get(index) else { continue };
+                        for running in &playlist.playbacks {
                             running.jumps(assets, clocks, |node| {
                                 player
                                     .driven_node(index, node)
@@ -176,7 +176,7 @@ impl Player<'_> {
     /// The index of a node of the entity `index`, if it lives and clips may move it.
     fn driven_node(&self, index: u32, node: u32) -> Option<u32> {
         let animation = &*self.animation;
-        let mut rules = animation.animators.get(index).into_iter().flat_map(|it| &it.rules);
+        let mut rules = animation.playlists.get(index).into_iter().flat_map(|it| &it.rules);
         self.index(self.nodes(index).get(node)?).filter(|_| !rules.any(|rule| rule.unlinks(node)))
     }
 }

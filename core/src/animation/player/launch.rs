@@ -7,7 +7,7 @@ use super::{
 use crate::{
     animation::{
         clip::nanoseconds,
-        sample::{Animator, Fade, Running, Source},
+        sample::{Playlist, Running, Source},
     },
     base::id::{Entity, Kind},
 };
@@ -42,7 +42,7 @@ impl Player<'_> {
             self.end_playbacks(index, false, &|_| true);
         }
         let others =
-            self.animation.animators.get(index).map_or(&[][..], |animator| &animator.playbacks);
+            self.animation.playlists.get(index).map_or(&[][..], |playlist| &playlist.playbacks);
         let is_direct =
             |other: &Running| other.weight.is_none() && !other.additive && other.layer == 0;
         let is_showing =
@@ -63,32 +63,22 @@ impl Player<'_> {
             }
         }
         if let Some(seconds) = playback.cross_fade {
-            let (start, length) = (self.animation.clock(index), nanoseconds(seconds));
-            running.fade =
-                Some(Fade { start, length, to: running.weight.replace(0.0), then_stop: false });
+            let fade_out = running.fade_in(self.animation.clock(index), nanoseconds(seconds));
             if !running.additive {
-                self.fade_layer(
-                    index,
-                    &running,
-                    Fade { start, length, to: Some(0.0), then_stop: true },
-                );
+                self.fade_layer(index, &running, fade_out);
                 if !matches!(running.source, Source::Tween(_)) {
-                    self.return_leftovers_under(index, &running, length);
+                    self.return_leftovers_under(index, &running, fade_out.length);
                 }
             }
         }
 
         let is_instant = matches!(&playback.subject, Content::Tween(tween) if tween.seconds == 0.0);
-        let animators = &mut self.animation.animators;
-        if animators.get(index).is_none() {
-            animators.insert(index, Animator::for_one_playback());
+        let (clock, playlists) = (self.animation.clock(index), &mut self.animation.playlists);
+        if playlists.get(index).is_none() {
+            playlists.insert(index, Playlist::for_one_playback());
         }
-        let playbacks = &mut animators.get_mut(index).expect("just added").playbacks;
-        let (at, poses) =
-            (playbacks.partition_point(|other| other.layer <= running.layer), running.poses);
-        // Playbacks are large, and few entities ever have more than two.
-        playbacks.reserve_exact(1);
-        playbacks.insert(at, running);
+        let poses = running.poses;
+        playlists.get_mut(index).expect("just added").insert(running, clock);
         self.animation.set_watched(index, true);
         if poses {
             self.repose(index);

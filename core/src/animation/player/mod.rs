@@ -2,7 +2,9 @@
 //!
 //! `context` has the [`Player`], and most other files hold its methods on one subject.
 
+mod alone;
 mod authored;
+mod checks;
 mod context;
 mod control;
 mod cross_fade;
@@ -24,14 +26,20 @@ mod resolved;
 mod returning;
 mod root_motion;
 mod schedule;
+mod solving;
 mod start;
+mod steer;
+mod steering;
 mod targets;
 mod writes;
 
+pub(crate) use alone::Heard;
 pub(crate) use context::{Player, PlayerState};
 pub use error::PlayError;
 pub(crate) use events::Notification;
 pub use events::{MarkerReached, PlaybackEnded, PlaybackWrapped, RootMoved};
+pub(crate) use ik::arc;
 pub(crate) use leftover::{Leftovers, Returning};
 pub(crate) use material::MaterialValues;
 pub use playback::{AttachedClips, Playback, PlaybackId, PlaybackStatus};
+pub use steering::{LayerProgress, Steering};

@@ -1,25 +1,37 @@
 //! One animation pass: move the clock, and visit the few playbacks that need more than that.
 
-use std::time::Duration;
+use std::{
+    collections::VecDeque,
+    mem::{replace, take},
+    time::Duration,
+};
 
 use smallvec::SmallVec;
 
-use super::{authored::Found, context::Player, schedule::Span};
+use tierra_jobs::with_standard_floats;
+
+use super::{
+    alone::{Heard, Pass, Passes, REQUESTED},
+    authored::Found,
+    context::Player,
+    events::Notification,
+    root_motion::move_root,
+    schedule::Span,
+};
 use crate::{
     animation::{
         clip::Clip,
-        sample::{Animator, Running, TrackTarget},
+        sample::{Animation, Running, TrackTarget},
     },
-    base::id::Kind,
+    base::id::{Kind, split},
 };
 
-/// How many entities' playbacks are asked for at a time.
-const REQUESTED: usize = 32;
+/// About how long a job takes over an entity.
+const NANOS_PER_VISIT: usize = 150;
 
 impl Player<'_> {
-    /// Makes one pass over the entities of one kind. Markers and wraps are looked for only if anyone
-    /// listens, as `is_heard` says.
-    pub fn advance(&mut self, kind: Kind, delta: Duration, is_heard: bool) {
+    /// Makes one pass over the entities of one kind.
+    pub fn advance(&mut self, kind: Kind, delta: Duration, heard: Heard) {
         let (any_returning, animation) = (self.any_returning(), &mut *self.animation);
         let delta = i64::try_from(delta.as_nanos()).unwrap_or(i64::MAX);
         animation.solved[kind as usize].clear();
@@ -35,7 +47,7 @@ impl Player<'_> {
         if any_returning {
             self.advance_leftovers(kind);
         }
-        if self.animation.animators.is_empty() {
+        if self.animation.playlists.is_empty() {
             return self.animation.watched[kind as usize].clear();
         }
         if kind == Kind::Simulated && self.hierarchy.is_interpolating() {
@@ -46,91 +58,134 @@ impl Player<'_> {
         let moves_rigs = !animation.rigs.is_empty()
             && (kind == Kind::Simulated || animation.animated(kind).any(is_rig));
         animation.moved |= delta > 0 && moves_rigs;
+        let clocks = Span { first: before, last: animation.clocks()[kind as usize] };
         self.lend(
-            |state| &mut state.visits,
-            |player, visits| {
-                player.list_visits(kind, before, is_heard, visits);
-                player.pass(kind, visits, before, is_heard);
+            |state| &mut state.passes[kind as usize],
+            |player, passes| {
+                if player.pass_alone(kind, passes, clocks, heard) {
+                    player.pass_in_order(kind, passes, before, heard);
+                }
             },
         );
     }
 
-    /// Lists the entities that a pass has to look at.
-    fn list_visits(&mut self, kind: Kind, before: i64, is_heard: bool, visits: &mut Vec<u32>) {
-        let (animation, schedule) =
-            (&mut *self.animation, &mut self.state.schedules[kind as usize]);
-        let pass = Span { first: before, last: animation.clocks()[kind as usize] };
-        let watched = &mut animation.watched[kind as usize];
-        if schedule.is_outdated_by(self.assets.kind_revision::<Clip>(), is_heard) {
-            let pages = animation.animators.presence.masks();
-            let pages = pages.filter(|&(page, _)| Kind::of_page(page) == kind);
+    /// Runs the job of each page that has anything to do, and says whether there was one.
+    fn pass_alone(&mut self, kind: Kind, passes: &mut Passes, clocks: Span, heard: Heard) -> bool {
+        let Animation { playlists, watched, rigs, posed_roots, has_listed_rigs, .. } =
+            &mut *self.animation;
+        let (watched, presence) = (&mut watched[kind as usize], &playlists.presence);
+        // Spans that were worked out for other clips, or while nobody listened, may be too long.
+        let (revision, was_heard) = replace(
+            &mut passes.planned_for,
+            (self.assets.kind_revision::<Clip>(), heard.crossings),
+        );
+        if revision != passes.planned_for.0 || heard.crossings && !was_heard {
+            let pages = presence.masks().filter(|&(page, _)| Kind::of_page(page) == kind);
             pages.for_each(|(page, mask)| watched.insert_page(page, &mask));
         }
-        schedule.wake(pass, watched);
-        watched.sort();
-        visits.clear();
-        visits.extend(watched.iter());
-        watched.clear();
-    }
-
-    /// `before` is what the clock read before this pass.
-    fn pass(&mut self, kind: Kind, visits: &mut Vec<u32>, before: i64, is_heard: bool) {
-        self.lend(
-            |state| &mut state.writes,
-            |player, writes| {
-                visits.retain(|&index| player.animation.animators.presence.holds(index));
-                for some in visits.chunks(REQUESTED) {
-                    player.animation.request_playbacks(some);
-                    for &index in some {
-                        let is_busy = player
-                            .animation
-                            .animators
-                            .get(index)
-                            .is_some_and(Animator::needs_passes);
-                        player.report_crossings(index, before, is_heard);
-                        if is_busy {
-                            player.move_root(index, before);
-                            player.begin(index);
-                            writes.gather(player.animation, player.assets, index, |_| true);
-                        }
+        let Passes { pages, quiet, visited, .. } = passes;
+        let mut nanos = watched.len() * NANOS_PER_VISIT;
+        pages.resize_with(pages.len().max(playlists.values.page_count()), Default::default);
+        if !quiet.covers(clocks) {
+            *quiet = Span::ALL;
+            for (page, own) in pages.iter().enumerate() {
+                match own.as_ref().map_or(Span::ALL, |own| own.schedule.quiet) {
+                    own if own.covers(clocks) => *quiet = quiet.and(own),
+                    _ => {
+                        watched.touch(page);
+                        nanos += 8 * NANOS_PER_VISIT;
                     }
                 }
-                player.apply_writes(kind, writes);
-            },
-        );
-        // IK may follow any entity, so it waits until all are concluded. Those without are done while in cache.
-        let mut waiting = 0;
-        for position in 0..visits.len() {
-            if position % REQUESTED == 0 {
-                self.animation
-                    .request_playbacks(&visits[position..visits.len().min(position + REQUESTED)]);
-            }
-            let index = visits[position];
-            self.conclude(index);
-            if self.animation.animators.get(index).is_some_and(Animator::has_ik) {
-                (visits[waiting], waiting) = (index, waiting + 1);
-            } else {
-                self.plan_next_visit(index, is_heard);
             }
         }
-        visits.truncate(waiting);
-        for &index in &*visits {
-            self.solve_ik(index);
-            self.plan_next_visit(index, is_heard);
+        watched.retain_pages(|page, _| page < playlists.values.page_count());
+        watched.sort();
+        std::mem::swap(watched, visited);
+        watched.clear();
+        if visited.is_untouched() {
+            return false;
         }
+
+        let (hierarchy, assets, has_listed_rigs) =
+            (&*self.hierarchy, &*self.assets, *has_listed_rigs);
+        let pass = Pass { hierarchy, assets, rigs, posed_roots, has_listed_rigs, clocks, heard };
+        let mut writer = playlists.values.writer();
+        let jobs = visited
+            .zip_pages(pages)
+            .map(|(page, watched, own)| (page, watched, own, writer.page(page).0));
+        self.pool.for_each_if_worth(nanos, jobs, |(page, watched, own, playlists)| {
+            let own = own.get_or_insert_default();
+            with_standard_floats(|| {
+                own.run(&pass, (page, playlists), [watched, presence.mask(page)])
+            });
+        });
+        true
     }
 
-    fn plan_next_visit(&mut self, index: u32, is_heard: bool) {
-        let animator = self.animation.animators.get(index);
-        let is_busy = animator.is_some_and(|animator| animator.needs_passes());
-        if let Some(animator) = animator.filter(|_| !is_busy) {
-            let clock = self.animation.clock(index);
-            let spans =
-                animator.playbacks.iter().map(|it| it.quiet_span(self.assets, clock, is_heard));
-            let quiet = spans.fold(Span::ALL, Span::and);
-            self.state.schedules[Kind::of(index) as usize].set(index, quiet);
+    /// Does what the jobs have left. Events come in the order that they would have without the jobs.
+    fn pass_in_order(&mut self, kind: Kind, passes: &mut Passes, before: i64, heard: Heard) {
+        let Passes { pages, quiet, visited, listed, events: [early, late], .. } = passes;
+        let (mut writes, clock) =
+            (take(&mut self.state.writes), self.animation.clocks()[kind as usize]);
+        listed.clear();
+        for (page, _, own) in visited.zip_pages(pages) {
+            let own = own.as_mut().expect("its job has run");
+            listed.extend(take(&mut own.left).indices(page));
+            take(&mut own.reposed).indices(page).for_each(|index| self.repose(index));
+            early.extend(own.events[0].drain(..));
+            late.extend(own.events[1].drain(..));
+            writes.append(&mut own.writes);
         }
-        self.animation.set_watched(index, is_busy);
+
+        for some in listed.chunks(REQUESTED) {
+            self.animation.request_playbacks(some);
+            for &index in some {
+                self.send_before(index, early);
+                self.report_crossings(index, before, heard.crossings);
+                let Some(playlist) = self.animation.playlists.get(index) else { continue };
+                let moved =
+                    move_root((self.hierarchy, index), playlist, self.assets, [before, clock]);
+                self.state.outbox.extend(moved.map(Notification::Moved));
+                self.begin(index);
+                let playlist = self.animation.playlists.get(index).expect("read above");
+                writes.gather(playlist, self.assets, clock, |_| true);
+            }
+        }
+        self.state.outbox.extend(early.drain(..));
+        self.apply_writes(kind, &mut writes);
+        self.state.writes = writes;
+
+        for some in listed.chunks(REQUESTED) {
+            self.animation.request_playbacks(some);
+            for &index in some {
+                self.send_before(index, late);
+                self.conclude(index);
+                self.animation.set_watched(index, false);
+                let (page, at) = split(index);
+                if let Some((playlist, own)) =
+                    self.animation.playlists.get(index).zip(pages[page].as_mut())
+                {
+                    own.plan(at, playlist, self.assets, (clock, heard));
+                }
+            }
+        }
+        self.state.outbox.extend(late.drain(..));
+
+        // IK may follow any entity, so it waits until all are concluded.
+        listed.clear();
+        for (page, _, own) in visited.zip_pages(pages) {
+            let own = own.as_mut().expect("its job has run");
+            self.animation.watched[kind as usize].insert_page(page, &take(&mut own.busy));
+            listed.extend(take(&mut own.with_ik).indices(page));
+            *quiet = quiet.and(own.schedule.quiet);
+        }
+        self.solve_all(listed, false);
+    }
+
+    fn send_before(&mut self, index: u32, events: &mut VecDeque<Notification>) {
+        while let Some(event) = events.pop_front_if(|event| event.entity().index() < index) {
+            self.state.outbox.push(event);
+        }
     }
 
     /// Raises the events for the markers and wraps that this pass has crossed.
@@ -139,7 +194,7 @@ impl Player<'_> {
         let clocks = [before, self.animation.clock(index)];
         for at in 0.. {
             let Some(running) =
-                self.animation.animators.get(index).and_then(|a| a.playbacks.get(at))
+                self.animation.playlists.get(index).and_then(|a| a.playbacks.get(at))
             else {
                 break;
             };
@@ -151,7 +206,7 @@ impl Player<'_> {
             });
             if !fired.is_empty() {
                 let running =
-                    &mut self.animation.animators.get_mut(index).expect("read above").playbacks[at];
+                    &mut self.animation.playlists.get_mut(index).expect("read above").playbacks[at];
                 running.extras_mut().fired.get_or_insert_default().extend(fired);
             }
         }
@@ -162,7 +217,7 @@ impl Player<'_> {
         let clock = self.animation.clock(index);
         for at in 0.. {
             let Some(running) =
-                self.animation.animators.get(index).and_then(|a| a.playbacks.get(at))
+                self.animation.playlists.get(index).and_then(|a| a.playbacks.get(at))
             else {
                 break;
             };
@@ -181,8 +236,8 @@ impl Player<'_> {
             running.head.begin(clock);
             let restarts = std::mem::take(&mut running.awaits_restart);
             let put_back = |player: &mut Self| {
-                let animator = player.animation.animators.get_mut(index);
-                animator.expect("read above").playbacks[at] = running;
+                let playlist = player.animation.playlists.get_mut(index);
+                playlist.expect("read above").playbacks[at] = running;
             };
             if restarts {
                 self.marking_jumps(index, put_back)
@@ -209,7 +264,7 @@ impl Player<'_> {
             }
         });
         if running.poses
-            && self.animation.animators.get(index).is_some_and(|a| a.playbacks.len() == 1)
+            && self.animation.playlists.get(index).is_some_and(|a| a.playbacks.len() == 1)
         {
             running.extras_mut().found =
                 Some(self.capture_pose(index, &running.source, Found::Authored));
@@ -219,40 +274,33 @@ impl Player<'_> {
     /// Ends the playbacks and fades that are over.
     fn conclude(&mut self, index: u32) {
         let (animation, assets) = (&*self.animation, &*self.assets);
-        let (clock, Some(animator)) = (animation.clock(index), animation.animators.get(index))
+        let (clock, Some(playlist)) = (animation.clock(index), animation.playlists.get(index))
         else {
             return;
         };
         let has_finished =
             |running: &&Running| running.head.has_finished(running.course(assets), clock);
         let finished: SmallVec<[u64; 8]> =
-            animator.playbacks.iter().filter(has_finished).map(|r| r.serial).collect();
-        let over = move |running: &Running| {
-            running.fade.filter(|fade| clock.saturating_sub(fade.start) >= fade.length)
-        };
-        let any_over = animator.playbacks.iter().any(|running| over(running).is_some());
+            playlist.playbacks.iter().filter(has_finished).map(|r| r.serial).collect();
+        let any_over = playlist.playbacks.iter().any(|running| running.ended_fade(clock).is_some());
         if !finished.is_empty() {
             let with_time_left = |running: &Running| {
                 let fade = running.fade.filter(|fade| fade.then_stop)?;
                 Some((running.clone(), fade.end().saturating_sub(clock)))
             };
             let fading: SmallVec<[_; 1]> =
-                animator.playbacks.iter().filter(has_finished).filter_map(with_time_left).collect();
+                playlist.playbacks.iter().filter(has_finished).filter_map(with_time_left).collect();
             self.end_playbacks(index, true, &|running| finished.contains(&running.serial));
             for (running, left) in fading {
                 self.return_leftovers_of(index, &running, left);
             }
         }
         if any_over {
-            self.end_playbacks(index, false, &|running| {
-                over(running).is_some_and(|fade| fade.then_stop)
-            });
+            self.end_playbacks(index, false, &|running| running.has_faded_out(clock));
             for running in
-                self.animation.animators.get_mut(index).into_iter().flat_map(|a| &mut a.playbacks)
+                self.animation.playlists.get_mut(index).into_iter().flat_map(|a| &mut a.playbacks)
             {
-                if let Some(fade) = over(running) {
-                    (running.weight, running.fade) = (fade.to, None);
-                }
+                running.settle_fade(clock);
             }
             self.repose(index);
         }

@@ -1,9 +1,12 @@
+use std::sync::Arc;
+
+use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     animation::{
         clip::{Clip, JointMask, Tween},
-        sample::{LoopMode, RootMotion},
+        sample::{LoopMode, MOST_POINTS, Plane, RootMotion},
     },
     base::{asset::Handle, id::Entity},
     ecs::component::Component,
@@ -33,8 +36,24 @@ pub struct Playback {
 pub(crate) enum Content {
     Clip(Handle<Clip>),
     Attached,
-    Space(Vec<(f32, Handle<Clip>)>, f32),
+    /// Ascending points, and the position among them.
+    Space(Arc<[(f32, Handle<Clip>)]>, f32),
+    /// Or else what is wrong with it.
+    Plane(Result<Arc<Plane>, &'static str>, Vec2),
     Tween(Box<Tween>),
+}
+
+fn plane_of(points: Box<[(Vec2, Handle<Clip>)]>) -> Result<Plane, &'static str> {
+    let repeats = |at: usize| points[..at].iter().any(|other| other.0 == points[at].0);
+    if !(1..=MOST_POINTS).contains(&points.len()) {
+        Err("it needs from 1 to 256 points")
+    } else if !points.iter().all(|point| point.0.is_finite()) {
+        Err("a point is infinite or NaN")
+    } else if (0..points.len()).any(repeats) {
+        Err("two points are in the same place")
+    } else {
+        Ok(Plane::new(points))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,15 +78,47 @@ impl Playback {
     /// Cycles clips that lie at points along a line, such as a walk at 1.5 and a run at 4, blending
     /// the two around `position`, which [can be moved](crate::World::set_blend_position).
     ///
-    /// All are at the same fraction of their duration, so the playback's times are fractions too.
+    /// All are at the same fraction of their duration, or of a stride if they have
+    /// [sync markers](Clip::with_sync_marker). So the playback's times are fractions too.
     /// It has a weight, by default 1. Markers come from the nearer clip.
     pub fn blend_space(
         points: impl IntoIterator<Item = (f32, Handle<Clip>)>,
         position: f32,
     ) -> Self {
-        Self::of(Content::Space(points.into_iter().collect(), position))
-            .looping(LoopMode::Cycle)
-            .weight(1.0)
+        let mut points = Vec::from_iter(points);
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Self::of(Content::Space(points.into(), position)).looping(LoopMode::Cycle).weight(1.0)
+    }
+
+    /// [`Playback::blend_space`] in two dimensions, as for strafing. It blends the three clips of the triangle around
+    /// `position`, which [can be moved](crate::World::set_blend_point). Outside of all, the nearest edge counts.
+    pub fn blend_plane(
+        points: impl IntoIterator<Item = (Vec2, Handle<Clip>)>,
+        position: Vec2,
+    ) -> Self {
+        let plane = plane_of(points.into_iter().collect()).map(Arc::new);
+        Self::of(Content::Plane(plane, position)).looping(LoopMode::Cycle).weight(1.0)
+    }
+
+    /// Has a clip or a blend space cycle in step with the synced playback that it cross-fades from: it starts on
+    /// the same foot, and the other takes its pace. Its times become fractions, as those of a blend space are.
+    pub fn synced(self) -> Self {
+        let (plane, position) = match &self.subject {
+            Content::Clip(clip) => (plane_of([(Vec2::ZERO, *clip)].into()), Vec2::ZERO),
+            Content::Space(points, position) => {
+                let points = points.iter().map(|&(x, clip)| (Vec2::new(x, 0.0), clip));
+                (plane_of(points.collect()), Vec2::new(*position, 0.0))
+            }
+            Content::Plane(plane, position) => (plane.clone().map(Arc::unwrap_or_clone), *position),
+            Content::Attached | Content::Tween(_) => {
+                (Err("only clips and blend spaces can be synced"), Vec2::ZERO)
+            }
+        };
+        let plane = plane.map(|mut plane| {
+            plane.is_synced = true;
+            Arc::new(plane)
+        });
+        Playback { subject: Content::Plane(plane, position), mode: LoopMode::Cycle, ..self }
     }
 
     /// Sets what happens at the end.

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     animation::{
         clip::{Marker, seconds},
-        sample::{Running, Source, Stretch},
+        sample::{Course, Passage, Running, Stretch},
     },
     base::{asset::Assets, id::Entity},
 };
@@ -32,8 +32,16 @@ impl Running {
         }
     }
 
-    fn is_fading_out(&self) -> bool {
-        self.fade.is_some_and(|fade| fade.to == Some(0.0))
+    /// That of the clip whose markers count, if it goes by sync markers.
+    pub(super) fn stepped_passage<'a>(
+        &'a self,
+        assets: &'a Assets,
+        course: Course,
+    ) -> Option<Passage<'a>> {
+        let leader = (0..self.source.count())
+            .find(|&index| self.source.is_phased() && self.source.is_leading(index))?;
+        Some(self.passage(course, self.source.clip(leader, assets)?))
+            .filter(|passage| passage.steps.is_some())
     }
 
     /// The time of the clock at which its weight runs out; `None` if that is 0 already.
@@ -51,20 +59,16 @@ impl Running {
         self.extras.as_ref().is_some_and(|extras| extras.fired.is_some())
     }
 
-    /// The markers that count, each with its time for the playhead, and its clip and position.
+    /// The markers that count, each with its time on its clip's course, and its clip and position.
     pub(super) fn markers<'a>(
         &'a self,
         assets: &'a Assets,
+        course: Course,
     ) -> impl Iterator<Item = (i64, (u32, u32), &'a Marker)> {
         let leading = self.source.clips(assets).filter(|clip| self.source.is_leading(clip.0));
         leading.flat_map(move |(index, clip)| {
             (0..).zip(&clip.markers).map(move |(position, marker)| {
-                let time = match self.source {
-                    Source::Space(..) => {
-                        (marker.time as f64 / clip.length.max(1) as f64 * 1e9) as i64
-                    }
-                    _ => marker.time,
-                };
+                let time = self.passage(course, clip).course_time(marker.time);
                 (time, (index as u32, position), marker)
             })
         })
@@ -88,7 +92,8 @@ impl Running {
                 return report(Notification::Wrapped(PlaybackWrapped { playback, count }));
             };
             let mut met = SmallVec::<[_; 8]>::new();
-            for (time, key, marker) in is_shown.then(|| self.markers(assets)).into_iter().flatten()
+            for (time, key, marker) in
+                is_shown.then(|| self.markers(assets, course)).into_iter().flatten()
             {
                 if (from.min(to)..=from.max(to)).contains(&time) && (includes_from || time != from)
                 {
@@ -107,8 +112,12 @@ impl Running {
                 }
             }
         };
+        let stepped = self.stepped_passage(assets, course);
         let mut travel = |clocks: [i64; 2], is_shown| {
             let progress = clocks.map(|clock| self.head.progress_at(clock));
+            let (course, progress) = stepped.map_or((course, progress), |own| {
+                (own.course, progress.map(|it| own.progress(it)))
+            });
             course.travel(progress, self.head.fresh, |it, count| visit(it, count, is_shown));
         };
         match self.shown_until() {

@@ -4,9 +4,12 @@
 
 use super::schedule::Span;
 use crate::{
-    animation::sample::{LoopMode, Playhead, Running},
+    animation::sample::{Course, LoopMode, Passage, Playhead, Running},
     base::asset::Assets,
 };
+
+/// More than a phase is off when it is worked out from a time of its clip.
+const ROUNDING: i64 = 1000;
 
 impl Running {
     /// The span around `clock` within which a pass has nothing to do for it, given that it does not
@@ -19,13 +22,39 @@ impl Running {
             return fading;
         }
         let progress = self.head.progress_at(clock);
-        let clear = self.clear_way(assets, progress, minds_markers);
+        let (course, is_backward) = (self.course(assets), self.head.pace() < 0.0);
+        let markers = minds_markers
+            .then(|| self.markers(assets, course))
+            .into_iter()
+            .flatten()
+            .map(|it| it.0);
+        let clear = match self.stepped_passage(assets, course) {
+            Some(own @ Passage { steps: Some((steps, direction)), .. }) => {
+                let is_backward = is_backward != (direction < 0);
+                let clear =
+                    self.clear_way((own.course, own.progress(progress)), is_backward, markers);
+                let [one, other] = [clear.first, clear.last]
+                    .map(|it| steps.phase_at(it).saturating_mul(direction));
+                let inner = Span {
+                    first: one.min(other).saturating_add(ROUNDING),
+                    last: one.max(other).saturating_sub(ROUNDING),
+                };
+                let is_safe =
+                    [inner.first, inner.last].iter().all(|&end| clear.contains(own.progress(end)));
+                if is_safe { inner } else { Span { first: progress, last: progress } }
+            }
+            _ => self.clear_way((course, progress), is_backward, markers),
+        };
         fading.and(clocks_within(&self.head, clock, clear))
     }
 
     /// The span of progress around `progress` in which it meets nothing.
-    fn clear_way(&self, assets: &Assets, progress: i64, minds_markers: bool) -> Span {
-        let (course, is_backward) = (self.course(assets), self.head.pace() < 0.0);
+    fn clear_way(
+        &self,
+        (course, progress): (Course, i64),
+        is_backward: bool,
+        markers: impl Iterator<Item = i64>,
+    ) -> Span {
         let (lap, along) = if course.loops() { course.lap(progress) } else { (0, progress) };
         let mut clear = match self.head.mode {
             _ if course.loops() => Span { first: 0, last: course.length - 1 },
@@ -33,16 +62,14 @@ impl Running {
             LoopMode::Once => Span { last: course.length - 1, ..Span::ALL },
             _ => Span::ALL,
         };
-        if minds_markers {
-            let [start, end] = [0, course.length].map(|along| course.time(lap, along));
-            for (time, ..) in self.markers(assets) {
-                // A marker fires on arrival, so its own place lies on the far side of it.
-                let place = if end < start { start - time } else { time - start };
-                let border = place + i64::from(is_backward);
-                match along < border {
-                    true => clear.last = clear.last.min(border - 1),
-                    false => clear.first = clear.first.max(border),
-                }
+        let [start, end] = [0, course.length].map(|along| course.time(lap, along));
+        for time in markers {
+            // A marker fires on arrival, so its own place lies on the far side of it.
+            let place = if end < start { start - time } else { time - start };
+            let border = place + i64::from(is_backward);
+            match along < border {
+                true => clear.last = clear.last.min(border - 1),
+                false => clear.first = clear.first.max(border),
             }
         }
         let lap_start = progress.saturating_sub(along);

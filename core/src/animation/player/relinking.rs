@@ -7,7 +7,7 @@ use super::context::Player;
 use crate::{
     animation::{
         clip::{JointMask, Part},
-        sample::{Animator, JointRule, RuleKind, Running, TrackTarget},
+        sample::{JointRule, Playlist, RuleKind, Running, TrackTarget},
     },
     base::{
         id::{Entity, IdSet},
@@ -49,21 +49,21 @@ impl Player<'_> {
             rule.node == node
                 && matches!(rule.action, RuleKind::Unlinked { from } if from == parent)
         };
-        let animators = &mut self.animation.animators;
-        if animators.get(rig).is_some_and(|animator| animator.rules.iter().any(is_over)) {
-            animators.get_mut(rig).expect("read above").rules.retain(|rule| !is_over(rule));
-            self.drop_idle_animator(rig);
+        let playlists = &mut self.animation.playlists;
+        if playlists.get(rig).is_some_and(|playlist| playlist.rules.iter().any(is_over)) {
+            playlists.get_mut(rig).expect("read above").rules.retain(|rule| !is_over(rule));
+            self.drop_idle_playlist(rig);
             self.playbacks_changed(rig);
         }
     }
 
     /// A joint that was detached from a rig that now dies keeps the pose that it has.
     pub fn freeze_stray_joints(&mut self, dead: &IdSet) {
-        if self.animation.animators.is_empty() {
+        if self.animation.playlists.is_empty() {
             return;
         }
         for (page, mask) in dead.pages() {
-            for rig in self.animation.animators.presence.mask(page).and(mask).indices(page) {
+            for rig in self.animation.playlists.presence.mask(page).and(mask).indices(page) {
                 let is_stray = |node: &Entity| !dead.contains(node.index()) && self.contains(*node);
                 let posed = |node: Entity| {
                     (node.index(), self.hierarchy.posed_local(node.index(), &self.poses()))
@@ -91,20 +91,20 @@ impl Player<'_> {
 
     /// Has the playbacks on `host` no longer write the `parts` of `entity`'s transform.
     fn stop_writing(&mut self, host: u32, entity: Entity, parts: [bool; 3]) {
-        let (animators, assets) = (&mut self.animation.animators, &*self.assets);
-        for at in 0..animators.get(host).map_or(0, |animator| animator.playbacks.len()) {
+        let (playlists, assets) = (&mut self.animation.playlists, &*self.assets);
+        for at in 0..playlists.get(host).map_or(0, |playlist| playlist.playbacks.len()) {
             for position in
-                (0..animators.get(host).expect("counted above").playbacks[at].bindings().len())
+                (0..playlists.get(host).expect("counted above").playbacks[at].bindings().len())
                     .rev()
             {
-                let running = &animators.get(host).expect("counted above").playbacks[at];
+                let running = &playlists.get(host).expect("counted above").playbacks[at];
                 let binding = &running.bindings()[position];
                 let part = running.track(binding, assets).and_then(|it| it.place.transform_part());
                 if binding.owner == TrackTarget::Entity(entity)
                     && part.is_some_and(|part| parts[part])
                 {
                     let running =
-                        &mut animators.get_mut(host).expect("counted above").playbacks[at];
+                        &mut playlists.get_mut(host).expect("counted above").playbacks[at];
                     running.extras_mut().bindings.remove(position);
                 }
             }
@@ -114,11 +114,11 @@ impl Player<'_> {
     /// Has clips leave a joint alone, and removes its overrides and IK. Any that it is given later
     /// apply to its authored transform.
     fn unlink_joint(&mut self, RigNode { rig, node }: RigNode, from: Option<Entity>) {
-        let animators = &mut self.animation.animators;
-        if animators.get(rig).is_none() {
-            animators.insert(rig, Animator::default());
+        let playlists = &mut self.animation.playlists;
+        if playlists.get(rig).is_none() {
+            playlists.insert(rig, Playlist::default());
         }
-        let rules = &mut animators.get_mut(rig).expect("just added").rules;
+        let rules = &mut playlists.get_mut(rig).expect("just added").rules;
         let earlier = rules.iter().copied().find(|rule| rule.unlinks(node));
         rules.retain(|rule| rule.node != node);
         rules.push(earlier.unwrap_or(JointRule { node, action: RuleKind::Unlinked { from } }));
@@ -129,7 +129,7 @@ impl Player<'_> {
     fn stop_posing_root(&mut self, rig: u32) {
         let (animation, assets) = (&mut *self.animation, &*self.assets);
         let count = animation.rigs.get(rig).map_or(0, |rig| rig.len() as u32);
-        let Some(animator) = animation.animators.get_mut(rig) else { return };
+        let Some(playlist) = animation.playlists.get_mut(rig) else { return };
         let poses_root = |running: &Running| {
             let mut lanes = 0;
             running.for_each_clip(assets, 0, |active| {
@@ -138,13 +138,13 @@ impl Player<'_> {
             });
             running.poses && lanes & 1 == 1
         };
-        for running in animator.playbacks.iter_mut().filter(|running| poses_root(running)) {
+        for running in playlist.playbacks.iter_mut().filter(|running| poses_root(running)) {
             let mask = &mut running.extras_mut().mask;
             let all = mask.take().unwrap_or_else(|| JointMask::new(0..count));
             *mask = Some(all.without(&JointMask::new([0])));
         }
-        animator.rules.retain(|rule| rule.node != 0);
-        self.drop_idle_animator(rig);
+        playlist.rules.retain(|rule| rule.node != 0);
+        self.drop_idle_playlist(rig);
         self.playbacks_changed(rig);
     }
 }

@@ -85,7 +85,7 @@ impl Player<'_> {
     /// Moves the leftovers of all entities of one kind that are on their way back.
     pub(super) fn advance_leftovers(&mut self, kind: Kind) {
         self.lend(
-            |state| &mut state.visits,
+            |state| &mut state.listed,
             |player, entities| {
                 entities.clear();
                 let all =
@@ -217,7 +217,7 @@ impl Player<'_> {
                     running.extras_mut().bindings[position].rest = leftover.sample(leftover.rest);
                 }
             }
-            self.animation.animators.get_mut(index).expect("read above").playbacks[at] = running;
+            self.animation.playlists.get_mut(index).expect("read above").playbacks[at] = running;
         } else if self.read_leftover(resolved, root, leftover) == Some(leftover.left) {
             self.write_leftover(resolved, root, leftover, leftover.rest);
         }

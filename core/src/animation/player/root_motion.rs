@@ -3,66 +3,63 @@
 use glam::{DQuat, DVec3, Quat, Vec3};
 use smallvec::SmallVec;
 
-use super::{
-    context::Player,
-    events::{Notification, RootMoved},
-};
+use super::events::RootMoved;
 use crate::{
     animation::{
         clip::{Floats, Sample, power},
-        sample::{ActiveClip, Course, Extraction, LoopMode, Running, Share, combine},
+        sample::{ActiveClip, Course, Extraction, LoopMode, Playlist, Running, Share, combine},
     },
-    base::math::Transform,
+    base::{asset::Assets, math::Transform},
+    tree::hierarchy::Hierarchy,
 };
 
-impl Player<'_> {
-    pub(super) fn move_root(&mut self, index: u32, before: i64) {
-        let clock = self.animation.clock(index);
-        let playbacks = self.animation.animators.get(index).map_or(&[][..], |a| &a.playbacks);
-        let motion_of = |running: &Running| {
-            running.extras.as_ref()?.motion.filter(|_| !running.head.is_paused())
-        };
-        let Some(leader) = playbacks.iter().rev().find_map(motion_of) else { return };
-        let (still, node) =
-            ([Vec3::ZERO.to_floats(), Quat::IDENTITY.to_floats()], leader.motion.node);
+/// Moves the entity `index` as its playbacks do between two readings of the clock, and says how, if at all.
+pub(super) fn move_root(
+    (hierarchy, index): (&Hierarchy, u32),
+    playlist: &Playlist,
+    assets: &Assets,
+    [before, clock]: [i64; 2],
+) -> Option<RootMoved> {
+    let playbacks = &playlist.playbacks;
+    let motion_of =
+        |running: &Running| running.extras.as_ref()?.motion.filter(|_| !running.head.is_paused());
+    let leader = playbacks.iter().rev().find_map(motion_of)?;
+    let (still, node) = ([Vec3::ZERO.to_floats(), Quat::IDENTITY.to_floats()], leader.motion.node);
 
-        let mut shares = SmallVec::<[[Share; 2]; 4]>::new();
-        for running in playbacks.iter().filter(|running| !running.head.is_paused()) {
-            let progress = [before, clock].map(|clock| running.head.progress_at(clock));
-            let is_masked = running
-                .extras
-                .as_ref()
-                .and_then(|e| e.mask.as_ref())
-                .is_some_and(|m| !m.contains(node));
-            running.for_each_clip(&*self.assets, clock, |active| {
-                let travel = motion_of(running)
-                    .map(|motion| motion.travel(&active, running.course(self.assets), progress));
-                // A playback that moves the node without root motion blends in as no travel at all.
-                if !is_masked
-                    && (travel.is_some() || active.clip.transform_curve(node, 0).is_some())
-                {
-                    shares.push(travel.unwrap_or(still).map(|value| active.share(value)));
-                }
-            });
-        }
-        let [offset, turn] = [0, 1].map(|part| combine(still[part], &shares, |both| &both[part]));
-        let (root, translation, rotation) =
-            (self.hierarchy.entity(index), Vec3::from_floats(&offset), Quat::from_floats(&turn));
-        if [offset, turn] == still {
-            return;
-        }
-        if leader.motion.applied {
-            let mut placed = Transform::from_trs(self.hierarchy.authored(index));
-            let facing = placed.rotation.as_dquat();
-            placed.translation += (facing * (placed.scale * translation).as_dvec3()).as_vec3();
-            if rotation != Quat::IDENTITY {
-                placed.rotation = DQuat::normalize(facing * rotation.as_dquat()).as_quat();
+    let mut shares = SmallVec::<[[Share; 2]; 4]>::new();
+    for running in playbacks.iter().filter(|running| !running.head.is_paused()) {
+        let progress = [before, clock].map(|clock| running.head.progress_at(clock));
+        let is_masked = running
+            .extras
+            .as_ref()
+            .and_then(|e| e.mask.as_ref())
+            .is_some_and(|m| !m.contains(node));
+        running.for_each_clip(assets, clock, |active| {
+            let travel = motion_of(running)
+                .map(|motion| motion.travel(&active, running.course(assets), progress));
+            // A playback that moves the node without root motion blends in as no travel at all.
+            if !is_masked && (travel.is_some() || active.clip.transform_keys(node, 0).is_some()) {
+                shares.push(travel.unwrap_or(still).map(|value| active.share(value)));
             }
-            // Travel beyond the range of floats is dropped.
-            _ = self.hierarchy.set_transform(root, placed);
-        }
-        self.state.outbox.push(Notification::Moved(RootMoved { root, translation, rotation }));
+        });
     }
+    let [offset, turn] = [0, 1].map(|part| combine(still[part], &shares, |both| &both[part]));
+    let (root, translation, rotation) =
+        (hierarchy.entity(index), Vec3::from_floats(&offset), Quat::from_floats(&turn));
+    if [offset, turn] == still {
+        return None;
+    }
+    if leader.motion.applied {
+        let mut placed = Transform::from_trs(hierarchy.authored(index));
+        let facing = placed.rotation.as_dquat();
+        placed.translation += (facing * (placed.scale * translation).as_dvec3()).as_vec3();
+        if rotation != Quat::IDENTITY {
+            placed.rotation = DQuat::normalize(facing * rotation.as_dquat()).as_quat();
+        }
+        // Travel beyond the range of floats is dropped.
+        _ = hierarchy.try_write(root, 0, placed.to_trs());
+    }
+    Some(RootMoved { root, translation, rotation })
 }
 
 /// A translation and then a turn.
@@ -85,7 +82,7 @@ impl Extraction {
     /// The translation and the turn that a layer makes from one progress to another.
     fn travel(&self, active: &ActiveClip<'_>, course: Course, progress: [i64; 2]) -> [Sample; 2] {
         let curve = |property| {
-            active.clip.transform_curve(self.motion.node, property).filter(|_| self.takes(property))
+            active.clip.transform_keys(self.motion.node, property).filter(|_| self.takes(property))
         };
         let (translations, rotations) = (curve(0), curve(1));
         let position = |time| {
@@ -103,10 +100,9 @@ impl Extraction {
             Move(turn, position(time) - origin + pivot - turn * pivot)
         };
 
-        let [from, to] = progress.map(|progress| course.lap(progress));
-        let at = |(lap, along)| {
-            reached(active.running.source.clip_time(course.time(lap, along), active.clip))
-        };
+        let passage = active.running.passage(course, active.clip);
+        let [from, to] = progress.map(|progress| passage.course.lap(passage.progress(progress)));
+        let at = |(lap, along)| reached(passage.clip_time(passage.course.time(lap, along)));
         let mut laps = Move::NONE;
         if from.0 != to.0 && active.running.head.mode != LoopMode::Yoyo {
             let lap = reached(active.ends[1]);

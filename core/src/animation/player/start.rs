@@ -6,15 +6,17 @@ use glam::DAffine3;
 
 use super::{
     context::Player,
-    error::{PlayError, duration, finite},
+    error::{PlayError, duration},
     playback::{AttachedClips, Content, Playback, PlaybackId, Range},
     resolved::Resolved,
 };
 use crate::{
     animation::{
-        clip::{Clip, JointMask, Sample, SampleKind, Tween, TweenClip, nanoseconds},
+        clip::{
+            Clip, JointMask, Sample, SampleKind, TransformTrack, Tween, TweenClip, nanoseconds,
+        },
         sample::{
-            BoundTrack, Extraction, LoopMode, Playhead, Rig, RigNodes, RootMotion, Running, Source,
+            BoundTrack, Extraction, LoopMode, Rig, RigNodes, RootMotion, Running, Source,
             TrackTarget,
         },
     },
@@ -63,34 +65,11 @@ impl Player<'_> {
     ) -> Result<Running, PlayError> {
         let index = self.hierarchy.index(entity)?;
         let source = self.source(resolved, entity, &playback.subject)?;
-        let mut handles = (0..source.count()).filter_map(|index| source.handle(index));
-        if let Some(missing) = handles.find(|&clip| self.assets.get(clip).is_none()) {
-            return Err(PlayError::MissingClip(missing));
-        }
-        let (speed, phase) = (finite("speed", playback.speed)?, finite("phase", playback.phase)?);
+        source.check(entity, self.assets)?;
         let range = self.range(entity, &source, &playback.range)?;
-        let mut head = Playhead::new(playback.mode, range, speed, nanoseconds(phase));
-        head.set_tempo(source.tempo(self.assets), 0);
-        playback.cross_fade.map(|seconds| duration("cross-fade", seconds)).transpose()?;
-        let (blend_in, fade_out) =
-            (duration("blend-in", playback.blend_in)?, duration("fade-out", playback.fade_out)?);
-
-        let mut running = Running {
-            serial: 0,
-            weight: playback
-                .weight
-                .map(|weight| finite("weight", weight))
-                .transpose()?
-                .map(|w| w.clamp(0.0, 1.0)),
-            fade: None,
-            layer: playback.layer,
-            additive: playback.additive,
-            poses: self.animation.rigs.get(index).is_some() && !matches!(source, Source::Tween(_)),
-            awaits_restart: false,
-            extras: None,
-            source,
-            head,
-        };
+        let mut running = playback.start(source, range, self.assets)?;
+        running.poses =
+            self.animation.rigs.get(index).is_some() && !matches!(running.source, Source::Tween(_));
         let bindings = self.bind_tracks(resolved, entity, &running, playback)?;
         let motion = playback
             .root_motion
@@ -98,19 +77,10 @@ impl Player<'_> {
             .transpose()?;
         let counts_markers =
             running.source.clips(self.assets).any(|(_, clip)| clip.has_once_markers());
-        if !bindings.is_empty()
-            || motion.is_some()
-            || counts_markers
-            || playback.mask.is_some()
-            || blend_in.max(fade_out) > 0
-        {
+        if !bindings.is_empty() || motion.is_some() || counts_markers {
             let extras = running.extras_mut();
-            (extras.bindings, extras.motion, extras.mask) =
-                (bindings, motion, playback.mask.clone());
-            extras.fired = counts_markers.then(Vec::new);
-            // The fade-out is kept in the time of the clip, so that a change of speed makes no
-            // jump.
-            (extras.blend_in, extras.fade_out) = (blend_in, (fade_out as f64 * head.pace()) as i64);
+            (extras.bindings, extras.motion, extras.fired) =
+                (bindings, motion, counts_markers.then(Vec::new));
         }
         Ok(running)
     }
@@ -121,22 +91,15 @@ impl Player<'_> {
         entity: Entity,
         subject: &Content,
     ) -> Result<Source, PlayError> {
-        let source = match subject {
-            Content::Clip(clip) => Source::Clip(*clip),
-            Content::Attached => Source::Together(
-                self.get::<AttachedClips>(entity).map_or(&[][..], |all| &all.clips).into(),
-            ),
-            Content::Space(points, position) => {
-                let mut points = points.clone();
-                points.iter().try_for_each(|point| finite("blend position", point.0).map(drop))?;
-                points.sort_by(|a, b| a.0.total_cmp(&b.0));
-                Source::Space(points.into(), finite("blend position", *position)?)
-            }
-            Content::Tween(tween) => {
+        Ok(match (subject.plain_source()?, subject) {
+            (Some(source), _) => source,
+            (_, Content::Tween(tween)) => {
                 Source::Tween(Arc::new(self.tween_clip(resolved, entity, tween)?))
             }
-        };
-        (source.count() > 0).then_some(source).ok_or(PlayError::NoClips(entity))
+            _ => Source::Together(
+                self.get::<AttachedClips>(entity).map_or(&[][..], |all| &all.clips).into(),
+            ),
+        })
     }
 
     fn tween_clip(
@@ -176,7 +139,7 @@ impl Player<'_> {
             }
         };
         let duration = match source {
-            Source::Space(..) => 1.0,
+            _ if source.is_phased() => 1.0,
             _ => source.clips(self.assets).fold(0.0, |most, (_, clip)| clip.duration().max(most)),
         };
         if from.is_nan() || to.is_nan() {
@@ -201,7 +164,7 @@ impl Player<'_> {
 
         for (index, clip) in running.source.clips(self.assets) {
             if let Some(node) =
-                clip.tracks().last().map(|track| track.node).filter(|&n| n as usize >= nodes.len())
+                clip.node_count.checked_sub(1).filter(|&n| n as usize >= nodes.len())
             {
                 let missing = |_| PlayError::MissingNode { clip: clip.name().into(), node };
                 return Err(rig.map_or(PlayError::NotARig(entity), missing));
@@ -212,12 +175,15 @@ impl Player<'_> {
             if running.poses && !clip.has_properties {
                 continue;
             }
-            for (position, track) in (0..).zip(clip.tracks()) {
+            for (position, track) in (0..).zip(&clip.listed) {
                 let node = nodes.get(track.node).expect("checked above");
                 if running.poses && track.is_pose()
                     || !self.contains(node)
                     || playback.mask.as_ref().is_some_and(|mask| !mask.contains(track.node))
-                    || playback.root_motion.is_some_and(|motion| motion.replaces(track))
+                    || playback
+                        .root_motion
+                        .zip(TransformTrack::of(track))
+                        .is_some_and(|(motion, it)| motion.replaces(&it))
                 {
                     continue;
                 } else if playback.mode == LoopMode::Relative
@@ -287,13 +253,13 @@ impl Player<'_> {
         playback: &Playback,
     ) -> Option<Sample> {
         let hosts = [Some(entity), Some(node), self.rig_nodes(node).map(|nodes| nodes.root)];
-        let animators =
-            hosts.into_iter().filter_map(|host| self.animation.animators.get(host?.index()));
+        let playlists =
+            hosts.into_iter().filter_map(|host| self.animation.playlists.get(host?.index()));
         let blends = |other: &&Running| {
             other.weight.is_some() || other.additive || playback.cross_fade.is_some()
         };
-        let mut bindings = animators
-            .flat_map(|animator| &animator.playbacks)
+        let mut bindings = playlists
+            .flat_map(|playlist| &playlist.playbacks)
             .filter(blends)
             .flat_map(Running::bindings);
         bindings

@@ -212,7 +212,9 @@ impl Player<'_> {
         self.lend(
             |state| &mut state.writes,
             |player, writes| {
-                writes.gather(player.animation, player.assets, index, wanted);
+                if let Some(playlist) = player.animation.playlists.get(index) {
+                    writes.gather(playlist, player.assets, player.animation.clock(index), wanted);
+                }
                 player.apply_writes(Kind::of(index), writes);
             },
         );

@@ -3,7 +3,7 @@
 use crate::{
     animation::{
         clip::{Attribute, Sample},
-        sample::{Animation, Mode, Running, Share, TrackTarget, combine},
+        sample::{Mode, Playlist, Running, Share, TrackTarget, combine},
     },
     base::asset::Assets,
 };
@@ -27,20 +27,22 @@ pub(super) struct Writes {
 }
 
 impl Writes {
-    /// Samples the bound tracks of the `wanted` playbacks of the entity `index`.
+    pub fn append(&mut self, other: &mut Writes) {
+        self.writes.append(&mut other.writes);
+    }
+
+    /// Samples the bound tracks of the `wanted` playbacks.
     pub fn gather(
         &mut self,
-        animation: &Animation,
+        playlist: &Playlist,
         assets: &Assets,
-        index: u32,
+        clock: i64,
         wanted: impl Fn(&Running) -> bool,
     ) {
-        let playbacks =
-            animation.animators.get(index).into_iter().flat_map(|animator| &animator.playbacks);
-        for running in playbacks.filter(|running| {
+        for running in playlist.playbacks.iter().filter(|running| {
             running.is_active() && !running.bindings().is_empty() && wanted(running)
         }) {
-            running.for_each_clip(assets, animation.clock(index), |active| {
+            running.for_each_clip(assets, clock, |active| {
                 for binding in
                     running.bindings().iter().filter(|binding| binding.clip == active.index)
                 {

@@ -194,7 +194,7 @@ impl Running {
             if let Some(clip) = assets.get(*clip) {
                 let course = self.head.course(clip.length);
                 let (lap, along) = course.lap(self.head.progress_at(clock));
-                let time = self.source.clip_time(course.time(lap, along), clip);
+                let time = clip.seconds_at(course.time(lap, along));
                 found(ActiveClip::plain(self, clip, time, self.weight_at(clock)));
             }
         } else {
@@ -210,7 +210,7 @@ impl Running {
         found: &mut dyn FnMut(ActiveClip<'a>),
     ) {
         let (course, progress) = (self.course(assets), self.head.progress_at(clock));
-        let (lap, along) = course.lap(progress);
+        let (_, along) = course.lap(progress);
         let (blend_in, fade_out) =
             self.extras.as_ref().map_or((0, 0), |e| (e.blend_in, e.fade_out));
         let (mut weight, age) = (self.weight_at(clock), self.head.age_at(clock));
@@ -222,7 +222,10 @@ impl Running {
         }
         let mut first_row = 0;
         for (index, clip) in self.source.clips(assets) {
-            let time = |lap, along| self.source.clip_time(course.time(lap, along), clip);
+            let passage = self.passage(course, clip);
+            let (course, time) =
+                (passage.course, |lap, along| passage.clip_time(passage.course.time(lap, along)));
+            let (lap, along) = course.lap(passage.progress(progress));
             let weight = weight.map(|weight| weight * self.source.share(index));
             let mut active = ActiveClip::plain(self, clip, time(lap, along), weight);
             active.laps = if self.head.mode == LoopMode::Relative { lap } else { 0 };

@@ -63,20 +63,20 @@ impl Poser for BulkPoser<'_> {
             let is_posed = !is_root_alone || animation.posed_roots.contains(root.index());
             // A detached joint can outlive its rig, whose index another may have taken.
             let lives = is_posed && self.ids.get(root).is_some();
-            let Some(animator) = lives.then(|| animation.animators.get(root.index())).flatten()
+            let Some(playlist) = lives.then(|| animation.playlists.get(root.index())).flatten()
             else {
                 continue;
             };
             clips.clear();
-            self.poses.collect_clips((root.index(), animator), |_| true, &mut clips);
+            self.poses.collect_clips((root.index(), playlist), |_| true, &mut clips);
             for joints in
-                joints.iter().take_while(|_| !clips.is_empty() || !animator.rules.is_empty())
+                joints.iter().take_while(|_| !clips.is_empty() || !playlist.rules.is_empty())
             {
                 let first = joints.block as usize;
                 page.read(joints, &mut rest[0]);
                 PoseBlocks { clips: &clips, first, lanes: joints.lanes, rest: &rest }
                     .run(self.level, &mut posed);
-                animator.apply_rules(first, &rest, &mut posed);
+                playlist.apply_rules(first, &rest, &mut posed);
                 page.write(joints, &posed[0]);
             }
         }

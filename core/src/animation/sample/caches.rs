@@ -10,7 +10,7 @@ use crate::{
 impl Animation {
     /// Tells the next sweep that what drives a rig has changed.
     pub fn repose(&mut self, hierarchy: &Hierarchy, assets: &Assets, index: u32) {
-        let is_root_posed = self.animators.get(index).is_some_and(|it| it.poses_root(assets));
+        let is_root_posed = self.playlists.get(index).is_some_and(|it| it.poses_root(assets));
         self.posed_roots.set(index, is_root_posed);
         let Some(rig) = self.rigs.get(index) else { return };
         let with_slots =
@@ -29,14 +29,14 @@ impl Animation {
 
     /// Notes that the game has been given the assets to change.
     pub fn clips_may_change(&mut self) {
-        if !self.animators.is_empty() {
+        if !self.playlists.is_empty() {
             (self.moved, self.clips_changed) = (true, true);
         }
     }
 
     /// Catches up with clips that were replaced, added or removed.
     pub fn before_sweep(&mut self, hierarchy: &Hierarchy, assets: &Assets) {
-        self.revisions.follow(&mut self.rigs, &mut self.animators, hierarchy);
+        self.revisions.follow(&mut self.rigs, &mut self.playlists, hierarchy);
         if self.clips_changed || self.clips_revision.is_none() {
             let now = Some(assets.kind_revision::<Clip>());
             if std::mem::replace(&mut self.clips_revision, now) == now {
@@ -44,7 +44,7 @@ impl Animation {
             } else {
                 self.all_revised = hierarchy.new_revision();
                 let posed =
-                    self.animators.iter().filter(|(_, animator)| animator.poses_root(assets));
+                    self.playlists.iter().filter(|(_, playlist)| playlist.poses_root(assets));
                 self.posed_roots = posed.map(|(rig, _)| rig).collect();
             }
         }
@@ -60,7 +60,7 @@ impl Animation {
         let mut before = std::mem::take(&mut self.ruled_before);
         before.clear();
         for rig in self.posed_roots.iter().filter(|&rig| Kind::of(rig) == Kind::Simulated) {
-            let rules = self.animators.get(rig).into_iter().flat_map(|animator| &animator.rules);
+            let rules = self.playlists.get(rig).into_iter().flat_map(|playlist| &playlist.rules);
             let joints = rules.filter_map(|rule| self.nodes(hierarchy, rig).get(rule.node));
             for joint in joints.filter(|&joint| hierarchy.instances().contains(joint)) {
                 before.insert(joint, hierarchy.posed_local(joint.index(), &self.poses(assets)));

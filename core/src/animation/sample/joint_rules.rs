@@ -113,6 +113,8 @@ pub struct Ik {
 pub(crate) enum Solver {
     TwoBone { pole: Option<IkTarget> },
     LookAt { forward: Vec3, limit: f32 },
+    Chain { joints: u32 },
+    Foot { normal: Vec3 },
 }
 
 impl Ik {
@@ -125,6 +127,19 @@ impl Ik {
     /// [`Ik::two_bone`], with the elbow or knee pointing at `pole`.
     pub fn two_bone_with_pole(target: impl Into<IkTarget>, pole: impl Into<IkTarget>) -> Self {
         Ik { solver: Solver::TwoBone { pole: Some(pole.into()) }, ..Self::two_bone(target) }
+    }
+
+    /// Brings the tip of a tail, neck or tentacle as near `target` as it reaches, by turning so many `joints` above
+    /// it. The chain keeps as much of the shape that the clips give it as it can.
+    pub fn chain(target: impl Into<IkTarget>, joints: u32) -> Self {
+        Ik { solver: Solver::Chain { joints }, target: target.into(), weight: 1.0 }
+    }
+
+    /// Stands a foot on the plane through `ground` that has this `normal`, as its clips stand it on the plane through
+    /// the rig's root. It keeps the lift that they give it, and tilts with the slope. The hips rise or sink to the
+    /// lowest of a rig's feet.
+    pub fn foot(ground: impl Into<IkTarget>, normal: Vec3) -> Self {
+        Ik { solver: Solver::Foot { normal }, target: ground.into(), weight: 1.0 }
     }
 
     /// Points a joint's own `forward` direction at `target`, turning it by at most `limit` radians.
@@ -162,9 +177,16 @@ pub(crate) enum RuleKind {
     Unlinked {
         from: Option<Entity>,
     },
+    /// The translation of hips that feet have been planted beneath.
+    Shifted(Vec3),
 }
 
 impl JointRule {
+    /// Whether solving made it.
+    pub fn is_solution(&self) -> bool {
+        matches!(self.action, RuleKind::Solved(_) | RuleKind::Shifted(_))
+    }
+
     pub fn unlinks(&self, node: u32) -> bool {
         self.node == node && matches!(self.action, RuleKind::Unlinked { .. })
     }
@@ -184,6 +206,7 @@ impl JointRule {
                 }
             }
             RuleKind::Ik(_) => {}
+            RuleKind::Shifted(translation) => translation.write_to_slice(&mut local[TRANSLATION..]),
             RuleKind::Unlinked { .. } => *local = *authored,
             RuleKind::Solved(rotation) => rotation.write_to_slice(&mut local[ROTATION..]),
         }

@@ -11,7 +11,7 @@ use super::{
     active_clip::{ActiveClip, ActiveClips},
     blocks::PoseBlocks,
     pose::Poses,
-    running::Animator,
+    running::Playlist,
 };
 use crate::{
     base::math::{
@@ -100,8 +100,8 @@ impl<'a> LanePoser<'a> {
             .for_each(|extras| prefetch(&extras.blend_in));
         let mut clips = std::array::from_fn::<_, LANES, _>(|_| ActiveClips::new());
         for (rig, clips) in rigs.iter().zip(&mut clips) {
-            if let Some((shared, Some(animator))) = *rig {
-                self.poses.collect_clips((shared.instance.root, animator), |_| true, clips);
+            if let Some((shared, Some(playlist))) = *rig {
+                self.poses.collect_clips((shared.instance.root, playlist), |_| true, clips);
             }
         }
         let (rest, locals) = scratch.split_at_mut(self.template.blocks.len());
@@ -111,9 +111,9 @@ impl<'a> LanePoser<'a> {
             for (lane, (rig, locals)) in
                 (first..).zip(rigs.iter().zip(locals.chunks_mut(rest.len())))
             {
-                let Some((shared, animator)) = *rig else { continue };
+                let Some((shared, playlist)) = *rig else { continue };
                 request_new_keys(clips.get(lane + 1).map_or(&[], |next| next), &clips[lane]);
-                is_scaled |= self.pose_locals((shared, animator), &clips[lane], rest, locals);
+                is_scaled |= self.pose_locals((shared, playlist), &clips[lane], rest, locals);
                 let root = self
                     .hierarchy
                     .world_of(self.hierarchy.entity(shared.instance.root), &self.poses);
@@ -130,18 +130,18 @@ impl<'a> LanePoser<'a> {
     }
 
     /// `None` for a run that is free, has outlived its root, or is linked otherwise than its template.
-    fn find_rig(self, first: u32) -> Option<(SharedNode<'a>, Option<&'a Animator>)> {
+    fn find_rig(self, first: u32) -> Option<(SharedNode<'a>, Option<&'a Playlist>)> {
         let (animation, root) =
             (self.poses.animation, self.hierarchy.instances().node(first)?.instance.root);
         let shared =
             animation.rigs.get(root)?.in_template(self.hierarchy).filter(|it| it.first == first)?;
-        Some((shared, animation.animators.get(root).inspect(|animator| prefetch(&***animator))))
+        Some((shared, animation.playlists.get(root).inspect(|playlist| prefetch(&***playlist))))
     }
 
     /// Says whether any scale may be other than 1.
     fn pose_locals(
         self,
-        (shared, animator): (SharedNode<'a>, Option<&'a Animator>),
+        (shared, playlist): (SharedNode<'a>, Option<&'a Playlist>),
         clips: &[ActiveClip<'a>],
         scratch: &mut [LocalBlock],
         out: &mut [LocalBlock],
@@ -158,8 +158,8 @@ impl<'a> LanePoser<'a> {
         };
         let drives_scale =
             PoseBlocks { clips, first: 0, lanes: u16::MAX, rest }.run(self.level, out);
-        let ruled = animator.filter(|animator| !animator.rules.is_empty());
-        ruled.inspect(|animator| animator.apply_rules(0, rest, out));
+        let ruled = playlist.filter(|playlist| !playlist.rules.is_empty());
+        ruled.inspect(|playlist| playlist.apply_rules(0, rest, out));
         is_scaled || drives_scale || shared.has_own_locals() || ruled.is_some()
     }
 }

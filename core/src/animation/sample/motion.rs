@@ -5,7 +5,7 @@
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::animation::clip::{Attribute, Floats, Sample, SampleKind, Track};
+use crate::animation::clip::{Floats, Sample, SampleKind, TransformTrack};
 
 /// Which motion a playback takes out of its pose: see
 /// [`Playback::root_motion`](crate::Playback::root_motion).
@@ -42,10 +42,10 @@ impl RootMotion {
     }
 
     /// Whether it leaves nothing of `track`, which moves the root itself.
-    pub(crate) fn replaces(&self, track: &Track) -> bool {
-        let is_taken =
-            matches!(track.place, Attribute::Transform(property) if self.takes(property));
-        is_taken && self.node == 0 && track.node == 0
+    pub(crate) fn replaces(&self, track: &TransformTrack<'_>) -> bool {
+        track.property.is_some_and(|property| self.takes(property))
+            && self.node == 0
+            && track.node == 0
     }
 
     fn takes(&self, property: usize) -> bool {
@@ -74,8 +74,8 @@ impl Extraction {
         self.motion.takes(property)
     }
 
-    pub(crate) fn takes_from(&self, track: &Track) -> bool {
-        matches!(track.place, Attribute::Transform(property) if self.takes(property))
+    pub(crate) fn takes_from(&self, track: &TransformTrack<'_>) -> bool {
+        track.property.is_some_and(|property| self.takes(property))
             && track.node == self.motion.node
     }
 

@@ -71,6 +71,40 @@ impl Playhead {
         Playhead { mode, range, reversed, speed, tempo, progress, age, anchor, paused, fresh }
     }
 
+    /// The course of a loop over all of a clip.
+    pub fn whole_cycle(length: i64) -> Course {
+        Course { mode: LoopMode::Cycle, start: 0, direction: 1, length }
+    }
+
+    /// Whether it loops over all of its clips, which is when their sync markers count.
+    #[inline]
+    pub fn cycles_whole(&self) -> bool {
+        self.mode == LoopMode::Cycle && matches!(self.range, [0, i64::MAX] | [i64::MAX, 0])
+    }
+
+    /// 1 if its progress is towards the end of its clips, else -1.
+    #[inline]
+    pub fn direction(&self) -> i64 {
+        if self.range[1] < self.range[0] { -1 } else { 1 }
+    }
+
+    /// Goes on from where `leader` is, at once.
+    pub fn take_phase_of(&mut self, leader: &Playhead, clock: i64) {
+        self.progress =
+            leader.progress_at(clock).saturating_mul(leader.direction() * self.direction());
+        (self.anchor, self.fresh) = (leader.anchor.map(|_| clock), leader.fresh);
+    }
+
+    /// Goes on from where it is, at the pace of `leader`.
+    pub fn keep_pace_with(&mut self, leader: &Playhead, clock: i64) {
+        let own = self.settle(clock);
+        (own.speed, own.tempo) = (leader.speed, leader.tempo);
+    }
+
+    pub fn speed(&self) -> f32 {
+        self.speed
+    }
+
     pub fn has_begun(&self) -> bool {
         self.anchor.is_some()
     }

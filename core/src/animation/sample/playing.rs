@@ -2,7 +2,7 @@
 
 use super::{playhead::LoopMode, running::Running};
 use crate::{
-    animation::clip::{Channel, Clip, JointMask, PoseTrack},
+    animation::clip::{Channel, Clip, JointMask, PoseTrack, SECOND},
     base::asset::{Assets, Handle},
 };
 
@@ -38,6 +38,8 @@ pub struct ClipTiming {
     pub mode: LoopMode,
     /// The seconds of the clip at which a lap starts and ends.
     pub ends: [f32; 2],
+    /// Whether a lap is shared evenly among the clip's [`sync_spans`](crate::drawing::sync_spans) instead.
+    pub is_stepped: bool,
 }
 
 /// A weight that goes evenly from `from` to `to` in the `length` nanoseconds from `start` on.
@@ -73,14 +75,27 @@ impl Running {
             let is_silent = length == 0 && to.is_some_and(|weight| weight * share == 0.0);
             let Some(handle) = self.source.handle(index).filter(|_| !is_silent) else { continue };
             // Clips that play together may be shorter than the lap, and then hold their ends.
-            let ends =
-                [0, course.length].map(|along| self.source.lap_time(course.time(0, along), clip));
+            let passage = self.passage(course, clip);
+            let ends = [0, passage.course.length]
+                .map(|along| passage.lap_time(passage.course.time(0, along)));
+            let (length, direction) = passage
+                .steps
+                .map_or((course.length, 1), |(steps, way)| (steps.strides() * SECOND, way));
+            let (progress, pace) = (progress.saturating_mul(direction), pace * direction as f64);
             visit(PlayingClip {
                 clip: handle,
                 layer: self.layer,
                 additive: self.additive,
                 mask: extras.and_then(|it| it.mask.as_ref()),
-                timing: ClipTiming { anchor, progress, pace, length: course.length, mode, ends },
+                timing: ClipTiming {
+                    anchor,
+                    progress,
+                    pace,
+                    length,
+                    mode,
+                    ends,
+                    is_stepped: passage.steps.is_some(),
+                },
                 weight: (length > 0 || to.is_some() || fade_out > 0).then_some(ClipWeight {
                     start,
                     length,

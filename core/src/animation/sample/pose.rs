@@ -5,9 +5,10 @@ use fearless_simd::Level;
 use super::{
     active_clip::{ActiveClip, ActiveClips},
     blend::Blend,
+    joint_rules::JointRule,
     kernels::Kernels,
     rig::Rig,
-    running::{Animator, Running},
+    running::{Playlist, Running},
     state::Animation,
 };
 use crate::{
@@ -51,12 +52,12 @@ impl<'a> Poses<'a> {
     #[inline(always)]
     pub fn collect_clips(
         &self,
-        (rig, animator): (u32, &'a Animator),
+        (rig, playlist): (u32, &'a Playlist),
         wanted: impl Fn(&Running) -> bool,
         clips: &mut ActiveClips<'a>,
     ) {
         let clock = self.clocks[Kind::of(rig) as usize];
-        for running in &animator.playbacks {
+        for running in &playlist.playbacks {
             if running.poses && running.is_active() && wanted(running) {
                 running.for_each_clip(self.assets, clock, |active| {
                     if active.weight != Some(0.0) {
@@ -73,15 +74,15 @@ impl<'a> Poses<'a> {
         self.animation.rigs.get(joint.rig).filter(|rig| rig.has(entity, joint))
     }
 
-    fn animator_of(&self, entity: Entity, joint: RigNode) -> Option<&'a Animator> {
-        self.animation.animators.get(joint.rig).filter(|_| self.rig_of(entity, joint).is_some())
+    fn playlist_of(&self, entity: Entity, joint: RigNode) -> Option<&'a Playlist> {
+        self.animation.playlists.get(joint.rig).filter(|_| self.rig_of(entity, joint).is_some())
     }
 
     /// Overwrites the animated ones of `weights`, the authored morph weights of `entity`.
     pub fn morph(&self, entity: Entity, joint: RigNode, level: Level, weights: &mut [f32]) {
-        let Some(animator) = self.animator_of(entity, joint) else { return };
+        let Some(playlist) = self.playlist_of(entity, joint) else { return };
         let mut clips = ActiveClips::new();
-        self.collect_clips((joint.rig, animator), |_| true, &mut clips);
+        self.collect_clips((joint.rig, playlist), |_| true, &mut clips);
         for (block, weights) in weights.chunks_mut(LANES).enumerate() {
             let mut values = [Row::default(); 4];
             values[0].0[..weights.len()].copy_from_slice(weights);
@@ -149,6 +150,19 @@ impl JointPoser for Poses<'_> {
     }
 
     fn pose_joint(&self, entity: Entity, joint: RigNode, local: &mut Trs<f32>) {
+        self.pose_under(None, (entity, joint), local);
+    }
+}
+
+impl Poses<'_> {
+    /// Poses a joint, with `rules` in place of its rig's if there are any.
+    #[inline]
+    pub fn pose_under(
+        &self,
+        rules: Option<&[JointRule]>,
+        (entity, joint): (Entity, RigNode),
+        local: &mut Trs<f32>,
+    ) {
         fn part<const N: usize>(
             clips: &[ActiveClip<'_>],
             node: usize,
@@ -171,14 +185,14 @@ impl JointPoser for Poses<'_> {
         {
             return;
         }
-        let Some(animator) = self.animator_of(entity, joint) else { return };
+        let Some(playlist) = self.playlist_of(entity, joint) else { return };
         let (mut clips, node, authored) = (ActiveClips::new(), joint.node as usize, *local);
-        self.collect_clips((joint.rig, animator), |_| true, &mut clips);
+        self.collect_clips((joint.rig, playlist), |_| true, &mut clips);
         part::<3>(&clips, node, 0, &mut local[TRANSLATION..]);
         part::<4>(&clips, node, 1, &mut local[ROTATION..]);
         part::<3>(&clips, node, 2, &mut local[SCALE..]);
-        animator
-            .rules
+        rules
+            .unwrap_or(&playlist.rules)
             .iter()
             .filter(|rule| rule.node == joint.node)
             .for_each(|rule| rule.apply(local, &authored));

@@ -5,14 +5,14 @@ use glam::Vec3;
 use super::{
     joint_rules::RuleKind,
     playhead::LoopMode,
-    running::{Animator, Running},
+    running::{Playlist, Running},
 };
 use crate::{
     animation::clip::{Clip, JointReach, Part, morph_reach},
     base::{asset::Assets, math::lanes::LANES},
 };
 
-impl Animator {
+impl Playlist {
     /// Widens the local reach of each node, at first that of its authored transform.
     pub fn widen(&self, assets: &Assets, nodes: &mut [JointReach]) {
         let posing =
@@ -25,15 +25,15 @@ impl Animator {
             }
         }
         for rule in &self.rules {
-            if let (RuleKind::Override(with), Some(node)) =
-                (rule.action, nodes.get_mut(rule.node as usize))
-            {
-                let own = JointReach::of(
+            let own = match rule.action {
+                RuleKind::Override(with) => JointReach::of(
                     with.translation.unwrap_or_default(),
                     with.scale.unwrap_or_default(),
-                );
-                node.include(own, true);
-            }
+                ),
+                RuleKind::Shifted(translation) => JointReach::of(translation, Vec3::ZERO),
+                _ => continue,
+            };
+            nodes.get_mut(rule.node as usize).into_iter().for_each(|node| node.include(own, true));
         }
     }
 
@@ -52,7 +52,7 @@ impl Animator {
                 .flat_map(|floats| floats.iter())
                 .fold(0.0, |most, it| it.abs().max(most));
             for (target, own) in
-                running.source.clips(assets).flat_map(|(_, clip)| morph_reach(clip.tracks(), node))
+                running.source.clips(assets).flat_map(|(_, clip)| morph_reach(&clip.listed, node))
             {
                 let own = if running.head.mode == LoopMode::Relative {
                     f32::INFINITY

@@ -60,7 +60,7 @@ impl<'a> PoseReader<'a> {
     pub fn samples_between_steps(&self) -> bool {
         self.hierarchy.is_interpolating()
             && self.time.state.animations_enabled
-            && !self.animation.animators.is_empty()
+            && !self.animation.playlists.is_empty()
     }
 
     /// The drawn transform of each node of a rig, relative to its root.
@@ -68,12 +68,12 @@ impl<'a> PoseReader<'a> {
     pub fn rig_pose(&self, root: Entity, level: Level, out: &mut Vec<Option<Affine3A>>) {
         out.clear();
         let Some(rig) = self.open(root) else { return };
-        let (animator, mut clips) =
-            (self.animation.animators.get(root.index()), ActiveClips::new());
-        if let Some(animator) = animator {
-            self.drawn_poses().collect_clips((root.index(), animator), |_| true, &mut clips);
+        let (playlist, mut clips) =
+            (self.animation.playlists.get(root.index()), ActiveClips::new());
+        if let Some(playlist) = playlist {
+            self.drawn_poses().collect_clips((root.index(), playlist), |_| true, &mut clips);
         }
-        let rules = animator.map_or(&[][..], |animator| &animator.rules);
+        let rules = playlist.map_or(&[][..], |playlist| &playlist.rules);
         let ([mut authored, mut posed], moment) =
             ([[[Row::default(); 10]; 1]; 2], self.moment(root.index()));
         out.push(Some(Affine3A::IDENTITY));
@@ -145,8 +145,8 @@ impl<'a> PoseReader<'a> {
             let authored = |node| Some(reach(self.hierarchy.authored(rig.index(node)?)));
             out.extend((0..rig.nodes.len() as u32).map(|node| authored(node).unwrap_or_default()));
         }
-        if let Some(animator) = self.animation.animators.get(root.index()) {
-            animator.widen(self.assets, out);
+        if let Some(playlist) = self.animation.playlists.get(root.index()) {
+            playlist.widen(self.assets, out);
         }
         out[0] = JointReach { distance: 0.0, scale: 1.0 };
         if let Some(shared) = rig.shared {
@@ -174,8 +174,8 @@ impl<'a> PoseReader<'a> {
         let (hierarchy, moment) = (self.hierarchy, self.moment(index));
         let is_ruled = || {
             let joint = hierarchy.joint(index);
-            let animator = self.animation.animators.get(joint.rig);
-            animator.is_some_and(|it| it.rules.iter().any(|rule| rule.node == joint.node))
+            let playlist = self.animation.playlists.get(joint.rig);
+            playlist.is_some_and(|it| it.rules.iter().any(|rule| rule.node == joint.node))
         };
         match (self.animation.ruled_before.get(&hierarchy.entity(index)), moment) {
             (Some(before), Moment::Drawn(fraction))

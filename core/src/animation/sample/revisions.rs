@@ -1,6 +1,6 @@
 //! When each rig, or what plays on it, last changed. Renderers go by this.
 
-use super::{rig::Rig, running::Animator};
+use super::{rig::Rig, running::Playlist};
 use crate::{
     base::id::{Audience, IdSet, IdTable, PageMask},
     ecs::component::{AnyColumn, Column},
@@ -13,7 +13,7 @@ pub(crate) struct RigRevisions {
     each: IdTable<u64>,
     /// The latest revision in each page of ids, and the latest at which a rig there came or went.
     pages: Vec<[u64; 2]>,
-    /// The readers of the journals of rigs and of animators.
+    /// The readers of the journals of rigs and of playlists.
     readers: Option<[usize; 2]>,
     /// The sum of those columns' revisions at the last look.
     seen: u64,
@@ -21,28 +21,28 @@ pub(crate) struct RigRevisions {
 }
 
 impl RigRevisions {
-    pub fn is_current(&self, rigs: &Column<Rig>, animators: &Column<Animator>) -> bool {
-        rigs.values.revision == 0 || self.seen == rigs.values.revision + animators.values.revision
+    pub fn is_current(&self, rigs: &Column<Rig>, playlists: &Column<Playlist>) -> bool {
+        rigs.values.revision == 0 || self.seen == rigs.values.revision + playlists.values.revision
     }
 
     pub fn follow(
         &mut self,
         rigs: &mut Column<Rig>,
-        animators: &mut Column<Animator>,
+        playlists: &mut Column<Playlist>,
         hierarchy: &Hierarchy,
     ) {
-        if self.is_current(rigs, animators) {
+        if self.is_current(rigs, playlists) {
             return;
         }
-        let join = || [rigs.add_reader(Audience::Frame), animators.add_reader(Audience::Frame)];
-        let [of_rigs, of_animators] = *self.readers.get_or_insert_with(join);
+        let join = || [rigs.add_reader(Audience::Frame), playlists.add_reader(Audience::Frame)];
+        let [of_rigs, of_playlists] = *self.readers.get_or_insert_with(join);
         let revision = hierarchy.new_revision();
-        animators.journal().take(of_animators, &mut self.news);
+        playlists.journal().take(of_playlists, &mut self.news);
         self.news.restrict(|page| rigs.presence.mask(page));
         self.stamp_news(revision, false);
         rigs.journal().take(of_rigs, &mut self.news);
         self.stamp_news(revision, true);
-        self.seen = rigs.values.revision + animators.values.revision;
+        self.seen = rigs.values.revision + playlists.values.revision;
     }
 
     pub fn of(&self, root: u32) -> u64 {

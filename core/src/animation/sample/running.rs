@@ -19,17 +19,20 @@ use crate::{
         asset::{Assets, Handle},
         graphics::Material,
         id::Entity,
-        math::lanes::LANES,
+        math::{
+            lanes::LANES,
+            shared::{prefetch, prefetch_whole},
+        },
     },
     tree::storage::{LocalBlock, read_lane, write_lane},
 };
 
-/// What plays on one entity. An entity with nothing here has no animator.
+/// What plays on one entity. An entity with nothing here has no playlist.
 ///
 /// Snapshots share its contents with the world for as long as they stay the same.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Animator(Arc<Playing>);
+pub(crate) struct Playlist(Arc<Playing>);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename = "Animator")]
@@ -39,7 +42,7 @@ pub(crate) struct Playing {
     pub rules: Vec<JointRule>,
 }
 
-impl Deref for Animator {
+impl Deref for Playlist {
     type Target = Playing;
 
     #[inline(always)]
@@ -48,19 +51,19 @@ impl Deref for Animator {
     }
 }
 
-impl DerefMut for Animator {
+impl DerefMut for Playlist {
     #[inline]
     fn deref_mut(&mut self) -> &mut Playing {
         Arc::make_mut(&mut self.0)
     }
 }
 
-impl Clone for Animator {
+impl Clone for Playlist {
     fn clone(&self) -> Self {
-        Animator(self.0.clone())
+        Playlist(self.0.clone())
     }
 
-    /// Copies into contents that nobody shares. So an animator that is edited in every step soon has
+    /// Copies into contents that nobody shares. So a playlist that is edited in every step soon has
     /// its own in every snapshot, and allocates no more.
     fn clone_from(&mut self, source: &Self) {
         if Arc::ptr_eq(&self.0, &source.0) {
@@ -76,10 +79,10 @@ impl Clone for Animator {
     }
 }
 
-impl Animator {
+impl Playlist {
     /// One with room for exactly one playback, which is all that most ever have.
     pub fn for_one_playback() -> Self {
-        Animator(Arc::new(Playing { playbacks: Vec::with_capacity(1), rules: Vec::new() }))
+        Playlist(Arc::new(Playing { playbacks: Vec::with_capacity(1), rules: Vec::new() }))
     }
 
     /// Applies the rules of the nodes in `posed`, which are the blocks from number `first` on.
@@ -93,6 +96,49 @@ impl Animator {
                 write_lane(posed, lane, local);
             }
         }
+    }
+
+    /// Adds a playback. One that is synced and fades in takes its phase from the latest like it.
+    pub fn insert(&mut self, mut running: Running, clock: i64) {
+        let (serial, is_synced) =
+            (running.serial, running.fade.is_some() && running.source.is_synced());
+        let leader =
+            self.playbacks.iter().rfind(|other| is_synced && other.is_in_step_with(&running));
+        if let Some(leader) = leader {
+            running.head.take_phase_of(&leader.head, clock);
+        }
+        let playbacks = &mut self.playbacks;
+        let at = playbacks.partition_point(|other| other.layer <= running.layer);
+        // Playbacks are large, and few entities ever have more than two.
+        playbacks.reserve_exact(1);
+        playbacks.insert(at, running);
+        if is_synced {
+            self.keep_in_step(serial, clock);
+        }
+    }
+
+    /// Gives the pace of a synced playback to those that it is taking over from.
+    pub fn keep_in_step(&mut self, serial: u64, clock: i64) {
+        let leads =
+            |it: &Running| it.serial == serial && it.source.is_synced() && !it.is_fading_out();
+        if let Some(at) = self.playbacks.iter().position(leads) {
+            let (earlier, leader) = self.playbacks.split_at_mut(at);
+            let following = earlier
+                .iter_mut()
+                .filter(|it| it.is_fading_out() && it.is_in_step_with(&leader[0]));
+            following.for_each(|it| it.head.keep_pace_with(&leader[0].head, clock));
+        }
+    }
+
+    /// Starts loading what lies some pointers away from these. Waiting for that one playlist at a time would
+    /// take most of a pass.
+    #[inline]
+    pub fn request<'a>(playlists: impl Iterator<Item = &'a Playlist> + Clone) {
+        playlists.clone().for_each(prefetch);
+        playlists.clone().for_each(|playlist| prefetch(&**playlist));
+        let playbacks = playlists.flat_map(|playlist| &playlist.playbacks);
+        playbacks.clone().for_each(prefetch_whole);
+        playbacks.filter_map(|running| running.extras.as_deref()).for_each(prefetch_whole);
     }
 
     pub fn has_ik(&self) -> bool {
@@ -183,7 +229,7 @@ impl BoundTrack {
     pub fn track_in<'a>(&self, clip: &'a Clip) -> Option<&'a Track> {
         let is_same =
             |track: &&Track| track.identity == self.identity && track.curve.kind == self.found.kind;
-        clip.tracks().get(self.track as usize).filter(is_same)
+        clip.listed.get(self.track as usize).filter(is_same)
     }
 }
 
@@ -198,7 +244,7 @@ impl Running {
 
     pub fn course(&self, assets: &Assets) -> Course {
         self.head.course(match self.source {
-            Source::Space(..) => SECOND,
+            Source::Space(..) | Source::Plane(..) => SECOND,
             _ => self.source.clips(assets).map(|(_, clip)| clip.length).max().unwrap_or(0),
         })
     }
@@ -210,6 +256,40 @@ impl Running {
 
     pub fn track<'a>(&'a self, binding: &BoundTrack, assets: &'a Assets) -> Option<&'a Track> {
         binding.track_in(self.source.clip(binding.clip as usize, assets)?)
+    }
+
+    /// Moves a blend space, and says whether it is one. Its phase stays.
+    pub fn move_to(&mut self, position: glam::Vec2, assets: &Assets, clock: i64) -> bool {
+        let is_space = self.source.move_to(position);
+        if is_space {
+            self.head.set_tempo(self.source.tempo(assets, self.head.cycles_whole()), clock);
+        }
+        is_space
+    }
+
+    fn is_in_step_with(&self, other: &Running) -> bool {
+        self.source.is_synced()
+            && self.is_active()
+            && (self.layer, self.additive) == (other.layer, other.additive)
+    }
+
+    /// Its fade, if that is over.
+    #[inline]
+    pub fn ended_fade(&self, clock: i64) -> Option<Fade> {
+        self.fade.filter(|fade| clock.saturating_sub(fade.start) >= fade.length)
+    }
+
+    /// Takes the weight that a fade has ended with.
+    #[inline]
+    pub fn settle_fade(&mut self, clock: i64) {
+        if let Some(fade) = self.ended_fade(clock) {
+            (self.weight, self.fade) = (fade.to, None);
+        }
+    }
+
+    /// Whether it is being faded to weight 0.
+    pub fn is_fading_out(&self) -> bool {
+        self.fade.is_some_and(|fade| fade.to == Some(0.0))
     }
 
     /// Starts a fade from the weight that it has by then.

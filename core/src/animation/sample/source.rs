@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::plane::{Corners, Plane};
 use crate::{
-    animation::clip::{Clip, TweenClip, seconds},
+    animation::clip::{Clip, TweenClip},
     base::asset::{Assets, Handle},
 };
 
@@ -16,6 +17,7 @@ pub(crate) enum Source {
     /// Ascending points, and the position among them.
     Space(Arc<[(f32, Handle<Clip>)]>, f32),
     Tween(Arc<TweenClip>),
+    Plane(Arc<Plane>, Corners),
 }
 
 impl Source {
@@ -24,6 +26,7 @@ impl Source {
             Source::Clip(_) | Source::Tween(_) => 1,
             Source::Together(clips) => clips.len(),
             Source::Space(points, _) => points.len(),
+            Source::Plane(plane, _) => plane.points.len(),
         }
     }
 
@@ -32,6 +35,7 @@ impl Source {
             Source::Clip(clip) => Some(*clip),
             Source::Together(clips) => clips.get(index).copied(),
             Source::Space(points, _) => Some(points.get(index)?.1),
+            Source::Plane(plane, _) => Some(plane.points.get(index)?.1),
             Source::Tween(_) => None,
         }
     }
@@ -51,17 +55,59 @@ impl Source {
         (0..self.count()).filter_map(|index| Some((index, self.clip(index, assets)?)))
     }
 
-    /// How many cycles a blend space makes in a second.
-    pub fn tempo(&self, assets: &Assets) -> f32 {
-        let Source::Space(..) = self else { return 1.0 };
-        let clips = self.clips(assets);
-        let duration: f32 = clips.map(|(index, clip)| self.share(index) * clip.duration()).sum();
+    /// Whether its playhead counts cycles, and not seconds.
+    #[inline]
+    pub fn is_phased(&self) -> bool {
+        matches!(self, Source::Space(..) | Source::Plane(..))
+    }
+
+    pub fn is_synced(&self) -> bool {
+        matches!(self, Source::Plane(plane, _) if plane.is_synced)
+    }
+
+    /// Whether [`Source::move_to`] would change nothing.
+    pub fn is_at(&self, position: glam::Vec2) -> bool {
+        match self {
+            Source::Space(_, own) => *own == position.x,
+            Source::Plane(plane, corners) => *corners == plane.corners_at(position),
+            _ => true,
+        }
+    }
+
+    /// Moves a blend space, and says whether it is one. A line takes only `x`.
+    pub fn move_to(&mut self, position: glam::Vec2) -> bool {
+        match self {
+            Source::Space(_, own) => *own = position.x,
+            Source::Plane(plane, corners) => *corners = plane.corners_at(position),
+            _ => return false,
+        }
+        true
+    }
+
+    /// How many cycles a blend space makes in a second. They are strides if it `goes_by_steps`.
+    pub fn tempo(&self, assets: &Assets, goes_by_steps: bool) -> f32 {
+        if !self.is_phased() {
+            return 1.0;
+        }
+        let cycle = |clip: &Clip| match clip.steps.as_ref().filter(|_| goes_by_steps) {
+            Some(steps) => clip.duration() / steps.strides() as f32,
+            None => clip.duration(),
+        };
+        let shares =
+            (0..self.count()).map(|index| (index, self.share(index))).filter(|it| it.1 != 0.0);
+        let duration: f32 = shares
+            .filter_map(|(index, share)| Some(share * cycle(self.clip(index, assets)?)))
+            .sum();
         if duration > 1e-6 { 1.0 / duration } else { 1.0 }
     }
 
     /// The part of the playback's weight that goes to one clip.
     pub(crate) fn share(&self, index: usize) -> f32 {
-        let Source::Space(points, position) = self else { return 1.0 };
+        let (points, position) = match self {
+            Source::Space(points, position) => (points, position),
+            Source::Plane(_, corners) => return corners.share(index),
+            _ => return 1.0,
+        };
         let passed = points.partition_point(|point| point.0 <= *position);
         let (before, after) = (passed.saturating_sub(1), passed.min(points.len() - 1));
         let (from, to) = (points[before].0, points[after].0);
@@ -71,21 +117,9 @@ impl Source {
 
     /// Whether this is the one clip of a blend space whose markers count. Other sources' all do.
     pub fn is_leading(&self, index: usize) -> bool {
-        self.share(index) >= 0.5 && (index == 0 || self.share(index - 1) != 0.5)
-    }
-
-    /// The time in `clip` for a time of the playhead.
-    pub(crate) fn clip_time(&self, time: i64, clip: &Clip) -> f32 {
         match self {
-            Source::Space(..) => seconds(time) * clip.duration(),
-            _ if time >= clip.length => clip.duration(),
-            _ => seconds(time),
+            Source::Plane(_, corners) => corners.leader() == index,
+            _ => self.share(index) >= 0.5 && (index == 0 || self.share(index - 1) != 0.5),
         }
-    }
-
-    /// [`Source::clip_time`], but going on evenly beyond the clip's end.
-    pub(crate) fn lap_time(&self, time: i64, clip: &Clip) -> f32 {
-        let is_beyond = time > clip.length && !matches!(self, Source::Space(..));
-        if is_beyond { seconds(time) } else { self.clip_time(time, clip) }
     }
 }

@@ -7,15 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::{
     revisions::RigRevisions,
     rig::{Rig, RigLists, RigNodes},
-    running::Animator,
+    running::Playlist,
 };
 use crate::{
     base::{
         id::{Entity, IdSet, IdTable, Kind},
-        math::{
-            shared::{prefetch, prefetch_whole},
-            trs::Trs,
-        },
+        math::trs::Trs,
     },
     ecs::component::{Column, Component},
     tree::hierarchy::Hierarchy,
@@ -61,7 +58,7 @@ pub(crate) struct AnimationState {
 pub(crate) struct Animation {
     pub rigs: Column<Rig>,
     pub lists: RigLists,
-    pub animators: Column<Animator>,
+    pub playlists: Column<Playlist>,
     /// For simulated entities.
     pub state: AnimationState,
     /// For cosmetic entities. No restore touches it.
@@ -122,22 +119,16 @@ impl Animation {
         RigNodes::new(hierarchy.entity(index), self.rigs.get(index))
     }
 
-    /// The entities of one kind that have an animator, ascending.
+    /// The entities of one kind that have a playlist, ascending.
     pub fn animated(&self, kind: Kind) -> impl Iterator<Item = u32> {
-        let pages = self.animators.presence.masks();
+        let pages = self.playlists.presence.masks();
         let pages = pages.filter(move |&(page, _)| Kind::of_page(page) == kind);
         pages.flat_map(|(page, mask)| mask.indices(page))
     }
 
-    /// Starts loading the playbacks of these entities. Each is some pointers away, and waiting for those one
-    /// entity at a time would take most of a pass.
+    /// See [`Playlist::request`].
     pub fn request_playbacks(&self, indices: &[u32]) {
-        let animators = || indices.iter().filter_map(|&index| self.animators.get(index));
-        animators().for_each(prefetch);
-        animators().for_each(|animator| prefetch(&**animator));
-        let playbacks = || animators().flat_map(|animator| &animator.playbacks);
-        playbacks().for_each(prefetch_whole);
-        playbacks().filter_map(|running| running.extras.as_deref()).for_each(prefetch_whole);
+        Playlist::request(indices.iter().filter_map(|&index| self.playlists.get(index)));
     }
 
     /// Says whether the next pass is to visit an entity.

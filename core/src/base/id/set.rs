@@ -163,6 +163,11 @@ impl IdSet {
         })
     }
 
+    /// Has [`IdSet::pages`] give a page, even if it is empty.
+    pub(crate) fn touch(&mut self, page: usize) {
+        self.page_mut(page);
+    }
+
     #[inline]
     fn page_mut(&mut self, page: usize) -> &mut PageMask {
         if self.positions.len() <= page {

@@ -15,6 +15,11 @@ pub(crate) const LANES: usize = 16;
 #[repr(C, align(64))]
 pub(crate) struct Row(pub [f32; LANES]);
 
+/// A [`Row`] of integers.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub(crate) struct Words(pub [u32; LANES]);
+
 /// One float or a vector of them.
 pub(crate) trait Real:
     Copy
@@ -31,6 +36,8 @@ pub(crate) trait Real:
     /// Lanes `first..first + WIDTH` of `row`.
     fn load(self, row: &Row, first: usize) -> Self;
     fn store(self, row: &mut Row, first: usize);
+    /// The first `WIDTH` of `words`, each masked by its lane of `mask` and taken as a signed integer.
+    fn unpack(self, words: &[u32], mask: &Words, first: usize) -> Self;
     fn sqrt(self) -> Self;
     /// `if self < other { then } else { otherwise }` in each lane.
     fn if_less(self, other: Self, then: Self, otherwise: Self) -> Self;
@@ -52,6 +59,11 @@ impl Real for f32 {
     #[inline(always)]
     fn store(self, row: &mut Row, first: usize) {
         row.0[first] = self;
+    }
+
+    #[inline(always)]
+    fn unpack(self, words: &[u32], mask: &Words, first: usize) -> f32 {
+        (words[0] & mask.0[first]).cast_signed() as f32
     }
 
     #[inline(always)]
@@ -123,6 +135,13 @@ impl<S: Simd> Real for Wide<S> {
     #[inline(always)]
     fn store(self, row: &mut Row, first: usize) {
         self.0.store_slice(&mut row.0[first..first + Self::WIDTH]);
+    }
+
+    #[inline(always)]
+    fn unpack(self, words: &[u32], mask: &Words, first: usize) -> Self {
+        let words = S::u32s::from_slice(self.0.token(), &words[..Self::WIDTH]);
+        let mask = S::u32s::from_slice(self.0.token(), &mask.0[first..first + Self::WIDTH]);
+        Wide((words & mask).bitcast::<S::i32s>().to_float())
     }
 
     #[inline(always)]

@@ -13,7 +13,7 @@ use std::{
     sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
-use super::SharedPage;
+use super::{Mut, SharedPage};
 use crate::base::{
     id::{ID_PAGE, PageMask, split},
     math::shared::{prefetch, prefetch_whole},
@@ -567,6 +567,13 @@ impl<'a, T> PageWriter<'a, T> {
         // SAFETY: both are in bounds. This writer has the page to itself for `'a` and lends each place once,
         // and no other place of any page has this spot.
         unsafe { (value.map(|value| &mut *value), &mut *self.written.add(at)) }
+    }
+
+    /// [`PageWriter::own`], as a value that marks itself.
+    #[inline(always)]
+    pub(crate) fn lend(&mut self, at: usize) -> Option<Mut<'a, T>> {
+        let (value, written) = self.own(at);
+        Some(Mut::new(value?, written))
     }
 
     #[inline(always)]

@@ -105,6 +105,10 @@ impl Property {
         self.is::<V>().then_some(()).ok_or_else(wrong)
     }
 
+    pub(crate) fn root(&self) -> Root {
+        self.root
+    }
+
     /// Shows `look` the value that `entity` has. `transform` gives the entity's, as animated.
     pub(crate) fn inspect<R>(
         &self,

@@ -112,7 +112,7 @@ impl World {
             if self.scene.animation.rigs.get(index).is_some() {
                 self.scene.animation.rig_arrived(index);
             }
-            if self.scene.animation.animators.get(index).is_some() {
+            if self.scene.animation.playlists.get(index).is_some() {
                 self.player().playbacks_changed(index);
             }
         }

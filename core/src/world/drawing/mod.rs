@@ -25,7 +25,7 @@ pub use view::{Chunk, Drawn, DrawnGroup};
 
 pub use crate::{
     animation::for_drawing::{
-        Channel, ClipTiming, ClipWeight, Interpolation, PlayingClip, PoseKey, PoseTrack,
+        Channel, ClipTiming, ClipWeight, Interpolation, PlayingClip, PoseKey, PoseTrack, sync_spans,
     },
     world::identity::WorldId,
 };

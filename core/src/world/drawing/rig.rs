@@ -4,7 +4,7 @@ use glam::Affine3A;
 
 use crate::{
     animation::{
-        Animator, Rig,
+        Playlist, Rig,
         for_drawing::{Channel, PlayingClip},
     },
     base::{
@@ -29,7 +29,7 @@ pub struct DrawnRig<'w> {
     world: &'w World,
     root: Entity,
     rig: &'w Rig,
-    animator: Option<&'w Animator>,
+    playlist: Option<&'w Playlist>,
     /// Node 1, if the rig has a template of one page.
     shared: Option<SharedNode<'w>>,
     /// Each living node has the parent that the template gives it.
@@ -72,7 +72,7 @@ impl<'w> DrawnRig<'w> {
             world,
             root,
             rig,
-            animator: animation.animators.get(root.index()),
+            playlist: animation.playlists.get(root.index()),
             shared,
             is_linked_as_template,
         })
@@ -175,7 +175,7 @@ impl<'w> DrawnRig<'w> {
 
     /// Gives the clips that shape its pose, by layer and then in the order started.
     pub fn clips(&self, mut visit: impl FnMut(PlayingClip<'w>)) {
-        let playbacks = self.animator.into_iter().flat_map(|it| &it.playbacks);
+        let playbacks = self.playlist.into_iter().flat_map(|it| &it.playbacks);
         let posing = playbacks.filter(|running| running.poses && running.is_active());
         posing.for_each(|running| running.playing(self.world.assets(), &mut visit));
     }
@@ -188,10 +188,10 @@ impl<'w> DrawnRig<'w> {
         *morphs = false;
         let mut add_final =
             |node| nodes.push(OwnNode { node, local: Transform::IDENTITY, is_final: true });
-        if let Some(animator) = self.animator {
+        if let Some(playlist) = self.playlist {
             let clock = reader.drawn_poses().clocks[usize::from(self.root.is_cosmetic())];
-            animator.rules.iter().for_each(|rule| add_final(rule.node));
-            for running in animator.playbacks.iter().filter(|it| it.poses && it.is_active()) {
+            playlist.rules.iter().for_each(|rule| add_final(rule.node));
+            for running in playlist.playbacks.iter().filter(|it| it.poses && it.is_active()) {
                 running.untold(reader.assets, clock, &mut |node, channel| match channel {
                     Channel::Transform(_) => add_final(node),
                     Channel::MorphWeight(_) => *morphs = true,

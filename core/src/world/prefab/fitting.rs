@@ -111,11 +111,6 @@ impl Prefab {
         })
     }
 
-    /// A node and its ancestors, upwards.
-    fn lineage(&self, node: u32) -> impl Iterator<Item = u32> {
-        std::iter::successors(Some(node), |&node| self.parent(node))
-    }
-
     /// Gives `into` the meshes, materials, images and shaders that a graphic is drawn with.
     fn share_assets_of(&self, graphic: &Graphic, into: &mut Assets) {
         let from = self.assets();

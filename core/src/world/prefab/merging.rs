@@ -79,15 +79,10 @@ impl Prefab {
     ) -> Result<Vec<bool>, PrefabError> {
         let mut needed = self.nodes_named(keep)?;
         let parents = self.nodes().iter().map(|&(parent, _)| parent);
-        let driven = self.assets().iter::<Clip>().flat_map(|(_, clip)| clip.tracks());
+        let driven = self.assets().iter::<Clip>().flat_map(|(_, clip)| clip.driven_nodes());
         let joints = skinned.iter().flat_map(Skinned::weighted_nodes);
         let laden = skinned.iter().map(|it| it.node).filter(|&node| self.component_count(node) > 1);
-        for node in parents
-            .chain(driven.map(|track| track.node))
-            .chain(joints)
-            .chain(laden)
-            .chain(self.hidden_nodes())
-        {
+        for node in parents.chain(driven).chain(joints).chain(laden).chain(self.hidden_nodes()) {
             needed.get_mut(node as usize).into_iter().for_each(|it| *it = true);
         }
         Ok(needed)

@@ -58,7 +58,7 @@ impl Prefab {
         for skinned in self.skinned(|_| true)? {
             skinned.weighted_nodes().for_each(|joint| kept[joint as usize] = true);
         }
-        for track in self.assets().iter::<Clip>().flat_map(|(_, clip)| clip.tracks()) {
+        for track in self.assets().iter::<Clip>().flat_map(|(_, clip)| &clip.listed) {
             // It may be for a resource, or for a component that the game adds.
             let is_property = !matches!(track.place, Attribute::MorphWeight(_))
                 && track.place.transform_part().is_none();

@@ -1,11 +1,6 @@
 //! Components as query data.
 
-use std::{
-    any::TypeId,
-    fmt,
-    ops::{Deref, DerefMut},
-    slice,
-};
+use std::{any::TypeId, slice};
 
 use super::{
     Data, Declared, Lender, QueryData, QueryError, ReadOnly, SliceData, With,
@@ -14,7 +9,8 @@ use super::{
 use crate::{
     base::id::PageMask,
     ecs::component::{
-        Component, PageReader, PageWriter, Presence, TableWriter, Values, Writer, may_be_shared,
+        Component, Mut, PageReader, PageWriter, Presence, TableWriter, Values, Writer,
+        may_be_shared,
     },
 };
 
@@ -99,35 +95,6 @@ impl<T: Component> SliceData for &T {
     }
 }
 
-/// A component that a query may write. Writing through it is what counts as a change.
-pub struct Mut<'a, T> {
-    value: &'a mut T,
-    written: &'a mut u8,
-}
-
-impl<T> Deref for Mut<'_, T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        self.value
-    }
-}
-
-impl<T> DerefMut for Mut<'_, T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut T {
-        *self.written = 1;
-        self.value
-    }
-}
-
-impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.value.fmt(f)
-    }
-}
-
 pub struct Writing<'a, T> {
     page: PageWriter<'a, T>,
     run: (&'a mut [T], &'a mut [u8]),
@@ -193,7 +160,7 @@ impl<T: Component> QueryData for &mut T {
                 &mut copies.as_mut().filter(|_| may_be_shared::<T>())?.find(|copy| copy.0 == at)?.1,
             )
         };
-        Mut { value: own.or_else(copy).expect(MATCHES), written }
+        Mut::new(own.or_else(copy).expect(MATCHES), written)
     }
 
     #[inline(always)]
@@ -209,7 +176,7 @@ impl<T: Component> QueryData for &mut T {
     #[inline(always)]
     fn next<'a>(page: &mut Self::Page<'a>, _: usize) -> Mut<'a, T> {
         let value = page.run.0.split_off_first_mut().expect("within the run");
-        Mut { value, written: page.run.1.split_off_first_mut().expect("within the run") }
+        Mut::new(value, page.run.1.split_off_first_mut().expect("within the run"))
     }
 }
 
@@ -233,8 +200,7 @@ impl<T: Component> SliceData for &mut T {
     }
 
     #[inline(always)]
-    fn alone<'a>(Mut { value, written }: Self::Item<'a>) -> &'a mut [T] {
-        *written = 1;
-        slice::from_mut(value)
+    fn alone<'a>(item: Self::Item<'a>) -> &'a mut [T] {
+        slice::from_mut(item.into_written())
     }
 }

@@ -14,7 +14,7 @@ mod transforms;
 mod view;
 
 pub(crate) use access::{Data, Declared};
-pub use components::Mut;
+
 pub use data::{QueryData, ReadOnly, SliceData};
 pub use error::QueryError;
 pub use filter::{Added, Changed, QueryFilter, With, Without};

@@ -7,8 +7,8 @@ use glam::{Quat, Vec2, Vec3, Vec4};
 use super::{Registry, RegistryError};
 use crate::{
     animation::{
-        AnimationState, Animator, AttachedClips, Leftovers, MarkerReached, MaterialValues,
-        MorphWeights, PlaybackEnded, PlaybackWrapped, Returning, Rig, RootMoved,
+        AnimationState, AttachedClips, Leftovers, MarkerReached, MaterialValues, MorphWeights,
+        PlaybackEnded, PlaybackWrapped, Playlist, Returning, Rig, RootMoved,
     },
     base::{
         graphics::{Aabb, Appearance, Camera, Color, Environment, Graphic, Light, Rect},
@@ -105,8 +105,8 @@ fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_column(describe!(Name).named("tierra::Name"), |world| &mut world.scene.names)?;
     registry
         .add_column(describe!(Rig).named("tierra::Rig"), |world| &mut world.scene.animation.rigs)?;
-    let animator = describe!(Animator { playbacks, rules }).named("tierra::Animator");
-    registry.add_column(animator, |world| &mut world.scene.animation.animators)?;
+    let playlist = describe!(Playlist { playbacks, rules }).named("tierra::Animator");
+    registry.add_column(playlist, |world| &mut world.scene.animation.playlists)?;
     registry.add_type(
         describe!(NodeState { generation, links, joint, hidden }).named("tierra::Node"),
     )?;

@@ -1,0 +1,6 @@
+//! Animators, through the public API.
+
+mod mistakes;
+mod replay;
+mod stage;
+mod transitions;
