@@ -19,6 +19,7 @@ const FAREWELL: Duration = Duration::from_millis(500);
 
 pub fn play(mut world: World, mut game: Game, limit: u64, save: Option<PathBuf>) -> Result {
     let (start, first) = (Instant::now(), world.time().step());
+    let shared = world.pool().parallel_time();
     let (last, checksum) = loop {
         let last = game.outcome(&world).map_or(limit, |outcome| outcome.step + 1).max(first);
         match game.net().map(|net| net.confirmed_checksum(last)) {
@@ -28,8 +29,12 @@ pub fn play(mut world: World, mut game: Game, limit: u64, save: Option<PathBuf>)
         }
     };
     let milliseconds = start.elapsed().as_secs_f64() * 1e3 / (last - first).max(1) as f64;
+    let serial = 1.0 - (world.pool().parallel_time() - shared).div_duration_f64(start.elapsed());
     let [blue, red] = state::score(&world).alive;
-    eprintln!("{blue} blue and {red} red soldiers stand; a step took {milliseconds:.2} ms");
+    eprintln!(
+        "{blue} blue and {red} red soldiers stand; a step took {milliseconds:.2} ms, {:.0}% of it on one thread",
+        100.0 * serial
+    );
     match game.outcome(&world).filter(|outcome| outcome.step < last) {
         Some(outcome) => println!("{outcome} after {last} steps, with checksum {checksum:016x}"),
         None => println!("Undecided after {last} steps, with checksum {checksum:016x}"),

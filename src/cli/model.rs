@@ -92,6 +92,10 @@ impl ModelArgs {
         Ok(model.clip(clip).map_err(|error| format!("{}: {error}", self.label()))?)
     }
 
+    pub fn names_a_file(&self) -> bool {
+        self.file.is_some() || self.clips_from.is_some()
+    }
+
     /// What messages call the model.
     pub fn label(&self) -> String {
         self.file

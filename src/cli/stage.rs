@@ -23,7 +23,7 @@ pub fn settings() -> RenderSettings {
 pub struct StageArgs {
     #[command(flatten)]
     pub model: ModelArgs,
-    /// How many copies to show [default: 1 of a file, or a crowd of the built-in character]
+    /// How many copies to show [default: 1 if a file is named, or else a crowd of the built-in character]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     pub count: Option<u32>,
     /// The clip to play, by index or name [default: one that runs or walks, or else the first]
@@ -45,12 +45,12 @@ fn zoom(text: &str) -> std::result::Result<f32, &'static str> {
 impl StageArgs {
     /// The number of copies, given the size of the default crowd.
     pub fn count(&self, crowd: u32) -> u32 {
-        self.count.unwrap_or(if self.model.file.is_some() { 1 } else { crowd })
+        self.count.unwrap_or(if self.model.names_a_file() { 1 } else { crowd })
     }
 
     /// The default crowd is seen from close by.
     pub fn zoom(&self) -> f32 {
-        self.zoom.unwrap_or(if self.model.file.is_none() && self.count.is_none() {
+        self.zoom.unwrap_or(if !self.model.names_a_file() && self.count.is_none() {
             2.0
         } else {
             1.0

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::tierra;
+use crate::{pictures::scratch, tierra};
 
 /// A triangle, morphed to 1.5 times its size, that slides 4 along x in 2 s under a parent at z = 5.
 const SLIDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/slide.gltf");
@@ -56,4 +56,33 @@ fn errors_name_the_file_and_the_cause_and_wrong_usage_exits_with_2() {
             "{args:?}: {status}, {error}"
         );
     }
+}
+
+#[test]
+fn a_model_takes_another_files_clips_and_says_what_is_left_over() {
+    let (status, _, error) = tierra(&["info", "--clips-from", SLIDE]);
+    assert!(
+        status == 1 && error.contains("slide.gltf: no node that clip `slide` drives"),
+        "{error}"
+    );
+    let named = scratch("clips").join("named.gltf");
+    let text = std::fs::read_to_string(SLIDE).unwrap();
+    std::fs::write(&named, text.replace(r#"{"mesh": 0}"#, r#"{"mesh": 0, "name": "sled"}"#))
+        .unwrap();
+    let (status, out, notes) = tierra(&[
+        "info",
+        "--clips-from",
+        named.to_str().unwrap(),
+        "--pair",
+        "sled=hips",
+        "--compress",
+    ]);
+    assert!(
+        status == 0 && out.contains("clips      1") && out.contains("\"slide\": 2.000 s"),
+        "{out}"
+    );
+    assert!(
+        notes.contains("left over in the model: [\"spine\"") && !notes.contains("hips"),
+        "{notes}"
+    );
 }

@@ -29,8 +29,10 @@ const NANOS_PER_LOOK: usize = 30;
 pub(super) struct Runner {
     reader: Option<ChangeReader>,
     following: Following,
-    /// By page of ids.
-    pages: Vec<Page>,
+    /// By page of ids. Most of those hold joints, and have no character.
+    pages: Vec<Option<Box<Page>>>,
+    /// The numbers of the others, ascending.
+    occupied: Vec<usize>,
     scratch: IdSet,
 }
 
@@ -56,7 +58,7 @@ impl Runner {
         profiling::scope!("animators");
         let clocks = world.animation_clocks().map(|clock| clock.as_nanos() as i64);
         self.find_suspects(world);
-        let Runner { pages, scratch: due, .. } = self;
+        let Runner { pages, occupied, scratch: due, .. } = self;
 
         let now = |page| {
             Some(usize::from(is_cosmetic_page(page)))
@@ -68,15 +70,14 @@ impl Runner {
                 !page.suspects.is_empty() || page.earliest.is_some_and(|time| time <= now)
             })
         };
-        let busy =
-            pages.iter().enumerate().filter(|&(number, page)| has_work(number, page).is_some());
-        let nanos: usize = busy.map(|(_, page)| (1 + page.suspects.count()) * NANOS_PER_LOOK).sum();
+        let busy = occupied.iter().filter_map(|&number| {
+            pages[number].as_deref().filter(|it| has_work(number, it).is_some())
+        });
+        let nanos: usize = busy.map(|page| (1 + page.suspects.count()) * NANOS_PER_LOOK).sum();
         if nanos == 0 {
             return;
         }
-        let jobs = pages
-            .iter_mut()
-            .enumerate()
+        let jobs = each(pages, occupied)
             .filter_map(|(number, page)| Some((number, has_work(number, page)?, page)));
         let shared = &*world;
         shared.pool().for_each_if_worth(nanos, jobs, |(number, now, page)| {
@@ -84,8 +85,7 @@ impl Runner {
         });
 
         due.clear();
-        for (number, page) in pages.iter_mut().enumerate().filter(|(_, page)| !page.due.is_empty())
-        {
+        for (number, page) in each(pages, occupied).filter(|(_, page)| !page.due.is_empty()) {
             due.insert_page(number, &take(&mut page.due));
             for (entity, parameter, value) in page.lagging.drain(..) {
                 world
@@ -95,8 +95,8 @@ impl Runner {
             }
         }
         let is_heard = world.is_heard::<StateEntered>() || world.is_heard::<StateLeft>();
-        world.steer(due, pages, |animated, steering, page: &mut Page| {
-            page.step(
+        world.steer(due, pages, |animated, steering, page: &mut Option<Box<Page>>| {
+            page.get_or_insert_default().step(
                 animated,
                 steering,
                 clocks[usize::from(steering.entity().is_cosmetic())],
@@ -104,15 +104,19 @@ impl Runner {
             );
         });
         for (number, _) in due.pages() {
-            pages[number].report(world);
+            pages[number].iter_mut().for_each(|page| page.report(world));
         }
     }
 
     fn find_suspects(&mut self, world: &mut World) {
-        let Runner { reader, following, pages, scratch } = self;
+        let Runner { reader, following, pages, occupied, scratch } = self;
         let mut add = |number: usize, places: &PageMask| {
-            pages.resize_with(pages.len().max(number + 1), Page::default);
-            pages[number].suspects = pages[number].suspects.or(places);
+            pages.resize_with(pages.len().max(number + 1), || None);
+            let page = pages[number].get_or_insert_with(|| {
+                occupied.insert(occupied.partition_point(|&other| other < number), number);
+                Box::default()
+            });
+            page.suspects = page.suspects.or(places);
         };
         let mut add_all =
             |set: &IdSet| set.pages().for_each(|(number, places)| add(number, places));
@@ -126,6 +130,18 @@ impl Runner {
                 .for_each(|(number, places)| add(number, &places));
         }
     }
+}
+
+/// The pages with these ascending numbers.
+fn each<'a>(
+    pages: &'a mut [Option<Box<Page>>],
+    numbers: &'a [usize],
+) -> impl Iterator<Item = (usize, &'a mut Page)> {
+    let (mut rest, mut passed) = (pages.iter_mut(), 0);
+    numbers.iter().filter_map(move |&number| {
+        let page = rest.nth(number - std::mem::replace(&mut passed, number + 1))?;
+        Some((number, page.as_deref_mut()?))
+    })
 }
 
 impl Page {

@@ -152,3 +152,25 @@ fn a_clip_can_be_chosen_for_a_crowd_and_scrubbed_from_any_joint() {
     screen.click("Hold");
     assert!(!status(&screen).paused && status(&screen).time > late.0);
 }
+
+#[test]
+fn an_animators_state_and_weights_are_shown_and_its_parameters_edited() {
+    use tierra::{AnimatorGraph, WorldAnimators};
+
+    let graph = r#"(parameters: [Number("pace", 0.25), Trigger("greet")], layers: [(name: "body", states: [
+        (name: "moving", motion: Line("pace", [(0, "walk"), (1, "run")]), transitions: [(to: "waving", when: [On("greet")])]),
+        (name: "waving", motion: Loop("wave")),
+    ])])"#;
+    let (mut world, model) = (World::new(), tierra::assets::character());
+    let animator = world
+        .add_animator("hero", &AnimatorGraph::from_ron(graph).unwrap(), model.prefab())
+        .unwrap();
+    let hero = world.spawn_prefab(model.prefab(), animator.start()).unwrap();
+    let hand = world.find_descendant(hero, "hand_r").unwrap();
+    let mut screen = selecting(world, hand);
+    assert!(screen.shows("moving") && screen.shows("walk 0.75") && screen.shows("run 0.25"));
+    screen.set("pace", "0.9");
+    assert!(screen.shows("run 0.90"));
+    screen.click("Fire");
+    assert!(screen.shows("waving") && !screen.shows("moving"));
+}

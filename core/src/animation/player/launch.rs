@@ -75,7 +75,9 @@ impl Player<'_> {
         let is_instant = matches!(&playback.subject, Content::Tween(tween) if tween.seconds == 0.0);
         let (clock, playlists) = (self.animation.clock(index), &mut self.animation.playlists);
         if playlists.get(index).is_none() {
-            playlists.insert(index, Playlist::for_one_playback());
+            // One that starts with a cross-fade will have others, and its memory stays together if it need not grow.
+            playlists
+                .insert(index, Playlist::with_room(1 + usize::from(playback.cross_fade.is_some())));
         }
         let poses = running.poses;
         playlists.get_mut(index).expect("just added").insert(running, clock);

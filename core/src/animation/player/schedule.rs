@@ -3,7 +3,7 @@
 //! Each has a span of its clock in which nothing happens to it. A span has a start as well as an
 //! end, so a restore that sets the clock back wakes only those that have met something since.
 
-use crate::base::id::{ID_PAGE, PageMask};
+use crate::base::id::PageMask;
 
 /// Readings of a clock, or progress through a clip, with both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,37 +37,57 @@ impl Default for Span {
 /// The quiet spans of a page of ids. It is derived data, and may name dead entities.
 #[derive(Default)]
 pub(super) struct Schedule {
-    /// By place. Empty until the page has its first.
-    spans: Vec<Span>,
     /// The places whose spans do not cover all time.
     waiting: PageMask,
+    /// Those places, and the starts and ends of their spans, in any order. Most passes read only the ends.
+    places: Vec<u16>,
+    firsts: Vec<i64>,
+    lasts: Vec<i64>,
     /// Within all of their spans.
     pub quiet: Span,
 }
 
 impl Schedule {
     pub fn set(&mut self, at: usize, quiet: Span) {
-        self.spans.resize(ID_PAGE, Span::ALL);
-        self.waiting.set(at, quiet != Span::ALL);
+        if self.waiting.has(at) {
+            self.forget(
+                self.places
+                    .iter()
+                    .position(|&place| usize::from(place) == at)
+                    .expect("it is waiting"),
+            );
+        }
         if quiet != Span::ALL {
-            (self.spans[at], self.quiet) = (quiet, self.quiet.and(quiet));
+            self.waiting.set(at, true);
+            self.places.push(at as u16);
+            self.firsts.push(quiet.first);
+            self.lasts.push(quiet.last);
+            self.quiet = self.quiet.and(quiet);
         }
     }
 
     /// Returns the places whose spans do not cover `pass`, and forgets those spans.
     pub fn wake(&mut self, pass: Span) -> PageMask {
-        let mut woken = PageMask::EMPTY;
-        if !self.quiet.covers(pass) {
-            self.quiet = Span::ALL;
-            for at in self.waiting.places() {
-                match self.spans[at].covers(pass) {
-                    true => self.quiet = self.quiet.and(self.spans[at]),
-                    false => woken.set(at, true),
-                }
-            }
-            self.waiting = self.waiting.without(&woken);
+        let before = self.waiting;
+        if pass.first < self.quiet.first {
+            (0..self.firsts.len())
+                .rev()
+                .for_each(|at| _ = (pass.first < self.firsts[at]).then(|| self.forget(at)));
+            self.quiet.first = self.firsts.iter().copied().fold(i64::MIN, i64::max);
         }
-        woken
+        if self.quiet.last < pass.last {
+            (0..self.lasts.len())
+                .rev()
+                .for_each(|at| _ = (self.lasts[at] < pass.last).then(|| self.forget(at)));
+            self.quiet.last = self.lasts.iter().copied().fold(i64::MAX, i64::min);
+        }
+        before.without(&self.waiting)
+    }
+
+    fn forget(&mut self, position: usize) {
+        self.waiting.set(self.places.swap_remove(position).into(), false);
+        self.firsts.swap_remove(position);
+        self.lasts.swap_remove(position);
     }
 }
 

@@ -39,9 +39,9 @@ impl Player<'_> {
         let Some((last, _)) = entities.pages().last() else { return };
         states.resize_with(states.len().max(last + 1), P::default);
         let mut pages = take(&mut self.state.steered);
-        pages.resize_with(pages.len().max(last + 1), SteeredPage::default);
+        pages.resize_with(pages.len().max(entities.pages().len()), SteeredPage::default);
         let leftovers = self.components.column::<Leftovers>();
-        for (page, _, own) in entities.zip_pages(&mut pages) {
+        for ((page, _), own) in entities.pages().zip(&mut pages) {
             own.with_leftovers = leftovers.map_or(PageMask::EMPTY, |all| *all.presence.mask(page));
             own.serial = 0;
         }
@@ -52,10 +52,15 @@ impl Player<'_> {
         let (mut values, count) =
             (self.components.column_mut::<C>().values.writer(), playlists.values.page_count());
         let mut playlists = playlists.values.writer();
-        let jobs = entities.zip_pages(&mut pages).zip(entities.zip_pages(states));
-        let jobs = jobs.map(|(job, (page, _, state))| {
-            (job, state, values.page(page).0, (page < count).then(|| playlists.page(page).0))
-        });
+        let jobs =
+            entities.zip_pages(states).zip(&mut pages).map(|((page, places, state), own)| {
+                (
+                    (page, places, own),
+                    state,
+                    values.page(page).0,
+                    (page < count).then(|| playlists.page(page).0),
+                )
+            });
         let nanos = entities.len() * NANOS_PER_ENTITY;
         self.pool.for_each_if_worth(
             nanos,
@@ -109,8 +114,8 @@ impl Player<'_> {
         pages: &mut [SteeredPage],
         refuse: &mut dyn FnMut(PlayError),
     ) {
-        for (number, _, page) in
-            entities.zip_pages(pages).filter(|(.., page)| !page.changed.is_empty())
+        for ((number, _), page) in
+            entities.pages().zip(&mut *pages).filter(|(.., page)| !page.changed.is_empty())
         {
             let (animation, kind, changed) =
                 (&mut *self.animation, Kind::of_page(number), take(&mut page.changed));
@@ -123,9 +128,7 @@ impl Player<'_> {
             let swept = if animation.has_listed_rigs { changed } else { changed.and(&posed) };
             swept.indices(number).for_each(|index| self.repose(index));
         }
-        for (entity, request) in
-            entities.zip_pages(pages).flat_map(|(.., page)| page.requests.drain(..))
-        {
+        for (entity, request) in pages.iter_mut().flat_map(|page| page.requests.drain(..)) {
             self.grant(entity, request).unwrap_or_else(&mut *refuse);
         }
     }

@@ -80,9 +80,9 @@ impl Clone for Playlist {
 }
 
 impl Playlist {
-    /// One with room for exactly one playback, which is all that most ever have.
-    pub fn for_one_playback() -> Self {
-        Playlist(Arc::new(Playing { playbacks: Vec::with_capacity(1), rules: Vec::new() }))
+    /// One with room for exactly so many playbacks. Most only ever have one.
+    pub fn with_room(playbacks: usize) -> Self {
+        Playlist(Arc::new(Playing { playbacks: Vec::with_capacity(playbacks), rules: Vec::new() }))
     }
 
     /// Applies the rules of the nodes in `posed`, which are the blocks from number `first` on.
