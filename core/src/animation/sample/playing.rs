@@ -78,7 +78,7 @@ impl Running {
             let passage = self.passage(course, clip);
             let ends = [0, passage.course.length]
                 .map(|along| passage.lap_time(passage.course.time(0, along)));
-            let (length, direction) = passage
+            let (lap, direction) = passage
                 .steps
                 .map_or((course.length, 1), |(steps, way)| (steps.strides() * SECOND, way));
             let (progress, pace) = (progress.saturating_mul(direction), pace * direction as f64);
@@ -91,7 +91,7 @@ impl Running {
                     anchor,
                     progress,
                     pace,
-                    length,
+                    length: lap,
                     mode,
                     ends,
                     is_stepped: passage.steps.is_some(),
