@@ -131,12 +131,21 @@ impl Body {
         let first = line.iter().take_while(is_girdle).count().min(line.len().saturating_sub(3));
         let end =
             named(limb.end, line.len()).or(Some(first + 2).filter(|&third| third < line.len()));
+        // Of two joints, the second is the lower bone unless it says otherwise, or the first is only a girdle.
+        let is_short = line.len() == 2
+            && (named(limb.lower, 2) == Some(1)
+                || named(limb.upper, 2) != Some(1) && !is_girdle(&&line[0]));
         let lower = end
             .and_then(|end| named(limb.lower, end).or(end.checked_sub(1)))
-            .or(Some(1).filter(|_| line.len() == 2));
+            .or(is_short.then_some(1));
+        let lone = || {
+            named(limb.upper, line.len())
+                .or(line.iter().position(|node| !is_girdle(&node)))
+                .or(Some(0))
+        };
         let upper = lower
             .and_then(|it| named(limb.upper, it).or(it.checked_sub(1)))
-            .or(Some(0).filter(|_| end.is_none()));
+            .or(lone().filter(|_| end.is_none()));
         for (role, at) in limb.roles.into_iter().zip([upper, lower, end]) {
             self.parts.extend(at.and_then(|at| Some((role(side), *line.get(at)?))));
         }
