@@ -15,6 +15,7 @@ mod gamepad;
 mod inspector;
 #[cfg(feature = "netcode")]
 pub mod netcode;
+mod reload;
 
 pub use app::{App, AppContext, AppError, OrbitCamera, Plugin, PluginResult};
 #[cfg(feature = "egui")]
@@ -23,6 +24,7 @@ pub use egui;
 pub use gamepad::*;
 #[cfg(feature = "inspector")]
 pub use inspector::Inspector;
+pub use reload::{ReloadError, Reloader};
 #[cfg(feature = "actions")]
 pub use tierra_addons::actions;
 #[cfg(feature = "animator")]
@@ -90,6 +92,9 @@ pub mod flat {
 pub mod prelude {
     pub use tierra_addons::prelude::*;
     pub use tierra_core::prelude::*;
+    #[cfg(feature = "text")]
+    pub use tierra_render::Text;
+    pub use tierra_render::{Anchor, Bar, Billboard, Bloom, Emitter};
 
     pub use crate::{
         App, AppContext, Component, Event, Plugin, PluginResult, Resource, SystemParam,
@@ -139,4 +144,10 @@ mod manual {
     struct Interaction;
     #[doc = include_str!("../docs/rendering.md")]
     struct Rendering;
+    #[cfg(feature = "text")]
+    #[doc = include_str!("../docs/effects.md")]
+    struct Effects;
+    #[cfg(all(feature = "actions", feature = "animator"))]
+    #[doc = include_str!("../docs/reloading.md")]
+    struct Reloading;
 }

@@ -129,10 +129,12 @@ impl Importer {
         Loading { thread, progress }
     }
 
-    /// Imports a PNG or JPEG file for a texture or a sprite atlas, or a Radiance `.hdr` for a sky.
+    /// Imports a PNG, JPEG, WebP or KTX2 file for a texture or a sprite atlas, or a Radiance `.hdr` for a sky.
     pub fn load_image(&self, source: impl Into<Source>) -> Result<Image, ImportError> {
         let (mut source, budget) = (source.into(), Budget::new(self.limits));
-        let other = || Fault::new(ImportErrorKind::Unsupported, "only PNG, JPEG and HDR are read");
+        let other = || {
+            Fault::new(ImportErrorKind::Unsupported, "only PNG, JPEG, WebP, KTX2 and HDR are read")
+        };
         (source.take_bytes(&budget))
             .and_then(|bytes| picture::decode(&bytes, &budget)?.ok_or_else(other))
             .map_err(|fault| fault.in_file(source.path.display()))
@@ -155,10 +157,11 @@ impl Importer {
             pool: &self.pool,
             progress,
         };
-        source
-            .take_bytes(budget)
-            .and_then(|bytes| gltf::import(&bytes, &request))
-            .map_err(|fault| fault.in_file(path.display()))
+        let own_file = source.bytes.is_none().then(|| path.clone());
+        let model = source.take_bytes(budget).and_then(|bytes| gltf::import(&bytes, &request));
+        let mut model = model.map_err(|fault| fault.in_file(path.display()))?;
+        model.files.splice(..0, own_file);
+        Ok(model)
     }
 }
 

@@ -16,12 +16,17 @@ mod character;
 mod error;
 mod gltf;
 mod importer;
+#[cfg(feature = "ktx2")]
+mod ktx2;
 mod limits;
 mod lod;
 mod model;
 mod picture;
 mod progress;
 mod selector;
+mod tangents;
+mod variant;
+mod vertices;
 
 pub use character::character;
 pub use error::{ImportError, ImportErrorKind};
@@ -30,3 +35,4 @@ pub use limits::Limits;
 pub use lod::{Simplification, Simplified, SimplifyError};
 pub use model::Model;
 pub use selector::{SelectError, Selector};
+pub use variant::Variant;

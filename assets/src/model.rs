@@ -1,11 +1,12 @@
 //! An imported model.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde_json::Value;
 use tierra_core::{Clip, Handle, JointMap, Prefab, PrefabError};
 
-use crate::{SelectError, Selector};
+use crate::{SelectError, Selector, Variant};
 
 /// One scene of a glTF file as a prefab, and what else the file says about it.
 #[derive(Clone)]
@@ -17,6 +18,9 @@ pub struct Model {
     pub(crate) clip_names: Vec<String>,
     pub(crate) scene: Option<usize>,
     pub(crate) scene_names: Vec<String>,
+    pub(crate) variants: Vec<Variant>,
+    pub(crate) variant_names: Vec<String>,
+    pub(crate) files: Vec<PathBuf>,
     pub(crate) extras: BTreeMap<String, Value>,
     pub(crate) warnings: Vec<String>,
 }
@@ -87,6 +91,21 @@ impl Model {
     /// The names of all the file's scenes. [`Importer::scene`](crate::Importer::scene) chooses one.
     pub fn scene_names(&self) -> &[String] {
         &self.scene_names
+    }
+
+    /// A set of materials by its name, or by its index in the file's `KHR_materials_variants`.
+    pub fn variant(&self, which: impl Into<Selector>) -> Result<&Variant, SelectError> {
+        Ok(&self.variants[which.into().find(&self.variant_names, "variant")?])
+    }
+
+    /// The names of all its variants.
+    pub fn variant_names(&self) -> &[String] {
+        &self.variant_names
+    }
+
+    /// The files that it was read from: its own, and then its buffers and images.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     /// The `extras` of the object at a JSON pointer, such as `/nodes/3`, `/materials/0` or `/asset`.

@@ -1,4 +1,4 @@
-//! Decodes PNG, JPEG and Radiance HDR.
+//! Decodes PNG, JPEG, WebP, KTX2 and Radiance HDR.
 
 use std::io::Cursor;
 
@@ -8,11 +8,21 @@ use tierra_core::{Image, Pixels};
 use crate::error::{Fault, Result, fail};
 use crate::limits::{Budget, check_limit};
 
+const KTX2_SIGNATURE: &[u8] = b"\xabKTX 20\xbb\r\n\x1a\n";
+
 /// `None` for a picture in some other known format. The content decides, since
 /// exporters mislabel images.
 pub fn decode(bytes: &[u8], budget: &Budget) -> Result<Option<Image>> {
+    if bytes.starts_with(KTX2_SIGNATURE) {
+        #[cfg(feature = "ktx2")]
+        return crate::ktx2::decode(bytes, budget).map(Some);
+        #[cfg(not(feature = "ktx2"))]
+        fail!(Unsupported, "is a KTX2 file, which needs the cargo feature `ktx2`");
+    }
     let format = match image::guess_format(bytes) {
-        Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::Hdr)) => format,
+        Ok(
+            format @ (ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::WebP | ImageFormat::Hdr),
+        ) => format,
         Ok(_) => return Ok(None),
         Err(_) => fail!(Malformed, "is not an image in any known format"),
     };

@@ -1,8 +1,8 @@
-//! Choosing one of a model's clips or scenes.
+//! Choosing one of a model's clips, scenes or variants.
 
 use std::fmt;
 
-/// A clip or a scene, by index or by name. Made from a `usize` or a string.
+/// A clip, a scene or a variant, by index or by name. Made from a `usize` or a string.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Selector {
     /// The place in the file's list, from 0.
@@ -35,7 +35,7 @@ impl From<&String> for Selector {
 pub struct SelectError(String);
 
 impl Selector {
-    /// The index of the chosen one among `names`. `what` is "clip" or "scene".
+    /// The index of the chosen one among `names`. `what` is a word such as "clip".
     pub(crate) fn find(&self, names: &[String], what: &str) -> Result<usize, SelectError> {
         let (index, name) = match self {
             Self::Index(index) => (Some(*index), None),

@@ -16,6 +16,7 @@ pub(crate) struct Frustum(pub [Vec4; 6]);
 
 impl Frustum {
     pub const EVERYTHING: Self = Self([Vec4::ZERO; 6]);
+    pub const NOTHING: Self = Self([Vec4::new(0.0, 0.0, 0.0, f32::MIN); 6]);
 
     /// The volume that `clip_from_world` keeps, with reversed depth (Gribb and Hartmann).
     pub fn new(clip_from_world: &Mat4) -> Self {
@@ -30,6 +31,16 @@ impl Frustum {
     pub fn without_near_plane(mut self) -> Self {
         self.0[0] = Vec4::ZERO;
         self
+    }
+
+    pub fn with_far_plane(mut self, plane: Vec4) -> Self {
+        self.0[1] = plane;
+        self
+    }
+
+    /// Also keeps what is within `margin` of it.
+    pub fn widened(self, margin: f32) -> Self {
+        Self(self.0.map(|plane| plane + Vec4::W * margin.min(1e15)))
     }
 
     pub fn touches(&self, sphere: Sphere) -> bool {

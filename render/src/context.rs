@@ -5,14 +5,23 @@ use wgpu::{BindingType, ShaderStages};
 /// Reversed float depth, for cameras and shadows alike.
 pub(crate) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
+/// What a scene is drawn in before it is developed.
+pub(crate) const LIGHT_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+/// The textures of a material, as in `surface.wgsl`.
+pub(crate) const MATERIAL_SLOTS: usize = 11;
+
+#[derive(Clone)]
 pub(crate) struct Context {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub limits: wgpu::Limits,
     pub layouts: Layouts,
+    /// Linear, and clamped to the edge.
+    pub smooth_sampler: wgpu::Sampler,
 }
 
 /// The bind groups of the shaders, with bindings numbered in order.
+#[derive(Clone)]
 pub(crate) struct Layouts {
     pub camera: wgpu::BindGroupLayout,
     pub cascade: wgpu::BindGroupLayout,
@@ -21,6 +30,12 @@ pub(crate) struct Layouts {
     pub morphs: wgpu::BindGroupLayout,
     pub material: wgpu::BindGroupLayout,
     pub picture: wgpu::BindGroupLayout,
+    /// A picture and its sampler.
+    pub filtered: wgpu::BindGroupLayout,
+    /// For light with one sample a pixel, and with several.
+    pub exposed: [wgpu::BindGroupLayout; 2],
+    /// Quads and spots.
+    pub labels: wgpu::BindGroupLayout,
     /// The three groups of `seats.wgsl`.
     pub sight: wgpu::BindGroupLayout,
     pub segment: wgpu::BindGroupLayout,
@@ -63,16 +78,27 @@ impl Layouts {
         let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         let shadows = image(Sample::Depth, Dimension::D2Array);
         let compare = BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
-        let camera =
-            [uniform, storage, storage, shadows, compare, texture, texture, sampler, texture];
-        let material = [&[uniform], &[texture, sampler].repeat(5)[..]].concat();
+        let camera = [
+            uniform, storage, storage, shadows, compare, texture, texture, sampler, texture,
+            texture,
+        ];
+        let light = |multisampled| BindingType::Texture {
+            sample_type: Sample::Float { filterable: false },
+            view_dimension: Dimension::D2,
+            multisampled,
+        };
+        let material = [&[uniform], &[texture, sampler].repeat(MATERIAL_SLOTS)[..]].concat();
         Self {
             camera: layout("camera", ShaderStages::VERTEX_FRAGMENT, &camera),
             cascade: layout("cascade", ShaderStages::VERTEX_FRAGMENT, &[uniform]),
             instances: layout("instances", ShaderStages::VERTEX, &[storage; 3]),
             morphs: layout("morphs", ShaderStages::VERTEX, &[storage]),
-            material: layout("material", ShaderStages::FRAGMENT, &material),
+            material: layout("material", ShaderStages::VERTEX_FRAGMENT, &material),
             picture: layout("picture", ShaderStages::FRAGMENT, &[texture]),
+            filtered: layout("filtered", ShaderStages::FRAGMENT, &[texture, sampler]),
+            exposed: [false, true]
+                .map(|it| layout("exposed", ShaderStages::FRAGMENT, &[light(it)])),
+            labels: layout("labels", ShaderStages::VERTEX, &[storage; 2]),
             sight: layout("sight", ShaderStages::COMPUTE, &[uniform, storage]),
             segment: layout(
                 "segment",
@@ -89,7 +115,13 @@ impl Layouts {
 impl Context {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let (limits, layouts) = (device.limits(), Layouts::new(device));
-        Self { device: device.clone(), queue: queue.clone(), limits, layouts }
+        let linear = wgpu::FilterMode::Linear;
+        let smooth_sampler = device.create_sampler(&wgpu::SamplerDescriptor {
+            mag_filter: linear,
+            min_filter: linear,
+            ..Default::default()
+        });
+        Self { device: device.clone(), queue: queue.clone(), limits, layouts, smooth_sampler }
     }
 
     /// The size of the largest storage buffer that the renderer makes.
@@ -152,6 +184,17 @@ impl Context {
             },
             cache: None,
         })
+    }
+
+    pub fn bind_filtered(
+        &self,
+        view: &wgpu::TextureView,
+        sampler: &wgpu::Sampler,
+    ) -> wgpu::BindGroup {
+        self.bind(
+            &self.layouts.filtered,
+            [wgpu::BindingResource::TextureView(view), wgpu::BindingResource::Sampler(sampler)],
+        )
     }
 
     pub fn bind<const N: usize>(

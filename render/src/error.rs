@@ -22,6 +22,8 @@ pub enum RenderError {
     Camera { entity: Entity, cause: &'static str },
     #[error("the graphic on {entity:?} is drawn without its skin: {cause}")]
     Skin { entity: Entity, cause: &'static str },
+    #[error("the emitter on {entity:?} is held up: {cause}")]
+    Emitter { entity: Entity, cause: &'static str },
     #[error("the shader {name:?} does not compile: {message}")]
     Shader { name: String, message: String },
 }

@@ -6,7 +6,7 @@ use crate::Target;
 /// [`Renderer::add_pass`](crate::Renderer::add_pass).
 #[allow(unused_variables, reason = "the names document the defaults")]
 pub trait Pass: Send + 'static {
-    /// Draws into a camera's pass, after the scene and with its depth.
+    /// Draws into a camera's pass, after the scene has been tone mapped and with its depth.
     fn draw(&mut self, frame: &PassFrame<'_>, view: &PassView, pass: &mut wgpu::RenderPass<'_>) {}
 
     /// Records work after all cameras, such as a render pass over the finished target.

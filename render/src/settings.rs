@@ -8,6 +8,8 @@ pub struct RenderSettings {
     pub shadow_map_size: u32,
     /// How many shadow maps share the view, from near to far: at most 4. 0 turns shadows off.
     pub shadow_cascades: u32,
+    /// How many point and spot lights cast shadows for each camera, the nearest first: at most 16.
+    pub shadowed_lamps: u32,
     /// Whether graphics and lights out of view are skipped. The picture is the same without.
     pub culling: bool,
     /// Whether culling also skips solid things that are hidden behind others.
@@ -29,6 +31,7 @@ impl RenderSettings {
         msaa: false,
         shadow_map_size: 2048,
         shadow_cascades: 0,
+        shadowed_lamps: 4,
         culling: true,
         occlusion: true,
         lod_pixels: 1,
@@ -67,6 +70,8 @@ impl RenderSettings {
     /// The nearest settings that the device can do.
     pub(crate) fn within(self, limits: &wgpu::Limits) -> Self {
         let size = self.shadow_map_size.clamp(64, limits.max_texture_dimension_2d);
-        self.with_shadows(self.shadow_cascades.min(4), size)
+        let shadowed_lamps =
+            if self.shadow_cascades == 0 { 0 } else { self.shadowed_lamps.min(16) };
+        Self { shadowed_lamps, ..self.with_shadows(self.shadow_cascades.min(4), size) }
     }
 }

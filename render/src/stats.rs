@@ -19,9 +19,14 @@ pub struct FrameStats {
     pub indices: u64,
     /// The joints that the GPU posed, for cameras and their shadows.
     pub joints: u64,
+    /// The particles that cameras drew. One counts until all that were born with it have died.
+    pub particles: u64,
+    /// The pipelines that the frame had to compile, and the meshes and textures that it had to upload. Each can be a hitch, which
+    /// [`Renderer::prepare`](crate::Renderer::prepare) avoids.
+    pub unprepared: u64,
     /// `None` unless the device has [`wgpu::Features::TIMESTAMP_QUERY`].
     pub gpu_time: Option<GpuTime>,
-    /// The bytes of transforms, looks, playbacks and instance lists that were uploaded.
+    /// The bytes of transforms, looks, playbacks, instance lists, labels and particles that were uploaded.
     pub instance_bytes_uploaded: u64,
     /// The GPU memory that the renderer holds, without the driver's overhead.
     pub gpu_bytes: u64,

@@ -1,8 +1,8 @@
 use std::{error::Error, time::Duration};
 
 use tierra_addons::input::Input;
-use tierra_core::World;
-use tierra_render::{Gpu, Renderer};
+use tierra_core::{EntityError, Prefab, World};
+use tierra_render::{Gpu, Preparation, Renderer, wgpu::TextureFormat};
 
 /// An error stops the app, and is what [`App::run`](super::App::run) returns.
 pub type PluginResult = Result<(), Box<dyn Error>>;
@@ -60,10 +60,16 @@ pub struct AppContext<'a> {
     pub delta: Duration,
     /// The sum of all deltas so far, this one included.
     pub elapsed: Duration,
+    pub(super) format: TextureFormat,
     pub(super) exiting: &'a mut bool,
 }
 
 impl AppContext<'_> {
+    /// [`Renderer::prepare`] for the app's picture: compiles and uploads, in the background, all that the world and `prefabs` need.
+    pub fn prepare(&mut self, prefabs: &[&Prefab]) -> Result<Preparation, EntityError> {
+        self.renderer.prepare(self.world, prefabs, self.format)
+    }
+
     /// Makes this frame the last.
     pub fn exit(&mut self) {
         *self.exiting = true;

@@ -4,7 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use tierra_addons::input::{Input, PointerChange, WorldInput};
 use tierra_core::World;
-use tierra_render::{FrameStats, Gpu, RenderError, RenderSettings, Renderer, Target};
+use tierra_render::{
+    FrameStats, Gpu, RenderError, RenderSettings, Renderer, Target, wgpu::TextureFormat,
+};
 use winit::{event::WindowEvent, window::Window};
 
 use super::{AppContext, AppError, Plugin, PluginResult};
@@ -24,6 +26,8 @@ pub(super) struct Session {
     window: Option<Arc<Window>>,
     #[cfg(feature = "egui")]
     overlay: super::overlay::Overlay,
+    /// Of the pictures that it draws.
+    pub format: TextureFormat,
     started: bool,
     last_refusal: Option<String>,
     last_fault: Option<String>,
@@ -41,6 +45,7 @@ impl Session {
             #[cfg(feature = "egui")]
             overlay: super::overlay::Overlay::new(window.clone()),
             window,
+            format: TextureFormat::Rgba8UnormSrgb,
             started: false,
             last_refusal: None,
             last_fault: None,
@@ -91,6 +96,7 @@ impl Session {
             size,
             delta,
             elapsed: self.elapsed,
+            format: self.format,
             exiting: &mut self.exiting,
         };
         if !std::mem::replace(&mut self.started, true) {

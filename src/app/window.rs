@@ -110,6 +110,7 @@ impl Open {
             Some(Offer::Surface(mut surface, result)) => {
                 result?;
                 let is_mended = self.mend(&mut surface)?;
+                self.session.format = surface.format().unwrap_or(self.session.format);
                 self.draw_frame(delta, size, &Target::EMPTY)?;
                 if is_mended {
                     self.presenter.resume(surface, size);

@@ -21,6 +21,14 @@ pub fn run(args: &Args) -> Result {
     writeln!(out, "model      {}", model.name())?;
     write_nodes(out, &model)?;
     write_assets(out, model.prefab())?;
+    if !model.variant_names().is_empty() {
+        writeln!(out, "variants   {}", model.variant_names().len())?;
+        model
+            .variant_names()
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, name)| writeln!(out, "  {index} {name:?}"))?;
+    }
     writeln!(out, "clips      {}", model.clips().len())?;
     for (index, (name, clip)) in model.clips().enumerate() {
         let clip = model.prefab().assets().get(clip).expect("a prefab holds its clips");

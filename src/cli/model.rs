@@ -27,6 +27,9 @@ pub struct ModelArgs {
     /// Pair a joint of that file with one of the model (may be repeated)
     #[arg(long, value_name = "THEIRS=OURS", requires = "clips_from", value_parser = pair)]
     pair: Vec<(String, String)>,
+    /// The set of materials to wear, by index or name
+    #[arg(long, requires = "file")]
+    variant: Option<String>,
     /// Compress the clips
     #[arg(long)]
     compress: bool,
@@ -50,6 +53,12 @@ impl ModelArgs {
             }
             None => tierra_assets::character(),
         };
+        if let Some(variant) = &self.variant {
+            let variant = model
+                .variant(variant.as_str())
+                .map_err(|error| format!("{}: {error}", self.label()))?;
+            *model.prefab_mut() = variant.dress(model.prefab());
+        }
         if let Some(file) = &self.clips_from {
             self.take_clips(&mut model, &Self::import(&importer, file)?)
                 .map_err(|error| format!("{}: {error}", file.display()))?;

@@ -1,7 +1,7 @@
 //! The scene that `view` and `render` show: copies of a model in rows, under a sun.
 
 use tierra::{
-    Aabb, App, Camera, Clip, Color, Entity, Environment, Graphic, Handle, Light, LightKind,
+    Aabb, App, Bloom, Camera, Clip, Color, Entity, Environment, Graphic, Handle, Light, LightKind,
     LoopMode, Material, Mesh, OrbitCamera, Playback, RenderSettings, Transform, World,
     assets::Model,
     drawing::Drawn,
@@ -228,6 +228,12 @@ pub fn set(
         Camera::perspective(FIELD_OF_VIEW).with_range(extent * 1e-3, f32::INFINITY),
     )?;
     world.insert(camera, environment.with_shadow_distance((distance + extent * 0.5) * 1.1))?;
+    let glows = |material: &Material| {
+        material.emissive.r.max(material.emissive.g).max(material.emissive.b) > 1.0
+    };
+    if world.assets().iter::<Material>().any(|(_, material)| glows(material)) {
+        world.insert(camera, Bloom::default())?;
+    }
     // The aim can lie underground, where zooming in must not lead.
     let back = facing.rotation * Vec3::Z;
     let raised = ((center.y - aim.y) / back.y).clamp(0.0, distance * 0.9);

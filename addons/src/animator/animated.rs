@@ -101,6 +101,23 @@ impl Animated {
         self.number(parameter.as_number()) != 0.0
     }
 
+    /// Takes a turn under `new`, in which the layers start again whose states play something else than under `old`.
+    pub(super) fn follow_edit(&mut self, old: &Animator, new: &Animator) {
+        for layer in &new.0.layers {
+            let Some(cell) = self.cell(layer.key) else { continue };
+            let before = old
+                .0
+                .layers
+                .iter()
+                .find(|it| it.key == layer.key)
+                .and_then(|it| it.playback_in(cell));
+            if before != layer.playback_in(cell) {
+                self.take(layer.key);
+            }
+        }
+        self.due = 0;
+    }
+
     #[inline]
     pub(super) fn holds(&self, key: u32, value: f32) -> bool {
         self.cell(key) == Some(bits_of(value))

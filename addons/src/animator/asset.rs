@@ -53,6 +53,8 @@ pub(super) type Scaled = (Parameter<f32>, f32);
 pub(super) struct State {
     pub name: Arc<str>,
     pub key: u32,
+    /// `None` if it is empty.
+    pub playback: Option<Playback>,
     pub cycles: bool,
     pub is_synced: bool,
     /// A line has its number twice.
@@ -85,6 +87,10 @@ pub(super) enum Test {
 }
 
 impl Layer {
+    pub fn playback_in(&self, cell: u32) -> Option<&Option<Playback>> {
+        Some(&self.states[self.find(cell)?.0].playback)
+    }
+
     /// The state that a character's cell names, and how the way into it may be interrupted.
     #[inline]
     pub fn find(&self, cell: u32) -> Option<(usize, u32)> {

@@ -126,15 +126,15 @@ impl Builder<'_> {
         )?;
         require((0.0..=1.0).contains(&layer.weight), "its weight must be from 0 to 1")?;
         let key = self.cells.add(key_of(["layer", &layer.name]), &layer.name)?;
-        let (mut states, mut playbacks, mut keys) = (Vec::new(), Vec::new(), Keys::default());
+        let (mut states, mut keys) = (Vec::new(), Keys::default());
         let dress = self.dresser(number, layer)?;
         for state in &layer.states {
             let key = keys.add(key_of([&*state.name]) & !INTERRUPTION_BITS, &state.name)?;
-            let (built, playback) =
+            let built =
                 self.state(key, state).map_err(|cause| cause.within("state", &state.name))?;
-            states.push(built);
-            playbacks.push(playback.map(&dress));
+            states.push(State { playback: built.playback.map(&dress), ..built });
         }
+        let playbacks = Vec::from_iter(states.iter().map(|state| state.playback.clone()));
         for (built, state) in states.iter_mut().zip(&layer.states) {
             let ways = self.ways((layer, &playbacks), Some(state), &state.transitions);
             built.ways = ways.map_err(|cause| cause.within("state", &state.name))?;
@@ -185,7 +185,7 @@ impl Builder<'_> {
         })
     }
 
-    fn state(&self, key: u32, state: &AnimatorState) -> Result<(State, Option<Playback>)> {
+    fn state(&self, key: u32, state: &AnimatorState) -> Result<State> {
         let (clip, number) =
             (|name: &str| self.prefab.clip(name), |name: &str| self.machine.number(name));
         let (playback, position) = match &state.motion {
@@ -215,10 +215,16 @@ impl Builder<'_> {
         playback.iter().try_for_each(|playback| playback.check(self.prefab.assets()))?;
         let speed = self.scaled(state.speed_from.as_deref(), state.speed)?;
         let name = state.name.as_str().into();
-        Ok((
-            State { name, key, cycles, is_synced: state.synced, position, speed, ways: Vec::new() },
+        Ok(State {
+            name,
+            key,
             playback,
-        ))
+            cycles,
+            is_synced: state.synced,
+            position,
+            speed,
+            ways: Vec::new(),
+        })
     }
 
     /// The ways out of a state, or else out of any.

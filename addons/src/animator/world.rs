@@ -41,7 +41,8 @@ fn run(world: &mut World, with_simulated: bool) {
 /// The methods of animators on a [`World`].
 pub trait WorldAnimators {
     /// Checks `graph` against the clips and joints of `prefab`, and adds it to the assets under `name`, with those of the
-    /// prefab. It replaces any animator of that name, whose characters stay in the states that it still has.
+    /// prefab. It replaces any animator of that name, whose characters stay in their states if those are still there and play the same.
+    /// Their other layers start again.
     fn add_animator(
         &mut self,
         name: &str,
@@ -63,6 +64,16 @@ impl WorldAnimators for World {
     ) -> Result<Animator, AnimatorError> {
         let animator = build(name, graph, prefab, self)?;
         self.add_prefab(prefab)?;
+        if let Some(old) = self.assets().get(animator.handle()).cloned() {
+            let own = Components::<Animated>::of(self)
+                .iter()
+                .filter(|(_, it)| it.animator() == animator.handle());
+            for character in Vec::from_iter(own.map(|(entity, _)| entity)) {
+                self.get_mut::<Animated>(character)
+                    .expect("it was just found")
+                    .follow_edit(&old, &animator);
+            }
+        }
         self.assets_mut().insert(name, animator.clone());
         Ok(animator)
     }

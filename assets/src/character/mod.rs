@@ -70,6 +70,9 @@ pub fn character() -> Model {
         prefab,
         scene: None,
         scene_names: Vec::new(),
+        variants: Vec::new(),
+        variant_names: Vec::new(),
+        files: Vec::new(),
         extras: Default::default(),
         warnings: Vec::new(),
     }

@@ -1,6 +1,7 @@
 //! A parsed model with the bytes of everything it refers to.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use xxhash_rust::xxh3::Xxh3;
@@ -21,6 +22,8 @@ pub struct Document<'a> {
     pub warnings: Warnings,
     /// Of the JSON and every file that it refers to.
     pub content_hash: u64,
+    /// Those files.
+    pub paths: Vec<PathBuf>,
     binary_chunk: Option<&'a [u8]>,
     files: Vec<File>,
     file_of_buffer: Vec<Option<usize>>,
@@ -42,11 +45,11 @@ impl<'a> Document<'a> {
         let warnings = Warnings::default();
         let (mut root, extras) = json::parse(json, &warnings)?;
 
-        let mut files = Vec::new();
+        let (mut files, mut paths) = (Vec::new(), Vec::new());
         let mut file_of_uri = HashMap::new();
         let mut read = |uri: Option<String>| {
             Some(*file_of_uri.entry(uri?).or_insert_with_key(|uri: &String| {
-                let bytes = folders.read(uri, budget);
+                let bytes = folders.read(uri, budget, &mut paths);
                 files.push(File { uri: embedded_data(uri).is_none().then(|| uri.clone()), bytes });
                 files.len() - 1
             }))
@@ -69,6 +72,7 @@ impl<'a> Document<'a> {
             budget,
             warnings,
             content_hash: hash.digest(),
+            paths,
             binary_chunk: binary,
             files,
             file_of_buffer,

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_vec};
 use tierra_core::glam::{Vec3, Vec4};
-use tierra_core::{Geometry, MorphTarget};
+use tierra_core::{Geometry, Influences, MorphTarget};
 
 use super::accessor::{Rows, as_index, width};
 use super::document::Document;
@@ -187,46 +187,46 @@ impl PrimitiveReader<'_> {
         Ok(())
     }
 
-    /// Keeps each vertex's four strongest influences.
+    /// Sets without any weight are dropped. Of more than fit, each vertex keeps its strongest joints.
     fn read_influences(&self, vertices: &Vertices, geometry: &mut Geometry) -> Result<()> {
-        let mut dropped_some = false;
-        for set in 0.. {
-            let names = [format!("JOINTS_{set}"), format!("WEIGHTS_{set}")];
-            let joints = vertices.read::<4>(&names[0])?;
-            let weights = self.finite(vertices.read::<4>(&names[1])?, &names[1]);
-            if joints.is_empty() || joints.len() != weights.len() {
-                if joints.len() != weights.len() {
-                    self.warn(format_args!("only one of {} is there", names.join(" and ")));
-                }
-                break;
-            }
-            geometry.joints.resize(joints.len(), [0; 4]);
-            geometry.weights.resize(joints.len(), [0.0; 4]);
-            let kept = geometry.joints.iter_mut().zip(&mut geometry.weights);
-            for ((kept_joints, kept), (joints, weights)) in kept.zip(joints.iter().zip(weights)) {
-                for (lane, (&joint, weight)) in joints.iter().zip(weights).enumerate() {
-                    let weight = weight.clamp(0.0, f32::MAX / 4.0);
-                    let joint = match u16::try_from(as_index(joint.into())) {
-                        Ok(joint) => joint,
-                        Err(_) if weight == 0.0 => 0,
-                        Err(_) => {
-                            fail!(OutOfBounds, "{}: joint {joint} is out of bounds", names[0])
-                        }
-                    };
-                    let weakest =
-                        || (1..4).fold(0, |it, i| if kept[i] < kept[it] { i } else { it });
-                    let slot = if set == 0 { lane } else { weakest() };
-                    dropped_some |= weight > 0.0 && kept[slot] > 0.0;
-                    if set == 0 || weight > kept[slot] {
-                        (kept_joints[slot], kept[slot]) = (joint, weight);
-                    }
-                }
+        let (mut sets, mut dropped_some) = (Vec::new(), false);
+        for number in 0.. {
+            let Some(set) = self.read_set(vertices, number)? else { break };
+            if sets.len() == Geometry::MOST_JOINTS / 4 {
+                dropped_some |= replace_weaker(&mut sets, &set);
+            } else if number == 0 || set.weights.as_flattened().iter().any(|&weight| weight > 0.0) {
+                sets.push(set);
             }
         }
         if dropped_some {
-            self.warn("vertices with more than four joint influences keep the strongest four");
+            self.warn("vertices with more than 16 joint influences keep the strongest 16");
         }
+        let mut sets = sets.into_iter();
+        Influences { joints: geometry.joints, weights: geometry.weights } =
+            sets.next().unwrap_or_default();
+        geometry.more_influences = sets.collect();
         Ok(())
+    }
+
+    fn read_set(&self, vertices: &Vertices, number: usize) -> Result<Option<Influences>> {
+        let names = [format!("JOINTS_{number}"), format!("WEIGHTS_{number}")];
+        let given = vertices.read::<4>(&names[0])?;
+        let mut weights = self.finite(vertices.read::<4>(&names[1])?, &names[1]);
+        if given.len() != weights.len() {
+            self.warn(format_args!("only one of {} is there", names.join(" and ")));
+            return Ok(None);
+        }
+        let mut joints = vec![[0; 4]; given.len()];
+        let pulls = given.as_flattened().iter().zip(weights.as_flattened_mut());
+        for (joint, (&given, weight)) in joints.as_flattened_mut().iter_mut().zip(pulls) {
+            *weight = weight.clamp(0.0, f32::MAX / Geometry::MOST_JOINTS as f32);
+            *joint = match u16::try_from(as_index(given.into())) {
+                Ok(joint) => joint,
+                Err(_) if *weight == 0.0 => 0,
+                Err(_) => fail!(OutOfBounds, "{}: joint {given} is out of bounds", names[0]),
+            };
+        }
+        Ok((!joints.is_empty()).then_some(Influences { joints, weights }))
     }
 
     fn read_morph_target(&self, vertices: &Vertices) -> Result<MorphTarget> {
@@ -254,6 +254,25 @@ impl PrimitiveReader<'_> {
         }
         values
     }
+}
+
+/// Gives each joint of `extra` the place of its vertex's weakest, if it is stronger. Says whether any weight was lost.
+fn replace_weaker(sets: &mut [Influences], extra: &Influences) -> bool {
+    let mut lost = false;
+    for (vertex, (&joints, &weights)) in extra.joints.iter().zip(&extra.weights).enumerate() {
+        for new in joints.into_iter().zip(weights) {
+            let own = sets
+                .iter_mut()
+                .filter_map(|set| set.joints.get_mut(vertex).zip(set.weights.get_mut(vertex)));
+            let slots = own.flat_map(|(joints, weights)| joints.iter_mut().zip(weights));
+            let Some((joint, weight)) = slots.min_by(|a, b| a.1.total_cmp(b.1)) else { continue };
+            lost |= weight.min(new.1) > 0.0;
+            if new.1 > *weight {
+                (*joint, *weight) = new;
+            }
+        }
+    }
+    lost
 }
 
 /// Returns the vertices that `indices` use, in order, and makes `indices` refer to that list.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use tierra_core::{AlphaMode, Filter, Handle, Image, Material, Sampler, Texture, UvSet, Wrap};
+use tierra_core::{
+    AlphaMode, Filter, Finish, Handle, Image, Material, Sampler, Texture, UvSet, Wrap,
+};
 
 use super::document::Document;
 use super::schema::{self, TextureInfo, check_finite, item};
@@ -12,13 +14,19 @@ use crate::error::{At, Result};
 pub type Images = BTreeMap<usize, Handle<Image>>;
 
 fn textures(material: &schema::Material) -> impl Iterator<Item = &TextureInfo> {
-    let pbr = &material.pbr_metallic_roughness;
+    let (pbr, more) = (&material.pbr_metallic_roughness, &material.extensions);
     [
         &pbr.base_color_texture,
         &material.normal_texture,
         &pbr.metallic_roughness_texture,
         &material.emissive_texture,
         &material.occlusion_texture,
+        &more.specular.specular_texture,
+        &more.specular.specular_color_texture,
+        &more.transmission.transmission_texture,
+        &more.clearcoat.clearcoat_texture,
+        &more.clearcoat.clearcoat_roughness_texture,
+        &more.clearcoat.clearcoat_normal_texture,
     ]
     .into_iter()
     .flatten()
@@ -31,7 +39,7 @@ fn texcoord(info: &TextureInfo) -> usize {
 /// The indices of the images that a material shows.
 pub fn images(document: &Document, material: &schema::Material) -> Result<Vec<usize>> {
     let source =
-        |info: &TextureInfo| Ok(item(&document.root.textures, info.index, "textures")?.source);
+        |info: &TextureInfo| Ok(item(&document.root.textures, info.index, "textures")?.image());
     textures(material).filter_map(|info| source(info).transpose()).collect()
 }
 
@@ -87,11 +95,37 @@ pub fn convert(
     material.double_sided = source.double_sided;
     material.unlit = source.extensions.unlit.is_some();
 
+    material.finish = convert_finish(&source.extensions, texture)?;
     let Material { metallic, roughness, normal_scale, occlusion_strength, .. } = material;
     let factors =
         [metallic, roughness, normal_scale, occlusion_strength, material.emissive_strength];
     check_finite(&[&factors], "a factor")?;
     Ok(material)
+}
+
+fn convert_finish(
+    source: &schema::MaterialExtensions,
+    texture: impl Fn(&Option<TextureInfo>) -> Result<Option<Texture>>,
+) -> Result<Finish> {
+    let schema::MaterialExtensions { ior, specular, transmission, clearcoat, .. } = source;
+    let mut finish = Finish::default();
+    finish.ior = ior.ior;
+    finish.specular = specular.specular_factor;
+    finish.specular_texture = texture(&specular.specular_texture)?;
+    finish.specular_color = specular.specular_color_factor.opaque();
+    finish.specular_color_texture = texture(&specular.specular_color_texture)?;
+    finish.transmission = transmission.transmission_factor;
+    finish.transmission_texture = texture(&transmission.transmission_texture)?;
+    finish.clearcoat = clearcoat.clearcoat_factor;
+    finish.clearcoat_texture = texture(&clearcoat.clearcoat_texture)?;
+    finish.clearcoat_roughness = clearcoat.clearcoat_roughness_factor;
+    finish.clearcoat_roughness_texture = texture(&clearcoat.clearcoat_roughness_texture)?;
+    finish.clearcoat_normal_texture = texture(&clearcoat.clearcoat_normal_texture)?;
+    finish.clearcoat_normal_scale =
+        clearcoat.clearcoat_normal_texture.as_ref().and_then(|it| it.scale).unwrap_or(1.0);
+    let coat = [finish.clearcoat, finish.clearcoat_roughness, finish.clearcoat_normal_scale];
+    check_finite(&[&[finish.ior, finish.specular, finish.transmission], &coat], "a factor")?;
+    Ok(finish)
 }
 
 fn convert_texture(
@@ -102,8 +136,10 @@ fn convert_texture(
 ) -> Result<Option<Texture>> {
     let place = format!("textures[{}]", info.index);
     let source = item(&document.root.textures, info.index, "textures")?;
-    let Some(&image) = source.source.and_then(|image| images.get(&image)) else {
-        document.warnings.add(format_args!("{place} has no PNG or JPEG image and is left out"));
+    let Some(&image) = source.image().and_then(|image| images.get(&image)) else {
+        document
+            .warnings
+            .add(format_args!("{place} has no image in a format that is read, and is left out"));
         return Ok(None);
     };
     let mut texture = Texture::new(image);

@@ -10,8 +10,8 @@ use super::geometry::PrimitiveReader;
 use super::material::{self, Images};
 use super::schema::{self, item};
 use crate::error::{At, Fault, Result};
-use crate::picture;
 use crate::progress::Progress;
+use crate::{Variant, picture, tangents};
 
 /// By their index in the file. `None` stands for glTF's default material.
 pub type Materials = BTreeMap<Option<usize>, Handle<Material>>;
@@ -28,6 +28,7 @@ pub struct MeshLoader<'a> {
 pub struct Loaded {
     pub meshes: BTreeMap<usize, Handle<Mesh>>,
     pub materials: Materials,
+    pub variants: Vec<Variant>,
 }
 
 impl MeshLoader<'_> {
@@ -39,11 +40,12 @@ impl MeshLoader<'_> {
         let default_material = schema::Material::default();
         for &mesh in used {
             for primitive in &root.meshes[mesh].primitives {
-                let material = match primitive.material {
-                    Some(index) => item(&root.materials, index, "materials"),
-                    None => Ok(&default_material),
-                };
-                materials.insert(primitive.material, material.at(format_args!("meshes[{mesh}]"))?);
+                for index in primitive.materials() {
+                    let material = index.map_or(Ok(&default_material), |index| {
+                        item(&root.materials, index, "materials")
+                    });
+                    materials.insert(index, material.at(format_args!("meshes[{mesh}]"))?);
+                }
                 *position_uses.entry(primitive.attributes.get("POSITION")).or_insert(0) += 1;
             }
         }
@@ -53,7 +55,8 @@ impl MeshLoader<'_> {
         self.progress.expect(images.len() + used.len());
 
         let images = self.load_images(&images, assets)?;
-        let mut loaded = Loaded { meshes: BTreeMap::new(), materials: Materials::new() };
+        let variants = vec![Variant::default(); root.extensions.variants.variants.len()];
+        let mut loaded = Loaded { meshes: BTreeMap::new(), materials: Materials::new(), variants };
         for (&index, source) in &materials {
             let material =
                 material::convert(self.document, source, &images).at(material_place(index))?;
@@ -64,7 +67,7 @@ impl MeshLoader<'_> {
             loaded.materials.insert(index, handle);
         }
         for &mesh in used {
-            let mut primitives = Vec::new();
+            let (mut primitives, mut sources) = (Vec::new(), Vec::new());
             for (index, primitive) in root.meshes[mesh].primitives.iter().enumerate() {
                 let place = &format!("meshes[{mesh}].primitives[{index}]");
                 let reader = PrimitiveReader {
@@ -74,20 +77,82 @@ impl MeshLoader<'_> {
                     uv_sets: material::uv_sets(materials[&primitive.material]),
                     shares_vertices: position_uses[&primitive.attributes.get("POSITION")] > 1,
                 };
-                if let Some(geometry) = reader.read().at(place)? {
-                    let material = Some(loaded.materials[&primitive.material]);
-                    primitives.push(
-                        Primitive::new(geometry, material).map_err(Fault::malformed).at(place)?,
-                    );
+                if primitive
+                    .materials()
+                    .any(|it| material::uv_sets(materials[&it]) != reader.uv_sets)
+                {
+                    self.document.warnings.add(format_args!(
+                        "{place}: its variants get the UV sets of its own material"
+                    ));
                 }
+                let Some(mut geometry) = reader.read().at(place)? else { continue };
+                let worn = primitive.materials().filter_map(|it| assets.get(loaded.materials[&it]));
+                let mut normal_maps =
+                    worn.filter_map(|it| it.normal_texture.or(it.finish.clearcoat_normal_texture));
+                if let Some(normal_map) = normal_maps.next() {
+                    tangents::add_missing(&mut geometry, &normal_map, self.document.budget)
+                        .at(place)?;
+                }
+                let material = Some(loaded.materials[&primitive.material]);
+                primitives
+                    .push(Primitive::new(geometry, material).map_err(Fault::malformed).at(place)?);
+                sources.push(primitive);
             }
             let name = format!("{}/mesh/{mesh}", self.model_name);
             let handle = assets.insert(&name, Mesh::new(primitives));
             assets.set_label(handle, &root.meshes[mesh].name);
             loaded.meshes.insert(mesh, handle);
+            self.add_variants((mesh, &sources), &mut loaded, assets)
+                .at(format_args!("meshes[{mesh}]"))?;
             self.progress.advance();
         }
         Ok(loaded)
+    }
+
+    /// Adds a form of the mesh for each variant that changes it. `sources` are the file's for its primitives.
+    fn add_variants(
+        &self,
+        (mesh, sources): (usize, &[&schema::Primitive]),
+        loaded: &mut Loaded,
+        assets: &mut Assets,
+    ) -> Result<()> {
+        let (root, plain) = (&self.document.root, loaded.meshes[&mesh]);
+        let mut changes = BTreeMap::<usize, Vec<_>>::new();
+        for (position, source) in sources.iter().enumerate() {
+            for mapping in &source.extensions.variants.mappings {
+                for &variant in &mapping.variants {
+                    changes
+                        .entry(variant)
+                        .or_default()
+                        .push((position, loaded.materials[&Some(mapping.material)]));
+                }
+            }
+        }
+        let mut forms = BTreeMap::new();
+        for (variant, changes) in changes {
+            let label = &item(&root.extensions.variants.variants, variant, "variants")?.name;
+            self.document
+                .budget
+                .spend(loaded.variants.len() + sources.len(), size_of::<[Handle<Mesh>; 4]>())?;
+            let mut primitives =
+                assets.get(plain).expect("it was just added").primitives().to_vec();
+            for (position, material) in changes {
+                primitives[position] = primitives[position].with_material(Some(material));
+            }
+            let form = assets.insert(
+                &format!("{}/mesh/{mesh}-{variant}", self.model_name),
+                Mesh::new(primitives),
+            );
+            assets.set_label(form, &format!("{} ({label})", root.meshes[mesh].name));
+            forms.insert(variant, form);
+        }
+        for (number, variant) in
+            loaded.variants.iter_mut().enumerate().take_while(|_| !forms.is_empty())
+        {
+            let own = *forms.get(&number).unwrap_or(&plain);
+            variant.meshes.extend(forms.values().chain([&plain]).map(|&form| (form, own)));
+        }
+        Ok(())
     }
 
     fn load_images(&self, used: &BTreeSet<usize>, assets: &mut Assets) -> Result<Images> {

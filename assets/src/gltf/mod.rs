@@ -88,6 +88,9 @@ pub fn import(file: &[u8], request: &Request) -> Result<Model> {
         clip_names,
         scene: scene_index,
         scene_names,
+        variants: scene.variants,
+        variant_names: root.extensions.variants.variants.iter().map(|it| it.name.clone()).collect(),
+        files: document.paths,
         warnings: document.warnings.finish(),
         extras: document.extras,
     })

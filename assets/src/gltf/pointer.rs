@@ -21,6 +21,21 @@ const MATERIAL_FIELDS: &[Field] = &[
     ("emissiveFactor", "emissive", 3),
     ("extensions/KHR_materials_emissive_strength/emissiveStrength", "emissive_strength", 1),
     ("alphaCutoff", "alpha_cutoff", 1),
+    ("extensions/KHR_materials_ior/ior", "finish.ior", 1),
+    ("extensions/KHR_materials_specular/specularFactor", "finish.specular", 1),
+    ("extensions/KHR_materials_specular/specularColorFactor", "finish.specular_color", 3),
+    ("extensions/KHR_materials_transmission/transmissionFactor", "finish.transmission", 1),
+    ("extensions/KHR_materials_clearcoat/clearcoatFactor", "finish.clearcoat", 1),
+    (
+        "extensions/KHR_materials_clearcoat/clearcoatRoughnessFactor",
+        "finish.clearcoat_roughness",
+        1,
+    ),
+    (
+        "extensions/KHR_materials_clearcoat/clearcoatNormalTexture/scale",
+        "finish.clearcoat_normal_scale",
+        1,
+    ),
 ];
 const TEXTURE_FIELDS: &[Field] =
     &[("offset", "offset", 2), ("rotation", "rotation", 1), ("scale", "scale", 2)];

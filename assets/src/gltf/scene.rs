@@ -11,6 +11,7 @@ use super::document::Document;
 use super::meshes::{Materials, MeshLoader};
 use super::schema::{check_finite, item};
 use super::{node, tree};
+use crate::Variant;
 use crate::error::{At, Result, fail};
 use crate::limits::check_limit;
 
@@ -28,6 +29,7 @@ pub struct Scene {
     /// The same for lights.
     pub lights: BTreeMap<usize, Vec<u32>>,
     pub materials: Materials,
+    pub variants: Vec<Variant>,
 }
 
 struct Builder<'a> {
@@ -72,6 +74,7 @@ pub fn build(loader: &MeshLoader, scene: Option<usize>) -> Result<Scene> {
             cameras: BTreeMap::new(),
             lights: BTreeMap::new(),
             materials: loaded.materials,
+            variants: loaded.variants,
         },
         skins: BTreeMap::new(),
     };

@@ -95,7 +95,15 @@ objects! {
         textures: Vec<Texture>,
         extensions: RootExtensions,
     }
-    RootExtensions { #[serde(rename = "KHR_lights_punctual")] punctual: Lights, }
+    RootExtensions { #[serde(rename = "KHR_lights_punctual")] punctual: Lights,
+        #[serde(rename = "KHR_materials_variants")]
+        variants: Variants,
+    }
+    Variants {
+        variants: Vec<Variant>,
+    }
+    Variant {
+        name: String, }
     Lights { lights: Vec<Light>, }
     Light {
         #[serde(rename = "type")] kind: String,
@@ -151,7 +159,12 @@ objects! {
         targets: Vec<Attributes>,
         extensions: PrimitiveExtensions,
     }
-    PrimitiveExtensions { #[serde(rename = "KHR_draco_mesh_compression")] draco: Option<Draco>, }
+    PrimitiveExtensions { #[serde(rename = "KHR_draco_mesh_compression")] draco: Option<Draco>,
+        #[serde(rename = "KHR_materials_variants")]
+        variants: Mappings,
+    }
+    Mappings {
+        mappings: Vec<Mapping>, }
 
     Material {
         name: String,
@@ -175,6 +188,34 @@ objects! {
     MaterialExtensions {
         #[serde(rename = "KHR_materials_unlit")] unlit: Option<serde::de::IgnoredAny>,
         #[serde(rename = "KHR_materials_emissive_strength")] emissive: EmissiveStrength,
+        #[serde(rename = "KHR_materials_ior")]
+        ior: Ior,
+        #[serde(rename = "KHR_materials_specular")]
+        specular: Specular,
+        #[serde(rename = "KHR_materials_transmission")]
+        transmission: Transmission,
+        #[serde(rename = "KHR_materials_clearcoat")]
+        clearcoat: Clearcoat,
+    }
+    Ior {
+        ior: f32 = 1.5,
+    }
+    Specular {
+        specular_factor: f32 = 1.0,
+        specular_texture: Option<TextureInfo>,
+        specular_color_factor: Rgba = Rgba([1.0; 4]),
+        specular_color_texture: Option<TextureInfo>,
+    }
+    Transmission {
+        transmission_factor: f32,
+        transmission_texture: Option<TextureInfo>,
+    }
+    Clearcoat {
+        clearcoat_factor: f32,
+        clearcoat_texture: Option<TextureInfo>,
+        clearcoat_roughness_factor: f32,
+        clearcoat_roughness_texture: Option<TextureInfo>,
+        clearcoat_normal_texture: Option<TextureInfo>,
     }
     EmissiveStrength { emissive_strength: f32 = 1.0, }
     TextureExtensions { #[serde(rename = "KHR_texture_transform")] transform: TextureTransform, }
@@ -184,7 +225,17 @@ objects! {
         scale: [f32; 2] = [1.0; 2],
         tex_coord: Option<usize>,
     }
-    Texture { sampler: Option<usize>, source: Option<usize>, }
+    Texture { sampler: Option<usize>, source: Option<usize>,
+        extensions: OtherSources,
+    }
+    OtherSources {
+        #[serde(rename = "KHR_texture_basisu")]
+        basisu: OtherSource,
+        #[serde(rename = "EXT_texture_webp")]
+        webp: OtherSource,
+    }
+    OtherSource {
+        source: Option<usize>, }
     Sampler {
         mag_filter: Option<u32>,
         min_filter: Option<u32>,
@@ -237,7 +288,26 @@ strict_objects! {
         #[serde(default)] extensions: TextureExtensions,
     }
 
+    Mapping {
+        material: usize,
+        variants: Vec<usize>,
+    }
     Channel { sampler: usize, target: Target, }
     AnimationSampler { input: usize, output: usize, interpolation: Option<String>, }
     Pointer { pointer: String, }
+}
+
+impl Texture {
+    /// The extensions' images go before `source`, which is for loaders that lack them.
+    pub fn image(&self) -> Option<usize> {
+        self.extensions.basisu.source.or(self.extensions.webp.source).or(self.source)
+    }
+}
+
+impl Primitive {
+    /// Its own material, and then those of its variants.
+    pub fn materials(&self) -> impl Iterator<Item = Option<usize>> {
+        std::iter::once(self.material)
+            .chain(self.extensions.variants.mappings.iter().map(|it| Some(it.material)))
+    }
 }

@@ -30,10 +30,11 @@ pub struct Folders<'a> {
 }
 
 impl Folders<'_> {
-    pub fn read(&self, uri: &str, budget: &Budget) -> Result<Vec<u8>> {
+    /// Adds to `paths` the file that it reads.
+    pub fn read(&self, uri: &str, budget: &Budget, paths: &mut Vec<PathBuf>) -> Result<Vec<u8>> {
         match embedded_data(uri) {
             Some(data) => budget.spend(data.len(), 1).and_then(|()| decode_data(data)),
-            None => read_file(&self.locate(uri)?, budget),
+            None => read_file(paths.push_mut(self.locate(uri)?), budget),
         }
     }
 
@@ -85,7 +86,8 @@ impl Folders<'_> {
 fn is_texture_under(parent: &Path, path: &Path) -> bool {
     let folder = path.strip_prefix(parent).ok().and_then(|rest| rest.iter().next());
     folder.is_some_and(|name| name.eq_ignore_ascii_case("textures"))
-        && image::ImageFormat::from_path(path).is_ok()
+        && (image::ImageFormat::from_path(path).is_ok()
+            || path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ktx2")))
 }
 
 /// What follows the scheme of a `data:` URI.

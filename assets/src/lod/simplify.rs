@@ -61,7 +61,7 @@ fn attributes(geometry: &Geometry, vertex: usize) -> [f32; 8] {
 
 /// Indices that name the first of any vertices that are equal in every attribute.
 fn welded_indices(geometry: &Geometry) -> Vec<u32> {
-    let Geometry { positions, normals, tangents, uvs, colors, joints, weights, .. } = geometry;
+    let Geometry { positions, normals, tangents, uvs, colors, .. } = geometry;
     let mut streams: Vec<&[u8]> = vec![
         cast_slice(positions),
         cast_slice(normals),
@@ -69,9 +69,12 @@ fn welded_indices(geometry: &Geometry) -> Vec<u32> {
         cast_slice(&uvs[0]),
         cast_slice(&uvs[1]),
         cast_slice(colors),
-        cast_slice(joints),
-        cast_slice(weights),
     ];
+    streams.extend(
+        geometry
+            .influences()
+            .flat_map(|(joints, weights)| [cast_slice(joints), cast_slice(weights)]),
+    );
     for target in &geometry.morph_targets {
         streams.extend(
             [&target.positions, &target.normals, &target.tangents].map(|it| cast_slice(it)),
@@ -105,23 +108,9 @@ fn compact(mut indices: Vec<u32>, vertices: usize) -> (Vec<u32>, Vec<usize>) {
 }
 
 fn keep_used(geometry: &Geometry, indices: Vec<u32>) -> Geometry {
-    fn pick<T: Copy>(values: &mut Vec<T>, used: &[usize]) {
-        *values = used.iter().filter_map(|&vertex| values.get(vertex).copied()).collect();
-    }
     let (indices, used) = compact(indices, geometry.positions.len());
     let mut part = geometry.clone();
     part.indices = Some(indices);
-    pick(&mut part.positions, &used);
-    pick(&mut part.normals, &used);
-    pick(&mut part.tangents, &used);
-    part.uvs.iter_mut().for_each(|uvs| pick(uvs, &used));
-    pick(&mut part.colors, &used);
-    pick(&mut part.joints, &used);
-    pick(&mut part.weights, &used);
-    for target in &mut part.morph_targets {
-        pick(&mut target.positions, &used);
-        pick(&mut target.normals, &used);
-        pick(&mut target.tangents, &used);
-    }
+    crate::vertices::pick(&mut part, &used);
     part
 }

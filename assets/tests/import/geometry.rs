@@ -53,16 +53,20 @@ fn a_joint_beyond_the_skin_is_refused() {
 }
 
 #[test]
-fn of_eight_influences_the_strongest_four_are_kept_with_a_warning() {
+fn sixteen_joints_pull_a_vertex_and_of_more_the_strongest_are_kept_with_a_warning() {
     let joints = [[0, 1, 2, 3], [4, 5, 6, 7]];
-    let model = skinned(&joints, &[[4.0, 0.1, 1.0, 0.2], [0.3, 2.0, 0.0, 1.0]]).load();
-    let mut kept: Vec<_> =
-        geometry(&model).joints[0].into_iter().zip(geometry(&model).weights[0]).collect();
-    kept.sort_by_key(|&(joint, _)| joint);
-    assert_eq!(kept, [(0, 0.5), (2, 0.125), (5, 0.25), (7, 0.125)]);
-    assert_warns(&model, "more than four");
-    let fitting = skinned(&joints, &[[0.5, 0.0, 0.0, 0.0], [0.0, 0.5, 0.0, 0.0]]).load();
-    assert_eq!(fitting.warnings(), [""; 0]);
+    let model = skinned(&joints, &[[4.0, 0.5, 1.0, 0.5], [0.0, 1.0, 0.0, 1.0]]).load();
+    let pulls: Vec<_> = geometry(&model).pulls(0).collect();
+    assert_eq!(pulls, [(0, 0.5), (1, 0.0625), (2, 0.125), (3, 0.0625), (5, 0.125), (7, 0.125)]);
+    assert_eq!((mesh(&model).joint_count(), model.warnings().len()), (8, 0));
+
+    let empty_set = skinned(&joints, &[[1.0; 4], [0.0; 4]]).load();
+    assert!(geometry(&empty_set).more_influences.is_empty());
+
+    let weights = [[1.0; 4], [1.0, 0.5, 1.0, 1.0], [1.0; 4], [1.0; 4], [0.0, 0.25, 1.0, 0.0]];
+    let crowded = skinned(&[[0; 4], [0, 1, 0, 0], [0; 4], [0; 4], [2, 3, 4, 5]], &weights).load();
+    assert!(geometry(&crowded).pulls(0).filter(|it| it.0 > 0).eq([(4, 0.0625)]));
+    assert_warns(&crowded, "more than 16");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod accessors;
 mod animation;
 mod character;
 mod compression;
+mod exports;
 mod files;
 mod fixture;
 mod geometry;

@@ -37,7 +37,7 @@ fn images_are_decoded_by_content_whatever_their_label() {
 
 #[test]
 fn a_texture_in_another_format_is_left_out_with_a_warning() {
-    let model = Gltf::triangle().textured(json!({"uri": data_uri(b"RIFF\0\0\0\0WEBPVP8 ")})).load();
+    let model = Gltf::triangle().textured(json!({"uri": data_uri(b"GIF89a")})).load();
     assert!(material(&model).base_color_texture.is_none());
     assert_warns(&model, "textures[0]");
 }
@@ -120,5 +120,8 @@ fn an_image_loads_on_its_own_and_hdr_keeps_its_range() {
     assert_eq!(load(&png()).unwrap().pixels(), &Pixels::Rgba8([10, 20, 30, 255].repeat(4)));
     let hdr = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n\x80\x40\x20\x83";
     assert_eq!(load(hdr).unwrap().pixels(), &Pixels::Rgba32F(vec![4.0, 2.0, 1.0, 1.0]));
-    assert_eq!(load(b"GIF89a").unwrap_err().to_string(), "sky: only PNG, JPEG and HDR are read");
+    assert_eq!(
+        load(b"GIF89a").unwrap_err().to_string(),
+        "sky: only PNG, JPEG, WebP, KTX2 and HDR are read"
+    );
 }

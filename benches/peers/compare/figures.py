@@ -125,6 +125,7 @@ MIXED, ANIMATORS, CLIP_BYTES = Run("crowd_mixed"), Run("animators"), ("clip_byte
 HUGE = tierra("forest", "--scale", "10", "--frames", "20")
 MILLION = tierra("knights", "--scale", "50", "--frames", "1")
 ROLLBACK = tierra("battle", "--rollback", "8")
+HORDE, PARTICLES = Run("horde"), Run("particles")
 LEGION, BEVY_FOXES = Run("legion"), Run("foxes", "Bevy frame")
 
 FIGURES = [
@@ -204,6 +205,10 @@ FIGURES = [
     gigabytes("`knights --scale 50`: nine snapshots of them", MILLION, "ring_bytes", 2),
     field("`army`: a frame", Run("army"), "median_ms", " ms"),
     ratio("`army`: time against Bevy's `foxes`", Run("army"), BEVY_FOXES, "≤", 0.333),
+    field("`horde`: a frame", HORDE, "median_ms", " ms"),
+    ratio("`horde`: time against none of its effects", HORDE, HORDE, "≤", 1.2, ("median_ms", "plain_ms")),
+    field("`particles`: a frame", PARTICLES, "median_ms", " ms"),
+    ratio("`particles`: time against a thousand", PARTICLES, PARTICLES, "≤", 1, ("median_ms", "thousand_ms")),
     field("`legion`: a frame", LEGION, "median_ms", " ms"),
     ratio("`legion`: time against Bevy's `foxes`", LEGION, BEVY_FOXES, "≤", 1),
     Figure(
@@ -239,5 +244,9 @@ SHOWN = [
     "`legion`: a frame",
     "`legion`: time against Bevy's `foxes`",
     "`legion`: bytes sent for a character",
+    "`horde`: a frame",
+    "`horde`: time against none of its effects",
+    "`particles`: a frame",
+    "`particles`: time against a thousand",
 ]
 assert set(SHOWN) <= {figure.label for figure in FIGURES}

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use tierra_core::{Commands, Component, Entity, Keep, Phase, Query, Transform};
+use tierra_addons::animator::{Animated, AnimatorGraph, SetParameters, WorldAnimators};
+use tierra_core::{
+    Clip, Commands, Component, Entity, Keep, Keys, Phase, Prefab, Query, Time, Track, Transform,
+    glam::Vec3,
+};
 use tierra_workloads::{
     Case, CountingAllocator,
     engine::{Setup, TierraBodies, WORKLOADS},
@@ -23,7 +27,6 @@ fn steady_frames_allocate_nothing() {
         for (name, scale) in workloads.into_iter().chain([
             ("crowd", 0.1),
             ("crowd_blend", 0.1),
-            ("animators", 0.004),
             ("join_half", 0.02),
             ("systems", 0.02),
         ]) {
@@ -34,6 +37,7 @@ fn steady_frames_allocate_nothing() {
             allocating.push((name, threads, counts.sum()));
         }
         allocating.push(("commands", threads, allocations_with_commands(threads)));
+        allocating.push(("animators", threads, allocations_with_animators(threads)));
     }
     allocating.retain(|&(_, _, count)| count > 0);
     assert_eq!(allocating, [], "(workload, threads, allocations in {STEADY} frames)");
@@ -74,5 +78,45 @@ fn allocations_with_commands(threads: usize) -> usize {
         };
         let before = run(SETTLING);
         run(STEADY) - before
+    })
+}
+
+/// Characters that interrupt their own fades, each at a time of its own.
+fn allocations_with_animators(threads: usize) -> usize {
+    let mut prefab = Prefab::new(Transform::IDENTITY);
+    let joint = prefab.add(Prefab::ROOT, Transform::IDENTITY).unwrap();
+    for (name, end) in [("up", Vec3::Y), ("aside", Vec3::X)] {
+        let track = Track::translation(joint, Keys::linear([0.0, 1.0], [Vec3::ZERO, end]));
+        prefab.add_clip(name, Clip::new(name, [track]).unwrap());
+    }
+    let graph = r#"(parameters: [Flag("on", false)], layers: [(
+        name: "body",
+        states: [(name: "up", motion: Loop("up")), (name: "aside", motion: Loop("aside"))],
+        from_any: [(to: "aside", when: [On("on")]), (to: "up")],
+    )])"#;
+    let setup = Setup::new(Case { threads, ..Case::new("animators") }).unwrap();
+    let mut world = setup.world();
+    let animator =
+        world.add_animator("unit", &AnimatorGraph::from_ron(graph).unwrap(), &prefab).unwrap();
+    let (on, roots) = (
+        animator.flag("on").unwrap(),
+        (0..2000).map(|_| world.spawn_prefab(&prefab, animator.start()).unwrap()),
+    );
+    let first = Vec::from_iter(roots)[0];
+    let switch = move |mut all: Query<(Entity, &mut Animated)>, time: &Time| {
+        all.par_for_each(|(unit, mut animated)| {
+            animated.set(on, (time.step() + u64::from(unit.index())) % 40 < 5)
+        });
+    };
+    world.add_system(Phase::Update, switch).unwrap();
+    setup.pool.run(|| {
+        let mut run = |frames| {
+            (0..frames).for_each(|_| world.frame(Duration::from_millis(16)).check().unwrap());
+            CountingAllocator::allocations().unwrap()
+        };
+        let before = run(SETTLING + 1);
+        let count = run(STEADY) - before;
+        assert!(world.playbacks(first).count() > 0);
+        count
     })
 }

@@ -6,12 +6,14 @@
 mod changes;
 mod components;
 mod install;
+mod live_prefab;
 mod motion;
 mod steering;
 
 pub use changes::{ChangeReader, Changes};
 pub use components::Components;
 pub use install::{Addon, AddonError, InstallResult};
+pub use live_prefab::LivePrefab;
 pub use motion::MotionReader;
 #[doc(hidden)]
 pub use {install::EveryWorld, inventory::submit};

@@ -10,3 +10,4 @@ pub(crate) mod asset;
 pub mod time;
 
 pub(crate) mod graphics;
+pub(crate) mod later_field;

@@ -9,6 +9,7 @@ mod merging;
 mod renumbering;
 mod rest;
 mod retarget;
+mod revising;
 mod skinned;
 mod tree;
 mod trimming;

@@ -9,6 +9,9 @@ use tierra_core::{
 
 use crate::bounds::Sphere;
 
+/// The mesh of all sprites and dots. Uploads go by its address, which all renderers thus share.
+pub(crate) static SQUARE: std::sync::LazyLock<Mesh> = std::sync::LazyLock::new(Mesh::quad);
+
 /// With the base mesh, as many as `seats.wgsl` has bits for.
 const MOST_LODS: usize = 63;
 
@@ -45,6 +48,11 @@ pub(crate) struct Traits {
     pub alpha_mode: AlphaMode,
     pub double_sided: bool,
     pub wireframe: bool,
+    /// It lets light through, and so is sorted with what is blended.
+    pub is_glass: bool,
+    pub has_shader: bool,
+    /// That shader moves vertices.
+    pub displaces: bool,
 }
 
 /// One primitive, as it is drawn.
@@ -94,14 +102,24 @@ pub(crate) struct Kind {
 
 impl Traits {
     fn of(material: Option<Handle<Material>>, assets: &Assets) -> Self {
-        let plain = Material::default();
-        let &Material { alpha_mode, double_sided, wireframe, .. } =
-            material.and_then(|it| assets.get(it)).unwrap_or(&plain);
-        Self { alpha_mode, double_sided, wireframe }
+        Self::new(material.and_then(|it| assets.get(it)).unwrap_or(&Material::default()), assets)
+    }
+
+    pub fn new(material: &Material, assets: &Assets) -> Self {
+        let &Material { alpha_mode, double_sided, wireframe, unlit, shader, .. } = material;
+        Self {
+            alpha_mode,
+            double_sided,
+            wireframe,
+            is_glass: material.finish.transmission > 0.0 && !unlit && alpha_mode != AlphaMode::Add,
+            has_shader: shader.is_some(),
+            displaces: shader.and_then(|it| assets.get(it)?.reach()).is_some(),
+        }
     }
 
     pub fn sweep(self) -> Sweep {
         match self.alpha_mode {
+            _ if self.is_glass => Sweep::Blended,
             AlphaMode::Blend => Sweep::Blended,
             AlphaMode::Add => Sweep::Added,
             _ => Sweep::Solid,
@@ -122,7 +140,7 @@ impl Surface {
 
 impl Kind {
     /// `square` is the mesh of every sprite.
-    pub fn new(key: KindKey, assets: &Assets, square: &Mesh) -> Self {
+    pub fn new(key: KindKey, assets: &Assets) -> Self {
         let revisions = key.mesh.iter().map(|&mesh| (mesh, assets.revision(mesh))).collect();
         let mut kind = Kind {
             key,
@@ -139,13 +157,14 @@ impl Kind {
             revisions,
             skin_revision: key.skin.and_then(|skin| assets.revision(skin)),
         };
-        if let Some(mesh) = key.mesh.map_or(Some(square), |mesh| assets.get(mesh)) {
+        if let Some(mesh) = key.mesh.map_or(Some(&*SQUARE), |mesh| assets.get(mesh)) {
             kind.describe(mesh, assets);
         }
         let has_rigid = kind.surfaces().any(|surface| !surface.skinned) || kind.pulls.is_empty();
         let is_plain = |it: &Surface| {
             it.geometry.topology == Topology::Triangles
                 && !it.traits.wireframe
+                && !it.traits.displaces
                 && it.traits.sweep() == Sweep::Solid
         };
         let is_simplifiable =
@@ -205,10 +224,8 @@ impl Kind {
 
         let mut extents = vec![None; joints.len()];
         for geometry in self.surfaces().filter(|it| it.skinned).map(|it| &it.geometry) {
-            for ((&at, own), weights) in
-                geometry.positions.iter().zip(&geometry.joints).zip(&geometry.weights)
-            {
-                for index in (0..4).filter(|&i| weights[i] > 0.0).map(|i| usize::from(own[i])) {
+            for (vertex, &at) in geometry.positions.iter().enumerate() {
+                for index in geometry.pulls(vertex).map(|(joint, _)| usize::from(joint)) {
                     let extent = extents[index].get_or_insert(0.0_f32);
                     *extent = extent.max(joints[index].inverse_bind.transform_point3(at).length());
                 }

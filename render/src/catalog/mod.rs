@@ -8,11 +8,11 @@ mod palette;
 mod piece;
 mod plan;
 
-pub(crate) use kind::{Kind, KindKey, Metric, Surface, Sweep};
+pub(crate) use kind::{Kind, KindKey, Metric, SQUARE, Surface, Sweep, Traits};
 pub(crate) use library::{Library, MOST_NODES, transform_block};
 pub(crate) use palette::Reach;
 pub(crate) use piece::{Draw, Level, PartKey, Piece, PieceKey, Placement};
-use tierra_core::{Assets, Clip, Entity, Handle, JointMask, Mesh, World, drawing::Drawn};
+use tierra_core::{Assets, Clip, Entity, Handle, JointMask, World, drawing::Drawn};
 
 use crate::{detail::Workshop, map::HashMap};
 
@@ -37,9 +37,7 @@ pub(crate) struct Catalog {
     /// By number.
     pieces: Vec<Option<Piece>>,
     vacant: Vec<u32>,
-    workshop: Workshop,
-    /// The mesh of every sprite.
-    square: Mesh,
+    pub workshop: Workshop,
     /// Some piece has gone since [`Catalog::tidy`].
     has_lost: bool,
 }
@@ -49,16 +47,7 @@ impl Catalog {
     pub fn new(most_bytes: u64) -> Self {
         let (library, (kinds, numbers, pieces, vacant, workshop)) =
             (Library::new(most_bytes), Default::default());
-        Self {
-            library,
-            kinds,
-            numbers,
-            pieces,
-            vacant,
-            workshop,
-            square: Mesh::quad(),
-            has_lost: true,
-        }
+        Self { library, kinds, numbers, pieces, vacant, workshop, has_lost: true }
     }
 
     /// Forgets all but the levels that have been made.
@@ -82,6 +71,7 @@ impl Catalog {
     /// Drops what no longer matches its assets, and says whether any piece is among that.
     pub fn follow(&mut self, assets: &Assets) -> bool {
         self.library.follow(assets);
+        self.has_lost |= self.workshop.follow(assets);
         let before = self.kinds.len();
         self.kinds.retain(|_, kind| kind.is_valid(assets));
         if self.kinds.len() == before {
@@ -97,7 +87,7 @@ impl Catalog {
         let (assets, library) = (world.assets(), &mut self.library);
         match request {
             Request::Kind(key) => {
-                _ = self.kinds.entry(key).or_insert_with(|| Kind::new(key, assets, &self.square))
+                _ = self.kinds.entry(key).or_insert_with(|| Kind::new(key, assets))
             }
             Request::Piece(key, root) if !self.numbers.contains_key(&key) => {
                 let kinds: Vec<_> = key.parts.iter().map(|part| &self.kinds[&part.kind]).collect();
@@ -140,6 +130,21 @@ impl Catalog {
             any |= piece.receive_levels(&mut self.library);
         }
         any
+    }
+
+    /// How many numbers its pieces have.
+    pub fn piece_count(&self) -> u32 {
+        self.pieces.len() as u32
+    }
+
+    /// Makes the levels of a piece now, and keeps them for as long as its first mesh stays as it is.
+    pub fn keep_levels(&mut self, number: u32, assets: &Assets) {
+        let Some(piece) = &mut self.pieces[number as usize] else { return };
+        if let Some((coarse, mesh)) = piece.coming.as_ref().zip(piece.key.parts[0].kind.mesh) {
+            coarse.finish();
+            self.workshop.keep(coarse, (mesh, assets.revision(mesh)));
+        }
+        piece.receive_levels(&mut self.library);
     }
 
     /// Drops the pieces that have no instances, if they are many.

@@ -77,6 +77,9 @@ pub(crate) struct Piece {
     /// Some surface hides its back faces, so mirrored instances need a batch of their own.
     pub is_one_sided: bool,
     pub is_blended: bool,
+    pub has_glass: bool,
+    /// Some surface has a shader of the game's, so each look has a block of values before it.
+    pub has_values: bool,
     /// Whether it may be drawn out of turn, as what was hidden in the frame before is.
     pub is_occludable: bool,
     /// Half the size of its box, if it is a rigid mesh with no levels that swell, and so draws nothing where that covers no sample.
@@ -155,7 +158,10 @@ impl Piece {
         let is_rigid =
             key.placement == Placement::Own && kinds[0].morph_targets == 0 && coming.is_none();
         let is_filled = |it: &Surface| {
-            it.mesh.is_some() && it.geometry.topology == Topology::Triangles && !it.is_wireframe()
+            it.mesh.is_some()
+                && it.geometry.topology == Topology::Triangles
+                && !it.is_wireframe()
+                && !it.traits.displaces
         };
         Piece {
             metric: kinds[0].metric,
@@ -166,8 +172,11 @@ impl Piece {
             triangles,
             is_one_sided: surfaces().any(|it| !it.traits.double_sided),
             is_blended: surfaces().any(|it| it.traits.sweep() == Sweep::Blended),
-            is_occludable: surfaces()
-                .all(|it| it.traits.sweep() == Sweep::Solid && it.mesh.is_some()),
+            has_glass: surfaces().any(|it| it.traits.is_glass),
+            has_values: surfaces().any(|it| it.traits.has_shader),
+            is_occludable: surfaces().all(|it| {
+                it.traits.sweep() == Sweep::Solid && it.mesh.is_some() && !it.traits.displaces
+            }),
             half_size: is_rigid
                 .then_some(kinds[0].half_size)
                 .filter(|it| it.is_finite() && surfaces().all(is_filled)),

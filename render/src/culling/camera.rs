@@ -42,8 +42,11 @@ pub(crate) struct CameraCulling {
 }
 
 impl CameraCulling {
-    pub fn new(context: &Context, depth: &wgpu::TextureView) -> Self {
-        let (size, pyramid) = (size_of::<Uniform>() as u64, Pyramid::new(context, depth));
+    /// Without `depth`, it is only for shadows.
+    pub fn new(context: &Context, depth: Option<&wgpu::TextureView>) -> Self {
+        let pyramid =
+            depth.map_or_else(|| Pyramid::none(context), |depth| Pyramid::new(context, depth));
+        let size = size_of::<Uniform>() as u64;
         let uniform =
             context.buffer("sight", 2 * size, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
         let bindings = [0, size].map(|offset| {

@@ -38,13 +38,27 @@ pub(super) enum Kernel {
 }
 
 #[derive(Default)]
-pub(super) struct Kernels {
+pub(crate) struct Kernels {
     cull_module: OnceLock<wgpu::ShaderModule>,
     pipelines: [OnceLock<wgpu::ComputePipeline>; 8],
 }
 
 impl Kernels {
-    pub fn get(&self, context: &Context, kernel: Kernel) -> &wgpu::ComputePipeline {
+    pub fn compile_all(&self, context: &Context) {
+        use Kernel::*;
+        for kernel in [Gather, Classify, Retest, Sum, Emit, Pose, Pyramid, MultisampledPyramid] {
+            self.get(context, kernel);
+        }
+    }
+
+    /// Shares what `other` has and this lacks.
+    pub fn absorb(&self, other: &Kernels) {
+        for (own, other) in self.pipelines.iter().zip(&other.pipelines) {
+            other.get().inspect(|&made| _ = own.set(made.clone()));
+        }
+    }
+
+    pub(super) fn get(&self, context: &Context, kernel: Kernel) -> &wgpu::ComputePipeline {
         self.pipelines[kernel as usize].get_or_init(|| {
             let (layouts, of_segments) = (
                 &context.layouts,

@@ -17,7 +17,9 @@ pub(crate) use camera::CameraCulling;
 pub(crate) use segment::{Segment, View};
 use wgpu::BufferUsages;
 
-use self::kernels::{Kernel, Kernels};
+pub(crate) use kernels::Kernels;
+
+use self::kernels::Kernel;
 use crate::{
     RenderError,
     context::{Context, Elastic},
@@ -37,7 +39,8 @@ const POSE_AT: u64 = 24;
 
 pub(crate) struct Culler {
     pub segments: Vec<Segment>,
-    kernels: Kernels,
+    pub kernels: Kernels,
+
     library: Elastic,
     /// How many of the library's rows the GPU has.
     library_rows: usize,
@@ -102,6 +105,11 @@ impl Culler {
             segment.bind(context, &self.library.buffer, instances);
         }
         Ok(bytes)
+    }
+
+    /// How many words of figures the segments before this one have.
+    pub fn figures_before(&self, segment: usize) -> u32 {
+        self.segments[..segment].iter().map(|segment| segment.figures().1).sum()
     }
 
     pub fn has_occludable(&self) -> bool {

@@ -44,6 +44,14 @@ impl Pyramid {
         Self { levels: levels.collect(), buffer, is_multisampled }
     }
 
+    pub fn none(context: &Context) -> Self {
+        Self {
+            buffer: context.buffer("no pyramid", 4, BufferUsages::STORAGE),
+            levels: Vec::new(),
+            is_multisampled: false,
+        }
+    }
+
     pub fn exists(&self) -> bool {
         !self.levels.is_empty()
     }

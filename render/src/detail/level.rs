@@ -84,7 +84,7 @@ impl<'a> LevelBuilder<'a> {
         let (position, normal, targets, index) = match corner {
             Corner::Like(vertex, swelling) => {
                 let (part, index) = origin(vertex);
-                part.pulls(index).enumerate().for_each(|(slot, it)| pull(slot, it));
+                part.strongest_pulls(index).enumerate().for_each(|(slot, it)| pull(slot, it));
                 let own = &part.geometry;
                 let outward = self.surface.outward(vertex) * swelling * self.surface.size;
                 let moved = Some(self.source.rest_of(part, index).matrix3.inverse() * outward)

@@ -18,6 +18,8 @@ use std::sync::{
 pub(crate) use level::CoarseLevel;
 pub(crate) use source::{Source, SourcePart};
 
+use tierra_core::{Assets, Handle, Mesh};
+
 use crate::map::HashMap;
 
 /// The levels of one source, from fine to coarse, once they are made.
@@ -42,9 +44,13 @@ impl Coarse {
 #[derive(Default)]
 pub(crate) struct Workshop {
     known: HashMap<u64, Arc<Coarse>>,
+    /// Those that were made ahead of their use, each with a mesh and its revision.
+    kept: Vec<(Arc<Coarse>, MeshRevision)>,
     /// To a thread that starts with the first job and ends with this. `None` where there are no threads.
     jobs: OnceLock<Option<Sender<Weak<Coarse>>>>,
 }
+
+type MeshRevision = (Handle<Mesh>, Option<u64>);
 
 impl Workshop {
     pub fn share(&mut self, source: Source) -> Arc<Coarse> {
@@ -78,6 +84,29 @@ impl Workshop {
         {
             coarse.finish();
         }
+    }
+
+    pub fn keep(&mut self, coarse: &Arc<Coarse>, mesh: (Handle<Mesh>, Option<u64>)) {
+        if !self.kept.iter().any(|kept| Arc::ptr_eq(&kept.0, coarse)) {
+            self.kept.push((coarse.clone(), mesh));
+        }
+    }
+
+    /// Stops keeping those whose mesh has changed, and says whether there were any.
+    pub fn follow(&mut self, assets: &Assets) -> bool {
+        self.kept
+            .extract_if(.., |(_, (mesh, revision))| assets.revision(*mesh) != *revision)
+            .count()
+            > 0
+    }
+
+    /// Shares what `other` has and this lacks.
+    pub fn absorb(&mut self, other: &Workshop) {
+        other
+            .known
+            .iter()
+            .for_each(|(&id, coarse)| _ = self.known.entry(id).or_insert_with(|| coarse.clone()));
+        other.kept.iter().for_each(|(coarse, mesh)| self.keep(coarse, *mesh));
     }
 
     /// Frees those that nothing else holds.

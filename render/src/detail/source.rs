@@ -2,6 +2,7 @@
 
 use std::{hash::BuildHasher, sync::Arc};
 
+use smallvec::SmallVec;
 use tierra_core::{
     Geometry,
     glam::{Affine3A, Mat3A},
@@ -53,11 +54,23 @@ impl Source {
 impl SourcePart {
     /// The entries that move a vertex, with their weights.
     pub(super) fn pulls(&self, vertex: usize) -> impl Iterator<Item = (u32, f32)> {
-        let (joints, weights) = match self.skinned {
-            true => (self.geometry.joints[vertex], self.geometry.weights[vertex]),
-            false => ([0; 4], [1.0, 0.0, 0.0, 0.0]),
-        };
-        let entries = joints.map(|joint| self.first_entry + u32::from(joint));
-        entries.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0)
+        let joints = self
+            .geometry
+            .pulls(vertex)
+            .take_while(|_| self.skinned)
+            .chain((!self.skinned).then_some((0, 1.0)));
+        joints.map(|(joint, weight)| (self.first_entry + u32::from(joint), weight))
+    }
+
+    /// The strongest four of them, which are all that a level has.
+    pub(super) fn strongest_pulls(&self, vertex: usize) -> impl Iterator<Item = (u32, f32)> {
+        let (mut pulls, mut total) =
+            (SmallVec::<[_; Geometry::MOST_JOINTS]>::from_iter(self.pulls(vertex)), 1.0);
+        if pulls.len() > 4 {
+            pulls.sort_by(|a, b| b.1.total_cmp(&a.1));
+            pulls.truncate(4);
+            total = pulls.iter().map(|pull| pull.1).sum();
+        }
+        pulls.into_iter().map(move |(entry, weight)| (entry, weight / total))
     }
 }

@@ -12,7 +12,7 @@ use crate::{RenderError, loss};
 /// The shortest time between two looks at whether the GPU is done.
 const SHORTEST_WAIT: Duration = Duration::from_micros(50);
 
-/// A wgpu device with the default limits, and with timestamps if it has them. Clones share it.
+/// A wgpu device with the default limits, and with timestamps and block compression if it has them. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Gpu {
     pub(super) instance: wgpu::Instance,
@@ -61,7 +61,11 @@ impl Gpu {
         };
         let adapter = pollster::block_on(instance.request_adapter(&options))
             .map_err(|error| RenderError::NoDriver(error.to_string()))?;
-        let required_features = adapter.features() & wgpu::Features::TIMESTAMP_QUERY;
+        let required_features = adapter.features()
+            & (wgpu::Features::TIMESTAMP_QUERY
+                | wgpu::Features::TEXTURE_COMPRESSION_BC
+                | wgpu::Features::TEXTURE_COMPRESSION_ASTC
+                | wgpu::Features::TEXTURE_COMPRESSION_ETC2);
         let descriptor = wgpu::DeviceDescriptor { required_features, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| RenderError::Device(error.to_string()))?;

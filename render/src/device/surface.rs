@@ -40,6 +40,11 @@ impl WindowSurface {
         &self.gpu
     }
 
+    /// The format that its targets will have. `None` while its surface is lost.
+    pub fn format(&self) -> Option<wgpu::TextureFormat> {
+        best_format(&self.gpu, self.surface.as_ref()?)
+    }
+
     /// Opens a new device if the old one [is lost](Gpu::is_lost), and says whether it did. A driver
     /// may refuse while it restarts, so call it again after an error.
     ///
@@ -159,9 +164,13 @@ fn configure(
     let [width, height] = size.map(|side| side.min(gpu.device().limits().max_texture_dimension_2d));
     let config = surface.get_default_config(&gpu.adapter, width, height);
     let mut config = config.ok_or_else(|| surface_error("the GPU cannot show images in it"))?;
-    let formats = surface.get_capabilities(&gpu.adapter).formats;
-    config.format = formats.into_iter().find(wgpu::TextureFormat::is_srgb).unwrap_or(config.format);
+    config.format = best_format(gpu, surface).unwrap_or(config.format);
     config.present_mode = wgpu::PresentMode::AutoVsync;
     surface.configure(gpu.device(), &config);
     Ok(config.format)
+}
+
+fn best_format(gpu: &Gpu, surface: &wgpu::Surface<'_>) -> Option<wgpu::TextureFormat> {
+    let formats = surface.get_capabilities(&gpu.adapter).formats;
+    formats.iter().find(|format| format.is_srgb()).or(formats.first()).copied()
 }

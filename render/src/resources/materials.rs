@@ -2,9 +2,10 @@ use bytemuck::{Pod, Zeroable, bytes_of};
 use tierra_core::{AlphaMode, Assets, Handle, Material, Sampler, Texture, UvSet, World};
 
 use super::textures::{Reading, Textures};
-use crate::{context::Context, map::HashMap};
-
-const SLOTS: usize = 5;
+use crate::{
+    context::{Context, MATERIAL_SLOTS as SLOTS},
+    map::HashMap,
+};
 
 fn readings(material: &Material) -> [Reading; SLOTS] {
     let base = match material.alpha_mode {
@@ -12,28 +13,19 @@ fn readings(material: &Material) -> [Reading; SLOTS] {
         AlphaMode::Blend | AlphaMode::Add => Reading::Blended,
         _ => Reading::Color,
     };
-    [base, Reading::Data, Reading::Data, Reading::Data, Reading::Color]
-}
-
-fn slots(material: &Material) -> [Option<Texture>; SLOTS] {
-    [
-        material.base_color_texture,
-        material.metallic_roughness_texture,
-        material.normal_texture,
-        material.occlusion_texture,
-        material.emissive_texture,
-    ]
+    let (data, color) = (Reading::Data, Reading::Color);
+    [base, data, data, data, color, data, color, data, data, data, data]
 }
 
 /// A bit for each slot whose image is loaded.
-pub(crate) fn texture_mask(material: &Material, assets: &Assets) -> u8 {
+pub(crate) fn texture_mask(material: &Material, assets: &Assets) -> u16 {
     let bound = bound_images(material, assets);
-    (0..SLOTS).map(|slot| u8::from(bound[slot].is_some()) << slot).sum()
+    (0..SLOTS).map(|slot| u16::from(bound[slot].is_some()) << slot).sum()
 }
 
 /// The revision of each slot's image, which also identifies it, and its sampler.
 fn bound_images(material: &Material, assets: &Assets) -> [Option<(u64, Sampler)>; SLOTS] {
-    slots(material).map(|slot| Some((assets.revision(slot?.image)?, slot?.sampler)))
+    material.textures().map(|slot| Some((assets.revision(slot?.image)?, slot?.sampler)))
 }
 
 /// `Material` in `surface.wgsl`.
@@ -48,6 +40,14 @@ struct Uniform {
     normal_scale: f32,
     occlusion_strength: f32,
     parameters: [[f32; 4]; 4],
+    head_on: [f32; 3],
+    specular: f32,
+    transmission: f32,
+    haze: f32,
+    clearcoat: f32,
+    clearcoat_roughness: f32,
+    clearcoat_normal_scale: f32,
+    padding: [f32; 3],
     uv_maps: [[[f32; 4]; 2]; SLOTS],
 }
 
@@ -63,6 +63,10 @@ impl Uniform {
             ]
         };
         let [emissive @ .., _] = material.emissive.to_array();
+        let (finish, [specular_color @ .., _]) =
+            (&material.finish, material.finish.specular_color.to_array());
+        // glTF has 0 stand for an index that reflects everything, and so does this.
+        let head_on = ((finish.ior.max(0.0) - 1.0) / (finish.ior.max(0.0) + 1.0)).powi(2);
         Self {
             base_color: material.base_color.to_array(),
             emissive: emissive.map(|value| value * material.emissive_strength),
@@ -72,10 +76,20 @@ impl Uniform {
             normal_scale: material.normal_scale,
             occlusion_strength: material.occlusion_strength,
             parameters: material.parameters.map(Into::into),
-            uv_maps: slots(material).map(|slot| slot.map(uv_map).unwrap_or_default()),
+            head_on: specular_color.map(|value| value * head_on),
+            specular: finish.specular.clamp(0.0, 1.0),
+            transmission: finish.transmission.clamp(0.0, 1.0),
+            haze: (2.0 * finish.ior - 2.0).clamp(0.0, 1.0),
+            clearcoat: finish.clearcoat.clamp(0.0, 1.0),
+            clearcoat_roughness: finish.clearcoat_roughness,
+            clearcoat_normal_scale: finish.clearcoat_normal_scale,
+            padding: [0.0; 3],
+            uv_maps: material.textures().map(|slot| slot.map(uv_map).unwrap_or_default()),
         }
     }
 }
+
+type Named<'a> = (Option<Handle<Material>>, &'a Material);
 
 struct Entry {
     revision: Option<u64>,
@@ -85,6 +99,8 @@ struct Entry {
     images: [Option<(u64, Sampler)>; SLOTS],
     uniform: wgpu::Buffer,
     bindings: wgpu::BindGroup,
+    /// Its first texture alone, for billboards.
+    picture: Option<wgpu::BindGroup>,
 }
 
 #[derive(Default)]
@@ -110,19 +126,40 @@ impl Materials {
         context: &Context,
         world: &World,
         textures: &mut Textures,
-        (handle, material): (Option<Handle<Material>>, &Material),
+        named: Named<'_>,
     ) -> &wgpu::BindGroup {
+        &self.entry(context, world, textures, named).bindings
+    }
+
+    /// Those of its base colour texture alone.
+    pub fn picture(
+        &mut self,
+        context: &Context,
+        world: &World,
+        textures: &mut Textures,
+        named: Named<'_>,
+    ) -> &wgpu::BindGroup {
+        let entry = self.entry(context, world, textures, named);
+        entry.picture.get_or_insert_with(|| {
+            let (view, sampler) =
+                textures.bound(context, world, named.1.base_color_texture, entry.readings[0]);
+            context.bind_filtered(&view, &sampler)
+        })
+    }
+
+    fn entry(
+        &mut self,
+        context: &Context,
+        world: &World,
+        textures: &mut Textures,
+        (handle, material): Named<'_>,
+    ) -> &mut Entry {
         let entry = self.entries.entry(handle).or_insert_with(|| {
             let usage = wgpu::BufferUsages::UNIFORM;
             let uniform = context.buffer_of("material", bytes_of(&Uniform::of(material)), usage);
-            let (slots, readings) = (slots(material), readings(material));
+            let (slots, readings) = (material.textures(), readings(material));
             let bound: [_; SLOTS] = std::array::from_fn(|index| {
-                let slot = slots[index];
-                let view =
-                    slot.and_then(|s| textures.get(context, world, s.image, readings[index]));
-                let sampler =
-                    textures.sampler(context, slot.map(|s| s.sampler).unwrap_or_default());
-                (view.unwrap_or_else(|| textures.blank.clone()), sampler)
+                textures.bound(context, world, slots[index], readings[index])
             });
             let resources: [_; 1 + 2 * SLOTS] = std::array::from_fn(|binding| match binding {
                 0 => uniform.as_entire_binding(),
@@ -135,6 +172,7 @@ impl Materials {
                 readings,
                 images: bound_images(material, world.assets()),
                 bindings: context.bind(&context.layouts.material, resources),
+                picture: None,
                 uniform,
             }
         });
@@ -142,7 +180,7 @@ impl Materials {
         if std::mem::take(&mut entry.is_stale) {
             context.queue.write_buffer(&entry.uniform, 0, bytes_of(&Uniform::of(material)));
         }
-        &entry.bindings
+        entry
     }
 
     pub fn gpu_bytes(&self) -> u64 {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use bytemuck::cast_slice;
-use tierra_core::{Assets, Geometry, glam::Vec3};
+use tierra_core::{Assets, Geometry, Handle, Mesh, glam::Vec3};
 use wgpu::BufferUsages;
 
 use crate::{RenderError, catalog::Surface, context::Context, error::check_size, map::HashMap};
@@ -9,12 +9,13 @@ use crate::{RenderError, catalog::Surface, context::Context, error::check_size, 
 /// Positions, normals, tangents, two sets of UVs, colours, and joints with their weights.
 pub(crate) const STREAMS: usize = 7;
 const COLOR_STREAM: usize = 5;
-/// The widest element of any stream.
-const INFLUENCE_BYTES: usize = 24;
+/// One set of four joints and their weights.
+pub(super) const INFLUENCE_BYTES: usize = 24;
 /// The three counts before the displacements.
 const MORPH_HEADER_BYTES: u64 = 12;
 
 /// The buffers of one primitive.
+#[derive(Clone)]
 pub(crate) struct GpuPrimitive {
     /// Streams that the geometry lacks are a constant, to be read with a stride of 0.
     pub streams: [wgpu::Buffer; STREAMS],
@@ -27,10 +28,13 @@ pub(crate) struct GpuPrimitive {
     bytes: u64,
 }
 
+#[derive(Clone)]
 struct Entry {
     /// Keeps its address from passing to another.
     _geometry: Arc<Geometry>,
     is_used: bool,
+    /// It stays while this mesh has this revision, whether or not any piece uses it.
+    kept_for: Option<(Option<Handle<Mesh>>, Option<u64>)>,
     primitive: GpuPrimitive,
 }
 
@@ -41,6 +45,7 @@ pub(crate) struct Meshes {
     ones: wgpu::Buffer,
     no_morphs: wgpu::BindGroup,
     pub gpu_bytes: u64,
+    pub uploads: u64,
 }
 
 impl Meshes {
@@ -48,7 +53,7 @@ impl Meshes {
         let zeros = context.buffer("zeros", 32, BufferUsages::VERTEX | BufferUsages::STORAGE);
         let ones = context.buffer_of("ones", cast_slice(&[1.0_f32; 4]), BufferUsages::VERTEX);
         let no_morphs = context.bind(&context.layouts.morphs, [zeros.as_entire_binding()]);
-        Self { entries: HashMap::default(), zeros, ones, no_morphs, gpu_bytes: 0 }
+        Self { entries: HashMap::default(), zeros, ones, no_morphs, gpu_bytes: 0, uploads: 0 }
     }
 
     /// Frees all but those that are `used`.
@@ -58,7 +63,38 @@ impl Meshes {
                 .entry(Arc::as_ptr(geometry).addr())
                 .and_modify(|entry| entry.is_used = true);
         }
-        self.entries.retain(|_, entry| std::mem::take(&mut entry.is_used));
+        self.entries
+            .retain(|_, entry| std::mem::take(&mut entry.is_used) || entry.kept_for.is_some());
+        self.count_bytes();
+    }
+
+    /// Frees those that were kept for a mesh that has changed.
+    pub fn follow(&mut self, assets: &Assets) {
+        self.entries.retain(|_, entry| {
+            entry
+                .kept_for
+                .is_none_or(|(mesh, revision)| mesh.and_then(|it| assets.revision(it)) == revision)
+        });
+        self.count_bytes();
+    }
+
+    /// Has the buffers of a surface stay for as long as its mesh does.
+    pub fn keep(&mut self, assets: &Assets, surface: &Surface) {
+        if let Some(entry) = self.entries.get_mut(&Arc::as_ptr(&surface.geometry).addr()) {
+            entry.kept_for =
+                Some((surface.mesh, surface.mesh.and_then(|mesh| assets.revision(mesh))));
+        }
+    }
+
+    /// Shares what `other` has and this lacks.
+    pub fn absorb(&mut self, other: &Meshes) {
+        for (&key, entry) in &other.entries {
+            let own = self.entries.entry(key).or_insert_with(|| entry.clone());
+            own.kept_for = own.kept_for.or(entry.kept_for);
+        }
+    }
+
+    fn count_bytes(&mut self) {
         self.gpu_bytes = self.entries.values().map(|entry| entry.primitive.bytes).sum();
     }
 
@@ -75,8 +111,11 @@ impl Meshes {
         if !self.entries.contains_key(&key) {
             let primitive = self.upload(context, geometry, &what)?;
             self.gpu_bytes += primitive.bytes;
-            self.entries
-                .insert(key, Entry { _geometry: geometry.clone(), is_used: false, primitive });
+            self.entries.insert(
+                key,
+                Entry { _geometry: geometry.clone(), is_used: false, kept_for: None, primitive },
+            );
+            self.uploads += 1;
         }
         let primitive = &mut self.entries.get_mut(&key).expect("it was just added").primitive;
         if wireframe && primitive.edges.is_none() {
@@ -104,14 +143,20 @@ impl Meshes {
         let morph_bytes = MORPH_HEADER_BYTES + (displacements * size_of::<Vec3>()) as u64;
         check_size(what, morph_bytes, context.most_storage_bytes())?;
 
-        let mut influences = Vec::with_capacity(geometry.joints.len() * INFLUENCE_BYTES);
-        for (joints, weights) in geometry.joints.iter().zip(&geometry.weights) {
+        let mut influences = Vec::with_capacity(
+            geometry.joints.len() * geometry.influences().count() * INFLUENCE_BYTES,
+        );
+        for vertex in 0..geometry.joints.len() {
             // A joint that pulls nothing is not posed, and its matrix may hold anything.
-            let pulling = joints[weights.iter().position(|&weight| weight > 0.0).unwrap_or(0)];
-            let joints: [u16; 4] =
-                std::array::from_fn(|i| if weights[i] > 0.0 { joints[i] } else { pulling });
-            influences.extend_from_slice(cast_slice(&joints));
-            influences.extend_from_slice(cast_slice(weights));
+            let pulling = geometry.pulls(vertex).next().map_or(0, |(joint, _)| joint);
+            for (joints, weights) in
+                geometry.influences().map(|(joints, weights)| (joints[vertex], weights[vertex]))
+            {
+                let joints: [u16; 4] =
+                    std::array::from_fn(|i| if weights[i] > 0.0 { joints[i] } else { pulling });
+                influences.extend_from_slice(cast_slice(&joints));
+                influences.extend_from_slice(cast_slice(&weights));
+            }
         }
         let streams: [&[u8]; STREAMS] = [
             cast_slice(&geometry.positions),

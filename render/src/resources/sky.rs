@@ -81,6 +81,14 @@ impl Skies {
         (sky.clone(), colors * environment.sky_intensity)
     }
 
+    /// Shares what `other` has and this lacks.
+    pub fn absorb(&mut self, other: &Skies) {
+        other
+            .entries
+            .iter()
+            .for_each(|(&key, entry)| _ = self.entries.entry(key).or_insert_with(|| entry.clone()));
+    }
+
     pub fn gpu_bytes(&self) -> u64 {
         self.entries.values().map(|(_, sky)| texture_bytes(&sky.blurred)).sum()
     }

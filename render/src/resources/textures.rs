@@ -1,5 +1,6 @@
 use tierra_core::{
-    Assets, Filter, Handle, Image, Pixels, Sampler, World, Wrap, glam::Vec4, jobs::Pool,
+    Assets, BlockFormat, Filter, Handle, Image, Pixels, Sampler, Texture, World, Wrap, glam::Vec4,
+    jobs::Pool,
 };
 use wgpu::{TextureFormat, TextureUsages};
 
@@ -32,13 +33,20 @@ pub(crate) struct Textures {
     /// Fills bindings that the shader does not read.
     pub blank: wgpu::TextureView,
     pub gpu_bytes: u64,
+    pub uploads: u64,
 }
 
 impl Textures {
     pub fn new(context: &Context) -> Self {
         let texel = Level { size: [1, 1], texels: vec![[u8::MAX; 4]].into() };
         let blank = upload(context, TextureFormat::Rgba8Unorm, &[texel]);
-        Self { entries: HashMap::default(), samplers: HashMap::default(), blank, gpu_bytes: 0 }
+        Self {
+            entries: HashMap::default(),
+            samplers: HashMap::default(),
+            blank,
+            gpu_bytes: 0,
+            uploads: 0,
+        }
     }
 
     pub fn follow(&mut self, assets: &Assets) {
@@ -61,12 +69,42 @@ impl Textures {
             }
             _ => Reading::Color,
         };
+        // Blocks bring their own mipmaps, so alpha makes no difference to them.
+        let reading = if reading != Reading::Data && block_format(context, image).is_some() {
+            Reading::Color
+        } else {
+            reading
+        };
         let (_, view) = self.entries.entry((handle, reading)).or_insert_with(|| {
+            self.uploads += 1;
             let view = create(context, world.pool(), image, reading);
             self.gpu_bytes += texture_bytes(&view);
             (revision, view)
         });
         Some(view.clone())
+    }
+
+    /// What stands for `texture` in a bind group.
+    pub fn bound(
+        &mut self,
+        context: &Context,
+        world: &World,
+        texture: Option<Texture>,
+        reading: Reading,
+    ) -> (wgpu::TextureView, wgpu::Sampler) {
+        let view = texture.and_then(|it| self.get(context, world, it.image, reading));
+        (
+            view.unwrap_or_else(|| self.blank.clone()),
+            self.sampler(context, texture.map(|it| it.sampler).unwrap_or_default()),
+        )
+    }
+
+    /// Shares what `other` has and this lacks.
+    pub fn absorb(&mut self, other: &Textures) {
+        other
+            .entries
+            .iter()
+            .for_each(|(&key, entry)| _ = self.entries.entry(key).or_insert_with(|| entry.clone()));
     }
 
     pub fn sampler(&mut self, context: &Context, sampler: Sampler) -> wgpu::Sampler {
@@ -99,6 +137,9 @@ impl Textures {
 }
 
 fn create(context: &Context, pool: &Pool, image: &Image, reading: Reading) -> wgpu::TextureView {
+    if let Some(view) = upload_blocks(context, image, reading) {
+        return view;
+    }
     let size = [image.width(), image.height()];
     let limit = context.limits.max_texture_dimension_2d;
     match image.pixels() {
@@ -122,6 +163,44 @@ fn create(context: &Context, pool: &Pool, image: &Image, reading: Reading) -> wg
             context.device.create_texture(&descriptor).create_view(&Default::default())
         }
     }
+}
+
+/// The best form of its blocks that the device reads. wgpu takes only whole ones at the first level.
+fn block_format(context: &Context, image: &Image) -> Option<(BlockFormat, TextureFormat)> {
+    let fits =
+        |side: u32| side.is_multiple_of(4) && side <= context.limits.max_texture_dimension_2d;
+    image.blocks().filter(|_| fits(image.width()) && fits(image.height()))?;
+    let astc =
+        TextureFormat::Astc { block: wgpu::AstcBlock::B4x4, channel: wgpu::AstcChannel::Unorm };
+    let formats = [
+        (BlockFormat::Bc7, TextureFormat::Bc7RgbaUnorm),
+        (BlockFormat::Astc, astc),
+        (BlockFormat::Etc2, TextureFormat::Etc2Rgba8Unorm),
+    ];
+    formats
+        .into_iter()
+        .find(|(_, format)| context.device.features().contains(format.required_features()))
+}
+
+fn upload_blocks(context: &Context, image: &Image, reading: Reading) -> Option<wgpu::TextureView> {
+    let (kind, format) = block_format(context, image)?;
+    let all = image.blocks()?.levels(kind)?;
+    let whole = |(level, bytes): (u32, _)| {
+        let size =
+            [image.width(), image.height()].map(|side| (side >> level).max(1).next_multiple_of(4));
+        let blocks = <[u8]>::as_chunks::<16>(bytes).0;
+        (blocks.len() == (size[0] / 4 * size[1] / 4) as usize)
+            .then_some(Level { size, texels: blocks.into() })
+    };
+    let numbered =
+        (0..=image.width().max(image.height()).ilog2()).zip(all.iter().map(Vec::as_slice));
+    let levels =
+        numbered.map(whole).collect::<Option<Vec<_>>>().filter(|levels| !levels.is_empty())?;
+    Some(upload(
+        context,
+        if reading == Reading::Data { format } else { format.add_srgb_suffix() },
+        &levels,
+    ))
 }
 
 /// The mipmaps with no side above `limit`.
@@ -158,7 +237,7 @@ pub(super) fn upload<T: bytemuck::Pod>(
         ..texture_descriptor("image", levels[0].size, format, usage)
     });
     for (mip_level, Level { size: [width, height], texels }) in (0..).zip(levels) {
-        let bytes_per_row = Some(width * size_of::<T>() as u32);
+        let bytes_per_row = Some(width / format.block_dimensions().0 * size_of::<T>() as u32);
         context.queue.write_texture(
             wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() },
             bytemuck::cast_slice(texels),

@@ -14,4 +14,6 @@ pub(super) struct Frame<'a> {
     /// One for each camera.
     pub sights: &'a [Sight],
     pub sights_changed: bool,
+    /// Some entity's shader values may have.
+    pub values_changed: bool,
 }

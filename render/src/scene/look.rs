@@ -1,5 +1,5 @@
 //! The block that describes one instance of a piece to the shaders. Its own matrices and morph weights, if
-//! it has any, follow it.
+//! it has any, follow it. For a shader of the game's, the block before it has its values.
 //!
 //! | Row | Holds |
 //! | --- | --- |
@@ -7,19 +7,13 @@
 //! | 1 | Its tint as four half floats, its layers, and how far back its entity's matrix is, beside a bit for its shadow |
 //! | 2 | Its [gauge](crate::sight::Sight::measure), or a sprite's atlas region and size |
 
-use half::f16;
-use tierra_core::{
-    Graphic, Layers, Sprite,
-    glam::{Affine3A, Vec2},
-};
+use tierra_core::{Graphic, Layers, Sprite, glam::Affine3A};
 
 use crate::{
     bounds::Sphere,
+    packing::{color_words, region_words},
     store::{Block, Row},
 };
-
-/// A power of two, so that the texel edges of the usual atlas sizes are exact.
-const REGION_STEPS: f32 = 32768.0;
 
 /// What an instance takes from its graphic, besides its shape.
 #[derive(Clone, Copy)]
@@ -31,8 +25,7 @@ pub(super) struct Paint {
 
 impl Paint {
     pub fn of(&Graphic { tint, layers, casts_shadow, .. }: &Graphic) -> Self {
-        let [r, g, b, a] = tint.to_array().map(|value| u32::from(f16::from_f32(value).to_bits()));
-        Self { tint: [r | g << 16, b | a << 16], layers, casts_shadow }
+        Self { tint: color_words(tint), layers, casts_shadow }
     }
 }
 
@@ -51,6 +44,7 @@ pub(super) struct Seat {
     pub piece: u32,
     /// Where in the page's area its look is.
     pub block: u32,
+    pub has_values: bool,
     pub paint: Paint,
     pub bounds: Sphere,
     pub gauge: Sphere,
@@ -79,11 +73,8 @@ impl Look {
 }
 
 fn sprite_row(&Sprite { region, size, .. }: &Sprite) -> Row {
-    let pack = |corner: Vec2| {
-        let steps = corner * REGION_STEPS + 0.5;
-        u32::from(steps.x as u16) | u32::from(steps.y as u16) << 16
-    };
-    [pack(region.origin), pack(region.origin + region.size), size.x.to_bits(), size.y.to_bits()]
+    let [start, end] = region_words(region);
+    [start, end, size.x.to_bits(), size.y.to_bits()]
 }
 
 /// Stretches a centred unit square over `sprite`, without mirroring it.

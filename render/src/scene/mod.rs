@@ -21,12 +21,12 @@ pub(crate) use seating::{PACK, Run};
 pub(crate) use sorted::{DrawId, Sorted};
 use tierra_core::{
     Sprite, World,
-    addon::ID_PAGE,
+    addon::{Components, ID_PAGE},
     drawing::{Drawn, DrawnChanges, WorldId},
 };
 
 use self::{frame::Frame, guests::Guests};
-use crate::{RenderError, catalog::Catalog, sight::Sight};
+use crate::{RenderError, ShaderValues, catalog::Catalog, sight::Sight};
 
 /// A scene of fewer triangles is quick to draw in full, and gets no levels from the renderer.
 const LEAST_SIMPLIFIED: u64 = 250_000;
@@ -41,8 +41,12 @@ pub(crate) struct Scene {
     pub uses_made_levels: bool,
     /// Runs, pieces or areas have changed, so that the GPU's tables must be made again.
     pub is_rearranged: bool,
+    pub has_glass: bool,
+    /// Those that the last update went by.
+    pub changes: DrawnChanges,
     guests: Guests,
-    changes: DrawnChanges,
+    /// That of the shader values, and whether the last update saw it change.
+    values: (u64, bool),
     /// `None` to start afresh.
     world: Option<WorldId>,
     sights: Vec<Sight>,
@@ -67,6 +71,8 @@ impl Scene {
             is_rearranged: true,
             guests: Guests::default(),
             changes: DrawnChanges::default(),
+            has_glass: false,
+            values: (0, false),
             world: None,
             sights: Vec::new(),
             revisions: [None; 2],
@@ -93,13 +99,15 @@ impl Scene {
         profiling::scope!("follow");
         if self.starts_afresh(world) {
             self.catalog.clear(self.most_bytes);
-            (self.pages, self.guests, self.changes, self.counts, self.triangles) =
+            (self.pages, self.guests, self.changes, self.counts, self.triangles, self.has_glass) =
                 Default::default();
             (self.world, self.is_rearranged) = (Some(Drawn::of(world).world_id().clone()), true);
         }
         let sights_changed = self.sights != sights;
         sights.clone_into(&mut self.sights);
         self.frames += 1;
+        let values = Components::<ShaderValues>::of(world).revision();
+        self.values = (values, values != self.values.0);
         self.follow_assets(world);
         self.follow_edits(world);
         self.survey(world);
@@ -174,8 +182,20 @@ impl Scene {
         world: &'a World,
         sights_changed: bool,
     ) -> (&'a mut [Page], Frame<'a>) {
-        let Self { pages, changes, catalog, guests, sights, frames, .. } = self;
-        (pages, Frame { world, number: *frames, changes, catalog, guests, sights, sights_changed })
+        let Self { pages, changes, catalog, guests, sights, frames, values, .. } = self;
+        (
+            pages,
+            Frame {
+                world,
+                number: *frames,
+                changes,
+                catalog,
+                guests,
+                sights,
+                sights_changed,
+                values_changed: values.1,
+            },
+        )
     }
 
     fn survey(&mut self, world: &World) {
@@ -221,6 +241,7 @@ impl Scene {
                 }
             }
             let used = (0..).zip(&*counts).filter(|&(_, &count)| count > 0);
+            self.has_glass = used.clone().any(|(piece, _)| catalog.piece(piece).has_glass);
             self.triangles =
                 used.map(|(piece, &count)| catalog.piece(piece).triangles * count as u64).sum();
             catalog.drop_unused(counts);

@@ -2,19 +2,21 @@
 
 use tierra_core::{
     AnimationLod, Entity, World,
-    addon::{ID_PAGE, PageMask, prefetch},
+    addon::{Components, ID_PAGE, PageMask, prefetch},
     drawing::Drawn,
 };
 
 use super::{
-    describe::{Describer, Renewal},
+    describe::{Describer, Draft, Renewal},
     frame::Frame,
     look::Seat,
     motion::{FIXED_BLOCKS, Motion, matrix_block_of},
     seating::{Object, SeatId, Seating},
     survey::Survey,
 };
-use crate::{RenderError, bounds::Sphere, catalog::Catalog, sight::Sight, store::Area};
+use crate::{
+    RenderError, ShaderValues, bounds::Sphere, catalog::Catalog, sight::Sight, store::Area,
+};
 
 /// A job that has this many requests waits for them to be met: the rest of its page likely needs the same.
 const MOST_REQUESTS: usize = 64;
@@ -44,6 +46,9 @@ pub(crate) struct Page {
     /// Those with a [`Renewal`], and those of them that time has passed by.
     renewed: PageMask,
     lagging: PageMask,
+    /// Those with a seat that has values, and whether any of them has been described since those were sent.
+    valued: PageMask,
+    lacks_values: bool,
     pub(super) faults: Vec<(usize, RenderError)>,
     is_unseated: bool,
     /// The frame that it has begun, and what has happened in that.
@@ -96,7 +101,9 @@ impl Page {
     pub(super) fn nanos(&self, frame: &Frame<'_>) -> usize {
         let renewed = if frame.changes.any_motion { &self.renewed } else { &self.lagging };
         self.pending.or(&self.replayed).or(renewed).count() * NANOS_TO_DESCRIBE
-            + self.motion.suspects(self.number, frame).count() * NANOS_TO_MOVE
+            + (self.motion.suspects(self.number, frame).count()
+                + self.valued.count() * usize::from(frame.values_changed))
+                * NANOS_TO_MOVE
     }
 
     /// Queues all that the GPU lacks, unless it has to request something first. It is then called again.
@@ -116,7 +123,7 @@ impl Page {
             if root.is_some_and(|root| self.describer.replay(root, &object.seats, frame))
                 || self.describer.describe(entity, self.survey.own.has(at), frame)
             {
-                self.commit(at, entity.unwrap_or(Entity::NONE));
+                self.commit(at, entity.unwrap_or(Entity::NONE), frame.catalog);
             } else if self.describer.requests.len() >= MOST_REQUESTS {
                 break;
             }
@@ -134,6 +141,11 @@ impl Page {
         }
         if self.news.seats || before[1] != self.motion.present {
             self.seating.send_presence(&self.motion.present, &mut self.area);
+        }
+        // What has moved may have done so to another parent.
+        let may_inherit = self.news.any && !Components::<ShaderValues>::of(frame.world).is_empty();
+        if std::mem::take(&mut self.lacks_values) || frame.values_changed || may_inherit {
+            self.send_values(frame.world);
         }
         if self.news.seats && self.motion.occupied.is_empty() {
             (self.area, self.seating) = Default::default();
@@ -172,6 +184,20 @@ impl Page {
 
     fn seat(&self, SeatId { at, position }: SeatId) -> &Seat {
         &self.objects[usize::from(at)].seats[position as usize]
+    }
+
+    fn send_values(&mut self, world: &World) {
+        let all = Components::<ShaderValues>::of(world);
+        for at in self.valued.places() {
+            let entity = self.motion.entities[at];
+            let values = all
+                .get(entity.index())
+                .or_else(|| world.ancestors(entity).find_map(|it| all.get(it.index())));
+            let block = [bytemuck::cast(values.copied().unwrap_or_default().0), [0; 4], [0; 4]];
+            for seat in self.objects[at].seats.iter().filter(|seat| seat.has_values) {
+                self.area.write(seat.block - 1, &block);
+            }
+        }
     }
 
     /// Those are few and far apart, so waiting for memory would be most of their cost.
@@ -217,15 +243,18 @@ impl Page {
     }
 
     /// Makes the describer's description that of the place `at`.
-    fn commit(&mut self, at: usize, entity: Entity) {
+    fn commit(&mut self, at: usize, entity: Entity, catalog: &Catalog) {
+        let has_values = |draft: &Draft| catalog.piece(draft.piece).has_values;
         let Self { describer, area, .. } = self;
         let (object, drafts, record) =
             (&mut self.objects[at], &describer.drafts, describer.record());
-        let is_beside_matrix = drafts.first().is_some_and(|draft| draft.data.is_empty());
+        let is_beside_matrix =
+            drafts.first().is_some_and(|draft| draft.data.is_empty() && !has_values(draft));
         if !drafts.is_empty() {
             area.open(FIXED_BLOCKS);
         }
-        let data = describer.data.len();
+        let values = drafts.iter().filter(|draft| has_values(draft)).count();
+        let data = describer.data.len() + values;
         area.resize(
             &mut object.extent,
             record.len() + drafts.len() - usize::from(is_beside_matrix) + data,
@@ -238,6 +267,7 @@ impl Page {
         object.seats.truncate(drafts.len());
         for (position, draft) in drafts.iter().enumerate() {
             let (look, is_first) = (&draft.look, position == 0 && is_beside_matrix);
+            free += u32::from(has_values(draft));
             let block = if is_first { matrix + 1 } else { free };
             free += if is_first { 0 } else { 1 + draft.data.len() as u32 };
             area.write(block, &look.block(start, block - matrix));
@@ -247,6 +277,7 @@ impl Page {
             let seat = Seat {
                 piece: draft.piece,
                 block,
+                has_values: has_values(draft),
                 paint: look.paint,
                 bounds: look.bounds,
                 gauge: look.gauge,
@@ -265,6 +296,8 @@ impl Page {
         self.motion.set(at, entity, bounds, object.renewal == Renewal::Always);
         self.renewed.set(at, object.renewal != Renewal::Never);
         self.roots.set(at, describer.is_rig);
+        self.valued.set(at, values > 0);
+        self.lacks_values |= values > 0;
         self.lagging.set(at, false);
         self.pending.set(at, false);
         self.replayed.set(at, false);

@@ -6,6 +6,10 @@ override TEXTURES: u32;
 override ALPHA_MODE: u32;
 override UNLIT: bool;
 override TRIANGLES: bool;
+override CLEARCOAT: bool;
+override GLASS: bool;
+// A particle with no shape of its own.
+override ROUND_DOT: bool;
 
 // Takes (u, v, 1) to a texture's coordinates. `u.w` is 1 for the second UV set, and `v.w` with mipmaps.
 struct UvMap {
@@ -22,7 +26,16 @@ struct Material {
     normal_scale: f32,
     occlusion_strength: f32,
     parameters: array<vec4f, 4>,
-    uv_maps: array<UvMap, 5>,
+    // What a dielectric reflects head on, before `specular` and the textures.
+    head_on: vec3f,
+    specular: f32,
+    transmission: f32,
+    // How much of its roughness blurs what is behind it, which its index of refraction sets.
+    haze: f32,
+    clearcoat: f32,
+    clearcoat_roughness: f32,
+    clearcoat_normal_scale: f32,
+    uv_maps: array<UvMap, 11>,
 }
 
 @group(2) @binding(0) var<uniform> material: Material;
@@ -36,6 +49,18 @@ struct Material {
 @group(2) @binding(8) var occlusion_sampler: sampler;
 @group(2) @binding(9) var emissive_texture: texture_2d<f32>;
 @group(2) @binding(10) var emissive_sampler: sampler;
+@group(2) @binding(11) var specular_texture: texture_2d<f32>;
+@group(2) @binding(12) var specular_sampler: sampler;
+@group(2) @binding(13) var specular_color_texture: texture_2d<f32>;
+@group(2) @binding(14) var specular_color_sampler: sampler;
+@group(2) @binding(15) var transmission_texture: texture_2d<f32>;
+@group(2) @binding(16) var transmission_sampler: sampler;
+@group(2) @binding(17) var clearcoat_texture: texture_2d<f32>;
+@group(2) @binding(18) var clearcoat_sampler: sampler;
+@group(2) @binding(19) var clearcoat_roughness_texture: texture_2d<f32>;
+@group(2) @binding(20) var clearcoat_roughness_sampler: sampler;
+@group(2) @binding(21) var clearcoat_normal_texture: texture_2d<f32>;
+@group(2) @binding(22) var clearcoat_normal_sampler: sampler;
 
 // What a game's `shade` function is given and returns. Vectors are in world space.
 struct Surface {
@@ -49,6 +74,19 @@ struct Surface {
     metallic: f32,
     roughness: f32,
     occlusion: f32,
+    time: f32,
+    values: vec4f,
+}
+
+// The rest of the material.
+struct SurfaceFinish {
+    // What a dielectric reflects head on, and at a grazing angle.
+    head_on: vec3f,
+    grazing: f32,
+    transmission: f32,
+    clearcoat: f32,
+    coat_roughness: f32,
+    coat_normal: vec3f,
 }
 
 fn mapped_uv(pixel: Pixel, slot: u32) -> vec2f {
@@ -68,8 +106,8 @@ fn mask_alpha(uv: vec2f) -> f32 {
     return textureSampleLevel(base_color_texture, base_color_sampler, at, level).a;
 }
 
-fn tilted_normal(pixel: Pixel, normal: vec3f) -> vec3f {
-    let uv = mapped_uv(pixel, 2u);
+// `texel` is that of a normal map at `uv`.
+fn tilted_normal(pixel: Pixel, normal: vec3f, uv: vec2f, texel: vec4f, scale: f32) -> vec3f {
     var tangent: vec3f;
     var bitangent: vec3f;
     if HAS_TANGENTS {
@@ -85,8 +123,55 @@ fn tilted_normal(pixel: Pixel, normal: vec3f) -> vec3f {
         tangent = unit(tangent - normal * dot(normal, tangent));
         bitangent = unit(bitangent - normal * dot(normal, bitangent));
     }
-    let tilt = textureSample(normal_texture, normal_sampler, uv).xyz * 2.0 - 1.0;
-    return unit((tangent * tilt.x + bitangent * tilt.y) * material.normal_scale + normal * tilt.z);
+    let tilt = texel.xyz * 2.0 - 1.0;
+    return unit((tangent * tilt.x + bitangent * tilt.y) * scale + normal * tilt.z);
+}
+
+// −1 where the back of a triangle is seen, else 1.
+fn seen_side(pixel: Pixel, counter_clockwise: bool) -> f32 {
+    return select(1.0, select(-pixel.handedness, pixel.handedness, counter_clockwise), TRIANGLES);
+}
+
+// That of the front.
+fn mesh_normal(pixel: Pixel, side: f32) -> vec3f {
+    if HAS_NORMALS {
+        return unit(pixel.normal);
+    }
+    return unit(cross(dpdy(pixel.offset), dpdx(pixel.offset))) * side;
+}
+
+fn read_finish(pixel: Pixel, side: f32) -> SurfaceFinish {
+    var finish = SurfaceFinish(material.head_on, material.specular, 0.0, 0.0, material.clearcoat_roughness, vec3(0.0));
+    if (TEXTURES & 32u) != 0u {
+        finish.grazing *= textureSample(specular_texture, specular_sampler, mapped_uv(pixel, 5u)).a;
+    }
+    if (TEXTURES & 64u) != 0u {
+        finish.head_on *= textureSample(specular_color_texture, specular_color_sampler, mapped_uv(pixel, 6u)).rgb;
+    }
+    finish.head_on = saturate(finish.head_on) * finish.grazing;
+    if GLASS {
+        finish.transmission = material.transmission;
+        if (TEXTURES & 128u) != 0u {
+            finish.transmission *= textureSample(transmission_texture, transmission_sampler, mapped_uv(pixel, 7u)).r;
+        }
+    }
+    if CLEARCOAT {
+        finish.clearcoat = material.clearcoat;
+        finish.coat_normal = mesh_normal(pixel, side);
+        if (TEXTURES & 256u) != 0u {
+            finish.clearcoat *= textureSample(clearcoat_texture, clearcoat_sampler, mapped_uv(pixel, 8u)).r;
+        }
+        if (TEXTURES & 512u) != 0u {
+            finish.coat_roughness *= textureSample(clearcoat_roughness_texture, clearcoat_roughness_sampler, mapped_uv(pixel, 9u)).g;
+        }
+        if (TEXTURES & 1024u) != 0u {
+            let uv = mapped_uv(pixel, 10u);
+            let texel = textureSample(clearcoat_normal_texture, clearcoat_normal_sampler, uv);
+            finish.coat_normal = tilted_normal(pixel, finish.coat_normal, uv, texel, material.clearcoat_normal_scale);
+        }
+        finish.coat_normal *= side;
+    }
+    return finish;
 }
 
 fn read_surface(pixel: Pixel, counter_clockwise: bool) -> Surface {
@@ -101,12 +186,15 @@ fn read_surface(pixel: Pixel, counter_clockwise: bool) -> Surface {
     surface.roughness = material.roughness;
     surface.occlusion = 1.0;
 
-    let facing = select(-pixel.handedness, pixel.handedness, counter_clockwise);
-    let side = select(1.0, facing, TRIANGLES);
-    if HAS_NORMALS {
-        surface.normal = unit(pixel.normal);
-    } else {
-        surface.normal = unit(cross(dpdy(pixel.offset), dpdx(pixel.offset))) * side;
+    surface.time = view.time;
+    surface.values = pixel.values;
+
+    let side = seen_side(pixel, counter_clockwise);
+    surface.normal = mesh_normal(pixel, side);
+    if ROUND_DOT {
+        let from_middle = pixel.uvs.xy * 2.0 - 1.0;
+        let left = saturate(1.0 - dot(from_middle, from_middle));
+        surface.color.a *= left * left;
     }
     if (TEXTURES & 1u) != 0u {
         var texel = textureSample(base_color_texture, base_color_sampler, mapped_uv(pixel, 0u));
@@ -121,7 +209,8 @@ fn read_surface(pixel: Pixel, counter_clockwise: bool) -> Surface {
         surface.metallic *= texel.b;
     }
     if (TEXTURES & 4u) != 0u {
-        surface.normal = tilted_normal(pixel, surface.normal);
+        let uv = mapped_uv(pixel, 2u);
+        surface.normal = tilted_normal(pixel, surface.normal, uv, textureSample(normal_texture, normal_sampler, uv), material.normal_scale);
     }
     if (TEXTURES & 8u) != 0u {
         let texel = textureSample(occlusion_texture, occlusion_sampler, mapped_uv(pixel, 3u));
@@ -137,19 +226,31 @@ fn read_surface(pixel: Pixel, counter_clockwise: bool) -> Surface {
 @fragment
 fn color_fragment(pixel: Pixel, @builtin(front_facing) counter_clockwise: bool) -> @location(0) vec4f {
     let surface = read_surface(pixel, counter_clockwise);
+    let finish = read_finish(pixel, seen_side(pixel, counter_clockwise));
     if ALPHA_MODE == 1u && surface.color.a < material.alpha_cutoff {
         discard;
     }
-    var light = surface.color.rgb;
+    var lit = LitSurface(surface.color.rgb, vec3(0.0));
     if !UNLIT {
-        light = reflected_light(surface, pixel.clip.xy) + surface.emissive;
+        lit = reflected_light(surface, finish, pixel.clip.xy);
     }
     if view.fog_density > 0.0 {
+        // What is seen through it is in the fog already.
         let depth = length(pixel.offset) * view.fog_density;
-        light = mix(select(view.fog_color, vec3(0.0), ALPHA_MODE == 3u), light, exp(-depth * depth));
+        lit.light = mix(select(view.fog_color * (1.0 - lit.through), vec3(0.0), ALPHA_MODE == 3u), lit.light, exp(-depth * depth));
     }
-    let alpha = select(1.0, saturate(surface.color.a), ALPHA_MODE >= 2u);
-    return vec4(develop(light) * alpha, select(alpha, 0.0, ALPHA_MODE == 3u));
+    var color = vec4(develop(lit.light), 1.0);
+    if GLASS {
+        // Blending shows all that is behind, but can neither tint nor blur. The rest comes from a copy of what is solid.
+        let blur = saturate(surface.roughness) * material.haze;
+        let blended = saturate(min(lit.through.r, min(lit.through.g, lit.through.b))) * (1.0 - smoothstep(0.1, 0.25, blur));
+        let level = log2(view.size.y) * blur * sqrt(blur);
+        let half_texel = 0.5 * exp2(ceil(level)) / view.size;
+        let uv = clamp(pixel.clip.xy / view.size, min(half_texel, vec2(0.5)), max(1.0 - half_texel, vec2(0.5)));
+        color += vec4(textureSampleLevel(behind_glass, sky_sampler, uv, level).rgb * (lit.through - blended), -blended);
+    }
+    color *= select(1.0, saturate(surface.color.a), ALPHA_MODE >= 2u);
+    return vec4(color.rgb, select(color.a, 0.0, ALPHA_MODE == 3u));
 }
 
 // Only masked materials run a fragment shader for their shadows.

@@ -1,10 +1,14 @@
 // Morphs, skins and places the vertices of an instance. `scene/look.rs` lays out its data.
 
-// 0 for an instance with its entity's matrix, 1 for one with a palette after its look, and 2 for one that is posed.
+// 0 for an instance with its entity's matrix, 1 for one with a palette after its look, 2 for one that is posed, and 3 for a
+// particle.
 override PLACEMENT: u32;
 // Whether the CPU has listed the instances.
 override SORTED: bool;
-override SKINNED: bool;
+// Each has four joints of a vertex. 0 unless it is skinned.
+override JOINT_SETS: u32;
+// Whether the game has written the shader. The block before a look then has its values.
+override HAS_VALUES: bool;
 override MORPHED: bool;
 override SPRITE: bool;
 override HAS_NORMALS: bool;
@@ -37,6 +41,24 @@ struct Vertex {
     @location(6) color: vec4f,
     @location(7) joints: vec4u,
     @location(8) weights: vec4f,
+    @location(9) joints_1: vec4u,
+    @location(10) weights_1: vec4f,
+    @location(11) joints_2: vec4u,
+    @location(12) weights_2: vec4f,
+    @location(13) joints_3: vec4u,
+    @location(14) weights_3: vec4f,
+}
+
+// What a game's `displace` function is given and returns. Vectors are in world space, but for `local`.
+struct MeshPoint {
+    position: vec3f,
+    normal: vec3f,
+    color: vec4f,
+    uv: vec2f,
+    local: vec3f,
+    origin: vec3f,
+    time: f32,
+    values: vec4f,
 }
 
 struct Pixel {
@@ -49,6 +71,7 @@ struct Pixel {
     @location(4) color: vec4f,
     // −1 if the instance is mirrored, else 1.
     @location(5) @interpolate(flat) handedness: f32,
+    @location(6) @interpolate(flat) values: vec4f,
 }
 
 fn pose_row(row: u32) -> vec4f {
@@ -95,31 +118,81 @@ fn atlas_corner(packed: u32) -> vec2f {
     return vec2(f32(packed & 0xffffu), f32(packed >> 16u)) / 32768.0;
 }
 
+fn pulled_by(first: u32, joints: vec4u, weights: vec4f) -> mat3x4f {
+    return matrix_at(first + joints.x) * weights.x + matrix_at(first + joints.y) * weights.y
+        + matrix_at(first + joints.z) * weights.z + matrix_at(first + joints.w) * weights.w;
+}
+
+// `matrix` takes the vertex to the world, and `origin` is where its instance is.
+fn placed_vertex(vertex: Vertex, matrix: mat3x4f, origin: vec3f, tint: vec4f, values: vec4f) -> Pixel {
+    let x = matrix[0].xyz;
+    let y = matrix[1].xyz;
+    let z = matrix[2].xyz;
+    var pixel: Pixel;
+    pixel.handedness = select(1.0, -1.0, dot(x, cross(y, z)) < 0.0);
+    if HAS_NORMALS {
+        let cofactors = mat3x3f(cross(y, z), cross(z, x), cross(x, y));
+        pixel.normal = unit(vertex.normal * cofactors) * pixel.handedness;
+    }
+    if HAS_TANGENTS {
+        pixel.tangent = vec4(unit(vertex.tangent.xyz * mat3x3f(x, y, z)), vertex.tangent.w * pixel.handedness);
+    }
+    let position = vec4(vertex.position, 1.0) * matrix;
+    let point = displaced_point(MeshPoint(position, pixel.normal, vertex.color * tint, vertex.uv0, vertex.position, origin, view.time, values));
+    pixel.clip = view.clip_from_world * vec4(point.position, 1.0);
+    pixel.offset = point.position - view.eye;
+    pixel.normal = point.normal;
+    pixel.uvs = vec4(point.uv, vertex.uv1);
+    pixel.color = point.color;
+    pixel.values = values;
+    return pixel;
+}
+
 fn place(rest: Vertex) -> Pixel {
+    var vertex = rest;
+    if PLACEMENT == 3u {
+        let particle = placed_particle(rest.draw.xy, rest.instance);
+        if SPRITE {
+            vertex.uv0 = mix(atlas_corner(particle.region.x), atlas_corner(particle.region.y), vertex.uv0);
+        }
+        var pixel = placed_vertex(vertex, particle.matrix, vec4(0.0, 0.0, 0.0, 1.0) * particle.matrix, particle.color, particle.values);
+        // One that has died has no size, and a game's shader must not give it any.
+        pixel.clip = select(pixel.clip, vec4(2.0, 2.0, 0.0, 1.0), all(particle.matrix[0] == vec4(0.0)));
+        return pixel;
+    }
+
     var item = rest.draw.xy;
     if !SORTED {
         item = listed[rest.draw.x + rest.instance];
     }
     let paint = rows[item.x * 3u + 1u];
+    let root = item.x - paint.w / 2u;
     let pose = select(item.x + 1u, item.y, PLACEMENT == 2u);
-    var vertex = rest;
     if MORPHED {
         vertex = morph(rest, (pose + rest.draw.w) * 3u);
     }
+
     var matrix: mat3x4f;
-    if SKINNED {
-        let joints = pose + rest.draw.z + vertex.joints;
-        matrix = matrix_at(joints.x) * vertex.weights.x + matrix_at(joints.y) * vertex.weights.y
-            + matrix_at(joints.z) * vertex.weights.z + matrix_at(joints.w) * vertex.weights.w;
+    if JOINT_SETS > 0u {
+        matrix = pulled_by(pose + rest.draw.z, vertex.joints, vertex.weights);
+        if JOINT_SETS > 1u {
+            matrix += pulled_by(pose + rest.draw.z, vertex.joints_1, vertex.weights_1);
+        }
+        if JOINT_SETS > 2u {
+            matrix += pulled_by(pose + rest.draw.z, vertex.joints_2, vertex.weights_2);
+        }
+        if JOINT_SETS > 3u {
+            matrix += pulled_by(pose + rest.draw.z, vertex.joints_3, vertex.weights_3);
+        }
     } else if PLACEMENT == 0u {
-        matrix = matrix_at(item.x - paint.w / 2u);
+        matrix = matrix_at(root);
     } else {
         matrix = matrix_at(pose + rest.draw.z);
     }
     if PLACEMENT == 1u {
-        let root = matrix_at(item.x - paint.w / 2u);
+        let above = matrix_at(root);
         let w = vec4(0.0, 0.0, 0.0, 1.0);
-        matrix = mat3x4f(matrix * root[0].xyz + w * root[0].w, matrix * root[1].xyz + w * root[1].w, matrix * root[2].xyz + w * root[2].w);
+        matrix = mat3x4f(matrix * above[0].xyz + w * above[0].w, matrix * above[1].xyz + w * above[1].w, matrix * above[2].xyz + w * above[2].w);
     }
     if SPRITE {
         let sprite = rows[item.x * 3u + 2u];
@@ -131,24 +204,13 @@ fn place(rest: Vertex) -> Pixel {
         }
     }
 
-    let position = vec4(vertex.position, 1.0) * matrix;
-    let x = matrix[0].xyz;
-    let y = matrix[1].xyz;
-    let z = matrix[2].xyz;
-    var pixel: Pixel;
-    pixel.clip = view.clip_from_world * vec4(position, 1.0);
-    pixel.offset = position - view.eye;
-    pixel.handedness = select(1.0, -1.0, dot(x, cross(y, z)) < 0.0);
-    if HAS_NORMALS {
-        let cofactors = mat3x3f(cross(y, z), cross(z, x), cross(x, y));
-        pixel.normal = unit(vertex.normal * cofactors) * pixel.handedness;
+    var origin = vec3(0.0);
+    var values = vec4(0.0);
+    if HAS_VALUES {
+        origin = bitcast<vec3f>(vec3(rows[root * 3u].w, rows[root * 3u + 1u].w, rows[root * 3u + 2u].w));
+        values = bitcast<vec4f>(rows[(item.x - 1u) * 3u]);
     }
-    if HAS_TANGENTS {
-        pixel.tangent = vec4(unit(vertex.tangent.xyz * mat3x3f(x, y, z)), vertex.tangent.w * pixel.handedness);
-    }
-    pixel.uvs = vec4(vertex.uv0, vertex.uv1);
-    pixel.color = vertex.color * vec4(unpack2x16float(paint.x), unpack2x16float(paint.y));
-    return pixel;
+    return placed_vertex(vertex, matrix, origin, vec4(unpack2x16float(paint.x), unpack2x16float(paint.y)), values);
 }
 
 @vertex
@@ -160,6 +222,6 @@ fn color_vertex(vertex: Vertex) -> Pixel {
 fn shadow_vertex(vertex: Vertex) -> Pixel {
     var pixel = place(vertex);
     // What lies between the sun and the near plane is flattened onto it.
-    pixel.clip.z = min(pixel.clip.z, 1.0);
+    pixel.clip.z = select(pixel.clip.z, min(pixel.clip.z, 1.0), view.flattens != 0u);
     return pixel;
 }

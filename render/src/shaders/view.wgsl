@@ -1,6 +1,8 @@
 // What every shader knows about the camera and its surroundings. `view/uniform.rs` fills it.
 
 const PI: f32 = 3.14159265;
+// Well within a half float.
+const BRIGHTEST_LIGHT: f32 = 16384.0;
 
 struct View {
     clip_from_world: mat4x4f,
@@ -31,6 +33,20 @@ struct View {
     sky_lights: u32,
     // Whether the target stores what it is given, so that the shader must encode sRGB.
     encode_srgb: u32,
+    // Whether the scene is drawn as light, which `film.wgsl` develops.
+    has_film: u32,
+    // Whether it is a cascade's, so that what is before the near plane still casts a shadow.
+    flattens: u32,
+    // What shows where nothing is drawn.
+    background: vec4f,
+    // The presentation's clock: in seconds that wrap every hour, and in microseconds that wrap as a word does.
+    time: f32,
+    micros: u32,
+    bloom_threshold: f32,
+    bloom_intensity: f32,
+    // The layer of `shadow_map` at which the tiles of point and spot lights start.
+    first_lamp_layer: u32,
+    layers: u32,
 }
 
 struct Light {
@@ -40,6 +56,12 @@ struct Light {
     cone_scale: f32,
     direction: vec3f,
     cone_offset: f32,
+    // Its first tile in the shadow map, and how many it has: none, 1, or 6 for the faces of a cube.
+    first_tile: u32,
+    tiles: u32,
+    // How their projection scales X and Y, and where it starts.
+    lens: f32,
+    near: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
@@ -51,29 +73,13 @@ struct Light {
 @group(0) @binding(6) var sky_blurred: texture_2d<f32>;
 @group(0) @binding(7) var sky_sampler: sampler;
 @group(0) @binding(8) var specular_albedo: texture_2d<f32>;
+// The solid things and the sky, for glass to blur.
+@group(0) @binding(9) var behind_glass: texture_2d<f32>;
 
 fn panorama_uv(direction: vec3f) -> vec2f {
     // atan2(0, 0) is undefined.
     let around = atan2(direction.x + 1e-20, -direction.z);
     return vec2(0.5 + around / (2.0 * PI), acos(clamp(direction.y, -1.0, 1.0)) / PI);
-}
-
-// Khronos PBR Neutral, from its specification.
-fn neutral_curve(light: vec3f) -> vec3f {
-    let least = min(light.r, min(light.g, light.b));
-    let color = light - select(0.04, least - 6.25 * least * least, least < 0.08);
-    let peak = max(color.r, max(color.g, color.b));
-    if peak < 0.76 {
-        return color;
-    }
-    let new_peak = 1.0 - 0.24 * 0.24 / (peak - 0.52);
-    return mix(vec3(new_peak), color * new_peak / peak, 1.0 / (0.15 * (peak - new_peak) + 1.0));
-}
-
-// Narkowicz's fit of the ACES curve.
-fn filmic_curve(light: vec3f) -> vec3f {
-    let x = light * 0.6;
-    return saturate(x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14));
 }
 
 fn encode(color: vec3f) -> vec3f {
@@ -83,13 +89,11 @@ fn encode(color: vec3f) -> vec3f {
     return select(1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055, color * 12.92, color < vec3(0.0031308));
 }
 
-// Takes light to the value that the target is given.
+// Takes light to the value that the scene's attachment is given.
 fn develop(light: vec3f) -> vec3f {
-    var color = max(light * view.exposure, vec3(0.0));
-    if view.tone_mapping == 1u {
-        color = neutral_curve(color);
-    } else if view.tone_mapping == 2u {
-        color = filmic_curve(color);
+    let color = clamp(light * view.exposure, vec3(0.0), vec3(BRIGHTEST_LIGHT));
+    if view.has_film != 0u {
+        return color;
     }
     return encode(color);
 }

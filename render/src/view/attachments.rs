@@ -1,5 +1,7 @@
 //! The textures that passes draw into, besides the target.
 
+use std::sync::OnceLock;
+
 use tierra_core::{Background, glam::UVec2};
 use wgpu::{LoadOp, StoreOp, TextureUsages};
 
@@ -13,28 +15,43 @@ use crate::{
 pub(crate) struct Attachments {
     made_for: (UVec2, Output, bool),
     pub depth: wgpu::TextureView,
-    multisampled: Option<wgpu::TextureView>,
+    /// A developed picture needs it only if something is drawn over that.
+    multisampled: OnceLock<wgpu::TextureView>,
     /// Where a shot that is not direct is drawn, and its binding for being copied.
     pub aside: Option<(wgpu::TextureView, wgpu::BindGroup)>,
 }
 
+/// A texture of the shot's size, to draw into.
+pub(super) fn attachment(
+    context: &Context,
+    shot: &Shot,
+    label: &str,
+    Output { format, samples }: Output,
+    usage: TextureUsages,
+) -> wgpu::TextureView {
+    let plain = texture_descriptor(
+        label,
+        shot.size.into(),
+        format,
+        TextureUsages::RENDER_ATTACHMENT | usage,
+    );
+    context
+        .device
+        .create_texture(&wgpu::TextureDescriptor { sample_count: samples, ..plain })
+        .create_view(&Default::default())
+}
+
 impl Attachments {
     pub fn new(context: &Context, shot: &Shot) -> Self {
-        let Output { format, samples } = shot.output;
-        let create = |label, format, sample_count, usage| {
-            let usage = TextureUsages::RENDER_ATTACHMENT | usage;
-            let plain = texture_descriptor(label, shot.size.into(), format, usage);
-            let texture =
-                context.device.create_texture(&wgpu::TextureDescriptor { sample_count, ..plain });
-            texture.create_view(&Default::default())
+        let readable = |label, output| {
+            attachment(context, shot, label, output, TextureUsages::TEXTURE_BINDING)
         };
         Self {
             made_for: (shot.size, shot.output, shot.direct),
-            depth: create("depth", DEPTH_FORMAT, samples, TextureUsages::TEXTURE_BINDING),
-            multisampled: (samples > 1)
-                .then(|| create("samples", format, samples, TextureUsages::empty())),
+            depth: readable("depth", Output { format: DEPTH_FORMAT, ..shot.output }),
+            multisampled: OnceLock::new(),
             aside: (!shot.direct).then(|| {
-                let view = create("viewport", format, 1, TextureUsages::TEXTURE_BINDING);
+                let view = readable("viewport", Output { samples: 1, ..shot.output });
                 let group = context
                     .bind(&context.layouts.picture, [wgpu::BindingResource::TextureView(&view)]);
                 (view, group)
@@ -46,33 +63,43 @@ impl Attachments {
         self.made_for == (shot.size, shot.output, shot.direct)
     }
 
-    /// Starts one of the shot's passes. The first clears to its background, and the last finishes the picture.
-    pub fn begin<'a>(
-        &self,
-        encoder: &'a mut wgpu::CommandEncoder,
-        shot: &Shot,
+    /// Where the shot's picture ends up.
+    pub fn picture<'a>(&'a self, shot: &'a Shot) -> &'a wgpu::TextureView {
+        self.aside.as_ref().map_or(&shot.target, |(view, _)| view)
+    }
+
+    /// The picture, with the shot's samples. The first pass clears it to the background, and the last finishes it.
+    pub fn color<'a>(
+        &'a self,
+        context: &Context,
+        shot: &'a Shot,
         [is_first, is_last]: [bool; 2],
-        timer: Option<Timer<'_>>,
-    ) -> wgpu::RenderPass<'a> {
-        let picture = self.aside.as_ref().map_or(&shot.target, |(view, _)| view);
-        let scratch = if is_last { StoreOp::Discard } else { StoreOp::Store };
-        let color = wgpu::RenderPassColorAttachment {
-            view: self.multisampled.as_ref().unwrap_or(picture),
+    ) -> wgpu::RenderPassColorAttachment<'a> {
+        let create = || attachment(context, shot, "samples", shot.output, TextureUsages::empty());
+        let multisampled = (shot.output.samples > 1).then(|| self.multisampled.get_or_init(create));
+        wgpu::RenderPassColorAttachment {
+            view: multisampled.unwrap_or(self.picture(shot)),
             depth_slice: None,
-            resolve_target: self.multisampled.as_ref().filter(|_| is_last).map(|_| picture),
+            resolve_target: multisampled.filter(|_| is_last).map(|_| self.picture(shot)),
             ops: wgpu::Operations {
                 load: if is_first { LoadOp::Clear(clear_color(shot)) } else { LoadOp::Load },
-                store: if self.multisampled.is_some() { scratch } else { StoreOp::Store },
+                store: if multisampled.is_some() && is_last {
+                    StoreOp::Discard
+                } else {
+                    StoreOp::Store
+                },
             },
-        };
-        let depth =
-            wgpu::Operations { load: if is_first { FAR } else { LoadOp::Load }, store: scratch };
-        begin_pass(encoder, "camera", (Some(color), Some((&self.depth, depth))), timer)
+        }
+    }
+
+    pub fn depth(&self, [is_first, is_last]: [bool; 2]) -> Depth<'_> {
+        let store = if is_last { StoreOp::Discard } else { StoreOp::Store };
+        (&self.depth, wgpu::Operations { load: if is_first { FAR } else { LoadOp::Load }, store })
     }
 
     pub fn gpu_bytes(&self) -> u64 {
         let aside = self.aside.iter().map(|(view, _)| view);
-        aside.chain(&self.multisampled).chain([&self.depth]).map(texture_bytes).sum()
+        aside.chain(self.multisampled.get()).chain([&self.depth]).map(texture_bytes).sum()
     }
 }
 
@@ -90,7 +117,7 @@ fn clear_color(shot: &Shot) -> wgpu::Color {
 }
 
 /// Clears depth to the far plane.
-const FAR: LoadOp<f32> = LoadOp::Clear(0.0);
+pub(super) const FAR: LoadOp<f32> = LoadOp::Clear(0.0);
 
 type Depth<'a> = (&'a wgpu::TextureView, wgpu::Operations<f32>);
 
@@ -111,62 +138,4 @@ pub(crate) fn begin_pass<'a>(
         timestamp_writes: timer.map(Timer::of_render_pass),
         ..Default::default()
     })
-}
-
-/// A layer of depth for each cascade. Cameras take turns with it.
-pub(crate) struct ShadowMap {
-    pub(super) all: wgpu::TextureView,
-    pub(super) sampler: wgpu::Sampler,
-    layers: Vec<wgpu::TextureView>,
-}
-
-impl ShadowMap {
-    pub fn new(context: &Context, (side, layers): (u32, u32)) -> Self {
-        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
-        let mut descriptor = texture_descriptor("shadows", [side; 2], DEPTH_FORMAT, usage);
-        descriptor.size.depth_or_array_layers = layers;
-        let texture = context.device.create_texture(&descriptor);
-        let view = |dimension, base_array_layer, array_layer_count| {
-            let dimension = Some(dimension);
-            texture.create_view(&wgpu::TextureViewDescriptor {
-                dimension,
-                base_array_layer,
-                array_layer_count,
-                ..Default::default()
-            })
-        };
-        let sampler = context.device.create_sampler(&wgpu::SamplerDescriptor {
-            mag_filter: wgpu::FilterMode::Linear,
-            min_filter: wgpu::FilterMode::Linear,
-            compare: Some(wgpu::CompareFunction::GreaterEqual),
-            ..Default::default()
-        });
-        Self {
-            all: view(wgpu::TextureViewDimension::D2Array, 0, None),
-            sampler,
-            layers: (0..layers)
-                .map(|layer| view(wgpu::TextureViewDimension::D2, layer, Some(1)))
-                .collect(),
-        }
-    }
-
-    /// Starts the pass that draws a cascade.
-    pub fn begin<'a>(
-        &self,
-        encoder: &'a mut wgpu::CommandEncoder,
-        cascade: usize,
-        timer: Option<Timer<'_>>,
-    ) -> wgpu::RenderPass<'a> {
-        let depth = (&self.layers[cascade], wgpu::Operations { load: FAR, store: StoreOp::Store });
-        begin_pass(encoder, "shadows", (None, Some(depth)), timer)
-    }
-
-    /// Its side in texels, and its number of layers.
-    pub fn shape(&self) -> (u32, u32) {
-        (self.all.texture().width(), self.layers.len() as u32)
-    }
-
-    pub fn gpu_bytes(&self) -> u64 {
-        texture_bytes(&self.all)
-    }
 }

@@ -9,8 +9,14 @@ use tierra_core::{
     glam::{BVec3, Vec2, Vec3},
 };
 
-use super::Shot;
-use crate::bounds::{Frustum, Sphere};
+use super::{
+    Shot,
+    lamps::{Lamp, TILES_PER_LAYER},
+};
+use crate::{
+    RenderSettings,
+    bounds::{Frustum, Sphere},
+};
 
 /// Along each of the three axes. As in `lighting.wgsl`.
 const SLICES: usize = 32;
@@ -25,6 +31,10 @@ pub(super) struct GpuLight {
     cone_scale: f32,
     direction: Vec3,
     cone_offset: f32,
+    first_tile: u32,
+    tiles: u32,
+    lens: f32,
+    near: f32,
 }
 
 #[derive(Default)]
@@ -39,6 +49,8 @@ pub(crate) struct Lights {
     /// The direction of the light that casts shadows.
     pub sun: Option<Vec3>,
     local: Vec<(GpuLight, Sphere)>,
+    /// Those of them that ask for shadows, by their position there.
+    lamps: Vec<(usize, Lamp)>,
     /// The reach, in view space, of each local light in view.
     reaches: Vec<Sphere>,
 }
@@ -47,12 +59,17 @@ impl Lights {
     pub fn gather(&mut self, world: &World) {
         self.shown.clear();
         self.local.clear();
+        self.lamps.clear();
         self.sun = None;
         for chunk in Drawn::of(world).chunks::<Light>() {
             for (entity, light) in chunk.iter().filter(|(entity, _)| world.is_drawn(*entity)) {
                 let at = world.drawn_transform(entity).unwrap_or_default();
                 let gpu = GpuLight::new(light, at.translation.into(), (-at.z_axis).into());
                 if light.kind != LightKind::Directional {
+                    let casts = light.shadows && light.range > 0.0 && gpu.color != Vec3::ZERO;
+                    self.lamps.extend(casts.then(|| {
+                        (self.local.len(), Lamp::new(light, gpu.position, gpu.direction))
+                    }));
                     self.local.push((gpu, Sphere { center: gpu.position, radius: light.range }));
                 } else if light.shadows && self.sun.is_none() {
                     self.sun = Some(gpu.direction);
@@ -65,14 +82,43 @@ impl Lights {
         self.directional = self.shown.len();
     }
 
+    /// The most layers of the shadow map that any camera's lamps can need, so that turning it does not resize the map.
+    pub fn lamp_layers(&self, settings: &RenderSettings) -> u32 {
+        let most = settings.shadowed_lamps as usize;
+        let cubes = self.lamps.iter().filter(|(_, lamp)| lamp.tile_count() > 1).count().min(most);
+        (5 * cubes + self.lamps.len().min(most)).div_ceil(TILES_PER_LAYER) as u32
+    }
+
+    /// Gives `shot` the shadows of the nearest lamps that reach into it.
+    pub fn choose_lamps(&mut self, shot: &mut Shot, settings: &RenderSettings) {
+        let (frustum, eye, local) = (Frustum::new(&shot.clip_from_world), shot.eye(), &self.local);
+        self.lamps
+            .sort_unstable_by_key(|&(at, _)| (local[at].1.center.distance(eye).to_bits(), at));
+        for &(at, lamp) in self
+            .lamps
+            .iter()
+            .filter(|(at, _)| frustum.touches(local[*at].1))
+            .take(settings.shadowed_lamps as usize)
+        {
+            shot.lamps.push((at, shot.tiles.len(), lamp));
+            shot.tiles.extend(lamp.tiles(settings.shadow_map_size));
+        }
+    }
+
     /// Keeps the local lights that reach into `shot`, and builds their masks.
-    pub(super) fn assign(&mut self, shot: &Shot, culling: bool) {
+    pub(super) fn assign(&mut self, shot: &Shot, settings: &RenderSettings) {
         let (frustum, view_from_world) =
             (Frustum::new(&shot.clip_from_world), shot.world_from_view.inverse());
         self.shown.truncate(self.directional);
         self.reaches.clear();
-        for &(light, reach) in self.local.iter().filter(|(_, reach)| reach.radius > 0.0) {
-            let radius = if culling { reach.radius } else { f32::INFINITY };
+        for (at, &(mut light, reach)) in
+            self.local.iter().enumerate().filter(|(_, it)| it.1.radius > 0.0)
+        {
+            if let Some((_, first_tile, lamp)) = shot.lamps.iter().find(|lamp| lamp.0 == at) {
+                (light.first_tile, light.tiles) = (*first_tile as u32, lamp.tile_count() as u32);
+                (light.lens, light.near) = lamp.lens(settings.shadow_map_size);
+            }
+            let radius = if settings.culling { reach.radius } else { f32::INFINITY };
             if frustum.touches(Sphere { radius, ..reach }) {
                 self.shown.push(light);
                 self.reaches.push(Sphere {
@@ -138,6 +184,7 @@ impl GpuLight {
             cone_scale,
             direction: direction.normalize_or(Vec3::NEG_Z),
             cone_offset: if spot { -outer * cone_scale } else { 1.0 },
+            ..Self::zeroed()
         }
     }
 }

@@ -1,14 +1,19 @@
 use std::f32::consts::PI;
 
+use smallvec::SmallVec;
 use tierra_core::{
-    Background, Camera, Entity, Environment, Projection, World,
+    Background, Camera, Entity, Environment, Projection, ToneMapping, World,
     glam::{Affine3A, Mat4, UVec2, Vec2, Vec3},
 };
 
-use super::cascades::{self, Cascade};
+use super::{
+    cascades::{self, Cascade},
+    lamps::{Lamp, TILES_PER_LAYER, Tile},
+};
 use crate::{
-    RenderError, RenderSettings, Target,
+    Bloom, RenderError, RenderSettings, Target,
     bounds::Frustum,
+    context::LIGHT_FORMAT,
     resources::Output,
     sight::{MOST_CASCADES, Sight},
 };
@@ -30,6 +35,12 @@ pub(crate) struct Shot {
     pub clip_from_view: Mat4,
     pub clip_from_world: Mat4,
     pub cascades: [Option<Cascade>; MOST_CASCADES],
+    /// The local lights that cast shadows in it: each one's position among all, and that of its first tile.
+    pub(super) lamps: SmallVec<[(usize, usize, Lamp); 4]>,
+    pub tiles: SmallVec<[Tile; 24]>,
+    pub bloom: Option<Bloom>,
+    /// Whether the scene has any, which is known only once that has been followed.
+    pub has_glass: bool,
 }
 
 impl Shot {
@@ -71,6 +82,10 @@ impl Shot {
             clip_from_view,
             clip_from_world: clip_from_view * world_from_view.inverse(),
             cascades: [None; MOST_CASCADES],
+            lamps: SmallVec::new(),
+            tiles: SmallVec::new(),
+            bloom: world.get::<Bloom>(entity).copied().filter(|it| it.intensity > 0.0),
+            has_glass: false,
         };
         if let Some(direction) = sun {
             let reach = environment.shadow_distance;
@@ -98,7 +113,30 @@ impl Shot {
         !self.output.format.is_srgb() && self.output.format != wgpu::TextureFormat::Rgba16Float
     }
 
-    pub fn sight(&self, settings: &RenderSettings) -> Sight {
+    /// Whether the scene is drawn as light, and then developed. If not, it goes straight into the picture.
+    pub fn has_film(&self) -> bool {
+        self.environment.tone_mapping != ToneMapping::None || self.bloom.is_some() || self.has_glass
+    }
+
+    /// What the scene is drawn into.
+    pub fn scene_output(&self) -> Output {
+        if self.has_film() { Output { format: LIGHT_FORMAT, ..self.output } } else { self.output }
+    }
+
+    /// One for each layer of its lamps' tiles, which are culled as the cascades of a camera that sees nothing.
+    pub fn lamp_sights(&self, own: Sight, reach: f32) -> impl ExactSizeIterator<Item = Sight> {
+        self.tiles.chunks(TILES_PER_LAYER).map(move |tiles| {
+            let mut frusta = [Frustum::NOTHING; MOST_CASCADES + 1];
+            for (frustum, tile) in frusta.iter_mut().zip(tiles) {
+                *frustum =
+                    if own.culls { tile.frustum.widened(reach) } else { Frustum::EVERYTHING };
+            }
+            Sight { frusta, cascades: tiles.len(), ..own }
+        })
+    }
+
+    /// `reach` is how far a shader may move a vertex out of its bounds.
+    pub fn sight(&self, settings: &RenderSettings, reach: f32) -> Sight {
         let mut frusta = [Frustum::EVERYTHING; MOST_CASCADES + 1];
         let shadows = self
             .cascades
@@ -111,7 +149,7 @@ impl Shot {
         let all = shadows
             .chain([Frustum::new(&(margin * self.clip_from_world))])
             .filter(|_| settings.culling);
-        frusta.iter_mut().zip(all).for_each(|(frustum, own)| *frustum = own);
+        frusta.iter_mut().zip(all).for_each(|(frustum, own)| *frustum = own.widened(reach));
         let (across, up) = (self.clip_from_view.x_axis.x, self.clip_from_view.y_axis.y);
         Sight {
             frusta,

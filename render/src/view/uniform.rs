@@ -1,11 +1,14 @@
 use bytemuck::{Pod, Zeroable};
 use tierra_core::{
-    Color, ToneMapping,
+    Background, Color, ToneMapping,
     glam::{Mat3, Mat4, Vec2, Vec3, Vec4},
 };
 
 use super::{Lights, Shot};
 use crate::sight::MOST_CASCADES;
+
+/// A float of more seconds would be too coarse for a frame.
+const NANOS_PER_HOUR: i64 = 3_600_000_000_000;
 
 /// `View` in `view.wgsl`, which explains the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -32,11 +35,21 @@ pub(super) struct ViewUniform {
     shadow_distance: f32,
     sky_lights: u32,
     encode_srgb: u32,
+    has_film: u32,
+    pub flattens: u32,
+    background: Vec4,
+    time: f32,
+    micros: u32,
+    bloom_threshold: f32,
+    bloom_intensity: f32,
+    first_lamp_layer: u32,
+    layers: u32,
     padding: [u32; 2],
 }
 
 impl ViewUniform {
-    pub fn new(shot: &Shot, lights: &Lights, sky_colors: Mat3) -> Self {
+    /// `nanos` is the presentation's clock.
+    pub fn new(shot: &Shot, lights: &Lights, sky_colors: Mat3, nanos: i64) -> Self {
         let environment = &shot.environment;
         let rgb = |color: Color| Vec3::new(color.r, color.g, color.b);
         let columns = |m: Mat3| [m.x_axis, m.y_axis, m.z_axis].map(|column| column.extend(0.0));
@@ -70,6 +83,18 @@ impl ViewUniform {
             shadow_distance: environment.shadow_distance,
             sky_lights: (sky_colors != Mat3::ZERO).into(),
             encode_srgb: shot.encodes_srgb().into(),
+            has_film: shot.has_film().into(),
+            flattens: 0,
+            background: match environment.background {
+                Background::Color(color) => color.to_array().into(),
+                _ => Vec4::ZERO,
+            },
+            time: ((nanos % NANOS_PER_HOUR) as f64 * 1e-9) as f32,
+            micros: (nanos / 1000) as u32,
+            bloom_threshold: shot.bloom.map_or(0.0, |it| it.threshold.max(0.0)),
+            bloom_intensity: shot.bloom.map_or(0.0, |it| it.intensity.min(1e3)),
+            first_lamp_layer: shot.cascades.iter().flatten().count() as u32,
+            layers: shot.camera.layers.0,
             padding: [0; 2],
         }
     }

@@ -1,6 +1,6 @@
 //! A world, a camera and a small picture.
 
-use std::sync::OnceLock;
+use std::{path::Path, sync::OnceLock, time::Duration};
 
 use tierra_core::{
     Camera, Color, Entity, Environment, Geometry, Graphic, Handle, Image, Light, Material, Mesh,
@@ -96,7 +96,25 @@ impl Studio {
     pub fn shoot(&mut self) -> Photo {
         self.world.propagate();
         self.renderer.render(&self.world, self.picture.target()).unwrap();
-        Photo::of(&self.picture)
+        let photo = Photo::of(&self.picture);
+        if let Some(folder) = std::env::var_os("TIERRA_PHOTOS") {
+            self.names += 1;
+            let name = format!("{}-{:03}.ppm", std::thread::current().name().unwrap(), self.names);
+            let header = format!("P6 {} {} 255\n", photo.width, photo.pixels.len() / photo.width);
+            std::fs::write(
+                Path::new(&folder).join(name),
+                [header.as_bytes(), photo.pixels.as_flattened()].concat(),
+            )
+            .unwrap();
+        }
+        photo
+    }
+
+    /// Runs a frame of this length, and draws it.
+    #[track_caller]
+    pub fn after(&mut self, seconds: f32) -> Photo {
+        self.world.frame(Duration::from_secs_f32(seconds)).check().unwrap();
+        self.shoot()
     }
 }
 
@@ -106,6 +124,14 @@ pub fn renderer() -> Renderer {
 
 pub fn square_geometry() -> Geometry {
     Geometry::clone(Mesh::quad().primitives()[0].geometry())
+}
+
+/// How linear light is stored.
+pub fn srgb(light: [f32; 3]) -> [u8; 3] {
+    light.map(|it| {
+        (255.0 * if it <= 0.0031308 { 12.92 * it } else { 1.055 * it.powf(1.0 / 2.4) - 0.055 })
+            .round() as u8
+    })
 }
 
 pub fn matte(color: Color) -> Material {
@@ -147,6 +173,32 @@ impl Photo {
     pub fn expect(&self, x: f32, y: f32, color: [u8; 3]) {
         let found = self.at(x, y);
         assert!(distance(found, color) <= 3, "at ({x}, {y}): {found:?}, not {color:?}");
+    }
+
+    /// The left, bottom, right and top of what is not black, in the world.
+    #[track_caller]
+    pub fn expect_box(&self, wanted: [f32; 4]) {
+        let (pixel, mut found) =
+            (8.0 / self.width as f32, [f32::MAX, f32::MAX, f32::MIN, f32::MIN]);
+        for (at, _) in self.pixels.iter().enumerate().filter(|(_, color)| **color != [0; 3]) {
+            let (x, y) =
+                ((at % self.width) as f32 * pixel - 4.0, 4.0 - (at / self.width) as f32 * pixel);
+            found = [
+                found[0].min(x),
+                found[1].min(y - pixel),
+                found[2].max(x + pixel),
+                found[3].max(y),
+            ];
+        }
+        assert!(
+            found.iter().zip(wanted).all(|(a, b)| (a - b).abs() <= 1.1 * pixel),
+            "{found:?}, not {wanted:?}"
+        );
+    }
+
+    /// The sum of one channel over all pixels, as linear light.
+    pub fn light(&self) -> f32 {
+        self.pixels.iter().map(|&[r, g, b]| Color::srgb8(r, g, b).r).sum()
     }
 
     /// How many pixels are not black.

@@ -1,6 +1,7 @@
 //! `tierra stress`: times a workload through the public API.
 
 mod frames;
+mod horde;
 mod marches;
 mod rigs;
 
@@ -55,6 +56,16 @@ const WORKLOADS: &[Workload] = &[
         "legion",
         "whole frames of 100,000 moving models on mixed clips, all in view with shadows",
         marches::legion,
+    ),
+    Workload::new(
+        "horde",
+        "whole frames of the `horde` example: 50,000 enemies, with sparks, numbers and bars",
+        horde::horde,
+    ),
+    Workload::new(
+        "particles",
+        "whole frames of a million particles from 100 emitters",
+        horde::particles,
     ),
 ];
 

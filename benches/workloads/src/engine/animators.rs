@@ -87,7 +87,8 @@ pub(super) fn run(setup: &Setup) -> Result<Report, Error> {
     Ok(report)
 }
 
-fn median(mut times: Vec<f64>) -> f64 {
+/// The middle one, or 0.
+pub fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     times.get(times.len() / 2).copied().unwrap_or_default()
 }

@@ -14,6 +14,7 @@ mod soak;
 
 use std::{process::ExitCode, sync::LazyLock};
 
+pub use animators::median;
 pub use bodies::TierraBodies;
 pub use crowd::TierraCrowd;
 pub use knights::{Kit, run_units};

@@ -16,13 +16,14 @@ fn exchange<T: Floats + Copy>(field: &mut T, new: Option<&Sample>) -> Option<Sam
 }
 
 macro_rules! fields {
-    ($($plain:ident)*; $($texture:ident)*; $($index:literal)*) => {
+    ($($plain:ident)*; $($texture:ident)*; $($index:literal)*; $($finish:ident)*) => {
         &[
             $((stringify!($plain), |material, new| exchange(&mut material.$plain, new)),)*
             $(
                 fields!($texture.offset), fields!($texture.rotation), fields!($texture.scale),
             )*
             $((concat!("parameters.", $index), |material, new| exchange(&mut material.parameters[$index], new)),)*
+            $((concat!("finish.", stringify!($finish)), |material, new| exchange(&mut material.finish.$finish, new)),)*
         ]
     };
     ($texture:ident . $field:ident) => {
@@ -36,7 +37,8 @@ macro_rules! fields {
 const FIELDS: &[(&str, Access)] = fields!(
     base_color metallic roughness normal_scale occlusion_strength emissive emissive_strength alpha_cutoff;
     base_color_texture metallic_roughness_texture normal_texture occlusion_texture emissive_texture;
-    0 1 2 3
+    0 1 2 3;
+    ior specular specular_color transmission clearcoat clearcoat_roughness clearcoat_normal_scale
 );
 
 /// A field of any material, or one float of it.

@@ -35,6 +35,9 @@ impl Player<'_> {
         let (any_returning, animation) = (self.any_returning(), &mut *self.animation);
         let delta = i64::try_from(delta.as_nanos()).unwrap_or(i64::MAX);
         animation.solved[kind as usize].clear();
+        if kind == Kind::Cosmetic {
+            animation.cosmetic_time = animation.cosmetic_time.saturating_add(delta);
+        }
         if kind == Kind::Cosmetic && !any_returning && animation.animated(kind).next().is_none() {
             // The clock stays where it is, so that cached poses stay valid.
             return animation.watched[kind as usize].clear();

@@ -63,6 +63,8 @@ pub(crate) struct Animation {
     pub state: AnimationState,
     /// For cosmetic entities. No restore touches it.
     pub presentation: AnimationState,
+    /// The nanoseconds that cosmetic passes have been given. Their own clock stands still while nothing plays.
+    pub cosmetic_time: i64,
     /// By [`Kind`], the entities that the next pass must visit. It may list some that need nothing.
     pub watched: [IdSet; 2],
     /// By [`Kind`], the rigs whose IK has been solved since their last pass began.

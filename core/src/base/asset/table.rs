@@ -137,6 +137,26 @@ impl Assets {
         }
     }
 
+    /// Gives the asset that is called as `place` is the value of `entry`, as if that were inserted directly.
+    pub(crate) fn overwrite(&mut self, (key, place): (u64, &Entry), entry: &Entry) {
+        let (name, label) = (place.name.clone(), place.label.clone());
+        let entry = Entry {
+            name,
+            label,
+            revision: new_revision(),
+            origin: None,
+            twin: Twin::default(),
+            ..entry.clone()
+        };
+        self.edit((*entry.value).type_id()).insert(key, Arc::new(entry));
+    }
+
+    pub(crate) fn remove_entry(&mut self, key: u64) {
+        if let Some(kind) = self.entries.get(key).map(|entry| (*entry.value).type_id()) {
+            self.edit(kind).remove(key);
+        }
+    }
+
     /// [`Assets::merge`] from an earlier clone of this table, whose entries come back as they were.
     pub(crate) fn bring_back(&mut self, earlier: &Assets) {
         self.add_missing(earlier, Arc::clone);

@@ -50,8 +50,19 @@ pub struct Geometry {
     /// How much each of `joints` pulls. Baking scales them to sum to 1; a vertex whose weights
     /// are all 0 follows its first joint.
     pub weights: Vec<[f32; 4]>,
+    /// Up to three further sets of joints and weights, for vertices that more than four joints pull.
+    pub more_influences: Vec<Influences>,
     /// Displacements that are weighted and added before skinning.
     pub morph_targets: Vec<MorphTarget>,
+}
+
+/// Four more joints for each vertex of a [`Geometry`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Influences {
+    /// As [`Geometry::joints`].
+    pub joints: Vec<[u16; 4]>,
+    /// As [`Geometry::weights`].
+    pub weights: Vec<[f32; 4]>,
 }
 
 /// Displacements of a [`Geometry`]'s vertices. Each list is empty or has one entry per vertex.
@@ -81,9 +92,14 @@ pub enum MeshError {
     NotFinite { attribute: &'static str, vertex: usize },
     #[error("vertex {vertex} has a negative joint weight")]
     NegativeWeight { vertex: usize },
+    #[error("there are {0} further sets of joints, and at most 3 are allowed")]
+    TooManyInfluences(usize),
 }
 
 impl Geometry {
+    /// The most joints that can pull one vertex.
+    pub const MOST_JOINTS: usize = 16;
+
     /// Triangles with these corners and no other attributes.
     pub fn new(positions: Vec<Vec3>) -> Self {
         Self { positions, ..Self::default() }
@@ -95,9 +111,36 @@ impl Geometry {
         (0..count).map(|i| self.indices.as_ref().map_or(i as u32, |indices| indices[i]))
     }
 
+    /// Each set of joints with its weights, from the first on. There is none unless it is skinned.
+    pub fn influences(&self) -> impl Iterator<Item = (&[[u16; 4]], &[[f32; 4]])> + Clone {
+        let more = self.more_influences.iter().map(|it| (&it.joints[..], &it.weights[..]));
+        std::iter::once((&self.joints[..], &self.weights[..]))
+            .filter(|it| !it.0.is_empty())
+            .chain(more)
+    }
+
+    /// The joints that have any weight on a vertex, with those weights.
+    pub fn pulls(&self, vertex: usize) -> impl Iterator<Item = (u16, f32)> + Clone {
+        let sets = self
+            .influences()
+            .filter_map(move |(joints, weights)| joints.get(vertex).zip(weights.get(vertex)));
+        sets.flat_map(|(&joints, &weights)| joints.into_iter().zip(weights))
+            .filter(|&(_, weight)| weight > 0.0)
+    }
+
+    pub(crate) fn influences_mut(
+        &mut self,
+    ) -> impl Iterator<Item = (&mut Vec<[u16; 4]>, &mut Vec<[f32; 4]>)> {
+        let more = self.more_influences.iter_mut().map(|it| (&mut it.joints, &mut it.weights));
+        std::iter::once((&mut self.joints, &mut self.weights)).chain(more)
+    }
+
     pub(super) fn check(&self) -> Result<(), MeshError> {
         let vertices = self.positions.len();
-        let skinned = !self.joints.is_empty() || !self.weights.is_empty();
+        let skinned = self.influences().next().is_some() || !self.weights.is_empty();
+        if self.more_influences.len() >= Self::MOST_JOINTS / 4 {
+            return Err(MeshError::TooManyInfluences(self.more_influences.len()));
+        }
         let length = |attribute, len, required: bool| match len {
             0 if !required => Ok(()),
             _ if len == vertices => Ok(()),
@@ -110,6 +153,10 @@ impl Geometry {
         length("colours", self.colors.len(), false)?;
         length("sets of joints", self.joints.len(), skinned)?;
         length("sets of joint weights", self.weights.len(), skinned)?;
+        for Influences { joints, weights } in &self.more_influences {
+            length("further sets of joints", joints.len(), true)?;
+            length("further sets of joint weights", weights.len(), true)?;
+        }
         for target in &self.morph_targets {
             length("morphed positions", target.positions.len(), false)?;
             length("morphed normals", target.normals.len(), false)?;
@@ -117,9 +164,14 @@ impl Geometry {
             finite("morph displacements", target.positions.iter().map(|p| p.is_finite()))?;
         }
         finite("coordinates", self.positions.iter().map(|p| p.is_finite()))?;
-        finite("joint weights", self.weights.iter().map(|w| w.iter().sum::<f32>().is_finite()))?;
-        if let Some(vertex) = self.weights.iter().position(|w| w.iter().any(|&w| w < 0.0)) {
-            return Err(MeshError::NegativeWeight { vertex });
+        finite(
+            "joint weights",
+            (0..self.weights.len()).map(|vertex| self.total_weight(vertex).is_finite()),
+        )?;
+        for (_, weights) in self.influences() {
+            if let Some(vertex) = weights.iter().position(|w| w.iter().any(|&w| w < 0.0)) {
+                return Err(MeshError::NegativeWeight { vertex });
+            }
         }
         if let Some(index) = self.drawn_indices().find(|&index| index as usize >= vertices) {
             return Err(MeshError::IndexOutOfRange { index, vertices });
@@ -134,13 +186,22 @@ impl Geometry {
     /// Makes weights sum to 1, and points unused influences at joint 0, since exporters leave
     /// any number there.
     pub(super) fn normalize_weights(&mut self) {
-        for (joints, weights) in self.joints.iter_mut().zip(&mut self.weights) {
-            let sum: f32 = weights.iter().sum();
-            *weights = if sum > 0.0 { weights.map(|w| w / sum) } else { [1.0, 0.0, 0.0, 0.0] };
-            for (joint, _) in joints.iter_mut().zip(weights).filter(|(_, w)| **w == 0.0) {
-                *joint = 0;
+        for vertex in 0..self.weights.len() {
+            let sum = self.total_weight(vertex);
+            if sum == 0.0 {
+                self.weights[vertex] = [1.0, 0.0, 0.0, 0.0];
+            }
+            for (joints, weights) in self.influences_mut() {
+                for (joint, weight) in joints[vertex].iter_mut().zip(&mut weights[vertex]) {
+                    *weight /= if sum == 0.0 { 1.0 } else { sum };
+                    *joint = if *weight == 0.0 { 0 } else { *joint };
+                }
             }
         }
+    }
+
+    fn total_weight(&self, vertex: usize) -> f32 {
+        self.influences().flat_map(|(_, weights)| weights[vertex]).sum()
     }
 }
 

@@ -20,7 +20,7 @@ pub struct Graphic {
     pub tint: Color,
     /// A camera draws the graphic if they share a layer.
     pub layers: Layers,
-    /// Whether the graphic blocks the sun. Blended materials never do.
+    /// Whether the graphic blocks light. Blended materials and glass never do.
     pub casts_shadow: bool,
 }
 

@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use crate::Asset;
 
@@ -14,12 +14,37 @@ pub enum Pixels {
     Rendered,
 }
 
+/// A form in which GPUs read RGBA texels, in blocks of 4 by 4 that take 16 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BlockFormat {
+    /// Of desktop GPUs.
+    Bc7,
+    /// Of newer mobile ones.
+    Astc,
+    /// Of older mobile ones.
+    Etc2,
+}
+
+/// Gives an [`Image`] in the block-compressed form that a GPU asks for, as a KTX2 file can.
+pub trait BlockSource: Send + Sync {
+    /// The blocks of each mipmap level, from the largest, in rows from the top. `None` has the pixels used instead.
+    fn levels(&self, format: BlockFormat) -> Option<Vec<Vec<u8>>>;
+}
+
 /// A picture for a texture, a sprite atlas or a sky.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Image {
     width: u32,
     height: u32,
     pixels: Pixels,
+    blocks: Option<Arc<dyn BlockSource>>,
+}
+
+impl PartialEq for Image {
+    fn eq(&self, other: &Self) -> bool {
+        (self.width, self.height, &self.pixels) == (other.width, other.height, &other.pixels)
+    }
 }
 
 impl Asset for Image {
@@ -55,8 +80,19 @@ impl Image {
             Some(len) if len as u128 != expected => {
                 Err(ImageError::WrongLength { width, height, len })
             }
-            _ => Ok(Self { width, height, pixels }),
+            _ => Ok(Self { width, height, pixels, blocks: None }),
         }
+    }
+
+    /// Offers GPUs the same picture in a quarter of the memory.
+    #[must_use]
+    pub fn with_blocks(self, source: impl BlockSource + 'static) -> Self {
+        Self { blocks: Some(Arc::new(source)), ..self }
+    }
+
+    /// What [`Image::with_blocks`] was given.
+    pub fn blocks(&self) -> Option<&dyn BlockSource> {
+        self.blocks.as_deref()
     }
 
     /// The width in pixels.

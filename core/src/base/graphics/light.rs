@@ -34,7 +34,7 @@ pub struct Light {
     pub inner_angle: f32,
     /// The angle from a spot light's axis at which it is dark, in radians.
     pub outer_angle: f32,
-    /// Whether it casts shadows. Only the first directional light that asks for them does.
+    /// Whether it casts shadows. Of the directional lights, only the first that asks for them does.
     pub shadows: bool,
 }
 

@@ -1,8 +1,8 @@
-use glam::{Vec2, Vec4};
+use glam::Vec4;
 use serde::{Deserialize, Serialize};
 
-use super::{Color, Image};
-use crate::{Asset, Handle};
+use super::{Color, Finish, Image, Shader, Texture, Wrap};
+use crate::{Asset, Handle, base::later_field};
 
 /// glTF's metallic-roughness material. The default is matte white plastic.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,6 +46,13 @@ pub struct Material {
     pub shader: Option<Handle<Shader>>,
     /// Values for `shader` to read.
     pub parameters: [Vec4; 4],
+    /// Reflectance, glass and varnish.
+    #[serde(
+        default,
+        deserialize_with = "later_field::deserialize",
+        skip_serializing_if = "later_field::is_left_out"
+    )]
+    pub finish: Finish,
 }
 
 impl Asset for Material {
@@ -85,6 +92,7 @@ impl Material {
             wireframe: false,
             shader: None,
             parameters: [Vec4::ZERO; 4],
+            finish: Finish::default(),
         }
     }
 
@@ -126,10 +134,45 @@ impl Material {
         Self { emissive, ..self }
     }
 
+    /// Sets [`Finish::specular`].
+    #[must_use]
+    pub fn with_specular(self, specular: f32) -> Self {
+        Self { finish: Finish { specular, ..self.finish }, ..self }
+    }
+
+    /// Sets [`Finish::transmission`].
+    #[must_use]
+    pub fn with_transmission(self, transmission: f32) -> Self {
+        Self { finish: Finish { transmission, ..self.finish }, ..self }
+    }
+
+    /// Sets [`Finish::clearcoat`] and [`Finish::clearcoat_roughness`].
+    #[must_use]
+    pub fn with_clearcoat(self, clearcoat: f32, clearcoat_roughness: f32) -> Self {
+        Self { finish: Finish { clearcoat, clearcoat_roughness, ..self.finish }, ..self }
+    }
+
     /// Sets [`Material::alpha_mode`].
     #[must_use]
     pub fn with_alpha_mode(self, alpha_mode: AlphaMode) -> Self {
         Self { alpha_mode, ..self }
+    }
+
+    /// All of its textures, in the order of its fields and then of its finish's.
+    pub fn textures(&self) -> [Option<Texture>; 11] {
+        [
+            self.base_color_texture,
+            self.metallic_roughness_texture,
+            self.normal_texture,
+            self.occlusion_texture,
+            self.emissive_texture,
+            self.finish.specular_texture,
+            self.finish.specular_color_texture,
+            self.finish.transmission_texture,
+            self.finish.clearcoat_texture,
+            self.finish.clearcoat_roughness_texture,
+            self.finish.clearcoat_normal_texture,
+        ]
     }
 
     /// Sets [`Material::shader`].
@@ -150,112 +193,4 @@ pub enum AlphaMode {
     Blend,
     /// The surface adds its light, times alpha, to what is behind it. This needs no sorting.
     Add,
-}
-
-/// An image, and how a material lays it on a mesh.
-///
-/// Coordinates are scaled, then rotated, then offset, as in `KHR_texture_transform`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Texture {
-    /// The picture.
-    pub image: Handle<Image>,
-    /// Filtering and wrapping.
-    pub sampler: Sampler,
-    /// Which of the mesh's coordinates to use.
-    pub uv_set: UvSet,
-    /// Added to the coordinates.
-    pub offset: Vec2,
-    /// Radians that the coordinates turn counter-clockwise, which turns the picture clockwise.
-    pub rotation: f32,
-    /// Multiplies the coordinates.
-    pub scale: Vec2,
-}
-
-impl Texture {
-    /// `image`, repeated and smoothly filtered, on the first UV set.
-    pub fn new(image: Handle<Image>) -> Self {
-        let (sampler, uv_set) = (Sampler::default(), UvSet::First);
-        Self { image, sampler, uv_set, offset: Vec2::ZERO, rotation: 0.0, scale: Vec2::ONE }
-    }
-}
-
-/// One of a mesh's two sets of texture coordinates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum UvSet {
-    /// glTF's `TEXCOORD_0`.
-    First,
-    /// glTF's `TEXCOORD_1`.
-    Second,
-}
-
-/// How a texture is filtered and wrapped. The default is trilinear and repeats.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Sampler {
-    /// Used when a texel covers more than a pixel.
-    pub magnify: Filter,
-    /// Used when a texel covers less than a pixel.
-    pub minify: Filter,
-    /// Used between mipmap levels. `None` reads only the full-size image.
-    pub mipmaps: Option<Filter>,
-    /// Beyond the left and right edges.
-    pub wrap_u: Wrap,
-    /// Beyond the top and bottom edges.
-    pub wrap_v: Wrap,
-}
-
-impl Default for Sampler {
-    fn default() -> Self {
-        let (filter, wrap) = (Filter::Linear, Wrap::Repeat);
-        Self { magnify: filter, minify: filter, mipmaps: Some(filter), wrap_u: wrap, wrap_v: wrap }
-    }
-}
-
-/// How neighbouring texels are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Filter {
-    /// Take the nearest, as pixel art wants.
-    Nearest,
-    /// Interpolate.
-    Linear,
-}
-
-/// What lies beyond a texture's edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Wrap {
-    /// The image again.
-    Repeat,
-    /// The image again, flipped each time.
-    Mirror,
-    /// The texels of the edge.
-    Clamp,
-}
-
-/// WGSL for a [`Material`]. It defines `fn shade(surface: Surface) -> Surface`; the rendering
-/// manual lists what it can read and change.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shader {
-    source: String,
-}
-
-impl Asset for Shader {
-    const KIND: &str = "shader";
-
-    fn same_as(&self, other: &Self) -> bool {
-        self == other
-    }
-}
-
-impl Shader {
-    /// Wraps WGSL source. The renderer compiles it when it is first drawn.
-    pub fn new(source: impl Into<String>) -> Self {
-        Self { source: source.into() }
-    }
-
-    /// The WGSL source.
-    pub fn source(&self) -> &str {
-        &self.source
-    }
 }

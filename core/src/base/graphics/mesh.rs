@@ -31,6 +31,12 @@ impl Primitive {
         Self { geometry: Arc::new(geometry), material: self.material }
     }
 
+    /// The same vertices with another material.
+    #[must_use]
+    pub fn with_material(&self, material: Option<Handle<Material>>) -> Self {
+        Self { geometry: self.geometry.clone(), material }
+    }
+
     /// The vertices and indices.
     pub fn geometry(&self) -> &Arc<Geometry> {
         &self.geometry
@@ -61,8 +67,7 @@ impl Primitive {
             if joints.is_empty() || geometry.joints.is_empty() {
                 return world.transform_point3(morphed);
             }
-            let influences = geometry.joints[vertex].iter().zip(geometry.weights[vertex]);
-            influences.fold(Vec3::ZERO, |sum, (&joint, weight)| {
+            geometry.pulls(vertex).fold(Vec3::ZERO, |sum, (joint, weight)| {
                 let matrix = joints.get(usize::from(joint)).unwrap_or(world);
                 sum + matrix.transform_point3(morphed) * weight
             })
@@ -129,15 +134,14 @@ impl Mesh {
             if geometry.joints.is_empty() {
                 rigid_bounds = rigid_bounds.union(own);
             }
-            for (vertex, joints) in geometry.joints.iter().enumerate() {
-                for (&joint, weight) in joints.iter().zip(geometry.weights[vertex]) {
-                    if weight > 0.0 {
-                        let joint = usize::from(joint);
-                        joint_bounds.resize(joint_bounds.len().max(joint + 1), Aabb::EMPTY);
-                        joint_bounds[joint] =
-                            joint_bounds[joint].including(geometry.positions[vertex]);
-                    }
-                }
+            for (vertex, &position) in
+                geometry.positions[..geometry.joints.len()].iter().enumerate()
+            {
+                geometry.pulls(vertex).for_each(|(joint, _)| {
+                    let joint = usize::from(joint);
+                    joint_bounds.resize(joint_bounds.len().max(joint + 1), Aabb::EMPTY);
+                    joint_bounds[joint] = joint_bounds[joint].including(position);
+                });
             }
             morph_reach.resize(morph_reach.len().max(geometry.morph_targets.len()), Vec3::ZERO);
             for (reach, target) in morph_reach.iter_mut().zip(&geometry.morph_targets) {

@@ -28,9 +28,12 @@ use super::{
     readers::Reader,
     saved_type::Type,
 };
-use crate::world::registry::{
-    Role,
-    encoding::{Blob, decode, encode, from_postcard},
+use crate::{
+    base::later_field::ReadingVersion1,
+    world::registry::{
+        Role,
+        encoding::{Blob, decode, encode, from_postcard},
+    },
 };
 
 const MAX_INBOXES: u32 = 1024;
@@ -39,6 +42,7 @@ const MAX_INBOXES: u32 = 1024;
 pub(super) fn read_recording<I: Serialize + DeserializeOwned>(
     payload: &[u8],
 ) -> Option<(Vec<u8>, Vec<I>)> {
+    let _reading = ReadingVersion1::begin();
     let (recording, rest) = from_postcard::<(Vec<u8>, Vec<(I, u64)>)>(payload)?;
     let is_exact = rest.is_empty() && postcard::to_stdvec(&recording).ok()?.len() == payload.len();
     is_exact.then(|| (recording.0, recording.1.into_iter().map(|(input, _)| input).collect()))
@@ -152,4 +156,17 @@ fn layout_of(name: &str) -> Option<Part> {
         "WillDespawn" => common::Entity::layout,
         _ => return None,
     })
+}
+
+#[test]
+fn a_material_inside_a_games_value_is_read_without_the_fields_that_it_has_gained() {
+    use crate::base::graphics::{Color, Material};
+    let none = None::<u8>;
+    let factors = (Color::BLACK, none, 0.0_f32, 0.7_f32, none, none, 1.0_f32, none, 1.0_f32);
+    let rest = (Color::BLACK, 1.0_f32, none, 0_u32, 0.5_f32, [false; 3], none, [[0.0_f32; 4]; 4]);
+    let payload = postcard::to_stdvec(&(vec![1_u8], vec![((factors, rest, 9_u8), 0_u64)])).unwrap();
+    assert_eq!(
+        read_recording(&payload),
+        Some((vec![1], vec![(Material::new(Color::BLACK), 9_u8)]))
+    );
 }

@@ -175,7 +175,12 @@ impl<'w> Drawn<'w> {
         self.world.pose_reader().drawn_poses().clocks
     }
 
-    /// [`World::morph_weights`] at those clocks.
+    /// The nanoseconds by which cosmetic things, such as particles, have advanced. It stops in a pause, and never goes back.
+    pub fn cosmetic_time(self) -> i64 {
+        self.world.scene.animation.cosmetic_time
+    }
+
+    /// [`World::morph_weights`] at the drawn [clocks](Drawn::clocks).
     pub fn morph_weights(self, entity: Entity, out: &mut Vec<f32>) {
         self.world.morph_weights_in(self.world.pose_reader().drawn_poses(), entity, out);
     }

@@ -179,11 +179,11 @@ impl Prefab {
                     boxes[node] =
                         boxes[node].union(Aabb::from_points(geometry.positions.iter().copied()));
                 }
-                for (position, (indices, weights)) in
-                    geometry.positions.iter().zip(geometry.joints.iter().zip(&geometry.weights))
-                {
-                    let pulling = indices.iter().zip(weights).filter(|pull| *pull.1 > 0.0);
-                    for joint in pulling.filter_map(|(&index, _)| joints.get(usize::from(index))) {
+                for (vertex, position) in geometry.positions.iter().enumerate() {
+                    for joint in geometry
+                        .pulls(vertex)
+                        .filter_map(|(index, _)| joints.get(usize::from(index)))
+                    {
                         let point = joint
                             .inverse_bind
                             .as_daffine3()

@@ -75,7 +75,7 @@ impl Prefab {
     }
 
     /// It keeps all of its joints in their places, so that the mesh can stay as it is.
-    fn fitted_skin(
+    pub(super) fn fitted_skin(
         &self,
         skinned: &Skinned<'_>,
         matches: &BTreeMap<u32, u32>,
@@ -121,13 +121,7 @@ impl Prefab {
             let Some(material) = from.get(handle) else { continue };
             into.share(from, handle);
             material.shader.into_iter().for_each(|shader| into.share(from, shader));
-            let textures = [
-                material.base_color_texture,
-                material.metallic_roughness_texture,
-                material.normal_texture,
-                material.occlusion_texture,
-                material.emissive_texture,
-            ];
+            let textures = material.textures();
             textures.into_iter().flatten().for_each(|texture| into.share(from, texture.image));
         }
     }

@@ -124,7 +124,12 @@ fn joined_mesh(pieces: &[Piece<'_>]) -> Mesh {
     let layout = |primitive: &Primitive| {
         let Geometry { topology, normals, tangents, uvs, colors, .. } = &**primitive.geometry();
         let lengths = [normals.len(), tangents.len(), uvs[0].len(), uvs[1].len(), colors.len()];
-        (primitive.material(), *topology, lengths.map(|length| length > 0))
+        (
+            primitive.material(),
+            *topology,
+            lengths.map(|length| length > 0),
+            primitive.geometry().more_influences.len(),
+        )
     };
     let primitives = pieces.iter().flat_map(|piece| piece.mesh.primitives());
     Mesh::new(grouped(primitives, |a, b| layout(a) == layout(b)).iter().map(|it| joined(it)))
@@ -142,8 +147,11 @@ fn joined(primitives: &[&Primitive]) -> Primitive {
         all.tangents.extend(&own.tangents);
         all.uvs.iter_mut().zip(&own.uvs).for_each(|(all, own)| all.extend(own));
         all.colors.extend(&own.colors);
-        all.joints.extend(&own.joints);
-        all.weights.extend(&own.weights);
+        all.more_influences.resize_with(own.more_influences.len(), Default::default);
+        for (all, own) in all.influences_mut().zip(own.influences()) {
+            all.0.extend(own.0);
+            all.1.extend(own.1);
+        }
     }
     primitives[0].with_baked(Geometry { indices: Some(indices), ..all })
 }

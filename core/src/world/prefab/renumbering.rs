@@ -140,7 +140,7 @@ fn add_mesh(
 ) -> Handle<Mesh> {
     let renumbered = |primitive: &Primitive| {
         let mut geometry = Geometry::clone(primitive.geometry());
-        for joint in geometry.joints.as_flattened_mut() {
+        for joint in geometry.influences_mut().flat_map(|(joints, _)| joints.as_flattened_mut()) {
             // Only an influence with no weight can name a joint that has gone.
             *joint = joints.of(u32::from(*joint)).unwrap_or(0) as u16;
         }

@@ -67,9 +67,9 @@ impl Prefab {
             // A mesh that the game adds to the world itself may need any joint.
             let Some(mesh) = self.assets().get(mesh) else { return vec![true; count] };
             for geometry in mesh.primitives().iter().map(|primitive| primitive.geometry()) {
-                let pulls =
-                    geometry.joints.as_flattened().iter().zip(geometry.weights.as_flattened());
-                for (&joint, _) in pulls.filter(|&(_, &weight)| weight > 0.0) {
+                for (joint, _) in
+                    (0..geometry.joints.len()).flat_map(|vertex| geometry.pulls(vertex))
+                {
                     weighted.get_mut(usize::from(joint)).into_iter().for_each(|it| *it = true);
                 }
             }

@@ -9,6 +9,7 @@ use serde::{
 };
 
 use super::{Mismatch, Values, values::Rewrite};
+use crate::base::later_field::ReadingVersion1;
 
 /// postcard recurses as deep as its input says, so reading stops when it has used this much stack.
 const MAX_STACK_BYTES: usize = 768 * 1024;
@@ -26,6 +27,7 @@ pub(super) fn read<T: DeserializeOwned>(
     then: &[String],
     rewrite: Rewrite<T>,
 ) -> Result<(Vec<T>, Vec<u64>), Mismatch> {
+    let _reading = ReadingVersion1::begin();
     let then: Vec<&str> = then.iter().map(String::as_str).collect();
     let (now, form) = (&values.listed_now[..], Form::of::<T>());
     let declared = if let Form::Struct(fields) = form { fields } else { &[] };
