@@ -1,4 +1,4 @@
-.PHONY: demo test lint compare check-install
+.PHONY: demo test test-release lint compare check-install
 
 # A crowd in a window, or in tierra.png if there is no display.
 demo:
@@ -7,7 +7,11 @@ demo:
 
 test:
 	@scripts/install-packages test
-	cargo test --workspace --all-features
+	RUSTC_WORKSPACE_WRAPPER="$(CURDIR)/scripts/rustc-for-tests" cargo test --workspace --all-features $(OPTIONS)
+
+# Full optimisation must not change a bit of a replay.
+test-release:
+	cargo test --release -p tierra-core --test replay
 
 lint:
 	@scripts/install-packages test

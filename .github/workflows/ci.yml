@@ -24,6 +24,6 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
       - if: runner.os == 'Linux'
-        run: .ci/run
+        run: .ci/run && make test-release
       - if: runner.os != 'Linux'
         run: cargo test --workspace --all-features --locked

@@ -117,7 +117,7 @@ fn transforms_that_parallel_commands_set_arrive_in_order_and_each_refusal_is_rep
 #[test]
 fn a_list_with_a_dead_entity_edits_none_and_a_bad_value_is_reported() {
     let mut world = world_with(2);
-    let all = world.spawn_many([Transform::IDENTITY; 10_000]).unwrap();
+    let all = world.spawn_many(vec![Transform::IDENTITY; 10_000]).unwrap();
     world.despawn_all(&[all[9000], all[5000]]).unwrap();
     let refused = world.edit_transforms(&all, |_, mut own| own.translate(Vec3::X));
     assert_eq!(
