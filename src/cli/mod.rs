@@ -1,5 +1,6 @@
 //! The command line. Each command is a module with its `Args` and a `run`.
 
+mod diff;
 mod info;
 mod model;
 mod outcome;
@@ -37,6 +38,8 @@ enum Command {
     Pose(pose::Args),
     /// List a model's nodes, meshes, joints and clips, and anything in it that is ignored
     Info(info::Args),
+    /// Name the first entity and field in which two saved states differ
+    Diff(diff::Args),
     /// Time a workload, and check its result
     Stress(stress::Args),
 }
@@ -48,6 +51,7 @@ pub fn main() -> ExitCode {
         Command::Render(args) => render::run(&args),
         Command::Pose(args) => pose::run(&args),
         Command::Info(args) => info::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::Stress(args) => stress::run(&args),
     };
     match result {

@@ -33,6 +33,29 @@ pub enum NetError {
         /// The first player at that peer, by this list.
         player: usize,
     },
+    /// A peer runs another build of the game or of Tierra, or steps of another length.
+    #[error(
+        "a peer has another build of the game, another version of Tierra or another length of step"
+    )]
+    OtherBuild,
+    /// A peer began the match from another state.
+    #[error("the peer of player {player} starts from another state")]
+    OtherStart {
+        /// The first player at that peer.
+        player: usize,
+    },
+    /// The seat that this peer asked for is kept for another address.
+    #[error("the seat is kept for another address; its new one must be invited")]
+    Uninvited,
+    /// Each host has all the spectators that its settings allow, which by default is none.
+    #[error("no host has room for a spectator")]
+    NoRoom,
+    /// The host could not save the match's state, or this peer could not load it.
+    #[error("the state of the match cannot be taken over: {0}")]
+    Handover(String),
+    /// Nobody has fed this spectator for the timeout, as after the end of the match.
+    #[error("the hosts have gone")]
+    HostsGone,
     /// The simulation was changed between two steps, which no peer would know of.
     #[error(
         "the simulation was edited before step {step}{}; in a session only a step's systems may change it",

@@ -3,7 +3,7 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tierra_core::World;
 
-use super::{NetError, error::in_range, log::InputLog};
+use super::{NetError, error::in_range};
 
 /// The most bytes that the inputs of one peer take in a step.
 const MAX_ENTRY: usize = 1 << 15;
@@ -35,7 +35,7 @@ impl<I> PlayerInputs<I> {
         PlayerInputs { inputs: inputs.into_iter().collect(), departed: Vec::new() }
     }
 
-    /// Whether the player was disconnected before this step. Their input is then the default.
+    /// Whether nobody plays this player in this step: they were disconnected, or have yet to join. Their input is then the default.
     pub fn has_left(&self, player: usize) -> bool {
         self.departed.get(player) == Some(&true)
     }
@@ -52,7 +52,7 @@ impl<I> Deref for PlayerInputs<I> {
 /// Turns the local players' inputs into an entry of their log, and logs into [`PlayerInputs`].
 pub(super) struct Codec {
     /// The players of each peer.
-    seats: Vec<Vec<usize>>,
+    pub seats: Vec<Vec<usize>>,
     /// A default input.
     idle: Vec<u8>,
     entry: Vec<u8>,
@@ -87,11 +87,10 @@ impl Codec {
     }
 
     /// Whether an input is a guess is left out: peers differ in that, so a step must not know it.
-    pub fn publish<I: NetInput>(
+    pub fn publish<'a, I: NetInput>(
         &self,
         world: &mut World,
-        logs: &[InputLog],
-        turn: u64,
+        entries: impl Iterator<Item = Option<&'a [u8]>>,
     ) -> Result<(), NetError> {
         if world.resource::<PlayerInputs<I>>().is_none() {
             world.insert_resource(PlayerInputs::<I>::new([]));
@@ -102,8 +101,7 @@ impl Codec {
         inputs.clear();
         inputs.resize(count, I::default());
         departed.resize(count, false);
-        for (players, log) in self.seats.iter().zip(logs) {
-            let entry = log.entry_or_guess(turn);
+        for (players, entry) in self.seats.iter().zip(entries) {
             players.iter().for_each(|&player| departed[player] = entry.is_none());
             let Some(mut bytes) = entry.filter(|bytes| !bytes.is_empty()) else { continue };
             for &player in players {

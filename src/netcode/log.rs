@@ -9,7 +9,8 @@ const SPARES: usize = 128;
 pub(super) struct InputLog {
     /// The turn of the oldest entry that is kept.
     first: u64,
-    entries: VecDeque<Vec<u8>>,
+    /// `None` for a turn between the peer's leaving and its seat's being taken again.
+    entries: VecDeque<Option<Vec<u8>>>,
     spares: Vec<Vec<u8>>,
     /// The peer has left, and all who stay have agreed that these are all of its entries.
     is_closed: bool,
@@ -18,6 +19,20 @@ pub(super) struct InputLog {
 }
 
 impl InputLog {
+    pub fn starting_at(first: u64) -> Self {
+        Self { first, ..Self::default() }
+    }
+
+    /// Has a closed log go on at the turn `end`. No turn before `confirmed` is asked for again.
+    pub fn reopen(&mut self, confirmed: u64, end: u64) {
+        if self.end() <= confirmed {
+            self.entries.clear();
+            self.first = confirmed;
+        }
+        self.entries.extend((self.end()..end).map(|_| None));
+        self.is_closed = false;
+    }
+
     /// The first turn that has no entry.
     pub fn end(&self) -> u64 {
         self.first + self.entries.len() as u64
@@ -37,7 +52,7 @@ impl InputLog {
         }
         let mut buffer = self.spares.pop().unwrap_or_default();
         entry.clone_into(&mut buffer);
-        self.entries.push_back(buffer);
+        self.entries.push_back(Some(buffer));
     }
 
     /// Adds entries in which the players do nothing.
@@ -55,13 +70,14 @@ impl InputLog {
     pub fn entry_or_guess(&self, turn: u64) -> Option<&[u8]> {
         match self.entries.get((turn - self.first) as usize) {
             None if self.is_closed => None,
-            entry => Some(entry.or(self.entries.back()).map_or(&[], Vec::as_slice)),
+            entry => entry.or(self.entries.back()).map_or(Some(&[]), Option::as_deref),
         }
     }
 
     pub fn entries_from(&self, turn: u64) -> impl Iterator<Item = (u64, &[u8])> {
         let turns = turn.max(self.first)..self.end();
-        turns.map(|turn| (turn, &self.entries[(turn - self.first) as usize][..]))
+        turns
+            .filter_map(|turn| Some((turn, self.entries[(turn - self.first) as usize].as_deref()?)))
     }
 
     /// The first turn that [`InputLog::entry_or_guess`] has changed its answer for since the last call.
@@ -72,7 +88,7 @@ impl InputLog {
     /// Keeps the last entry in any case, to guess by.
     pub fn forget_before(&mut self, turn: u64) {
         while self.first < turn && self.entries.len() > 1 {
-            let buffer = self.entries.pop_front();
+            let buffer = self.entries.pop_front().flatten();
             self.spares.extend(buffer.filter(|_| self.spares.len() < SPARES));
             self.first += 1;
         }

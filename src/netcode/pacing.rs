@@ -1,3 +1,5 @@
+/// The most steps that one call runs to catch up.
+pub(super) const CATCH_UP: usize = 8;
 /// The lead is averaged over so many steps, as the network makes single readings jump.
 const WINDOW: i64 = 30;
 /// A smaller lead is not worth a hitch.

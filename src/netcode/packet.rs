@@ -1,4 +1,4 @@
-//! A packet is a [`Header`], the sender's [`Report`], any other [`Item`]s, and a hash of all that.
+//! A packet is an [`Opening`], any [`Item`]s, and a hash of all that.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,7 @@ pub(super) const MAX_PACKET: usize = 1 << 16;
 /// A packet takes no item that would grow it past this, so that networks do not split it.
 const USUAL_PACKET: usize = 1200;
 /// Seeds the hash, so that the packets of another protocol count as damaged.
-const PROTOCOL: u64 = u64::from_le_bytes(*b"TIERRA\0\x01");
+const PROTOCOL: u64 = u64::from_le_bytes(*b"TIERRA\0\x02");
 
 /// A set of peers, by their numbers.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -21,12 +21,78 @@ impl PeerSet {
     pub fn covers(self, other: PeerSet) -> bool {
         other.0 & !self.0 == 0
     }
+
+    pub fn without(self, peer: usize) -> Self {
+        PeerSet(self.0 & !(1 << peer))
+    }
 }
 
 impl FromIterator<usize> for PeerSet {
     fn from_iter<T: IntoIterator<Item = usize>>(peers: T) -> Self {
         PeerSet(peers.into_iter().fold(0, |bits, peer| bits | 1 << peer))
     }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Opening<'a> {
+    /// From one member to another, with the sender's report and where its copy of each log ends.
+    Member { header: Header, report: Report, held: &'a [u8] },
+    /// From a guest to its host, or to one who might be.
+    Call(Call),
+    /// To the guest with this session.
+    Answer { to: u64, reply: Reply<'a> },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Call {
+    pub session: u64,
+    pub build: u64,
+    /// The peer that it wants to be, and a hash of which players are at which. `None` for a spectator.
+    pub seat: Option<(usize, u64)>,
+    /// What the host sent to its address, which proves that the address is its own.
+    pub pass: Option<u64>,
+    pub receipt: Receipt,
+    pub has_caught_up: bool,
+    pub has_left: bool,
+}
+
+/// What has arrived of a feed: all before `end`, and of the chunks from there on, those whose bits are set.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Receipt {
+    pub end: u64,
+    pub chunks: [u64; 4],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply<'a> {
+    Pass(u64),
+    Refused(Refusal),
+    /// It has stopped feeding this session.
+    Over,
+    Chunk {
+        offset: u64,
+        bytes: &'a [u8],
+    },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Refusal {
+    OtherBuild,
+    OtherPlayers,
+    Uninvited,
+    NoRoom,
+    Unsavable,
+}
+
+/// A seat that had been left is taken again.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Admission {
+    /// Counts the admissions of the match.
+    pub epoch: u64,
+    pub peer: usize,
+    pub session: u64,
+    /// The newcomer is fed the turns before this, and gets the rest from the members.
+    pub turn: u64,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -37,6 +103,8 @@ pub(super) struct Header {
     pub to: Option<u64>,
     /// A hash of which players are at which peer, and of the sender's and recipient's numbers.
     pub lineup: u64,
+    /// A hash of all else that peers must share.
+    pub build: u64,
     /// The sender's clock, in microseconds.
     pub clock: u64,
     /// The recipient's last `clock`, plus the time since that arrived.
@@ -60,8 +128,14 @@ pub(super) struct Report {
     pub suspected: PeerSet,
     /// Those whom it will never listen to again.
     pub dropped: PeerSet,
+    /// Those of them whose logs it has closed.
+    pub closed: PeerSet,
+    /// The latest that it knows of.
+    pub admission: Admission,
     pub is_paused: bool,
     pub has_left: bool,
+    /// The checksum of the state that it started from, while the match is young.
+    pub start: Option<u64>,
     /// A confirmed turn, and the checksum of the state before it.
     pub checksum: Option<(u64, u64)>,
 }
@@ -101,23 +175,23 @@ pub(super) fn hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
 }
 
 /// `None` if the packet is damaged.
-pub(super) fn read(packet: &[u8]) -> Option<(Header, impl Iterator<Item = Item<'_>>)> {
+pub(super) fn read(packet: &[u8]) -> Option<(Opening<'_>, impl Iterator<Item = Item<'_>>)> {
     let (body, sum) = packet.split_last_chunk()?;
     (hash(body.iter().copied()) == u64::from_le_bytes(*sum)).then_some(())?;
-    let (header, items) = postcard::take_from_bytes(body).ok()?;
-    Some((header, values(items)))
+    let (opening, items) = postcard::take_from_bytes(body).ok()?;
+    Some((opening, values(items)))
 }
 
-/// Sends the items in up to `most` packets, each of which begins with `header` and `report`.
+/// Sends the items in up to `most` packets, each of which begins with `opening`.
 pub(super) fn write<'a>(
     buffer: &mut Vec<u8>,
-    (header, report): (&Header, &Item<'_>),
+    opening: &Opening<'_>,
     items: impl Iterator<Item = Item<'a>>,
     most: usize,
     mut send: impl FnMut(&[u8]),
 ) {
     buffer.clear();
-    append(buffer, &(header, report));
+    append(buffer, opening);
     let (opening, mut items) = (buffer.len(), items.peekable());
     for _ in 0..most {
         buffer.truncate(opening);

@@ -17,6 +17,10 @@ impl Ring {
         Ring { slots: (0..=depth).map(|_| Default::default()).collect() }
     }
 
+    pub fn depth(&self) -> u64 {
+        self.slots.len() as u64 - 1
+    }
+
     pub fn save(
         &mut self,
         world: &mut World,
@@ -56,6 +60,10 @@ pub(super) struct Checksums {
 }
 
 impl Checksums {
+    pub fn starting_at(first: u64) -> Self {
+        Self { first, sums: VecDeque::new() }
+    }
+
     /// The first turn that has none yet.
     pub fn end(&self) -> u64 {
         self.first + self.sums.len() as u64

@@ -3,19 +3,24 @@
 //! A peer *suspects* another when no news of it has come by any path for the timeout, or when that
 //! one has dropped it. It *drops* a suspect once all the peers that it still hears suspect it too,
 //! so one bad connection throws nobody out. It also drops whoever says goodbye, and whoever a
-//! fellow member has dropped. Dropping is for good, and the dropped peer's packets are ignored.
+//! fellow member has dropped. Dropping is for good for that session, and the dropped peer's packets are ignored.
 //!
 //! The members then pass each other the dropped peer's entries. A member closes that log when every
 //! other reports the same length for it, having dropped all that this member has. From then on they
 //! hear only each other and none holds more, so all close it at that length. No member loses an
 //! entry that it had, so no step that it confirmed can change.
+//!
+//! A seat that was left is given to a newcomer by the *doorkeeper*, the member with the lowest number, at a time when all
+//! members report the same logs closed and the same admission. So admissions come one at a time. Each takes effect at a turn
+//! for which the doorkeeper has yet to write an entry, and every packet that carries such an entry also tells of the admission.
+//! So nobody confirms that turn without knowing of it.
 
-use std::{net::SocketAddr, time::Duration};
+use std::time::Duration;
 
 use super::{
     NetSettings,
     log::InputLog,
-    packet::{self, PeerSet, Report},
+    packet::{self, Admission, PeerSet, Report},
 };
 
 /// Silence after which a connection counts as interrupted, and a peer that only polls as paused.
@@ -23,15 +28,8 @@ pub(super) const INTERRUPTION: Duration = Duration::from_millis(500);
 /// Silence after which others are asked to pass on a peer's news.
 const RELAY_AFTER: Duration = Duration::from_millis(100);
 
-/// Where a player's input comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Player {
-    /// This process.
-    Local,
-    /// The peer at this address.
-    Remote(SocketAddr),
-}
+/// For so many turns after its admission a newcomer counts as absent, so that nobody waits for its first packets.
+const GRACE: u64 = 30;
 
 /// How things stand with a player.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,11 +48,11 @@ pub enum Connection {
 /// What is known of one machine in the match. Times are by the session's clock.
 #[derive(Default)]
 pub(super) struct Peer {
-    /// `None` for this one.
-    pub address: Option<SocketAddr>,
     pub players: Vec<usize>,
     /// The session that last called from its address, until a report says which one plays.
     pub caller: Option<u64>,
+    /// How it got its seat, unless it has had that from the start.
+    pub admission: Option<Admission>,
     pub report: Option<Report>,
     /// Where its copy of each log ends, as of that report.
     pub held: Vec<u64>,
@@ -74,7 +72,11 @@ pub(super) struct Peer {
 
 impl Peer {
     pub fn session(&self) -> Option<u64> {
-        self.report.map(|report| report.session).or(self.caller)
+        self.proven_session().or(self.caller)
+    }
+
+    pub fn proven_session(&self) -> Option<u64> {
+        self.report.map(|report| report.session).or(self.admission.map(|it| it.session))
     }
 
     pub fn has_dropped(&self, peer: usize) -> bool {
@@ -87,32 +89,72 @@ impl Peer {
 }
 
 pub(super) struct Roster {
-    /// In the order of their first players, so every peer numbers them alike.
     pub peers: Vec<Peer>,
     pub own: usize,
     pub settings: NetSettings,
+    /// The latest.
+    pub admission: Admission,
     /// When a peer last answered for the first time.
     last_arrival: Option<Duration>,
 }
 
 impl Roster {
-    /// At least one of the players is local.
-    pub fn new(players: &[Player], settings: NetSettings) -> Self {
-        let mut peers: Vec<Peer> = Vec::new();
-        for (number, player) in players.iter().enumerate() {
-            let address = match *player {
-                Player::Local => None,
-                Player::Remote(address) => Some(address),
-            };
-            match peers.iter_mut().find(|peer| peer.address == address) {
-                Some(peer) => peer.players.push(number),
-                None => peers.push(Peer { address, players: vec![number], ..Peer::default() }),
-            }
+    pub fn new(seats: &[Vec<usize>], own: usize, settings: NetSettings, now: Duration) -> Self {
+        let peer = |players: &Vec<usize>| Peer {
+            players: players.clone(),
+            held: vec![0; seats.len()],
+            reported_at: now,
+            ..Peer::default()
+        };
+        Roster {
+            peers: seats.iter().map(peer).collect(),
+            own,
+            settings,
+            admission: Admission::default(),
+            last_arrival: None,
         }
-        let count = peers.len();
-        peers.iter_mut().for_each(|peer| peer.held = vec![0; count]);
-        let own = peers.iter().position(|peer| peer.address.is_none());
-        Roster { peers, own: own.expect("a player is local"), settings, last_arrival: None }
+    }
+
+    /// What the doorkeeper would admit a newcomer with. `None` on any other peer, and while the members have yet to agree.
+    pub fn next_admission(
+        &self,
+        logs: &[InputLog],
+        (peer, session): (usize, u64),
+    ) -> Option<Admission> {
+        let dropped = self.dropped();
+        let agrees = |report: Report| {
+            (report.closed, report.dropped, report.admission) == (dropped, dropped, self.admission)
+        };
+        let is_calm = closed(logs) == dropped
+            && self.members().all(|(_, member)| member.report.is_some_and(agrees));
+        let turn = logs
+            .iter()
+            .filter(|log| log.is_closed())
+            .map(InputLog::end)
+            .fold(logs[self.own].end(), u64::max);
+        // Nobody would tell this newcomer of the turns for which the last one counts as absent.
+        let is_after_grace = self.admission.epoch == 0 || turn >= self.admission.turn + GRACE;
+        (self.is_doorkeeper() && is_calm && is_after_grace && dropped.has(peer))
+            .then_some(Admission { epoch: self.admission.epoch + 1, peer, session, turn })
+    }
+
+    pub fn is_doorkeeper(&self) -> bool {
+        self.members().all(|(number, _)| number > self.own)
+    }
+
+    pub fn admit(
+        &mut self,
+        admission: Admission,
+        logs: &mut [InputLog],
+        confirmed: u64,
+        now: Duration,
+    ) {
+        let (players, held) =
+            (std::mem::take(&mut self.peers[admission.peer].players), vec![0; logs.len()]);
+        self.peers[admission.peer] =
+            Peer { players, held, admission: Some(admission), reported_at: now, ..Peer::default() };
+        logs[admission.peer].reopen(confirmed, admission.turn + GRACE);
+        self.admission = admission;
     }
 
     pub fn peer_of(&self, player: usize) -> Option<&Peer> {
@@ -121,12 +163,15 @@ impl Roster {
 
     /// The other peers that have not been dropped, with their numbers.
     pub fn members(&self) -> impl Iterator<Item = (usize, &Peer)> {
-        self.peers.iter().enumerate().filter(|(_, peer)| peer.address.is_some() && !peer.is_dropped)
+        self.peers
+            .iter()
+            .enumerate()
+            .filter(|&(number, peer)| number != self.own && !peer.is_dropped)
     }
 
     pub fn connection(&self, player: usize, now: Duration) -> Option<Connection> {
         Some(match self.peer_of(player)? {
-            Peer { address: None, .. } => Connection::Connected,
+            _ if self.is_local(player) => Connection::Connected,
             Peer { is_dropped: true, .. } => Connection::Disconnected,
             Peer { report: None, .. } => Connection::Connecting,
             peer if now - peer.reported_at >= INTERRUPTION => Connection::Interrupted,
@@ -134,17 +179,22 @@ impl Roster {
         })
     }
 
-    /// For [`Header::lineup`](packet::Header::lineup).
-    pub fn lineup(&self, from: usize, to: usize) -> u64 {
-        let seats = self.peers.iter().flat_map(|peer| peer.players.iter().chain(&[usize::MAX]));
-        packet::hash(seats.chain(&[from, to]).map(|&number| number as u8))
+    pub fn is_local(&self, player: usize) -> bool {
+        self.peers[self.own].players.contains(&player)
     }
 
     /// Takes in what a peer said of itself, and returns whether that was news.
-    pub fn learn(&mut self, number: usize, report: Report, held: &[u8], now: Duration) -> bool {
+    pub fn learn(&mut self, number: usize, mut report: Report, held: &[u8], now: Duration) -> bool {
         let (count, own) = (self.peers.len(), self.own);
         let is_member = |peer: &&mut Peer| number != own && !peer.is_dropped;
         let Some(peer) = self.peers.get_mut(number).filter(is_member) else { return false };
+        let (epoch, latest) = (report.admission.epoch, self.admission);
+        if epoch + 1 < latest.epoch || peer.admission.is_some_and(|it| epoch < it.epoch) {
+            return false;
+        } else if epoch < latest.epoch {
+            // It speaks of the one who had the seat before.
+            report.dropped = report.dropped.without(latest.peer);
+        }
         match peer.report {
             // It was restarted while connecting, and the members know it as two sessions.
             Some(known) if known.session != report.session => {
@@ -183,7 +233,8 @@ impl Roster {
         let dropped = self.dropped();
         for (number, log) in logs.iter_mut().enumerate().filter(|&(n, _)| dropped.has(n)) {
             let agrees = |peer: &Peer| {
-                peer.report.is_some_and(|report| report.dropped.covers(dropped))
+                peer.report
+                    .is_some_and(|it| it.dropped.covers(dropped) && it.admission == self.admission)
                     && peer.held[number] == log.end()
             };
             if self.members().all(|(_, peer)| agrees(peer)) {
@@ -210,6 +261,7 @@ impl Roster {
     pub fn suspected(&self, now: Duration) -> PeerSet {
         self.members_that(|peer| match peer.report {
             Some(_) => peer.has_dropped(self.own) || now - peer.reported_at > self.settings.timeout,
+            None if self.admission.epoch > 0 => now - peer.reported_at > self.settings.timeout,
             None => self.last_arrival.is_some_and(|at| now - at > self.settings.start_timeout()),
         })
     }
@@ -221,4 +273,8 @@ impl Roster {
     fn members_that(&self, test: impl Fn(&Peer) -> bool) -> PeerSet {
         self.members().filter(|(_, peer)| test(peer)).map(|(number, _)| number).collect()
     }
+}
+
+pub(super) fn closed(logs: &[InputLog]) -> PeerSet {
+    (0..logs.len()).filter(|&number| logs[number].is_closed()).collect()
 }

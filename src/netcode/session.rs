@@ -1,18 +1,18 @@
-use std::{fmt, marker::PhantomData, time::Duration};
+use std::{fmt, fs, net::SocketAddr, path::Path, time::Duration};
 
-use tierra_core::World;
+use tierra_core::{SaveError, Snapshot, World};
 
 use super::{
-    Connection, NetError, NetInput, NetSettings, Player, Transport, error::in_range,
-    exchange::Exchange, inputs::Codec, pacing::Pacing, ring::Ring, roster::Roster,
+    Address, Connection, NetError, NetInput, NetSettings, Player, Transport,
+    error::in_range,
+    exchange::Exchange,
+    guest::Guest,
+    lineup::{Lineup, PLAYERS},
+    link::Link,
+    member::Member,
+    settings::MAX_STEPS,
     transport::Offline,
 };
-
-const PLAYERS: [usize; 2] = [1, 64];
-/// The longest input delay, and the longest rollback.
-const MAX_STEPS: usize = 30;
-/// The most steps that one call runs to catch up after a long pause.
-const CATCH_UP: usize = 8;
 
 /// Runs a world's steps in agreement with other machines. It guesses the inputs that
 /// have not arrived, and rolls the world back when a guess was wrong.
@@ -38,66 +38,107 @@ const CATCH_UP: usize = 8;
 /// assert_eq!(world.resource::<u32>(), Some(&30));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct NetSession<I: NetInput> {
-    exchange: Exchange,
-    codec: Codec,
-    ring: Ring,
-    pacing: Pacing,
-    is_sync_test: bool,
+pub struct NetSession<I: NetInput, A: Address = SocketAddr> {
+    role: Role<I, A>,
     _confirming: tierra_core::Confirming,
-    input: PhantomData<I>,
+}
+
+enum Role<I, A: Address> {
+    Member(Box<Member<I, A>>),
+    Guest(Box<Guest<A>>),
 }
 
 impl<I: NetInput> NetSession<I> {
-    /// Starts a game among `players`, from 1 to 64, who are numbered in this order. Every peer
-    /// lists them in the same order, and starts with the same state and systems.
-    pub fn connect(
-        world: &mut World,
-        transport: impl Transport,
-        players: &[Player],
-        settings: NetSettings,
-    ) -> Result<Self, NetError> {
-        in_range("number of players", players.len(), PLAYERS)?;
-        let locals = players.iter().filter(|&&player| player == Player::Local).count();
-        in_range("number of local players", locals, PLAYERS)?;
-        in_range("input delay", settings.input_delay, [0, MAX_STEPS])?;
-        let depth = in_range("longest rollback", settings.max_rollback, [2, MAX_STEPS])?;
-        if !world.time().is_lockstep() {
-            return Err(NetError::NotLockstep);
-        }
-        world.checksum()?;
-
-        let (roster, origin) = (Roster::new(players, settings), world.time().step());
-        let codec = Codec::new::<I>(roster.peers.iter().map(|p| p.players.clone()).collect());
-        let exchange = Exchange::new(roster, transport, origin);
-        let _confirming = world.start_confirming();
-        codec.publish::<I>(world, &exchange.logs, 0)?;
-        let (ring, pacing) = (Ring::new(depth), Pacing::default());
-        Ok(Self {
-            exchange,
-            codec,
-            ring,
-            pacing,
-            is_sync_test: false,
-            input: PhantomData,
-            _confirming,
-        })
-    }
-
     /// Starts a sync test, with no network and all players local: before each step it goes back
     /// `rollback` steps, from 2 to 30, and checks that they replay alike.
     pub fn sync_test(world: &mut World, players: usize, rollback: usize) -> Result<Self, NetError> {
         in_range("rollback of a sync test", rollback, [2, MAX_STEPS])?;
         let players = vec![Player::Local; in_range("number of players", players, PLAYERS)?];
         let settings = NetSettings::default().with_input_delay(0).with_max_rollback(rollback);
-        Ok(Self { is_sync_test: true, ..Self::connect(world, Offline, &players, settings)? })
+        let mut session = Self::connect(world, Offline, &players, settings)?;
+        if let Role::Member(member) = &mut session.role {
+            member.is_sync_test = true;
+        }
+        Ok(session)
+    }
+}
+
+impl<I: NetInput, A: Address> NetSession<I, A> {
+    /// Starts a game among `players`, from 1 to 64, who are numbered in this order. Every peer
+    /// lists them in the same order, and starts with the same state and systems.
+    pub fn connect(
+        world: &mut World,
+        transport: impl Transport<A>,
+        players: &[Player<A>],
+        settings: NetSettings,
+    ) -> Result<Self, NetError> {
+        let (lineup, terms) = (Lineup::new(players)?, (settings, settings.check(world)?));
+        let exchange = Exchange::new(Link::new(transport), lineup, terms, world.time().step());
+        Ok(Self {
+            role: Role::Member(Box::new(Member::new(exchange, world)?)),
+            _confirming: world.start_confirming(),
+        })
+    }
+
+    /// Takes a seat in a game that has begun: one that is [vacant](Player::Vacant), or one that this address has left. The
+    /// world needs the game's types, systems and assets, and its state is replaced by the match's.
+    ///
+    /// The local players are [`Connecting`](Connection::Connecting) until it has caught up. It waits without limit for the
+    /// seat to be free.
+    pub fn join(
+        world: &mut World,
+        transport: impl Transport<A>,
+        players: &[Player<A>],
+        settings: NetSettings,
+    ) -> Result<Self, NetError> {
+        let lineup = Lineup::new(players)?;
+        let hosts = Vec::from_iter(lineup.addresses.iter().flatten().copied());
+        Self::visit(world, transport, &hosts, Some(lineup), settings)
+    }
+
+    /// Watches a game through the first of `hosts` that [has room](NetSettings::with_spectators), and through another if that
+    /// goes. It runs only confirmed steps, and no player waits for it. The world is as for [`NetSession::join`].
+    pub fn spectate(
+        world: &mut World,
+        transport: impl Transport<A>,
+        hosts: &[A],
+        settings: NetSettings,
+    ) -> Result<Self, NetError> {
+        Self::visit(world, transport, hosts, None, settings)
+    }
+
+    fn visit(
+        world: &mut World,
+        transport: impl Transport<A>,
+        hosts: &[A],
+        lineup: Option<Lineup<A>>,
+        settings: NetSettings,
+    ) -> Result<Self, NetError> {
+        in_range("number of remote peers", hosts.len(), PLAYERS)?;
+        let guest = Guest::new(
+            Link::new(transport),
+            hosts.iter().copied(),
+            lineup,
+            (settings, settings.check(world)?),
+        );
+        Ok(Self { role: Role::Guest(Box::new(guest)), _confirming: world.start_confirming() })
+    }
+
+    /// Keeps a player's seat for whoever [joins](NetSession::join) from `address`, in place of the address that was listed.
+    /// Call it on every peer. It says whether that is a remote player of a match that this peer plays in.
+    pub fn invite(&mut self, player: usize, address: A) -> bool {
+        let Role::Member(member) = &mut self.role else { return false };
+        let Lineup { seats, addresses, own } = &mut member.exchange.lineup;
+        let seat =
+            seats.iter().position(|players| players.contains(&player)).filter(|seat| seat != own);
+        seat.map(|seat| addresses[seat] = Some(address)).is_some()
     }
 
     /// Does the network's work, replays the steps that were guessed wrongly, and runs the next.
     /// Returns `false` if that has to wait for a peer.
     ///
     /// `input` is asked for each local player by number. All that it returns is used, once. It is
-    /// not asked while the session waits, nor while it catches up, at several steps a call, after a
+    /// not asked while the session waits, nor while it catches up, at several steps a call, on joining or after a
     /// [long pause](NetSettings::with_pause_timeout).
     ///
     /// After an error this peer has left the match, and every later call returns that error.
@@ -106,60 +147,126 @@ impl<I: NetInput> NetSession<I> {
         world: &mut World,
         input: impl FnMut(usize) -> I,
     ) -> Result<bool, NetError> {
-        self.exchange.receive(true);
-        let result = match self.exchange.failure.clone() {
-            Some(failure) => Err(failure),
-            None => self.advance(world, input),
-        };
-        if let Err(failure) = &result {
-            self.exchange.failure = Some(failure.clone());
-            self.exchange.leave();
+        match &mut self.role {
+            Role::Member(member) => {
+                member.exchange.receive(true);
+                let result = member
+                    .exchange
+                    .failure
+                    .clone()
+                    .map_or_else(|| member.advance(world, input), Err);
+                result.inspect_err(|failure| {
+                    member.exchange.failure = Some(failure.clone());
+                    member.exchange.leave();
+                })
+            }
+            Role::Guest(guest) => {
+                guest.poll();
+                let result = guest.failure.clone().map_or_else(|| guest.advance::<I>(world), Err);
+                let has_stepped =
+                    result.inspect_err(|failure| guest.failure = Some(failure.clone()))?;
+                if let Some((seat, followed)) = guest.seat().zip(guest.followed.as_ref())
+                    && let Some(lineup) = guest.lineup.take()
+                {
+                    let exchange = Exchange::admitted(
+                        guest.link.take(),
+                        lineup,
+                        (guest.settings, guest.build),
+                        followed.origin,
+                        seat,
+                    );
+                    self.role = Role::Member(Box::new(Member::new(exchange, world)?));
+                }
+                Ok(has_stepped)
+            }
         }
-        result
     }
 
     /// Does only the network's work, to stay connected while no steps run.
     pub fn poll(&mut self) {
-        self.exchange.receive(false);
-        self.exchange.send();
+        match &mut self.role {
+            Role::Member(member) => {
+                member.exchange.receive(false);
+                member.exchange.send();
+            }
+            Role::Guest(guest) => guest.poll(),
+        }
     }
 
-    /// How things stand with a player, if there is one of that number.
+    /// How things stand with a player, if there is one of that number. To a spectator that has no state yet, all are connecting.
     pub fn connection(&self, player: usize) -> Option<Connection> {
-        self.exchange.roster.connection(player, self.exchange.now)
+        match &self.role {
+            Role::Member(member) => {
+                member.exchange.roster.connection(player, member.exchange.link.now)
+            }
+            Role::Guest(guest) => guest.connection(player),
+        }
     }
 
     /// Whether a player's peer has only [polled](NetSession::poll) for half a second, or is still
     /// catching up after a long pause.
     pub fn is_paused(&self, player: usize) -> bool {
-        self.exchange.roster.peer_of(player).is_some_and(|peer| match peer.address {
-            Some(_) => !peer.is_dropped && peer.report.is_some_and(|report| report.is_paused),
-            None => self.exchange.is_paused(),
+        self.exchange().is_some_and(|exchange| match exchange.roster.peer_of(player) {
+            _ if exchange.roster.is_local(player) => exchange.is_paused(),
+            peer => peer.is_some_and(|peer| {
+                !peer.is_dropped && peer.report.is_some_and(|report| report.is_paused)
+            }),
         })
     }
 
     /// Whether this peer is alone because the others, by their own word, went on without it. What
-    /// happens here is then no longer their match.
+    /// happens here is then no longer their match, which it can [join](NetSession::join) again.
     pub fn was_dropped(&self) -> bool {
-        let roster = &self.exchange.roster;
-        roster.members().next().is_none()
-            && roster.peers.iter().any(|peer| peer.has_dropped(roster.own))
+        self.exchange().is_some_and(|Exchange { roster, .. }| {
+            roster.members().next().is_none()
+                && roster.peers.iter().any(|peer| peer.has_dropped(roster.own))
+        })
     }
 
     /// The time of the last round trip to a remote player.
     pub fn ping(&self, player: usize) -> Option<Duration> {
-        self.exchange.roster.peer_of(player).filter(|peer| !peer.is_dropped)?.ping
+        self.exchange()?.roster.peer_of(player).filter(|peer| !peer.is_dropped)?.ping
     }
 
     /// No step before this one will turn out differently.
     pub fn confirmed_step(&self) -> u64 {
-        self.exchange.origin + self.confirmed_turn()
+        match &self.role {
+            Role::Member(member) => member.exchange.origin + member.confirmed_turn(),
+            Role::Guest(guest) => guest.followed.as_ref().map_or(0, |it| it.origin + it.turn()),
+        }
     }
 
     /// The checksum of the state before `step`, which all peers share. It is known for the last
     /// 256 states that were confirmed.
     pub fn confirmed_checksum(&self, step: u64) -> Option<u64> {
-        self.exchange.checksums.get(step.checked_sub(self.exchange.origin)?)
+        let (checksums, origin) = match &self.role {
+            Role::Member(member) => (&member.exchange.checksums, member.exchange.origin),
+            Role::Guest(guest) => guest.followed.as_ref().map(|it| (&it.checksums, it.origin))?,
+        };
+        checksums.get(step.checked_sub(origin)?)
+    }
+
+    /// After a [desync](NetError::Desync), writes the confirmed states that it [still has](NetSettings::with_history) into a
+    /// new folder. `tierra diff` compares the folders of two peers.
+    pub fn save_states(
+        &self,
+        world: &mut World,
+        folder: impl AsRef<Path>,
+    ) -> Result<(), SaveError> {
+        let folder = folder.as_ref();
+        fs::create_dir(folder).map_err(|source| SaveError::Io { path: folder.into(), source })?;
+        let save = |world: &mut World| {
+            world.save(folder.join(format!("step-{}.save", world.time().step())))
+        };
+        let Role::Member(member) = &self.role else { return save(world) };
+        let mut present = Snapshot::new();
+        world.snapshot(&mut present)?;
+        let saved = member.remembered_turns().into_iter().flatten().try_for_each(|turn| {
+            member.ring.restore(world, turn)?;
+            save(world)
+        });
+        world.restore(&present)?;
+        saved
     }
 
     /// Leaves the game, and tells the peers so. The world keeps its state, guesses included, and
@@ -168,120 +275,14 @@ impl<I: NetInput> NetSession<I> {
         world.stop_confirming();
     }
 
-    fn advance(
-        &mut self,
-        world: &mut World,
-        input: impl FnMut(usize) -> I,
-    ) -> Result<bool, NetError> {
-        self.check_untouched(world)?;
-        let (turn, steps) = (self.exchange.turn, self.steps_to_run());
-        let own = self.exchange.roster.own;
-        let delayed = turn + self.exchange.roster.settings.input_delay as u64;
-        let log = &mut self.exchange.logs[own];
-        if steps > 0 && log.end() <= delayed {
-            // Catching up can use all the entries, and the input delay then begins again.
-            log.idle_until(delayed);
-            log.offer(delayed, self.codec.encode(own, input)?);
-        }
-        self.exchange.send();
-
-        if steps > 0 && turn == 0 {
-            let checksum = world.checksum()?;
-            self.ring.save(world, 0, checksum)?;
-            self.exchange.checksums.push(checksum);
-        }
-        self.replay(world)?;
-        for turn in turn..turn + steps {
-            let checksum = self.run(world, turn)?;
-            self.exchange.turn += 1;
-            // Saving takes the place of the oldest state, whose checksum may yet be needed.
-            self.confirm(world, turn);
-            self.ring.save(world, turn + 1, checksum)?;
-        }
-        self.confirm(world, self.exchange.turn);
-        self.exchange.compare_checksums();
-        self.exchange.failure.clone().map_or(Ok(steps > 0), Err)
-    }
-
-    /// The first step starts from the world as it is then, so edits before it last.
-    fn check_untouched(&self, world: &mut World) -> Result<(), NetError> {
-        let turn = self.exchange.turn;
-        self.check_step(world, turn)?;
-        if !world.time().is_lockstep() {
-            return Err(NetError::NotLockstep);
-        } else if turn > 0 && world.checksum()? != self.ring.checksum(turn) {
-            let step = self.exchange.origin + turn;
-            return Err(NetError::Edited { step, difference: self.ring.difference(world, turn) });
-        }
-        Ok(())
-    }
-
-    fn check_step(&self, world: &World, turn: u64) -> Result<(), NetError> {
-        let (expected, found) = (self.exchange.origin + turn, world.time().step());
-        (expected == found).then_some(()).ok_or(NetError::OutOfStep { expected, found })
-    }
-
-    fn steps_to_run(&mut self) -> u64 {
-        let exchange = &mut self.exchange;
-        let (turn, unknown) = (exchange.turn, exchange.first_unknown());
-        if exchange.is_away {
-            let behind = unknown.saturating_sub(turn);
-            exchange.is_away = behind > CATCH_UP as u64;
-            if behind > 0 {
-                return behind.min(CATCH_UP as u64);
-            }
-        }
-        let has_room = turn < unknown + exchange.roster.settings.max_rollback as u64;
-        u64::from(exchange.has_started && has_room && !self.pacing.sits_out(exchange.lead()))
-    }
-
-    /// Runs the turns again from the first that was guessed wrongly; a sync test, from the first
-    /// that is not confirmed.
-    fn replay(&mut self, world: &mut World) -> Result<(), NetError> {
-        let surprise = self.exchange.logs.iter_mut().filter_map(|log| log.take_surprise()).min();
-        let first = if self.is_sync_test { Some(self.confirmed_turn()) } else { surprise };
-        let Some(first) = first.filter(|&first| first < self.exchange.turn) else { return Ok(()) };
-        self.ring.restore(world, first)?;
-        for turn in first..self.exchange.turn {
-            let checksum = self.run(world, turn)?;
-            if self.is_sync_test && checksum != self.ring.checksum(turn + 1) {
-                let difference = self.ring.difference(world, turn + 1);
-                return Err(NetError::Diverged { step: self.exchange.origin + turn, difference });
-            }
-            self.ring.save(world, turn + 1, checksum)?;
-        }
-        Ok(())
-    }
-
-    /// Returns the checksum after the turn.
-    fn run(&self, world: &mut World, turn: u64) -> Result<u64, NetError> {
-        self.codec.publish::<I>(world, &self.exchange.logs, turn)?;
-        world.step();
-        self.check_step(world, turn + 1)?;
-        Ok(world.checksum()?)
-    }
-
-    /// Confirms the states that no input can change, up to that before the turn `saved`.
-    fn confirm(&mut self, world: &mut World, saved: u64) {
-        let exchange = &mut self.exchange;
-        let last = match self.is_sync_test {
-            true => exchange.turn.saturating_sub(exchange.roster.settings.max_rollback as u64),
-            false => exchange.first_unknown(),
-        };
-        for turn in exchange.checksums.end().max(1)..=last.min(saved) {
-            exchange.checksums.push(self.ring.checksum(turn));
-        }
-        world.confirm(self.confirmed_step());
-    }
-
-    fn confirmed_turn(&self) -> u64 {
-        self.exchange.checksums.end().saturating_sub(1)
+    fn exchange(&self) -> Option<&Exchange<A>> {
+        if let Role::Member(member) = &self.role { Some(&member.exchange) } else { None }
     }
 }
 
-impl<I: NetInput> fmt::Debug for NetSession<I> {
+impl<I: NetInput, A: Address> fmt::Debug for NetSession<I, A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let players: Vec<_> = (0..).map_while(|player| self.connection(player)).collect();
+        let players: Vec<_> = (0..PLAYERS[1]).map_while(|player| self.connection(player)).collect();
         f.debug_struct("NetSession")
             .field("players", &players)
             .field("confirmed", &self.confirmed_step())

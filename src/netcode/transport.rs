@@ -1,16 +1,22 @@
 use std::{
+    hash::Hash,
     io,
     net::{SocketAddr, ToSocketAddrs, UdpSocket},
     time::Instant,
 };
 
+/// What a [`Transport`] calls a peer: a socket's address, a Steam id, a WebRTC peer's id. It is never sent.
+pub trait Address: Copy + Eq + Hash + 'static {}
+
+impl<T: Copy + Eq + Hash + 'static> Address for T {}
+
 /// Carries a session's packets. It may lose, repeat, reorder and damage them, and must never block.
-pub trait Transport: 'static {
+pub trait Transport<A = SocketAddr>: 'static {
     /// Sends a packet, or loses it.
-    fn send(&mut self, packet: &[u8], to: SocketAddr);
+    fn send(&mut self, packet: &[u8], to: A);
 
     /// Puts a packet that has arrived into `buffer`, and returns its length and its sender.
-    fn receive(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)>;
+    fn receive(&mut self, buffer: &mut [u8]) -> Option<(usize, A)>;
 
     /// The time by which the session resends and times out. A simulated network gives its own.
     fn now(&self) -> Instant {
@@ -21,10 +27,10 @@ pub trait Transport: 'static {
 /// The transport of a session that has no peers.
 pub(super) struct Offline;
 
-impl Transport for Offline {
-    fn send(&mut self, _: &[u8], _: SocketAddr) {}
+impl<A> Transport<A> for Offline {
+    fn send(&mut self, _: &[u8], _: A) {}
 
-    fn receive(&mut self, _: &mut [u8]) -> Option<(usize, SocketAddr)> {
+    fn receive(&mut self, _: &mut [u8]) -> Option<(usize, A)> {
         None
     }
 }

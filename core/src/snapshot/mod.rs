@@ -6,6 +6,7 @@ mod checksum;
 mod container;
 mod diff;
 mod error;
+mod file_diff;
 mod format;
 mod identity;
 mod loading;

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::world::{Hook, World};
 
-const SAVE_FILE: Container = Container(b"TIERRASV", "save file");
+pub(super) const SAVE_FILE: Container = Container(b"TIERRASV", "save file");
 
 impl World {
     /// Writes all that a [snapshot](World::snapshot) holds to a file, which is replaced in one

@@ -126,25 +126,95 @@ fn an_edit_between_steps_is_refused_by_entity_and_field() {
 }
 
 #[test]
-fn both_peers_learn_of_a_desync_and_of_lists_that_differ() {
-    for lists_differ in [false, true] {
+fn both_peers_learn_of_states_lists_builds_and_steps_that_differ() {
+    for case in ["state", "list", "build", "step"] {
         let (network, mut worlds) = (Network::new(0), [new_game(), new_game()]);
         worlds[1].spawn(Transform::IDENTITY).unwrap();
-        let seats = [[0, 1], if lists_differ { [1, 0] } else { [0, 1] }];
-        let mut nets = [0, 1].map(|peer| {
-            network.join::<Pad>(&mut worlds[peer], peer, &seats[peer], NetSettings::default())
-        });
+        worlds[1]
+            .set_timing(Timing::lockstep(if case == "step" { 2 * TICK } else { TICK }))
+            .unwrap();
+        let seats = [[0, 1], if case == "list" { [1, 0] } else { [0, 1] }];
+        let settings = ["1.0", if case == "build" { "1.1" } else { "1.0" }]
+            .map(|build| NetSettings::default().with_build(build));
+        let mut nets = [0, 1]
+            .map(|peer| network.join::<Pad>(&mut worlds[peer], peer, &seats[peer], settings[peer]));
         let mut results = [Ok(false), Ok(false)];
         for _ in 0..10 {
             network.tick();
             results = [0, 1].map(|peer| nets[peer].step(&mut worlds[peer], |_| Pad::default()));
         }
-        for result in results {
-            match result {
-                Err(NetError::OtherPlayers { player: 1 }) if lists_differ => {}
-                Err(NetError::Desync { .. }) if !lists_differ => {}
-                other => panic!("{other:?}"),
-            }
+        let wanted = [1, 0].map(|player| match case {
+            "state" => Err(NetError::OtherStart { player }),
+            "list" => Err(NetError::OtherPlayers { player: 1 }),
+            _ => Err(NetError::OtherBuild),
+        });
+        assert_eq!(results, wanted);
+    }
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn after_a_desync_tierra_diff_names_the_first_step_entity_and_field() {
+    use std::{fs, path::Path, process::Command};
+
+    use tierra::{Query, Time};
+
+    use super::game::Shot;
+
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("desync");
+    for field in ["Transform.translation.y", "Shot.fuse"] {
+        _ = fs::remove_dir_all(&folder);
+        fs::create_dir_all(&folder).unwrap();
+        let (network, mut worlds) = (Network::new(0), [new_game(), new_game()]);
+        network.0.borrow_mut().latency = 4;
+        let mines = worlds.each_mut().map(|world| world.spawn(Shot { fuse: 1000 }).unwrap());
+        let fault = move |time: &Time, mut all: Query<(&mut Shot, &mut Transform)>| match all
+            .get_mut(mines[1])
+            .filter(|_| time.step() == 30)
+        {
+            Some((mut shot, _)) if field == "Shot.fuse" => shot.fuse += 1,
+            Some((_, mut place)) => place.translate(Vec3::Y),
+            None => {}
+        };
+        worlds[1].add_system(Phase::Update, fault).unwrap();
+        let mut nets = [0, 1].map(|peer| {
+            network.join::<Pad>(&mut worlds[peer], peer, &[0, 1], NetSettings::default())
+        });
+        let mut results = [Ok(false), Ok(false)];
+        for tick in 0..80 {
+            network.tick();
+            results = [0, 1]
+                .map(|peer| nets[peer].step(&mut worlds[peer], |player| script(player, tick)));
         }
+        assert!(results.iter().all(|it| matches!(it, Err(NetError::Desync { .. }))), "{results:?}");
+        let folders = ["a", "b"].map(|name| folder.join(name));
+        for ((net, world), folder) in nets.iter().zip(&mut worlds).zip(&folders) {
+            let before = world.checksum().unwrap();
+            net.save_states(world, folder).unwrap();
+            assert!(world.checksum().unwrap() == before && net.save_states(world, folder).is_err());
+        }
+        let diff = |paths: [&Path; 2]| {
+            let output = Command::new(env!("CARGO_BIN_EXE_tierra"))
+                .arg("diff")
+                .args(paths)
+                .output()
+                .unwrap();
+            (
+                output.status.success(),
+                String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+            )
+        };
+        let (is_done, said) = diff([&folders[0], &folders[1]]);
+        assert!(
+            is_done
+                && said.starts_with("before step 31")
+                && said.ends_with(&format!(": `{field}` of entity {} differs\n", mines[1])),
+            "{said}"
+        );
+        let (file, broken) = (folders[0].join("step-31.save"), folder.join("broken.save"));
+        assert_eq!(diff([&file, &file]), (true, "no difference\n".into()));
+        fs::write(&broken, &fs::read(&file).unwrap()[..40]).unwrap();
+        let (is_done, said) = diff([&file, &broken]);
+        assert!(!is_done && said.contains("broken.save: the file is truncated"), "{said}");
     }
 }

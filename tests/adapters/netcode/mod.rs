@@ -1,5 +1,6 @@
 mod agreement;
 mod game;
+mod joining;
 mod network;
 mod peer;
 mod survival;
@@ -128,9 +129,14 @@ fn two_processes_on_a_bad_network_end_with_equal_checksums() {
 }
 
 #[test]
-fn peers_with_different_states_are_told_of_the_desync() {
+fn peers_whose_states_part_are_told_of_the_desync() {
     let [mut first, mut second] = Peer::pair(PATIENCE);
-    second.world.spawn(Transform::IDENTITY).unwrap();
+    let fault = |time: &Time, mut commands: tierra::Commands| {
+        if time.step() == 5 {
+            commands.spawn(Transform::IDENTITY);
+        }
+    };
+    second.world.add_system(Phase::Update, fault).unwrap();
     let (error, other) = loop {
         match (first.tick(), second.tick()) {
             (Err(error), _) => break (error, 1),

@@ -62,7 +62,8 @@ impl Network {
         let player =
             |&at: &usize| if at == peer { Player::Local } else { Player::Remote(address(at)) };
         let players: Vec<_> = seats.iter().map(player).collect();
-        NetSession::connect(world, Socket(self.clone(), peer), &players, settings).unwrap()
+        NetSession::connect(world, Socket(Numbered(self.clone(), peer)), &players, settings)
+            .unwrap()
     }
 }
 
@@ -70,11 +71,28 @@ fn address(peer: usize) -> SocketAddr {
     ([127, 0, 0, 1], peer as u16).into()
 }
 
-struct Socket(Network, usize);
+/// One that calls peers by their numbers.
+pub struct Numbered(pub Network, pub usize);
+
+struct Socket(Numbered);
 
 impl Transport for Socket {
     fn send(&mut self, packet: &[u8], to: SocketAddr) {
-        let (net, from, to) = (&mut *self.0.0.borrow_mut(), self.1, usize::from(to.port()));
+        self.0.send(packet, to.port().into());
+    }
+
+    fn receive(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
+        self.0.receive(buffer).map(|(length, from)| (length, address(from)))
+    }
+
+    fn now(&self) -> Instant {
+        self.0.now()
+    }
+}
+
+impl Transport<usize> for Numbered {
+    fn send(&mut self, packet: &[u8], to: usize) {
+        let (net, from) = (&mut *self.0.0.borrow_mut(), self.1);
         if net.cut.contains(&(from, to)) {
             return;
         }
@@ -98,12 +116,12 @@ impl Transport for Socket {
         }
     }
 
-    fn receive(&mut self, buffer: &mut [u8]) -> Option<(usize, SocketAddr)> {
+    fn receive(&mut self, buffer: &mut [u8]) -> Option<(usize, usize)> {
         let net = &mut *self.0.0.borrow_mut();
         let at = net.in_flight.iter().position(|sent| sent.0 <= net.tick && sent.2 == self.1)?;
         let (_, from, _, packet) = net.in_flight.remove(at);
         buffer[..packet.len()].copy_from_slice(&packet);
-        Some((packet.len(), address(from)))
+        Some((packet.len(), from))
     }
 
     fn now(&self) -> Instant {

@@ -152,6 +152,11 @@ impl Time {
         self.paused
     }
 
+    /// The length of every step, in lockstep.
+    pub fn lockstep(&self) -> Option<Duration> {
+        if let Mode::Lockstep(step) = self.timing.mode { Some(step) } else { None }
+    }
+
     /// Whether steps have a fixed length and frames run as many as are due.
     pub fn is_lockstep(&self) -> bool {
         matches!(self.timing.mode, Mode::Lockstep(_))

@@ -12,7 +12,7 @@ pub(crate) use decode::Decode;
 pub(crate) use positional::from_postcard;
 pub(crate) use read::decode;
 pub(crate) use samples::Sampler;
-pub(crate) use token::texts;
+pub(crate) use token::{differing_path, texts};
 pub(crate) use values::{Blob, Decoded, Values};
 pub(crate) use write::{Writer, encode};
 

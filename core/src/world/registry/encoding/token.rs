@@ -119,3 +119,36 @@ pub(super) fn tokens(bytes: &[u8]) -> impl Iterator<Item = Token<'_>> {
 pub(crate) fn texts(bytes: &[u8]) -> impl Iterator<Item = &str> {
     tokens(bytes).filter_map(|token| if let Token::Text(text) = token { Some(text) } else { None })
 }
+
+/// Where two encoded values first differ, such as `.stats.gold`: the keys of maps and the positions in lists.
+pub(crate) fn differing_path(first: &[u8], second: &[u8]) -> Option<String> {
+    // For each list or map that is open: how many items have ended, and a map's last key.
+    let mut open: Vec<(usize, Option<String>)> = Vec::new();
+    let (mut ours, mut theirs) = (Decoder::new(first), Decoder::new(second));
+    while let (start, Ok(token), Ok(_)) = (ours.position(), next(&mut ours), next(&mut theirs)) {
+        // By bytes, so that 0 differs from −0.
+        if first.get(start..ours.position()) != second.get(start..theirs.position()) {
+            break;
+        }
+        match token {
+            Token::List | Token::Map => open.push((0, (token == Token::Map).then(String::new))),
+            Token::Some => {}
+            _ => {
+                _ = (token == Token::End).then(|| open.pop());
+                let Some((items, key)) = open.last_mut() else { continue };
+                if let Some(key) = key.as_mut().filter(|_| *items % 2 == 0) {
+                    *key = match token {
+                        Token::Text(text) => text.into(),
+                        Token::Number(number) => number.to_string(),
+                        _ => (*items / 2).to_string(),
+                    };
+                }
+                *items += 1;
+            }
+        }
+    }
+    let parts = open.into_iter().map_while(|(items, key)| {
+        key.map_or(Some(items.to_string()), |key| (items % 2 == 1).then_some(key))
+    });
+    (first != second).then(|| parts.map(|part| format!(".{part}")).collect())
+}
