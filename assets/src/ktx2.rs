@@ -27,7 +27,9 @@ pub fn decode(bytes: &[u8], budget: &Budget) -> Result<Image> {
     };
     let (width, height) = file.base_dimensions();
     let image = Image::new(width, height, Pixels::Rgba8(pixels)).map_err(Fault::malformed)?;
-    Ok(image.with_blocks(File(bytes.to_vec())))
+    // Without mipmaps it would shimmer, and the renderer can make those only of pixels.
+    let has_mipmaps = file.level_count() > width.max(height).ilog2();
+    Ok(if has_mipmaps { image.with_blocks(File(bytes.to_vec())) } else { image })
 }
 
 /// The transcoder allocates what the header says.

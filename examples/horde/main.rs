@@ -40,7 +40,7 @@ impl Plugin for Player {
             self.kit.muster(world, self.enemies)?;
             world.snapshot(&mut self.start)?;
         }
-        if input.pressed(Key::F5) {
+        if input.pressed(Key::F5) && self.loading.is_none() {
             self.news = world.save(SAVE).map_or_else(|why| why.to_string(), |()| "Saved".into());
         } else if input.pressed(Key::F9) && self.loading.is_none() {
             self.news = world.load(SAVE).map_or_else(|why| why.to_string(), |()| "Loaded".into());

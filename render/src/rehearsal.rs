@@ -195,7 +195,9 @@ pub(crate) fn stage(world: &World, prefabs: &[&Prefab]) -> Result<World, EntityE
     copy_distinct(world, &mut stage, |it: &Billboard| it.sprite)?;
     copy_distinct(world, &mut stage, |_: &Bar| ())?;
     #[cfg(feature = "text")]
-    copy_distinct(world, &mut stage, |it: &crate::Text| it.content.trim().is_empty())?;
+    if !Components::<crate::Text>::of(world).is_empty() {
+        stage.spawn(crate::Text::new(0, 1.0))?;
+    }
 
     for prefab in prefabs {
         let root = stage.spawn_prefab(prefab, Transform::IDENTITY)?;

@@ -49,7 +49,7 @@ impl Reloader {
         Self::default()
     }
 
-    /// Imports a glTF file. Its instances follow that, its buffers and its images, as [`LivePrefab`](tierra_core::addon::LivePrefab) describes.
+    /// Imports a glTF file, and gives the world its assets. Its instances follow that, its buffers and its images, as [`LivePrefab`](tierra_core::addon::LivePrefab) describes.
     pub fn model(
         &mut self,
         world: &mut World,
@@ -66,8 +66,9 @@ impl Reloader {
         import: impl Fn(&Path) -> Result<Model, Box<dyn Error + Send + Sync>> + Send + Sync + 'static,
     ) -> Result<Model, ReloadError> {
         let path = path.as_ref();
-        let (watched, model) = WatchedModel::new(world, path, import)
-            .map_err(|cause| ReloadError::new(path, cause))?;
+        let (watched, model) =
+            WatchedModel::new(path, import).map_err(|cause| ReloadError::new(path, cause))?;
+        world.add_prefab(model.prefab()).map_err(|cause| ReloadError::new(path, cause))?;
         self.models.push(watched);
         Ok(model)
     }

@@ -188,6 +188,16 @@ fn old_and_new_instances_follow_a_model_and_its_buffer() {
             assert_eq!(world.descendants(root).filter(|&node| node != root).count(), 3);
         }
         world.checksum().unwrap();
+        if name.is_none() {
+            // The game's own handles still reach what is drawn.
+            let wall =
+                world.assets().find::<Material>(&format!("{}/material/0", model.name())).unwrap();
+            world.assets_mut().get_mut(wall).unwrap().roughness = 1.0;
+            assert_eq!(part(&world, old, "wall"), Some([9.0, 3.0, 1.0]));
+        }
+        let mut other = World::new();
+        other.spawn_prefab(model.prefab(), Transform::IDENTITY).unwrap();
+        other.checksum().unwrap();
     }
 }
 
@@ -216,7 +226,7 @@ fn a_playing_rig_takes_the_skin_and_clips_of_an_export_whose_nodes_are_numbered_
     );
 
     let mut world = World::new();
-    let mut live = LivePrefab::new(&mut world, first.prefab_mut());
+    let mut live = LivePrefab::new(first.prefab_mut());
     let root = world.spawn_prefab(first.prefab(), Transform::IDENTITY).unwrap();
     world.play(root, Playback::new(first.clip("reach").unwrap())).unwrap();
     world.frame(Duration::from_millis(250)).check().unwrap();

@@ -40,12 +40,12 @@ const VIEW: &str = r#"{"width": 48, "height": 64, "clip": "walk", "time": 0.2,
     "light": {"ambient": {"color": [1, 1, 1], "intensity": 3}}, "background_srgb8": [32, 40, 64]}"#;
 
 #[test]
-fn a_crowd_takes_four_draw_calls_with_its_sky_ground_and_shadows() {
+fn a_crowd_takes_five_draw_calls_with_its_sky_ground_shadows_and_tone_mapping() {
     let folder = scratch("crowd");
     let arguments = ["render", "--count", "200", "--size", "160x90", "--out", "crowd.png"];
     let output = headless(&folder).args(arguments).output().unwrap();
     let text = said(&output);
-    assert!(text.contains("201 graphics") && text.contains("in 4 draw calls"), "{text}");
+    assert!(text.contains("201 graphics") && text.contains("in 5 draw calls"), "{text}");
     let picture = open(folder.join("crowd.png"));
     let not_grass =
         picture.pixels().filter(|pixel| pixel[0].max(pixel[2]) > pixel[1].saturating_add(20));

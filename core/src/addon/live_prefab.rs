@@ -5,7 +5,7 @@ use std::{
 
 use crate::{
     Component, Entity, EntityError, Graphic, Keep, Light, MorphWeights, Prefab, PrefabError, World,
-    addon::Components,
+    addon::Components, world::shown_export::ShownExport,
 };
 
 /// Has the instances of a prefab follow later exports of its model, for reloading in development.
@@ -21,22 +21,13 @@ pub struct LivePrefab {
     keys: BTreeSet<u64>,
 }
 
-/// On the root of an instance: whose it is, and which export it shows.
-#[derive(Clone)]
-struct Shows {
-    id: Arc<()>,
-    export: usize,
-}
-
-impl Component for Shows {}
-
 impl LivePrefab {
-    /// Marks `prefab`, so that its instances in `world`, and those of its later clones, can be found.
-    pub fn new(world: &mut World, prefab: &mut Prefab) -> Self {
+    /// Marks `prefab`, so that its instances, and those of its later clones, can be found.
+    pub fn new(prefab: &mut Prefab) -> Self {
         let id = Arc::new(());
-        world.register_unsaved::<Shows>();
+
         prefab
-            .insert(Prefab::ROOT, Shows { id: id.clone(), export: 0 })
+            .insert(Prefab::ROOT, ShownExport { id: id.clone(), export: 0 })
             .expect("there is always a root");
         Self { id, exports: vec![prefab.clone()], keys: BTreeSet::new() }
     }
@@ -65,14 +56,14 @@ impl LivePrefab {
         if latest == 0 {
             return Ok(());
         }
-        let behind = Components::<Shows>::of(world)
+        let behind = Components::<ShownExport>::of(world)
             .iter()
             .filter(|(_, it)| Arc::ptr_eq(&it.id, &self.id) && it.export < latest);
         let (behind, mut revisions) =
             (Vec::from_iter(behind.map(|(root, it)| (root, it.export))), BTreeMap::new());
         for (root, export) in behind {
             // It may have been beneath a node that has gone.
-            if let Some(shows) = world.get_mut::<Shows>(root) {
+            if let Some(shows) = world.get_mut::<ShownExport>(root) {
                 shows.export = latest;
                 revisions
                     .entry(export)

@@ -24,6 +24,7 @@ mod refuse;
 mod register;
 mod report;
 mod shared_values;
+pub(crate) mod shown_export;
 mod spawn;
 mod timeline;
 mod transforms;

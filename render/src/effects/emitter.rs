@@ -115,7 +115,8 @@ impl Emitter {
         }
     }
 
-    /// Gives off so many of the same at once, when it is first drawn.
+    /// Gives off so many of the same at once, when it is first drawn. To burst again, add to [`Emitter::bursts`], or
+    /// remove it for a frame: inserting an equal one over it does nothing.
     pub fn burst(count: u32) -> Self {
         Self { bursts: count, ..Self::stream(0.0) }
     }

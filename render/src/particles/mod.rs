@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 pub(crate) use batch::Batch;
 use tierra_core::{
     Entity, Shape, World,
-    addon::{Components, ID_PAGE},
+    addon::{Components, ID_PAGE, PageMask},
     drawing::{Drawn, WorldId},
     glam::{Affine3A, Vec3},
 };
@@ -41,6 +41,7 @@ struct Page {
     revision: Option<u64>,
     /// Some emitter has to be looked at even if none changes.
     is_busy: bool,
+    present: PageMask,
     tracks: Vec<Option<Track>>,
 }
 
@@ -87,13 +88,23 @@ impl Particles {
         self.batches.retain_mut(|batch| batch.expire(nanos, GRACE_NANOS));
 
         let mut pages = std::mem::take(&mut self.pages);
+        // An emitter that is removed and inserted again is a new one.
+        for (number, page) in pages.iter_mut().enumerate() {
+            let present = Components::<Emitter>::of(world).page(number);
+            for at in std::mem::replace(&mut page.present, *present).without(present).places() {
+                page.tracks
+                    .get_mut(at)
+                    .map(|track| track.take_if(|track| world.contains(track.entity)));
+            }
+        }
         for chunk in drawn.chunks::<Emitter>() {
             pages.resize_with(pages.len().max(chunk.index() + 1), Page::default);
             let page = &mut pages[chunk.index()];
             if page.revision.replace(chunk.revision()) == page.revision && !page.is_busy {
                 continue;
             }
-            page.is_busy = false;
+            (page.is_busy, page.present) =
+                (false, *Components::<Emitter>::of(world).page(chunk.index()));
             for at in Components::<Emitter>::of(world).page(chunk.index()).places() {
                 page.tracks.resize(page.tracks.len().max(at + 1), None);
                 let found = Components::<Emitter>::of(world)

@@ -56,13 +56,20 @@ pub(super) struct Births {
     pub seed: u32,
 }
 
+impl EmitterRegion {
+    /// Its number in `particle.wgsl`, and how far it reaches each way.
+    fn parts(self) -> (u8, Vec3) {
+        match self {
+            Self::Ball(radius) => (0, Vec3::splat(radius)),
+            Self::Box(half_size) => (1, half_size),
+            Self::Disc(radius) => (2, Vec3::splat(radius)),
+        }
+    }
+}
+
 impl Puff {
     pub fn new(emitter: &Emitter, sprite: Option<&Sprite>, births: &Births) -> Self {
-        let (kind, region) = match emitter.region {
-            EmitterRegion::Ball(radius) => (0, Vec3::splat(radius)),
-            EmitterRegion::Box(half_size) => (1, half_size),
-            EmitterRegion::Disc(radius) => (2, Vec3::splat(radius)),
-        };
+        let (kind, region) = emitter.region.parts();
         let &Emitter {
             velocity,
             outward,
@@ -125,6 +132,8 @@ pub(super) fn fault_of(emitter: &Emitter) -> Option<&'static str> {
         stretch,
         velocity.element_sum(),
         gravity.element_sum(),
+        emitter.region.parts().1.element_sum(),
+        emitter.colors.keys.iter().map(|it| it.r + it.g + it.b + it.a).sum(),
     ];
     let rules = [
         (

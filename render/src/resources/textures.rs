@@ -99,11 +99,14 @@ impl Textures {
         )
     }
 
-    /// Shares what `other` has and this lacks.
+    /// Shares what `other` has and this lacks, but for the pictures that its cameras draw into.
     pub fn absorb(&mut self, other: &Textures) {
         other
             .entries
             .iter()
+            .filter(|(_, (_, view))| {
+                !view.texture().usage().contains(TextureUsages::RENDER_ATTACHMENT)
+            })
             .for_each(|(&key, entry)| _ = self.entries.entry(key).or_insert_with(|| entry.clone()));
     }
 

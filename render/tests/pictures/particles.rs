@@ -120,6 +120,11 @@ fn effects_stay_out_of_the_state_and_a_rollback_repeats_no_burst() {
     studio.world.restore(&snapshot).unwrap();
     studio.after(0.02).expect(0.0, 0.0, [255, 0, 0]);
     assert_eq!(studio.renderer.stats().particles, 5);
+
+    studio.world.remove::<Emitter>(unit).unwrap();
+    studio.shoot();
+    studio.world.insert(unit, burst).unwrap();
+    assert_eq!(studio.render().unwrap().particles, 10);
 }
 
 #[test]

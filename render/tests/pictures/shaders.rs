@@ -34,6 +34,7 @@ fn a_shader_moves_a_mesh_into_view_and_its_shadow_with_it() {
     *studio.renderer.settings_mut() = RenderSettings::PLAIN.with_shadows(1, 1024);
     studio.square([0.0; 3], 8.0, matte(Color::WHITE));
     studio.sun([1.0, 0.0, 1.0]);
+    studio.environment().shadow_distance = 12.0;
     let source = "fn displace(point: MeshPoint) -> MeshPoint { var it = point; it.position.y -= it.values.x * it.time; return it; }";
     let shader = studio.add(Shader::new(source).displacing(20.0));
     let flag = studio.square([1.0, 20.0, 2.0], 1.0, Material::unlit(RED).with_shader(shader));
@@ -41,7 +42,7 @@ fn a_shader_moves_a_mesh_into_view_and_its_shadow_with_it() {
     let photo = studio.after(0.5);
     photo.expect(1.0, 1.0, [255, 0, 0]);
     photo.expect(-1.0, 1.0, [0; 3]);
-    assert_eq!(photo.pixels.len() - photo.drawn(), 8 * 8);
+    assert_eq!(photo.pixels.iter().filter(|it| it[0] < 150).count(), 8 * 8);
 }
 
 #[test]

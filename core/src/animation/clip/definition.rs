@@ -380,6 +380,17 @@ impl Clip {
         self.timing(Clip::of_checked(&self.name, self.tracks().iter().filter_map(moved).collect()))
     }
 
+    /// [`Clip::rebuilt`] with tracks that drive other materials.
+    pub(crate) fn with_materials(
+        &self,
+        other: impl Fn(crate::Handle<crate::Material>) -> crate::Handle<crate::Material>,
+    ) -> Clip {
+        self.timing(Clip::of_checked(
+            &self.name,
+            self.tracks().iter().map(|track| track.with_material(&other)).collect(),
+        ))
+    }
+
     /// `clip` with this one's duration, markers and ranges.
     pub(crate) fn timing(&self, clip: Clip) -> Clip {
         let (markers, ranges) = (self.markers.clone(), self.ranges.clone());

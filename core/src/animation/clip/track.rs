@@ -171,6 +171,18 @@ impl Track {
         matches!(self.place, Attribute::Transform(_) | Attribute::MorphWeight(_))
     }
 
+    pub(crate) fn with_material(
+        &self,
+        other: impl Fn(Handle<Material>) -> Handle<Material>,
+    ) -> Self {
+        match &self.place {
+            Attribute::Material(own, field) => {
+                Self { place: Attribute::Material(own.map(other), field.clone()), ..self.clone() }
+            }
+            _ => self.clone(),
+        }
+    }
+
     /// Equal for the tracks of a clip that drive the same thing.
     pub(crate) fn target(&self) -> (u32, Option<Handle<Material>>, u64) {
         let material =

@@ -214,6 +214,10 @@ impl Mesh {
         std::iter::once(self).chain(self.lods.iter().filter_map(|lod| assets.get(lod.mesh?)))
     }
 
+    pub(crate) fn materials_mut(&mut self) -> impl Iterator<Item = &mut Handle<Material>> {
+        self.primitives.iter_mut().filter_map(|primitive| primitive.material.as_mut())
+    }
+
     /// Adds a level of detail, replacing any at the same threshold. `None` draws nothing.
     pub fn add_lod(&mut self, threshold: f32, mesh: Option<Handle<Mesh>>) {
         self.remove_lod(threshold);

@@ -14,7 +14,7 @@ use crate::{
 /// | Asked for | Item |
 /// | --- | --- |
 /// | [`Entity`] | its id |
-/// | `&T`, `&mut T` for a component | `&T`, [`Mut<T>`](super::Mut) |
+/// | `&T`, `&mut T` for a component | `&T`, [`Mut<T>`](crate::Mut) |
 /// | `&Transform`, `&mut Transform` | a copy, as animated; [`TransformMut`](super::TransformMut) |
 /// | [`&WorldTransform`](super::WorldTransform) | an `Affine3A` |
 /// | [`&Parent`](super::Parent), [`&Child`](super::Child) | its children; its parent |

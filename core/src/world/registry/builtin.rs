@@ -19,6 +19,7 @@ use crate::{
     tree::hierarchy::{Links, Name, NodeState},
     world::{
         LocalTint, WillDespawn,
+        shown_export::ShownExport,
         system::{SwitchedOff, UnseenChanges},
     },
 };
@@ -85,7 +86,9 @@ fn register(registry: &mut Registry) -> Result<(), RegistryError> {
         tone_mapping,
         shadow_distance
     }))?;
-    registry.unsaved.push(std::any::TypeId::of::<LocalTint>());
+    registry
+        .unsaved
+        .extend([std::any::TypeId::of::<LocalTint>(), std::any::TypeId::of::<ShownExport>()]);
     registry.add_component(describe!(MorphWeights))?;
     registry.add_type(describe!(Aabb { min, max }).named("tierra::Aabb"))?;
     registry.add_component(describe!(AttachedClips))?;

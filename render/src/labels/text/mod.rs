@@ -17,6 +17,8 @@ use crate::{Anchor, Font, RenderError, Text, context::Context, map::HashMap};
 
 /// Beyond this many letters, the strings that have been set are forgotten.
 const MOST_KEPT_LETTERS: usize = 1 << 20;
+/// An atlas that stays full is made afresh after this many frames, in case texts have gone.
+const PATIENCE: u32 = 300;
 const MOST_SHAPING_JOBS: usize = 16;
 const LEAST_STRINGS_PER_JOB: usize = 64;
 /// About how long it takes to shape a short string, and to draw a glyph.
@@ -57,6 +59,7 @@ pub(super) struct Typesetter {
     kept_letters: usize,
     /// Some glyph found no room.
     is_full: bool,
+    full_frames: u32,
 }
 
 impl Typesetter {
@@ -75,9 +78,10 @@ impl Typesetter {
             self.kept_letters = 0;
         }
         let was_full = self.is_full;
-        if self.set_all(world, changes, sheet, is_refonted)
-            && self.is_full
-            && (!was_full || changes.since.is_none())
+        let has_news = self.set_all(world, changes, sheet, is_refonted);
+        self.full_frames += u32::from(self.is_full);
+        if self.is_full
+            && (has_news && (!was_full || changes.since.is_none()) || self.full_frames > PATIENCE)
         {
             // Most of the atlas may be of texts that have gone.
             self.start_afresh(world);
