@@ -157,26 +157,30 @@ fn fight(
 }
 
 fn chase(
-    mut enemies: Query<(&mut Enemy, &mut Transform, &mut Animated)>,
+    mut enemies: Query<(Entity, &mut Enemy, &mut Transform, &mut Animated)>,
     (horde, game, kit, time): (Spatial, Res<Game>, Res<Kit>, &Time),
 ) {
     let dt = time.delta_seconds();
-    enemies.par_for_each(|(mut enemy, mut transform, mut animated)| {
+    let crowding = horde.neighbourhoods(ELBOW_ROOM, 12, |own, others| {
+        let here = own.bounds.center();
+        others.fold((Vec3::ZERO, 3.0), |(shove, speed), other| {
+            let away = here - other.bounds.center();
+            let is_in_the_way = away.dot(game.place - here) < 0.0;
+            (
+                shove + away * (ELBOW_ROOM - away.length()) * 4.0,
+                if is_in_the_way { speed * 0.3 } else { speed },
+            )
+        })
+    });
+    enemies.par_for_each(|(entity, mut enemy, mut transform, mut animated)| {
         let here = transform.translation();
         let (ahead, distance) = (game.place - here).normalize_and_length();
-        let (mut speed, mut shove) = (if distance > 1.5 { 3.0 } else { 0.0 }, enemy.0);
+        let (shove, speed) = crowding.get(entity).copied().unwrap_or_default();
         animated.set(kit.running, distance > 2.0);
-        for neighbour in horde.in_sphere(here, ELBOW_ROOM) {
-            let (away, gap) = (here - neighbour.bounds.center()).normalize_and_length();
-            if gap > 0.0 {
-                shove += away * (ELBOW_ROOM - gap) * 4.0;
-                speed *= if away.dot(ahead) < -0.5 { 0.1 } else { 1.0 };
-            }
-        }
         if enemy.0 != Vec3::ZERO {
             enemy.0 = math::move_towards(enemy.0, Vec3::ZERO, 30.0 * dt);
         }
-        let there = here + (ahead * speed + shove) * dt;
+        let there = here + (ahead * speed * f32::from(distance > 1.5) + shove + enemy.0) * dt;
         transform.set(Transform::from_translation(there).facing(ahead, Vec3::Y));
     });
 }

@@ -31,7 +31,7 @@ MODELS = {
     "knights": "KayKitKnight/Knight.glb",
     "armed_knights": "KayKitKnight/Knight.glb",
 }
-NEED_BINARY = {"cubes", "units", *MODELS}
+NEED_BINARY = {"cubes", "horde", "particles", "units", *MODELS}
 
 Line = dict[str, Any]
 

@@ -101,7 +101,9 @@ impl Puff {
             spin,
             stretch,
             sizes: sizes.keys,
-            colors: colors.keys.map(color_words),
+            colors: std::array::from_fn(|key| {
+                if key < colors.len.into() { color_words(colors.keys[key]) } else { [0; 2] }
+            }),
             card_region: region_words(sprite.map_or(Rect::FULL, |it| it.region)),
             card_size: sprite.map_or(Vec2::ONE, |it| it.size),
         }
