@@ -19,7 +19,8 @@ pub struct FrameStats {
     pub indices: u64,
     /// The joints that the GPU posed, for cameras and their shadows.
     pub joints: u64,
-    /// The particles that cameras drew. One counts until all that were born with it have died.
+    /// The particles that cameras drew. One counts from when it is given off, which may be an eighth of a second
+    /// before its birth, until all that were given off with it have died.
     pub particles: u64,
     /// The pipelines that the frame had to compile, and the meshes and textures that it had to upload. Each can be a hitch, which
     /// [`Renderer::prepare`](crate::Renderer::prepare) avoids.

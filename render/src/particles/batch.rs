@@ -59,7 +59,7 @@ impl Batch {
         }
     }
 
-    /// With those that have died while older ones live.
+    /// With those that have died while older ones live, and those that are yet to be born.
     pub fn particles(&self) -> u32 {
         self.puffs.get(self.dead).map_or(0, |oldest| self.next_number.wrapping_sub(oldest.first))
     }
@@ -68,17 +68,30 @@ impl Batch {
         self.particles() > 0 && Layers(self.key.layers).intersects(layers)
     }
 
-    /// Says whether there was room.
-    pub(super) fn add(&mut self, mut puff: Puff, count: u32, end: i64) -> bool {
+    /// Returns the number of the puff's first particle, if there was room.
+    pub(super) fn add(&mut self, mut puff: Puff, count: u32, end: i64) -> Option<u32> {
         let fits =
             count <= MOST_PARTICLES - self.particles() && self.puffs.len() - self.dead < MOST_PUFFS;
-        if fits {
+        fits.then(|| {
             puff.first = self.next_number;
             self.next_number = self.next_number.wrapping_add(count);
             self.puffs.push(puff);
             self.ends.push(end);
+            puff.first
+        })
+    }
+
+    /// Has the last `count` particles of the puff with this number never be born.
+    pub(super) fn cancel(&mut self, number: u32, count: u32) {
+        let oldest = self.puffs.first().map_or(0, |puff| puff.first);
+        if let Ok(position) =
+            self.puffs.binary_search_by_key(&number.wrapping_sub(oldest), |puff| {
+                puff.first.wrapping_sub(oldest)
+            })
+        {
+            self.puffs[position].cancel(count.min(MOST_PARTICLES - 1));
+            self.sent = self.sent.min(position);
         }
-        fits
     }
 
     /// Drops the puffs that are over, and says whether the latest ended less than `grace` ago.

@@ -10,7 +10,7 @@ use tierra_core::{
     Entity, Shape, World,
     addon::{Components, ID_PAGE, PageMask},
     drawing::{Drawn, WorldId},
-    glam::{Affine3A, Vec3},
+    glam::{Affine3A, Vec3, Vec3A},
 };
 
 use self::{
@@ -21,6 +21,9 @@ use crate::{Emitter, RenderError, context::Context};
 
 /// How long an empty batch keeps its buffer.
 const GRACE_NANOS: i64 = 5_000_000_000;
+
+/// An emitter that neither moves nor changes gives off the particles of this long in one puff, ahead of their time.
+const AHEAD_NANOS: i64 = 125_000_000;
 
 /// What is known of the emitter at one index. It stays when that goes, as a rollback may bring it back.
 #[derive(Clone, Copy)]
@@ -33,7 +36,17 @@ struct Track {
     owed: f64,
     /// The frame in which it last gave off a stream, and from where.
     frame: u64,
-    position: Vec3,
+    matrix: Affine3A,
+    ahead: Option<Ahead>,
+}
+
+/// What a stream has given off ahead of time. [`Track::owed`] is then as of `until`.
+#[derive(Clone, Copy)]
+struct Ahead {
+    until: i64,
+    rate: f64,
+    /// Its batch and its number there, unless nothing is born in that time.
+    puff: Option<(BatchKey, u32)>,
 }
 
 #[derive(Default)]
@@ -55,9 +68,9 @@ pub(crate) struct Particles {
     pages: Vec<Page>,
     world: Option<WorldId>,
     frame: u64,
-    /// The presentation's clock in this frame, and the seconds since the one before.
+    /// The presentation's clock in this frame, and in the one before.
     nanos: i64,
-    delta: f64,
+    before: i64,
 }
 
 impl Default for Particles {
@@ -70,7 +83,7 @@ impl Default for Particles {
             world: None,
             frame: 1,
             nanos: 0,
-            delta: 0.0,
+            before: 0,
         }
     }
 }
@@ -83,7 +96,7 @@ impl Particles {
         if self.world.as_ref() != Some(drawn.world_id()) || nanos < self.nanos {
             *self = Self { world: Some(drawn.world_id().clone()), nanos, ..Self::default() };
         }
-        (self.delta, self.nanos) = ((nanos - self.nanos) as f64 * 1e-9, nanos);
+        (self.before, self.nanos) = (self.nanos, nanos);
         (self.frame, self.fault) = (self.frame + 1, None);
         self.batches.retain_mut(|batch| batch.expire(nanos, GRACE_NANOS));
 
@@ -92,15 +105,17 @@ impl Particles {
         for (number, page) in pages.iter_mut().enumerate() {
             let present = Components::<Emitter>::of(world).page(number);
             for at in std::mem::replace(&mut page.present, *present).without(present).places() {
-                page.tracks
-                    .get_mut(at)
-                    .map(|track| track.take_if(|track| world.contains(track.entity)));
+                if let Some(track) = page.tracks.get_mut(at) {
+                    track.iter_mut().for_each(|track| self.retract(track));
+                    track.take_if(|track| world.contains(track.entity));
+                }
             }
         }
         for chunk in drawn.chunks::<Emitter>() {
             pages.resize_with(pages.len().max(chunk.index() + 1), Page::default);
             let page = &mut pages[chunk.index()];
-            if page.revision.replace(chunk.revision()) == page.revision && !page.is_busy {
+            let is_same = page.revision.replace(chunk.revision()) == page.revision;
+            if is_same && !page.is_busy {
                 continue;
             }
             (page.is_busy, page.present) =
@@ -110,10 +125,14 @@ impl Particles {
                 let found = Components::<Emitter>::of(world)
                     .get_with_entity((chunk.index() * ID_PAGE + at) as u32);
                 let Some((entity, emitter)) = found else { continue };
+                page.tracks[at]
+                    .iter_mut()
+                    .filter(|_| !is_same)
+                    .for_each(|track| self.retract(track));
                 page.tracks[at].take_if(|track| track.entity != entity);
                 page.is_busy |= self.emit(
                     world,
-                    emitter,
+                    (emitter, is_same),
                     page.tracks[at].get_or_insert_with(|| Track::new(entity)),
                 );
             }
@@ -122,64 +141,103 @@ impl Particles {
     }
 
     /// Says whether the next frame has to look at the emitter again.
-    fn emit(&mut self, world: &World, emitter: &Emitter, track: &mut Track) -> bool {
+    fn emit(
+        &mut self,
+        world: &World,
+        (emitter, is_same): (&Emitter, bool),
+        track: &mut Track,
+    ) -> bool {
         if emitter.rate == 0.0 && emitter.bursts == track.bursts {
             return false;
         }
-        if let Some(cause) = puff::fault_of(emitter) {
+        // One that is ahead has been checked, and has not changed.
+        if track.ahead.is_none()
+            && let Some(cause) = puff::fault_of(emitter)
+        {
             self.fault.get_or_insert(RenderError::Emitter { entity: track.entity, cause });
             return true;
         }
         // A smaller count is that of a new emitter in the place of the old.
         let before = std::mem::replace(&mut track.bursts, emitter.bursts);
         let burst = emitter.bursts.checked_sub(before).unwrap_or(emitter.bursts);
-        if let Some(matrix) =
-            world.drawn_transform(track.entity).filter(|_| world.is_drawn(track.entity))
-        {
+        let matrix = world.drawn_transform(track.entity).filter(|_| world.is_drawn(track.entity));
+        let is_still = is_same && track.frame + 1 == self.frame && matrix == Some(track.matrix);
+        if !is_still {
+            self.retract(track);
+        }
+        if let Some(matrix) = matrix {
             let at_once =
                 Births { nanos: self.nanos, matrix, trail: Vec3::ZERO, interval: 0.0, seed: 0 };
             self.add(world, emitter, track, (burst, at_once));
-            if emitter.rate > 0.0 {
-                let stream = self.stream(emitter, track, matrix);
-                self.add(world, emitter, track, stream);
+            if emitter.rate > 0.0 && track.ahead.is_none_or(|ahead| ahead.until <= self.nanos) {
+                let until = self.nanos + if is_still { AHEAD_NANOS } else { 0 };
+                let stream = self.stream(emitter, track, matrix, until);
+                let puff = self.add(world, emitter, track, stream);
+                track.ahead = is_still.then_some(Ahead { until, rate: emitter.rate.into(), puff });
             }
+            (track.frame, track.matrix) = (if emitter.rate > 0.0 { self.frame } else { 0 }, matrix);
         }
         emitter.rate > 0.0
     }
 
-    /// Those born since the frame before, each at its own moment and where the emitter was then.
-    fn stream(&self, emitter: &Emitter, track: &mut Track, mut matrix: Affine3A) -> (u32, Births) {
-        let (rate, position) = (f64::from(emitter.rate), Vec3::from(matrix.translation));
-        let delta = if track.frame + 1 == self.frame { self.delta } else { 0.0 };
-        let velocity =
-            if delta > 0.0 { (position - track.position) / delta as f32 } else { Vec3::ZERO };
+    /// Takes back what was to be born after the frame before.
+    fn retract(&mut self, track: &mut Track) {
+        let Some(Ahead { until, rate, puff }) = track.ahead.take() else { return };
+        let owed = track.owed - rate * (until - self.before) as f64 * 1e-9;
+        track.owed = owed - owed.floor();
+        if let Some((key, number)) = puff
+            && let Ok(position) = self.batches.binary_search_by_key(&key, |batch| batch.key)
+        {
+            self.batches[position].cancel(number, -owed.floor() as u32);
+        }
+    }
+
+    /// Those born after the last and up to `until`, each at its own moment and where the emitter was then.
+    fn stream(
+        &self,
+        emitter: &Emitter,
+        track: &mut Track,
+        mut matrix: Affine3A,
+        until: i64,
+    ) -> (u32, Births) {
+        let since = track
+            .ahead
+            .map_or(if track.frame + 1 == self.frame { self.before } else { until }, |ahead| {
+                ahead.until
+            });
+        let (rate, delta) = (f64::from(emitter.rate), (until - since) as f64 * 1e-9);
+        let velocity = if delta > 0.0 {
+            Vec3::from(matrix.translation - track.matrix.translation) / delta as f32
+        } else {
+            Vec3::ZERO
+        };
         let owed = track.owed + rate * delta;
-        (track.owed, track.frame, track.position) = (owed.fract(), self.frame, position);
+        track.owed = owed.fract();
 
         let (age, interval) = (owed.fract() / rate, emitter.rate.recip().min(f32::MAX));
-        matrix.translation = (position - velocity * age as f32).into();
-        let nanos = self.nanos.saturating_sub((age * 1e9) as i64);
+        matrix.translation -= Vec3A::from(velocity * age as f32);
+        let nanos = until.saturating_sub((age * 1e9) as i64);
         let trail = -velocity * interval.min(delta as f32);
         // After a long frame, most would be dead already.
-        let living = owed.min(rate * f64::from(emitter.lifetime[1]) + 1.0);
+        let living = owed.min(
+            rate * (f64::from(emitter.lifetime[1]) + (until - self.nanos) as f64 * 1e-9) + 1.0,
+        );
         (living as u32, Births { nanos, matrix, trail, interval, seed: 0 })
     }
 
+    /// Returns the batch of the new puff, and its number there.
     fn add(
         &mut self,
         world: &World,
         emitter: &Emitter,
         track: &mut Track,
         (count, births): (u32, Births),
-    ) {
+    ) -> Option<(BatchKey, u32)> {
         let (mesh, sprite) = match emitter.shape {
-            _ if count == 0 => return,
+            _ if count == 0 => return None,
             None => (None, None),
             Some(Shape::Mesh(mesh)) => (Some(mesh), None),
-            Some(Shape::Sprite(sprite)) => match world.assets().get(sprite) {
-                None => return,
-                sprite => (None, sprite),
-            },
+            Some(Shape::Sprite(sprite)) => (None, Some(world.assets().get(sprite)?)),
         };
         let key = BatchKey {
             material: emitter.material.or(sprite.map(|it| it.material)),
@@ -195,14 +253,16 @@ impl Particles {
             });
         track.seed = track.seed.wrapping_add(count);
         let end = births.nanos + (f64::from(emitter.lifetime[1]) * 1e9) as i64;
-        if !self.batches[position].add(
+        let number = self.batches[position].add(
             Puff::new(emitter, sprite, &Births { seed: track.seed, ..births }),
             count,
             end,
-        ) {
+        );
+        if number.is_none() {
             let cause = "too many particles that look like its own are alive";
             self.fault.get_or_insert(RenderError::Emitter { entity: track.entity, cause });
         }
+        Some((key, number?))
     }
 
     pub fn forget_device(&mut self) {
@@ -222,6 +282,14 @@ impl Particles {
 impl Track {
     fn new(entity: Entity) -> Self {
         let seed = foldhash::quality::FixedState::default().hash_one(entity) as u32;
-        Self { entity, bursts: 0, seed, owed: 0.0, frame: 0, position: Vec3::ZERO }
+        Self {
+            entity,
+            bursts: 0,
+            seed,
+            owed: 0.0,
+            frame: 0,
+            matrix: Affine3A::IDENTITY,
+            ahead: None,
+        }
     }
 }

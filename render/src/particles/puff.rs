@@ -1,4 +1,4 @@
-//! A *puff* is the particles that one emitter gives off in one frame. It is all that is kept of them: `particle.wgsl`
+//! A *puff* is the particles that one emitter gives off at a time. It is all that is kept of them: `particle.wgsl`
 //! works out each from its number and its age.
 
 use bytemuck::{Pod, Zeroable};
@@ -25,7 +25,8 @@ pub(super) struct Puff {
     birth: u32,
     /// That particle's. The others count down from it.
     seed: u32,
-    /// A byte each for the kind of region, and for the numbers of sizes and of colours.
+    /// Two bits for the kind of region, three each for the numbers of sizes and of colours, and then how many of its last
+    /// particles are cancelled.
     counts: u32,
     /// The emitter's, at that time.
     matrix: Block,
@@ -68,6 +69,10 @@ impl EmitterRegion {
 }
 
 impl Puff {
+    pub fn cancel(&mut self, count: u32) {
+        self.counts |= count << 8;
+    }
+
     pub fn new(emitter: &Emitter, sprite: Option<&Sprite>, births: &Births) -> Self {
         let (kind, region) = emitter.region.parts();
         let &Emitter {
@@ -87,7 +92,7 @@ impl Puff {
             first: 0,
             birth: (births.nanos / 1000) as u32,
             seed: births.seed,
-            counts: u32::from_le_bytes([kind, sizes.len, colors.len, 0]),
+            counts: u32::from(kind | sizes.len << 2 | colors.len << 5),
             matrix: matrix_block(&births.matrix),
             trail: births.trail,
             interval: births.interval,

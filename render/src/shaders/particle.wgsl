@@ -61,21 +61,21 @@ fn placed_particle(puffs: vec2u, instance: u32) -> PlacedParticle {
     let trail = puff_row(row + 4u);
     let life = puff_row(row + 8u);
     let own = particle_chance(seed, 0u);
-    let age = f32(view.micros - head.y) * 1e-6 + f32(earlier) * trail.w;
+    let age = f32(bitcast<i32>(view.micros - head.y)) * 1e-6 + f32(earlier) * trail.w;
     let share = age / mix(life.x, life.y, own.x);
 
     var particle: PlacedParticle;
-    if !(share < 1.0) {
+    if !(age >= 0.0 && share < 1.0) || earlier < (head.w >> 8u) {
         return particle;
     }
     let region = puff_row(row + 5u);
     let spot = particle_chance(seed, 1u);
     var outward = particle_direction(spot.xy);
     var start = outward * pow(spot.z + 1e-9, 1.0 / 3.0);
-    if (head.w & 255u) == 1u {
+    if (head.w & 3u) == 1u {
         start = spot.xyz * 2.0 - 1.0;
         outward = unit(start * region.xyz);
-    } else if (head.w & 255u) == 2u {
+    } else if (head.w & 3u) == 2u {
         outward = vec3(cos(2.0 * PI * spot.y), 0.0, sin(2.0 * PI * spot.y));
         start = outward * sqrt(spot.z);
     }
@@ -94,9 +94,9 @@ fn placed_particle(puffs: vec2u, instance: u32) -> PlacedParticle {
     let position = vec4(start * region.xyz, 1.0) * emitter + trail.xyz * f32(earlier) + first_velocity * coasted + forces.xyz * fallen;
 
     let sizes = puff_row(row + 9u);
-    let size_keys = puff_keys((head.w >> 8u) & 255u, share);
+    let size_keys = puff_keys((head.w >> 2u) & 7u, share);
     let size = mix(sizes[u32(size_keys.x)], sizes[u32(size_keys.y)], size_keys.z);
-    let color_keys = puff_keys(head.w >> 16u, share);
+    let color_keys = puff_keys((head.w >> 5u) & 7u, share);
     particle.color = mix(puff_color(row + 10u, u32(color_keys.x)), puff_color(row + 10u, u32(color_keys.y)), color_keys.z);
     particle.values = vec4(share, age, own.y, 0.0);
 

@@ -75,6 +75,43 @@ fn a_stream_is_evenly_spaced_whatever_the_frames_and_trails_a_moving_emitter() {
 }
 
 #[test]
+fn a_stream_that_stands_sends_little_and_stops_or_moves_at_once() {
+    for case in ["stands", "stops", "hides", "dies", "jumps"] {
+        let mut studio = Studio::new();
+        // One is born in each pixel's way: 32 a second at 4 units a second, of 8 pixels each.
+        let stream = cards(&mut studio, Emitter::stream(32.0))
+            .with_sizes(0.125)
+            .with_velocity(Vec3::Y * 4.0);
+        let emitter = studio.spawn(Transform::from_xyz(0.0625, -3.0, 0.0), stream);
+        studio.shoot();
+        let mut sendings = 0;
+        for _ in 0..35 {
+            studio.after(1.0 / 64.0);
+            sendings += u32::from(studio.renderer.stats().instance_bytes_uploaded > 0);
+        }
+        assert_eq!(sendings, 5);
+        match case {
+            "stops" => studio.world.get_mut::<Emitter>(emitter).unwrap().rate = 0.0,
+            "hides" => studio.world.set_visible(emitter, false).unwrap(),
+            "dies" => _ = studio.world.despawn(emitter),
+            "jumps" => studio.world.set_translation(emitter, Vec3::new(2.0625, -3.0, 0.0)).unwrap(),
+            _ => {}
+        }
+        studio.shoot();
+        let photo = studio.after(0.25);
+        let column =
+            |x: f32| (0..64).filter(|&row| photo.at(x, row as f32 / 8.0 - 3.95) != [0; 3]).count();
+        // 17 were born in the first 35/64 of a second, and 8 in the next quarter.
+        let wanted = match case {
+            "stands" => [25, 0],
+            "jumps" => [17, 8],
+            _ => [17, 0],
+        };
+        assert_eq!([column(0.06), column(2.06)], wanted, "{case}");
+    }
+}
+
+#[test]
 fn particles_fill_their_region_in_one_draw_call_for_the_bytes_of_one() {
     let mut studio = Studio::new();
     let dust = cards(&mut studio, Emitter::burst(20_000)).with_sizes(0.125);
