@@ -59,6 +59,18 @@ fn whole_frames_draw_what_is_in_view_in_a_call_for_each_material() {
 }
 
 #[test]
+fn the_horde_has_a_bar_for_each_fighter_and_the_fountains_their_particles() {
+    let cases = [("horde", "bars", 300.0..502.0), ("particles", "particles", 10_000.0..11_500.0)];
+    for (workload, field, wanted) in cases {
+        let (status, out, errors) =
+            tierra(&["stress", workload, "--scale", "0.01", "--frames", "1", "--json"]);
+        assert_eq!(status, 0, "{errors}");
+        let report: Value = serde_json::from_str(&out).unwrap();
+        assert!(wanted.contains(&report[field].as_f64().unwrap()), "{out}");
+    }
+}
+
+#[test]
 fn a_legion_is_all_in_view_and_sends_at_most_64_bytes_a_character() {
     let (status, out, errors) =
         tierra(&["stress", "legion", "--scale", "0.03", "--frames", "1", "--gpu", "--json"]);
