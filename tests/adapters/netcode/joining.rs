@@ -56,6 +56,8 @@ fn game(units: usize) -> World {
 struct Peer {
     world: World,
     net: NetSession<u8, usize>,
+    /// Those that it has confirmed, by step. The last of one who leaves may rest on inputs that reached nobody.
+    checksums: BTreeMap<u64, u64>,
 }
 
 /// The peers by their addresses. A player's is their number, unless they have moved.
@@ -64,8 +66,9 @@ struct Match {
     peers: BTreeMap<usize, Peer>,
     listed: Vec<Player<usize>>,
     settings: NetSettings,
-    /// The first checksum that anyone confirmed for each step.
-    checksums: BTreeMap<u64, u64>,
+
+    /// A player who never leaves. Whoever has lost them was given up, plays alone, and is taken out.
+    steady: Option<usize>,
 }
 
 impl Match {
@@ -79,7 +82,7 @@ impl Match {
             peers: BTreeMap::new(),
             listed,
             settings,
-            checksums: BTreeMap::new(),
+            steady: None,
         };
         for at in (0..present.len()).filter(|&at| present[at]) {
             let mut world = game(units);
@@ -90,7 +93,7 @@ impl Match {
                 settings,
             )
             .unwrap();
-            new.peers.insert(at, Peer { world, net });
+            new.peers.insert(at, Peer { world, net, checksums: BTreeMap::new() });
         }
         new
     }
@@ -112,7 +115,7 @@ impl Match {
             self.settings,
         )
         .unwrap();
-        self.peers.insert(at, Peer { world, net });
+        self.peers.insert(at, Peer { world, net, checksums: BTreeMap::new() });
     }
 
     fn spectate(&mut self, at: usize, hosts: &[usize]) {
@@ -124,7 +127,7 @@ impl Match {
             self.settings,
         )
         .unwrap();
-        self.peers.insert(at, Peer { world, net });
+        self.peers.insert(at, Peer { world, net, checksums: BTreeMap::new() });
     }
 
     /// With no goodbye.
@@ -137,18 +140,19 @@ impl Match {
     fn try_run(&mut self, ticks: usize) -> Result<(), (usize, NetError)> {
         for _ in 0..ticks {
             self.network.tick();
-            for (&at, Peer { world, net }) in &mut self.peers {
+            let is_lost = |net: &NetSession<u8, usize>| {
+                self.steady.is_some_and(|it| net.connection(it) == Some(Connection::Disconnected))
+            };
+            for (&at, Peer { world, net, checksums }) in &mut self.peers {
                 let step = world.time().step();
                 net.step(world, |player| 1 + ((step / 7 + player as u64) % 5) as u8)
                     .map_err(|error| (at, error))?;
-                if let Some(checksum) = net.confirmed_checksum(net.confirmed_step()) {
-                    assert_eq!(
-                        *self.checksums.entry(net.confirmed_step()).or_insert(checksum),
-                        checksum,
-                        "peer {at}"
-                    );
-                }
+                let confirmed = (0..=net.confirmed_step()).rev().take(16);
+                checksums.extend(
+                    confirmed.filter_map(|step| Some((step, net.confirmed_checksum(step)?))),
+                );
             }
+            self.peers.retain(|_, peer| !is_lost(&peer.net));
         }
         Ok(())
     }
@@ -177,11 +181,16 @@ impl Match {
             );
         }
         let common = self.peers.values().map(|peer| peer.net.confirmed_step()).min().unwrap();
-        assert!(
-            self.peers
-                .values()
-                .all(|peer| peer.net.confirmed_checksum(common) == Some(self.checksums[&common]))
-        );
+        let mut agreed = BTreeMap::new();
+        for (at, peer) in &self.peers {
+            assert!(peer.checksums.contains_key(&common));
+            assert!(
+                peer.checksums
+                    .iter()
+                    .all(|(step, checksum)| *agreed.entry(step).or_insert(checksum) == checksum),
+                "peer {at}"
+            );
+        }
     }
 }
 
@@ -255,7 +264,7 @@ fn a_guest_that_lacks_a_type_is_told_and_disturbs_nobody() {
     world.set_timing(Timing::lockstep(TICK)).unwrap();
     let net =
         NetSession::spectate(&mut world, Numbered(all.network.clone(), 9), &[0], brisk()).unwrap();
-    all.peers.insert(9, Peer { world, net });
+    all.peers.insert(9, Peer { world, net, checksums: BTreeMap::new() });
     assert!(
         matches!(all.try_run(60), Err((9, NetError::Handover(cause))) if cause.contains("not registered"))
     );
@@ -274,7 +283,8 @@ fn all_agree_through_random_crashes_and_returns() {
             3,
             brisk().with_input_delay(random.below(4)).with_max_rollback(4 + random.below(5)),
         );
-        let steady = random.below(4);
+        let steady = *all.steady.insert(random.below(4));
+        println!("seed {seed}");
         all.run(10);
         all.spectate(9, &[steady]);
         for _ in 0..14 {
@@ -288,28 +298,15 @@ fn all_agree_through_random_crashes_and_returns() {
                 Some(_) if random.below(2) == 0 => all.crash(player),
                 Some(_) => drop(all.peers.remove(&player)),
             }
-            // One who was let in just as another left may have been given up, and is then alone.
-            for _ in 0..random.below(50) {
-                all.run_dropping_the_lonely(steady);
-            }
+            all.run(random.below(50));
         }
         (all.network.0.borrow_mut().loss, all.network.0.borrow_mut().latency) = (3, 1);
         for tick in 0..330 {
             let absent =
                 (0..4).find(|player| !all.peers.contains_key(player)).filter(|_| tick < 200);
             absent.into_iter().for_each(|player| all.join(player, player));
-            all.run_dropping_the_lonely(steady);
+            all.run(1);
         }
-        println!("seed {seed}");
         all.assert_playing(&[0, 1, 2, 3]);
-    }
-}
-
-impl Match {
-    fn run_dropping_the_lonely(&mut self, steady: usize) {
-        self.run(1);
-        self.peers.retain(|&at, peer| {
-            at == steady || peer.net.connection(steady) != Some(Connection::Disconnected)
-        });
     }
 }
