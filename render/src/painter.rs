@@ -111,7 +111,7 @@ impl Painter<'_> {
         )
     }
 
-    /// Draws the parts of a batch's shape that belong to `sweep`, and adds them to `stats`. `square` is that of sprites.
+    /// Draws the parts of a batch's shape that belong to `sweep`, and adds them to `stats`.
     pub fn draw_particles(
         &mut self,
         canvas: &mut Canvas<'_>,

@@ -105,19 +105,22 @@ pub(super) struct Receiver {
 
 impl Receiver {
     pub fn offer(&mut self, offset: u64, bytes: &[u8]) {
-        if let Some(known) = self.end.checked_sub(offset) {
-            let fresh = bytes.get(known as usize..).unwrap_or_default();
-            self.bytes.extend(fresh);
-            self.end += fresh.len() as u64;
+        if offset <= self.end {
+            self.extend(offset, bytes);
         } else if bytes.len() as u64 == CHUNK && offset / CHUNK < self.end / CHUNK + WINDOW {
             self.early.entry(offset / CHUNK).or_insert_with(|| bytes.into());
         }
         while let Some(chunk) = self.early.first_entry().filter(|it| it.key() * CHUNK <= self.end) {
             let (number, bytes) = chunk.remove_entry();
-            let fresh = bytes.get((self.end - number * CHUNK) as usize..).unwrap_or_default();
-            self.bytes.extend(fresh);
-            self.end += fresh.len() as u64;
+            self.extend(number * CHUNK, &bytes);
         }
+    }
+
+    /// Adds what is new of bytes that start at or before the end.
+    fn extend(&mut self, offset: u64, bytes: &[u8]) {
+        let fresh = bytes.get((self.end - offset) as usize..).unwrap_or_default();
+        self.bytes.extend(fresh);
+        self.end += fresh.len() as u64;
     }
 
     pub fn receipt(&self) -> Receipt {

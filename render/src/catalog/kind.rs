@@ -139,7 +139,6 @@ impl Surface {
 }
 
 impl Kind {
-    /// `square` is the mesh of every sprite.
     pub fn new(key: KindKey, assets: &Assets) -> Self {
         let revisions = key.mesh.iter().map(|&mesh| (mesh, assets.revision(mesh))).collect();
         let mut kind = Kind {

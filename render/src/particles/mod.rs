@@ -1,4 +1,4 @@
-//! Particles. The CPU only notes, for each emitter and frame, how many were born and how.
+//! Particles. The CPU only notes, for each emitter, how many are born when, and how.
 
 mod batch;
 mod puff;

@@ -9,14 +9,18 @@ use crate::{
 };
 
 macro_rules! with_view {
-    ($file:literal $(, $first:literal)?) => {
-        concat!($($first,)? include_str!("../shaders/view.wgsl"), include_str!(concat!("../shaders/", $file)))
+    ($($file:literal),+ $(; $first:literal)?) => {
+        concat!($($first,)? include_str!("../shaders/view.wgsl"), $(include_str!(concat!("../shaders/", $file))),+)
     };
 }
 
+const COMPOSITE_SOURCE: &str = concat!(
+    include_str!("../shaders/whole_picture.wgsl"),
+    include_str!("../shaders/composite.wgsl")
+);
 const FILM_SOURCES: [&str; 2] = [
-    with_view!("film.wgsl", "alias Exposed = texture_2d<f32>; const SAMPLES = 1;"),
-    with_view!("film.wgsl", "alias Exposed = texture_multisampled_2d<f32>; const SAMPLES = 4;"),
+    with_view!("whole_picture.wgsl", "film.wgsl"; "alias Exposed = texture_2d<f32>; const SAMPLES = 1;"),
+    with_view!("whole_picture.wgsl", "film.wgsl"; "alias Exposed = texture_multisampled_2d<f32>; const SAMPLES = 4;"),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,9 +47,7 @@ impl Utility {
         let all = &context.layouts;
         let (source, groups): (_, &[_]) = match self {
             Utility::Sky(_) | Utility::Lines(_) => (with_view!("backdrop.wgsl"), &[&all.camera]),
-            Utility::Composite { .. } => {
-                (include_str!("../shaders/composite.wgsl"), &[&all.picture])
-            }
+            Utility::Composite { .. } => (COMPOSITE_SOURCE, &[&all.picture]),
             Utility::Film { is_multisampled, .. } => {
                 let at = usize::from(is_multisampled);
                 (FILM_SOURCES[at], &[&all.cascade, &all.exposed[at], &all.filtered])

@@ -8,18 +8,6 @@
 // How much of each level of bloom comes from the wider ones.
 const BLOOM_SPREAD = 0.6;
 
-struct Pixel {
-    @builtin(position) position: vec4f,
-    @location(0) uv: vec2f,
-}
-
-@vertex
-fn vertex(@builtin(vertex_index) index: u32) -> Pixel {
-    let uv = vec2(f32(index & 1u), f32(index >> 1u)) * 2.0;
-    // At the near plane, so that it passes any test of depth.
-    return Pixel(vec4(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 1.0, 1.0), uv);
-}
-
 // Sums can overflow and a game's shader can give NaN, and blurring would spread either over the picture.
 fn light_at(at: vec2u, sample: i32) -> vec4f {
     let light = textureLoad(exposed, min(at, textureDimensions(exposed) - 1u), sample);
