@@ -25,6 +25,7 @@ mod graph;
 mod handout;
 mod pool;
 mod queue;
+mod scheduler;
 
 pub use access::{Access, Region};
 pub use arena::{Arena, FrameArenas};
@@ -32,4 +33,5 @@ pub use float_mode::with_standard_floats;
 pub use graph::{Cycle, JobGraph};
 pub use pool::Pool;
 pub use queue::{OrderedQueue, QueueWriter};
+pub use scheduler::Scheduler;
 pub use {bumpalo, rayon};

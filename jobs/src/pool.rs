@@ -4,14 +4,15 @@ use std::{
         Arc, OnceLock,
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use bumpalo::Bump;
 use crossbeam_utils::CachePadded;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use web_time::Instant;
 
-use crate::{FrameArenas, handout::Handout, with_standard_floats};
+use crate::{FrameArenas, Scheduler, handout::Handout, scheduler::Hosted, with_standard_floats};
 
 /// The threads that parallel work runs on: Tierra's own or the host's. Clones share them.
 #[derive(Clone)]
@@ -21,6 +22,8 @@ struct Shared {
     threads: usize,
     /// Started on first use. `None` if the system refused, when the caller does the work.
     workers: OnceLock<Option<Arc<ThreadPool>>>,
+    /// Takes the place of `workers`.
+    hosted: Option<Hosted>,
     wakes: AtomicU64,
     /// Whether a parallel section is being timed, so that those inside it are not counted again.
     timing: AtomicBool,
@@ -46,17 +49,28 @@ impl Pool {
     /// A pool of `threads` threads, which start when first needed. With one (or zero), everything
     /// runs on the calling thread.
     pub fn new(threads: usize) -> Self {
-        Self::with(threads.max(1), OnceLock::new())
+        Self::with(threads, OnceLock::new(), None)
     }
 
     /// Runs on the host's rayon pool.
     pub fn from_rayon(pool: Arc<ThreadPool>) -> Self {
-        Self::with(pool.current_num_threads(), OnceLock::from(Some(pool)))
+        Self::with(pool.current_num_threads(), OnceLock::from(Some(pool)), None)
     }
 
-    fn with(threads: usize, workers: OnceLock<Option<Arc<ThreadPool>>>) -> Self {
-        let (wakes, timing, parallel_nanos, arenas) = Default::default();
-        Pool(Arc::new(Shared { threads, workers, wakes, timing, parallel_nanos, arenas }))
+    /// Runs on the host's own job system, which is asked for up to `threads` tasks at a time. The
+    /// jobs of a [`JobGraph`](crate::JobGraph) then take turns, and each shares out its own loops.
+    pub fn from_scheduler(threads: usize, scheduler: impl Scheduler) -> Self {
+        Self::with(threads, OnceLock::from(None), Some(Hosted::new(scheduler)))
+    }
+
+    fn with(
+        threads: usize,
+        workers: OnceLock<Option<Arc<ThreadPool>>>,
+        hosted: Option<Hosted>,
+    ) -> Self {
+        let (threads, (wakes, timing, parallel_nanos, arenas)) =
+            (threads.max(1), Default::default());
+        Pool(Arc::new(Shared { threads, workers, hosted, wakes, timing, parallel_nanos, arenas }))
     }
 
     /// How many jobs can run at once.
@@ -170,13 +184,18 @@ impl Pool {
     /// Runs `section`, which forks, among the threads. Says `false` if there are none.
     pub(crate) fn share(&self, section: impl FnOnce() + Send) -> bool {
         let Some(workers) = self.workers() else { return false };
-        self.0.wakes.fetch_add(1, Relaxed);
-        let is_outermost = !self.0.timing.swap(true, Relaxed);
-        let _section = is_outermost.then(|| Section(&self.0, Instant::now()));
+        let _section = self.begin_section();
         workers.install(section);
         true
     }
 
+    fn begin_section(&self) -> Option<Section<'_>> {
+        self.0.wakes.fetch_add(1, Relaxed);
+        let is_outermost = !self.0.timing.swap(true, Relaxed);
+        is_outermost.then(|| Section(&self.0, Instant::now()))
+    }
+
+    /// A task takes over what the others have not begun, so the first can do all alone.
     fn fan_out(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
         fn split(first: usize, count: usize, task: &(dyn Fn(usize) + Sync)) {
             if count == 1 {
@@ -188,7 +207,14 @@ impl Pool {
             );
         }
 
-        if tasks == 1 || !self.share(|| split(0, tasks, task)) {
+        let share = || match &self.0.hosted {
+            Some(hosted) => {
+                let _section = self.begin_section();
+                hosted.run(tasks, task)
+            }
+            None => self.share(|| split(0, tasks, task)),
+        };
+        if tasks == 1 || !share() {
             task(0);
         }
     }
@@ -217,7 +243,11 @@ impl fmt::Debug for Pool {
 
 #[cfg(test)]
 mod tests {
-    use std::{panic, sync::Barrier, thread};
+    use std::{
+        panic,
+        sync::{Barrier, Mutex},
+        thread,
+    };
 
     use super::*;
 
@@ -238,6 +268,30 @@ mod tests {
             both.wait();
             assert_eq!(thread::current().name(), Some("host"));
         });
+    }
+
+    /// It fails if it is called from one of its own tasks, or if one panics.
+    #[derive(Default)]
+    struct Strict(Mutex<()>);
+
+    impl Scheduler for Strict {
+        fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+            let _alone = self.0.try_lock().unwrap();
+            thread::scope(|scope| (0..count).for_each(|n| _ = scope.spawn(move || task(n))));
+        }
+    }
+
+    #[test]
+    fn a_hosts_scheduler_runs_items_side_by_side_and_sees_no_nesting_and_no_panic() {
+        let (pool, both) = (Pool::from_scheduler(2, Strict::default()), Barrier::new(2));
+        let failing = || pool.for_each(0..8, |i| assert_ne!(i, 5));
+        assert!(panic::catch_unwind(panic::AssertUnwindSafe(failing)).is_err());
+        let mut runs = [[0; 50]; 2];
+        pool.for_each(&mut runs, |own| {
+            both.wait();
+            pool.for_each(own, |count| *count += 1);
+        });
+        assert_eq!(runs, [[1; 50]; 2]);
     }
 
     #[test]
