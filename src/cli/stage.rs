@@ -229,7 +229,8 @@ pub fn set(
     )?;
     world.insert(camera, environment.with_shadow_distance((distance + extent * 0.5) * 1.1))?;
     let glows = |material: &Material| {
-        material.emissive.r.max(material.emissive.g).max(material.emissive.b) > 1.0
+        let brightest = material.emissive.r.max(material.emissive.g).max(material.emissive.b);
+        brightest * material.emissive_strength > 1.0
     };
     if world.assets().iter::<Material>().any(|(_, material)| glows(material)) {
         world.insert(camera, Bloom::default())?;

@@ -95,6 +95,7 @@ impl<'a> Revision<'a> {
                 prefab.name(node),
                 prefab.get::<Graphic>(node),
                 prefab.get::<Light>(node),
+                prefab.get::<MorphWeights>(node),
             )
         };
         let is_same = |(&new, &old): (&u32, &u32)| {
