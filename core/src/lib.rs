@@ -52,7 +52,11 @@ pub mod systems {
         ecs::component::{Bundle, Component, Event, Mut, Resource, Sent, Subscription},
         frame::Physics,
         world::{
-            Commands, Confirming, FrameReport, Notice, Observer, ObserverId, Refusal, query::*,
+            Commands, Confirming, FrameReport, Notice, Observer, ObserverId, Refusal,
+            query::{
+                Added, Changed, Child, Children, Parent, Query, QueryData, QueryError, QueryFilter,
+                ReadOnly, SliceData, TransformMut, With, Without, WorldTransform,
+            },
             system::*,
         },
     };

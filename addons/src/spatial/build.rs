@@ -40,7 +40,7 @@ impl Builder {
         let leaves = tree.reset(points.len());
         let jobs = points.chunks_mut(PER_JOB).zip(leaves.chunks_mut(PER_JOB / WIDTH));
         pool.for_each(jobs, |(points, leaves)| finish(points, entries, leaves));
-        tree.refit_all();
+        tree.refit_all(pool);
         entries.clear();
     }
 }

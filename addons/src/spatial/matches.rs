@@ -1,4 +1,4 @@
-use std::{fmt, sync::PoisonError};
+use std::fmt;
 
 use super::index::{Place, Trees};
 use tierra_core::{Aabb, Entity};
@@ -46,8 +46,7 @@ impl<'a> Matches<'a> {
     #[inline(never)]
     fn spill(&mut self, key: u64) {
         if self.spilled.is_empty() {
-            let mut spare = self.trees.spare.lock().unwrap_or_else(PoisonError::into_inner);
-            self.spilled = spare.pop().unwrap_or_default();
+            self.spilled = self.trees.spare.pop().unwrap_or_default();
             self.spilled.extend(self.inline);
         }
         self.spilled.push(key);
@@ -97,8 +96,7 @@ impl Drop for Matches<'_> {
     fn drop(&mut self) {
         if self.len > INLINE {
             self.spilled.clear();
-            let mut spare = self.trees.spare.lock().unwrap_or_else(PoisonError::into_inner);
-            spare.push(std::mem::take(&mut self.spilled));
+            self.trees.spare.force_push(std::mem::take(&mut self.spilled));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, marker::PhantomData, sync::Arc};
 
 use super::{
     Volume,
-    index::{Trees, Upkeep},
+    index::{Changes, Trees, Upkeep},
     tree::Entry,
     volume::{Placement, Pose},
 };
@@ -55,7 +55,7 @@ struct Tracker {
 /// What measuring one page gives, and its scratch.
 #[derive(Default)]
 struct Job {
-    entries: Vec<Entry>,
+    changes: Changes,
     gliding: Vec<u32>,
     pose: Pose,
 }
@@ -118,12 +118,11 @@ impl Tracker {
             let round = pages.len().min(PAGES_PER_ROUND);
             self.jobs.resize_with(self.jobs.len().max(round), Default::default);
             let jobs = self.jobs[..round].iter_mut().zip(&mut pages);
-            let run = |(job, page)| measure::<V>(world, self.placement, page, job);
+            let run = |(job, page)| measure::<V>(world, (self.placement, &self.upkeep), page, job);
             world.pool().for_each_if_worth(count * NANOS_PER_BOX, jobs, run);
-            for Job { entries, gliding, .. } in &self.jobs[..round] {
-                gliding.iter().for_each(|&index| self.gliding.insert(index));
-                self.upkeep.put_all(trees, entries);
-            }
+            let done = self.jobs[..round].iter();
+            done.clone().flat_map(|job| &job.gliding).for_each(|&index| self.gliding.insert(index));
+            self.upkeep.put_all(trees, done.map(|job| &job.changes), world.pool());
         }
         self.upkeep.finish(trees, world.pool());
     }
@@ -194,15 +193,15 @@ impl Tracker {
 
 fn measure<V: Volume>(
     world: &World,
-    by: Placement,
+    (by, upkeep): (Placement, &Upkeep),
     (page, mask): (usize, &PageMask),
     job: &mut Job,
 ) {
-    let (Job { entries, gliding, pose }, column) = (job, Components::<V>::of(world));
+    let (Job { changes, gliding, pose }, column) = (job, Components::<V>::of(world));
     let interpolates = by == Placement::Drawn && world.time().is_interpolated();
-    entries.clear();
+
     gliding.clear();
-    entries.extend(mask.indices(page).map(|id| {
+    let entries = mask.indices(page).map(|id| {
         let Some((entity, volume)) = column.get_with_entity(id) else {
             return Entry { id, ..Entry::NONE };
         };
@@ -215,5 +214,6 @@ fn measure<V: Volume>(
         }
         let layers = if bounds.is_empty() { 0 } else { volume.layers(world, entity).0 };
         Entry { bounds, layers, id, generation: (entity.to_bits() >> 32) as u32 }
-    }));
+    });
+    upkeep.sort_out(entries, changes);
 }

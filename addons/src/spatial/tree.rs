@@ -3,9 +3,17 @@
 
 use glam::Vec3;
 
-use tierra_core::{Aabb, addon::prefetch};
+use tierra_core::{
+    Aabb,
+    addon::{bits, prefetch},
+    jobs::Pool,
+};
 
 pub(super) const WIDTH: usize = 8;
+/// About how long it takes to put the box around a block.
+const NANOS_PER_BLOCK: usize = 25;
+/// The blocks of entries that one job encloses.
+const BLOCKS_PER_JOB: usize = 512;
 
 /// A box in a [`Tree`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,20 +76,26 @@ impl Block {
     }
 
     #[inline(always)]
+    pub fn get(&self, lane: usize) -> Entry {
+        let (layers, id, generation) = (self.layers[lane], self.ids[lane], self.generations[lane]);
+        Entry { bounds: self.bounds(lane), layers, id, generation }
+    }
+
+    #[inline(always)]
     pub fn set(&mut self, lane: usize, entry: &Entry) {
         self.set_bounds(lane, entry.bounds, entry.layers);
         (self.ids[lane], self.generations[lane]) = (entry.id, entry.generation);
     }
 
     #[inline(always)]
-    fn union(&self) -> (Aabb, u32) {
+    fn enclose(&mut self, lane: usize, below: &Block) {
         let least =
             |row: [f32; WIDTH]| row.into_iter().fold(row[0], |a, b| if b < a { b } else { a });
         let most =
             |row: [f32; WIDTH]| row.into_iter().fold(row[0], |a, b| if b > a { b } else { a });
-        let min = Vec3::new(least(self.min[0]), least(self.min[1]), least(self.min[2]));
-        let max = Vec3::new(most(self.max[0]), most(self.max[1]), most(self.max[2]));
-        (Aabb { min, max }, self.layers.iter().fold(0, |all, layers| all | layers))
+        let bounds = Aabb { min: below.min.map(least).into(), max: below.max.map(most).into() };
+        self.set_bounds(lane, bounds, below.layers.iter().fold(0, |all, layers| all | layers));
+        self.ids[lane] = below.ids.into_iter().fold(u32::MAX, u32::min);
     }
 }
 
@@ -93,11 +107,29 @@ pub(super) struct Tree {
     pub(super) height: usize,
     /// Slots that have been used, holes included.
     pub(super) slots: usize,
-    /// A bit for each block of entries that changed since the last [`Tree::refit`], and a list.
+    /// A bit for each block of entries that changed since the last [`Tree::refit`].
     marked: Vec<u64>,
+    /// Scratch, kept for its memory.
     changed: Vec<u32>,
     /// The summed [`cost`] of the inner boxes, which is about what a query pays.
     cost: f64,
+}
+
+/// Some consecutive slots of a [`Tree`].
+pub(super) struct Leaves<'a> {
+    pub first: usize,
+    pub blocks: &'a mut [Block],
+    marked: &'a mut [u64],
+}
+
+impl Leaves<'_> {
+    /// `slot` counts from the first.
+    #[inline(always)]
+    pub fn set(&mut self, slot: usize, entry: &Entry) {
+        let block = slot / WIDTH;
+        self.blocks[block].set(slot % WIDTH, entry);
+        self.marked[block / 64] |= 1 << (block % 64);
+    }
 }
 
 /// Like a surface area, but not zero for a line.
@@ -114,27 +146,32 @@ impl Tree {
 
     #[inline(always)]
     pub fn get(&self, slot: usize) -> Entry {
-        let (block, lane) = (&self.levels[0][slot / WIDTH], slot % WIDTH);
-        let (layers, id, generation) =
-            (block.layers[lane], block.ids[lane], block.generations[lane]);
-        Entry { bounds: block.bounds(lane), layers, id, generation }
+        self.levels[0][slot / WIDTH].get(slot % WIDTH)
     }
 
-    /// Every entry but the holes.
-    pub fn entries(&self) -> impl Iterator<Item = Entry> {
-        (0..self.slots).map(|slot| self.get(slot)).filter(|entry| entry.layers != 0)
+    /// The entries in the slots that are `wanted`, but for the holes.
+    pub fn entries_at(&self, wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = Entry> {
+        let slots = (0..self.slots).filter(move |&slot| wanted(slot));
+        slots.map(|slot| self.get(slot)).filter(|entry| entry.layers != 0)
     }
 
     /// A [`Tree::refit`] must follow.
     #[inline(always)]
     pub fn set(&mut self, slot: usize, entry: &Entry) {
-        let block = slot / WIDTH;
-        self.levels[0][block].set(slot % WIDTH, entry);
-        let (word, bit) = (&mut self.marked[block / 64], 1 << (block % 64));
-        if *word & bit == 0 {
-            *word |= bit;
-            self.changed.push(block as u32);
-        }
+        Leaves { first: 0, blocks: &mut self.levels[0], marked: &mut self.marked }.set(slot, entry);
+    }
+
+    /// Cuts the entries into at most so many `parts`, for jobs to edit. A [`Tree::refit`] must follow.
+    pub fn leaves(&mut self, parts: usize) -> impl Iterator<Item = Leaves<'_>> {
+        let words = self.marked.len().div_ceil(parts).max(1);
+        let blocks =
+            self.levels.first_mut().map_or(&mut [][..], |leaves| leaves).chunks_mut(words * 64);
+        let parts = blocks.zip(self.marked.chunks_mut(words)).enumerate();
+        parts.map(move |(part, (blocks, marked))| Leaves {
+            first: part * words * 64 * WIDTH,
+            blocks,
+            marked,
+        })
     }
 
     /// Adds an entry after all others, wherever it lies. A [`Tree::refit`] must follow.
@@ -154,7 +191,6 @@ impl Tree {
     pub(super) fn reset(&mut self, slots: usize) -> &mut [Block] {
         self.levels.iter_mut().for_each(Vec::clear);
         self.marked.clear();
-        self.changed.clear();
         (self.slots, self.cost) = (slots, 0.0);
         self.fit_levels();
         self.levels.first_mut().map_or(&mut [], |leaves| leaves)
@@ -173,41 +209,45 @@ impl Tree {
     }
 
     /// Brings the boxes above the changed entries up to date.
-    pub fn refit(&mut self) {
-        if self.changed.len() > self.slots / WIDTH / 4 {
-            return self.refit_all();
+    pub fn refit(&mut self, pool: &Pool) {
+        let Tree { levels, marked, changed, .. } = self;
+        if marked.iter().map(|word| word.count_ones() as usize).sum::<usize>()
+            > self.slots / WIDTH / 4
+        {
+            return self.refit_all(pool);
         }
-        let mut changed = std::mem::take(&mut self.changed);
-        changed.sort_unstable();
-        changed.iter().for_each(|&block| self.marked[block as usize / 64] = 0);
+        for (first, word) in (0..).step_by(64).zip(marked) {
+            changed.extend(bits(std::mem::take(word)).map(|bit| first + bit as u32));
+        }
         for level in 1..self.height {
-            for block in &mut changed {
-                self.enclose(level, *block as usize);
+            let [below, above] = levels.get_disjoint_mut([level - 1, level]).expect("two levels");
+            for block in changed.iter_mut() {
+                let (above, lane) = (&mut above[*block as usize / WIDTH], *block as usize % WIDTH);
+                let before = cost(above.bounds(lane));
+                above.enclose(lane, &below[*block as usize]);
+                self.cost += cost(above.bounds(lane)) - before;
                 *block /= WIDTH as u32;
             }
             changed.dedup();
         }
         changed.clear();
-        self.changed = changed;
     }
 
-    pub(super) fn refit_all(&mut self) {
+    pub(super) fn refit_all(&mut self, pool: &Pool) {
         self.marked.fill(0);
-        self.changed.clear();
+        self.cost = 0.0;
         for level in 1..self.height {
-            (0..self.levels[level - 1].len()).for_each(|block| self.enclose(level, block));
+            let [below, above] =
+                self.levels.get_disjoint_mut([level - 1, level]).expect("two levels");
+            let jobs = below.chunks(BLOCKS_PER_JOB).zip(above.chunks_mut(BLOCKS_PER_JOB / WIDTH));
+            pool.for_each_if_worth(below.len() * NANOS_PER_BLOCK, jobs, |(below, above)| {
+                for (position, block) in below.iter().enumerate() {
+                    above[position / WIDTH].enclose(position % WIDTH, block);
+                }
+            });
+            let lanes = 0..below.len();
+            self.cost +=
+                lanes.map(|lane| cost(above[lane / WIDTH].bounds(lane % WIDTH))).sum::<f64>();
         }
-    }
-
-    /// Updates the lane of `level` that stands for `block` of the level below.
-    #[inline(always)]
-    fn enclose(&mut self, level: usize, block: usize) {
-        let below = &self.levels[level - 1][block];
-        let ((bounds, layers), lowest) =
-            (below.union(), below.ids.into_iter().fold(u32::MAX, u32::min));
-        let (above, lane) = (&mut self.levels[level][block / WIDTH], block % WIDTH);
-        self.cost += cost(bounds) - cost(above.bounds(lane));
-        above.set_bounds(lane, bounds, layers);
-        above.ids[lane] = lowest;
     }
 }

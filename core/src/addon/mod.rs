@@ -24,7 +24,7 @@ pub use crate::{
         id::{ID_PAGE, IdSet, IdTable, PageMask, bits},
         math::shared::prefetch,
     },
-    world::Hook,
+    world::{Hook, byte_component::ByteComponent, query::BytePage},
 };
 
 /// Whether the ids of a page are those of cosmetic entities.

@@ -301,8 +301,8 @@ impl World {
         self.changed_nodes(snapshot, since, changed);
         let hierarchy = &self.scene.hierarchy;
         // Before a restore, a page of shared nodes may have had nodes with slots.
-        hierarchy
-            .save_shared(&mut snapshot.shared, changed, |page| snapshot.nodes.page(page).is_some());
+        let had_slots = |page| snapshot.nodes.page(page).is_some();
+        hierarchy.save_shared(&mut snapshot.shared, changed, had_slots, &self.pool);
         let copy = |(page, mask, states): (usize, &PageMask, &mut [NodeState; ID_PAGE])| {
             hierarchy.visit_states(page, mask, states, |_, state, saved| *saved = state);
         };

@@ -116,7 +116,7 @@ impl Snapshot {
         };
         Some((
             (entry.role == Role::Component).then_some(key),
-            field.unwrap_or_else(|| entry.name.into()),
+            field.filter(|path| !path.is_empty()).unwrap_or_else(|| entry.name.into()),
         ))
     }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use tierra_jobs::Pool;
+
 use super::{
     SaveError, Snapshot, capture::is_simulated, error::require, shared_nodes::places_in_use,
 };
@@ -297,9 +299,9 @@ impl Forest {
 
     /// Gives `snapshot` the shared nodes as they are so far.
     pub fn copy_shared(&self, snapshot: &mut Snapshot) {
-        for (number, _) in self.links.instances.pages() {
-            snapshot.shared.update(&self.links.instances, number, self.hidden_shared.page(number));
-        }
+        let mut all = IdSet::default();
+        self.links.instances.pages().for_each(|(number, _)| all.touch(number));
+        snapshot.shared.update(&self.links.instances, &all, &self.hidden_shared, &Pool::new(1));
     }
 
     /// Gives `snapshot` all nodes.

@@ -16,6 +16,7 @@ use crate::{
 
 /// About how many nanoseconds copying or hashing a node takes.
 pub(crate) const NANOS_PER_NODE: usize = 12;
+const SHARED_JOBS: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct NodeSums {
@@ -28,7 +29,8 @@ pub(crate) struct NodeSums {
     shared_totals: [u64; 2],
     /// Scratch, kept for its memory.
     changed: [IdSet; 2],
-    page: PageState,
+    rehashed: Vec<(usize, [u64; 2])>,
+    pages: [PageState; SHARED_JOBS],
 }
 
 /// The hashes of the values of one registered type.
@@ -54,23 +56,35 @@ impl NodeSums {
         hierarchy.moves().take(moves, changed);
         hierarchy.edits().take(edits, edited);
         changed.insert_all(edited);
-        changed.retain_pages(|page, _| {
-            let is_shared = hierarchy.instances().page(page).is_some();
-            let mut hashes = [0; 2];
-            if is_shared {
-                hierarchy.copy_shared_page(page, &mut self.page);
-                hashes = self.page.hashes(page);
-                self.shared_hashes.resize(self.shared_hashes.len().max(page + 1), [0; 2]);
-            }
-            if let Some(old) =
-                self.shared_hashes.get_mut(page).map(|old| std::mem::replace(old, hashes))
-            {
-                self.shared_totals = [0, 1]
-                    .map(|i| self.shared_totals[i].wrapping_add(hashes[i]).wrapping_sub(old[i]));
-            }
-            // Before a restore, the page may have had nodes with slots.
-            !is_shared || self.hashes.page(page).is_some()
-        });
+        let is_shared = |page| hierarchy.instances().page(page).is_some();
+        let was_shared = |page| self.shared_hashes.get(page).is_some_and(|&old| old != [0; 2]);
+        let pages =
+            changed.pages().map(|(page, _)| page).filter(|&it| is_shared(it) || was_shared(it));
+        self.rehashed.extend(pages.map(|page| (page, [0; 2])));
+        let nanos = self.rehashed.len() * PageState::NANOS_PER_COPY;
+        let share = self
+            .rehashed
+            .len()
+            .div_ceil(SHARED_JOBS)
+            .max(Pool::WORTH_SHARING_NANOS / PageState::NANOS_PER_COPY / 2);
+        pool.for_each_if_worth(
+            nanos,
+            self.rehashed.chunks_mut(share).zip(&mut self.pages),
+            |(own, state)| {
+                for (page, hashes) in own.iter_mut().filter(|(page, _)| is_shared(*page)) {
+                    hierarchy.copy_shared_page(*page, state);
+                    *hashes = state.hashes(*page);
+                }
+            },
+        );
+        for (page, new) in self.rehashed.drain(..) {
+            self.shared_hashes.resize(self.shared_hashes.len().max(page + 1), [0; 2]);
+            let old = std::mem::replace(&mut self.shared_hashes[page], new);
+            self.shared_totals =
+                [0, 1].map(|i| self.shared_totals[i].wrapping_add(new[i]).wrapping_sub(old[i]));
+        }
+        // Before a restore, a page of shared nodes may have had nodes with slots.
+        changed.retain_pages(|page, _| !is_shared(page) || self.hashes.page(page).is_some());
         changed.sort();
 
         let total = AtomicU64::new(self.total);

@@ -1,5 +1,7 @@
 //! The links of a small tree that is spawned many times.
 
+use std::sync::LazyLock;
+
 use super::node::{Links, NONE, append_child};
 
 /// Its nodes are numbered from 0, the root, and each comes after its parent.
@@ -29,6 +31,12 @@ impl TreeShape {
             Some(Vec::from_iter(level.iter().flat_map(children))).filter(|it| !it.is_empty())
         };
         TreeShape { levels: std::iter::successors(Some(vec![0]), below).collect(), links }
+    }
+
+    /// That of a root alone.
+    pub fn lone() -> &'static TreeShape {
+        static LONE: LazyLock<TreeShape> = LazyLock::new(|| TreeShape::new([]));
+        &LONE
     }
 
     #[inline(always)]

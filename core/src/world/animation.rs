@@ -122,6 +122,7 @@ impl World {
             reflection: &self.registry.reflection,
             time: &self.time,
             pool: &self.pool,
+            arenas: &self.arenas,
             level: self.simd.1,
             is_marking_jumps: false,
         }

@@ -3,22 +3,16 @@
 use std::{
     any::{Any, TypeId},
     collections::VecDeque,
-    error::Error,
 };
 
-use super::World;
+use super::{World, batched::Command};
 use crate::{
-    base::{
-        id::{Entity, FreeIds, Ids, Kind},
-        math::Transform,
-    },
+    base::id::{Entity, FreeIds, Ids, Kind},
     tree::{hierarchy::Hierarchy, storage::Address},
 };
 
 /// How many lanes, or runs of pages, a parallel query is cut into, whatever the number of threads.
 pub(crate) const LANES_PER_SYSTEM: usize = 64;
-
-pub(super) type Outcome = Result<(), Box<dyn Error + Send + Sync>>;
 
 /// Which share of the free ids a buffer draws from.
 ///
@@ -47,79 +41,92 @@ impl IdShare {
 }
 
 enum Op {
-    /// The next command of this queue.
-    Run(usize),
-    /// The next so many of `despawns`, which are despawned in one call.
-    Despawn(usize),
-    /// The next so many of `moved`, which get their transforms in parallel.
-    Move(usize),
+    /// The next `count` commands of a queue.
+    Run { queue: usize, count: usize },
     /// The next `count` operations of a lane.
     Lane { lane: usize, count: usize },
 }
 
-/// Commands of one closure type, stored unboxed so that a steady frame allocates nothing.
-trait Queue: Any + Send {
-    fn run_next(&mut self, world: &mut World) -> Outcome;
+/// Commands of one type, stored unboxed so that a steady frame allocates nothing.
+struct Queue<C: Command> {
+    waiting: VecDeque<C>,
+    scratch: C::Scratch,
 }
 
-impl<F: FnOnce(&mut World) -> Outcome + Send + 'static> Queue for VecDeque<F> {
-    fn run_next(&mut self, world: &mut World) -> Outcome {
-        self.pop_front().expect("one command for each operation")(world)
+trait AnyQueue: Any + Send {
+    fn apply(&mut self, count: usize, world: &mut World, asker: &'static str);
+
+    /// Moves its last `count` commands to the end of `other`, if their kind allows that.
+    fn hand_over(&mut self, count: usize, other: &mut Commanded) -> bool;
+}
+
+impl<C: Command> AnyQueue for Queue<C> {
+    fn apply(&mut self, count: usize, world: &mut World, asker: &'static str) {
+        if C::can_go_together(&self.waiting.make_contiguous()[..count], world) {
+            return C::apply_together(self.waiting.drain(..count), &mut self.scratch, world);
+        }
+        for command in self.waiting.drain(..count) {
+            if let Err(cause) = command.apply(world) {
+                world.refusals.add(asker, cause);
+            }
+        }
+    }
+
+    fn hand_over(&mut self, count: usize, other: &mut Commanded) -> bool {
+        if C::JOINS_LANES {
+            other.room_for(count).extend(self.waiting.drain(self.waiting.len() - count..));
+        }
+        C::JOINS_LANES
+    }
+}
+
+/// Commands in the order in which they were given.
+#[derive(Default)]
+struct Commanded {
+    ops: VecDeque<Op>,
+    queues: Vec<(TypeId, Box<dyn AnyQueue>)>,
+    /// In a lane's buffer, how many of `ops` the system's buffer has an [`Op::Lane`] for.
+    listed: usize,
+}
+
+impl Commanded {
+    /// Notes that `added` commands follow, and returns the queue that they are to be put in.
+    #[inline]
+    fn room_for<C: Command>(&mut self, added: usize) -> &mut VecDeque<C> {
+        let found = self.queues.iter().position(|(key, _)| *key == TypeId::of::<C>());
+        let position = found.unwrap_or_else(|| {
+            let queue = Queue::<C> { waiting: VecDeque::new(), scratch: C::Scratch::default() };
+            self.queues.push((TypeId::of::<C>(), Box::new(queue)));
+            self.queues.len() - 1
+        });
+        let is_open = self.ops.len() > self.listed;
+        match self.ops.back_mut() {
+            Some(Op::Run { queue, count }) if is_open && *queue == position => *count += added,
+            _ => self.ops.push_back(Op::Run { queue: position, count: added }),
+        }
+        let queue: &mut dyn Any = &mut *self.queues[position].1;
+        &mut queue.downcast_mut::<Queue<C>>().expect("filed by type").waiting
     }
 }
 
 #[derive(Default)]
 pub struct CommandBuffer {
-    ops: VecDeque<Op>,
-    queues: Vec<(TypeId, Box<dyn Queue>)>,
-    despawns: VecDeque<Entity>,
-    cascade: Vec<Entity>,
-    moved: VecDeque<(Entity, Transform)>,
+    own: Commanded,
     /// Ids promised and not yet reserved.
     promised: Vec<Entity>,
     /// For each kind of id, how many were promised and where the search stands.
     draws: [Option<(u64, FreeIds)>; 2],
     lanes: Vec<CommandBuffer>,
-    /// In a lane's buffer, how many of `ops` the system's buffer has an [`Op::Lane`] for.
-    listed: usize,
 }
 
 impl CommandBuffer {
     pub(super) fn is_empty(&self) -> bool {
-        self.ops.is_empty()
+        self.own.ops.is_empty()
     }
 
-    pub(super) fn push<F: FnOnce(&mut World) -> Outcome + Send + 'static>(&mut self, command: F) {
-        let found = self.queues.iter().position(|(key, _)| *key == TypeId::of::<F>());
-        let position = found.unwrap_or_else(|| {
-            self.queues.push((TypeId::of::<F>(), Box::new(VecDeque::<F>::new())));
-            self.queues.len() - 1
-        });
-        let queue: &mut dyn Any = &mut *self.queues[position].1;
-        queue.downcast_mut::<VecDeque<F>>().expect("filed by type").push_back(command);
-        self.ops.push_back(Op::Run(position));
-    }
-
-    pub(super) fn push_despawn(&mut self, entity: Entity) {
-        self.despawns.push_back(entity);
-        let is_open = self.ops.len() > self.listed;
-        match self.ops.back_mut() {
-            Some(Op::Despawn(count)) if is_open => *count += 1,
-            _ => self.ops.push_back(Op::Despawn(1)),
-        }
-    }
-
-    pub(super) fn push_move(&mut self, entity: Entity, transform: Transform) {
-        self.moved.push_back((entity, transform));
-        self.count_moves(1);
-    }
-
-    fn count_moves(&mut self, added: usize) {
-        let is_open = self.ops.len() > self.listed;
-        match self.ops.back_mut() {
-            Some(Op::Move(count)) if is_open => *count += added,
-            _ => self.ops.push_back(Op::Move(added)),
-        }
+    #[inline]
+    pub(super) fn push(&mut self, command: impl Command) {
+        self.own.room_for(1).push_back(command);
     }
 
     pub(super) fn promise(&mut self, kind: Kind, share: IdShare, ids: &Ids<Address>) -> Entity {
@@ -138,20 +145,15 @@ impl CommandBuffer {
 
     /// Puts what the lanes were given after all that this buffer has so far.
     pub(super) fn join_lanes(&mut self) {
-        for lane in 0..self.lanes.len() {
-            let buffer = &mut self.lanes[lane];
-            match (buffer.ops.len() - buffer.listed, buffer.ops.back()) {
-                (0, _) => {}
-                // The lanes that only move are applied as one.
-                (1, Some(&Op::Move(count))) => {
-                    buffer.ops.pop_back();
-                    self.moved.extend(buffer.moved.drain(buffer.moved.len() - count..));
-                    self.count_moves(count);
-                }
-                (count, _) => {
-                    buffer.listed += count;
-                    self.ops.push_back(Op::Lane { lane, count });
-                }
+        for (lane, CommandBuffer { own: theirs, .. }) in self.lanes.iter_mut().enumerate() {
+            let added = theirs.ops.len() - theirs.listed;
+            if let (1, Some(&Op::Run { queue, count })) = (added, theirs.ops.back())
+                && theirs.queues[queue].1.hand_over(count, &mut self.own)
+            {
+                theirs.ops.pop_back();
+            } else if added > 0 {
+                theirs.listed += added;
+                self.own.ops.push_back(Op::Lane { lane, count: added });
             }
         }
     }
@@ -165,42 +167,14 @@ impl CommandBuffer {
 
     /// Runs every command, reporting those that fail as asked by `asker`.
     pub(crate) fn apply(&mut self, world: &mut World, asker: &'static str) {
-        self.apply_some(self.ops.len(), world, asker);
-    }
-
-    fn apply_moves(&mut self, count: usize, world: &mut World, asker: &'static str) {
-        let (moved, entities) = (&self.moved, &mut self.cascade);
-        entities.clear();
-        let sound =
-            moved.iter().take(count).take_while(|(_, transform)| transform.check(None).is_ok());
-        entities.extend(sound.map(|&(entity, _)| entity));
-        let is_done = entities.len() == count
-            && world.edit_transforms(entities, |at, mut own| own.set(moved[at].1)).is_ok();
-        // If any is refused, each has to be told apart.
-        for (entity, transform) in self.moved.drain(..count).filter(|_| !is_done) {
-            if let Err(cause) = world.set_transform(entity, transform) {
-                world.refusals.add(asker, cause.into());
-            }
-        }
+        self.apply_some(self.own.ops.len(), world, asker);
     }
 
     fn apply_some(&mut self, count: usize, world: &mut World, asker: &'static str) {
-        self.listed = self.listed.saturating_sub(count);
+        self.own.listed = self.own.listed.saturating_sub(count);
         for _ in 0..count {
-            match self.ops.pop_front().expect("counted") {
-                Op::Run(queue) => {
-                    if let Err(cause) = self.queues[queue].1.run_next(world) {
-                        world.refusals.add(asker, cause);
-                    }
-                }
-                Op::Despawn(count) => {
-                    // A second despawn does nothing.
-                    self.cascade.clear();
-                    self.cascade
-                        .extend(self.despawns.drain(..count).filter(|&e| world.contains(e)));
-                    world.despawn_all(&self.cascade).expect("all are alive");
-                }
-                Op::Move(count) => self.apply_moves(count, world, asker),
+            match self.own.ops.pop_front().expect("counted") {
+                Op::Run { queue, count } => self.own.queues[queue].1.apply(count, world, asker),
                 Op::Lane { lane, count } => self.lanes[lane].apply_some(count, world, asker),
             }
         }

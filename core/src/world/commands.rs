@@ -1,7 +1,8 @@
-use std::error::Error;
+use std::{error::Error, marker::PhantomData};
 
 use super::{
     Keep, World,
+    batched::{Despawn, Insert, Move, Remove, Run, Spawn},
     buffer::{CommandBuffer, IdShare},
 };
 use crate::{
@@ -67,13 +68,15 @@ impl<'w> Commands<'w> {
         &mut self,
         edit: impl FnOnce(&mut World) -> Result<T, E> + Send + 'static,
     ) {
-        self.buffer.push(move |world| edit(world).map(drop).map_err(Into::into));
+        self.buffer.push(Run(move |world: &mut World| edit(world).map(drop).map_err(Into::into)));
     }
 
     /// Spawns a root with a transform and components. Later commands can use the id, and it can be
     /// stored.
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
-        self.spawn_with(Kind::Simulated, move |world, id| world.spawn_as(id, None, bundle))
+        let root = self.buffer.promise(Kind::Simulated, self.id_share, self.ids);
+        self.buffer.push(Spawn(root, bundle));
+        root
     }
 
     /// Spawns a root for each bundle. For their ids, call [`Commands::spawn`] in a loop.
@@ -108,17 +111,17 @@ impl<'w> Commands<'w> {
 
     /// Despawns a subtree. If it is gone by then, nothing happens.
     pub fn despawn(&mut self, entity: Entity) {
-        self.buffer.push_despawn(entity);
+        self.buffer.push(Despawn(entity));
     }
 
     /// Gives an entity a component, such as its [`Graphic`](crate::Graphic), or a tuple of them.
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
-        self.run(move |world| world.insert(entity, bundle));
+        self.buffer.push(Insert(entity, bundle));
     }
 
     /// Takes a component from an entity.
     pub fn remove<T: Component>(&mut self, entity: Entity) {
-        self.run(move |world| world.remove::<T>(entity));
+        self.buffer.push(Remove::<T>(entity, PhantomData));
     }
 
     /// Makes a root the last child of `parent`.
@@ -143,7 +146,7 @@ impl<'w> Commands<'w> {
 
     /// Sets an entity's transform relative to its parent, such as the one that it has just been given.
     pub fn set_transform(&mut self, entity: Entity, transform: Transform) {
-        self.buffer.push_move(entity, transform);
+        self.buffer.push(Move(entity, transform));
     }
 
     /// Shows or hides a subtree.
@@ -165,10 +168,10 @@ impl<'w> Commands<'w> {
 
     /// Sends an event.
     pub fn send<E: Event>(&mut self, event: E) {
-        self.buffer.push(move |world| {
+        self.buffer.push(Run(move |world: &mut World| {
             world.send(event);
             Ok(())
-        });
+        }));
     }
 
     fn spawn_with(

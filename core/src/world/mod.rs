@@ -4,6 +4,7 @@ mod absence;
 mod animation;
 mod animation_control;
 mod animation_poses;
+mod batched;
 mod buffer;
 mod callbacks;
 mod commands;
@@ -29,6 +30,7 @@ mod spawn;
 mod timeline;
 mod transforms;
 
+pub(crate) mod byte_component;
 pub mod drawing;
 pub(crate) mod mirror;
 pub(crate) mod outline;

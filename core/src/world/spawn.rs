@@ -1,5 +1,3 @@
-use std::sync::LazyLock;
-
 use smallvec::SmallVec;
 
 use super::World;
@@ -67,21 +65,30 @@ impl World {
             count += 1;
         }
         let entities = self.spawn_roots(first, &locals);
+        self.insert_lists::<B>(&mut lists, &entities);
+        Ok(entities)
+    }
+
+    /// Gives `entities`, whose indices ascend, the components that were listed for their positions.
+    pub(super) fn insert_lists<B: Bundle>(&mut self, lists: &mut B::Lists, entities: &[Entity]) {
         B::insert_lists(
             lists,
-            &mut Targets { components: &mut self.components, entities: &entities },
+            &mut Targets { components: &mut self.components, entities, pool: &self.pool },
         );
-        Ok(entities)
     }
 
     /// So many with the identity, and then one for each of `locals`.
     fn spawn_roots(&mut self, plain: usize, locals: &[Trs<f32>]) -> Vec<Entity> {
-        static ROOT: LazyLock<TreeShape> = LazyLock::new(|| TreeShape::new([]));
         let (count, identity) = (plain + locals.len(), Transform::IDENTITY.to_trs());
         let local = |root: usize| *locals.get(root.wrapping_sub(plain)).unwrap_or(&identity);
         let (hierarchy, mut entities) = (&mut self.scene.hierarchy, Vec::with_capacity(count));
-        if Hierarchy::can_plant(&ROOT, count) {
-            hierarchy.spawn_trees((&ROOT, count), |root, _| local(root), &mut entities, &self.pool);
+        if Hierarchy::can_plant(TreeShape::lone(), count) {
+            hierarchy.spawn_trees(
+                (TreeShape::lone(), count),
+                |root, _| local(root),
+                &mut entities,
+                &self.pool,
+            );
         }
         for root in entities.len()..count {
             entities.push(hierarchy.next_id(Kind::Simulated));

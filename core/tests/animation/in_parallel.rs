@@ -118,3 +118,60 @@ fn steering_gives_the_poses_that_playing_does() {
     );
     assert_eq!(steered.take_refusals()[0].cause(), Some(&PlayError::NotFinite("speed")));
 }
+
+/// A tween that has a playlist to itself is written by its page's job. A material's track beside it has all of that
+/// playlist written on one thread, which is the reference.
+#[test]
+fn tweens_that_jobs_write_do_what_they_do_on_one_thread() {
+    let run = |threads, is_serial: bool| {
+        let (mut world, mut random, changed) = (world_with(threads), Random::new(2), Log::new());
+        let paint = world.assets_mut().insert("paint", Material::default());
+        let keys = || Keys::linear([0.0, 0.1], [5.0, 20.0]);
+        let mut clip = |name, track| {
+            Playback::new(world.assets_mut().insert(name, Clip::new(name, [track]).unwrap()))
+        };
+        let shine =
+            clip("shine", Track::material(paint, "roughness", keys())).looping(LoopMode::Cycle);
+        let playbacks = [
+            clip(
+                "range",
+                Track::field(0, "Light.range", |light: &mut Light| &mut light.range, keys()),
+            ),
+            clip("morph", Track::morph_weight(0, 1, keys())).looping(LoopMode::Yoyo),
+            Tween::new("Light.intensity", 9.0, 0.08).into(),
+            Playback::from(Tween::new("Light.intensity", 2.0, 0.2)).weight(0.3),
+            Tween::new("Transform.scale", Vec3::splat(3.0), 0.2).into(),
+            Tween::new("Transform.scale.y", 2.0, 0.1).into(),
+            Tween::new("Transform.rotation", Quat::from_xyzw(0.0, 0.6, 0.0, 0.8), 0.2).into(),
+        ];
+        let lamps = world
+            .spawn_many(vec![(Light::point(1.0, 1.0), MorphWeights(vec![0.0; 2])); RIGS])
+            .unwrap();
+        let log = changed.share();
+        let listen = move |lit: Query<Entity, Changed<Light>>| log.push(Vec::from_iter(lit.iter()));
+        world.add_system(Phase::AfterStep, listen).unwrap();
+        lamps
+            .iter()
+            .filter(|_| is_serial)
+            .for_each(|&lamp| _ = world.play(lamp, shine.clone()).unwrap());
+        let mut seen = Vec::new();
+        for _ in 0..10 {
+            for _ in 0..RIGS / 2 {
+                let (lamp, playback) =
+                    (lamps[random.below(RIGS)], &playbacks[random.below(playbacks.len())]);
+                world.play(lamp, playback.clone().stop_others(false)).unwrap();
+            }
+            // Some lose what is animated.
+            world.remove::<Light>(lamps[0]).unwrap();
+            world.frame(FRAME).check().unwrap();
+            world.insert(lamps[0], Light::point(1.0, 1.0)).unwrap();
+            let all = world.query_all::<(&Transform, &Light, &MorphWeights)>();
+            seen.extend(
+                all.iter().map(|(transform, light, weights)| (transform, *light, weights.clone())),
+            );
+        }
+        assert!(seen[9 * RIGS..] != seen[8 * RIGS..9 * RIGS]);
+        (seen, changed.take())
+    };
+    assert!(run(3, false) == run(1, true));
+}

@@ -25,6 +25,10 @@ pub struct Hit(pub Entity);
 impl Event for Hit {}
 
 pub const JOINTS: u32 = 20;
+pub const UNITS: usize = 260;
+
+/// The seed and the steps of the pinned scene, and its checksum and [`derived`] hash after them.
+pub const PINNED: (u64, usize, [&str; 2]) = (2026, 30, ["4c61e80cf187ab03", "25c1e5715397d402"]);
 
 pub fn soldier() -> Prefab {
     let (mut prefab, mut random) = (tree(JOINTS, 2), Random::new(5));
@@ -66,7 +70,13 @@ fn recruit(commands: &mut Commands, prefab: &Prefab, random: &mut Random) {
 
 /// The game's types and systems, with nobody in it.
 pub fn empty(threads: usize) -> World {
-    let (mut world, prefab) = (world_with(threads), soldier());
+    let mut world = world_with(threads);
+    add_rules(&mut world);
+    world
+}
+
+pub fn add_rules(world: &mut World) {
+    let prefab = soldier();
     world.set_timing(Timing::lockstep(FRAME).max_steps(100).interpolated()).unwrap();
     world.assets_mut().merge(prefab.assets());
     world.register_component(describe!(Unit { velocity, health, target })).unwrap();
@@ -147,15 +157,20 @@ pub fn empty(threads: usize) -> World {
     world.add_system(Phase::Update, walk).unwrap();
     world.add_system(Phase::Update, suffer).unwrap();
     world.add_system(Phase::Update, act).unwrap();
-    world
 }
 
 pub fn new(seed: u64, threads: usize) -> World {
-    of_size(260, seed, threads)
+    of_size(UNITS, seed, threads)
 }
 
 pub fn of_size(units: usize, seed: u64, threads: usize) -> World {
-    let (mut world, prefab, mut random) = (empty(threads), soldier(), Random::new(seed));
+    let mut world = empty(threads);
+    add_units(&mut world, units, seed);
+    world
+}
+
+pub fn add_units(world: &mut World, units: usize, seed: u64) {
+    let (prefab, mut random) = (soldier(), Random::new(seed));
     for _ in 0..units {
         let root = world.spawn_prefab(&prefab, random_transform(&mut random)).unwrap();
         world
@@ -170,7 +185,6 @@ pub fn of_size(units: usize, seed: u64, threads: usize) -> World {
     }
     world.insert_resource(Score(0));
     world.insert_resource(random);
-    world
 }
 
 /// A hash of what is derived from the state: every simulated entity's world transform and

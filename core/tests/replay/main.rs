@@ -1,4 +1,4 @@
-//! Snapshots, rollback and save files. CI runs these in both the debug and the release profile.
+//! Snapshots, rollback and save files. `make test-release` runs these fully optimised.
 
 #[path = "../world/common.rs"]
 #[allow(dead_code, reason = "the world's tests use the rest")]

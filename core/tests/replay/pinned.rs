@@ -12,13 +12,10 @@ fn hashes_after(world: &mut World, steps: usize) -> [String; 2] {
 #[test]
 fn a_rich_scene_has_the_pinned_hashes_at_every_simd_level() {
     for (level, threads) in SimdLevel::available().zip([1, 2, 8].into_iter().cycle()) {
-        let mut world = game::new(2026, threads);
+        let (seed, steps, hashes) = game::PINNED;
+        let mut world = game::new(seed, threads);
         world.set_simd(level).unwrap();
-        assert_eq!(
-            hashes_after(&mut world, 30),
-            ["4c61e80cf187ab03", "25c1e5715397d402"],
-            "{level}"
-        );
+        assert_eq!(hashes_after(&mut world, steps), hashes, "{level}");
     }
 }
 

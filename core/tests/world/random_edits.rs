@@ -217,3 +217,19 @@ fn threads_and_simd_levels_do_not_change_a_bit() {
         assert!(run(99, world, LONG_ROUND) == serial, "diverged at {level} with {threads} threads");
     }
 }
+
+/// So many at once that lifting, placing and repacking are all shared among jobs.
+#[test]
+fn a_churning_forest_agrees_with_a_plain_tree() {
+    let (mut world, mut random, mut reference) =
+        (world_with(3), Random::new(7), Reference::default());
+    (0..12).for_each(|_| spawn_batch(&mut world, &mut reference, &mut random));
+    for round in 0..6 {
+        (0..3000).for_each(|_| edit(&mut world, &mut reference, &mut random));
+        let wakes = world.pool().wakes();
+        world.propagate();
+        assert_eq!(world.check_invariants(), Ok(()), "round {round}");
+        assert!(world.pool().wakes() > wakes + 2, "round {round} was not parallel");
+        reference.check(&world, &format!("round {round}"));
+    }
+}

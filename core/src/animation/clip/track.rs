@@ -1,4 +1,8 @@
-use std::{fmt, sync::Arc};
+use std::{
+    any::{Any, TypeId},
+    fmt,
+    sync::Arc,
+};
 
 use glam::{Quat, Vec3};
 
@@ -29,7 +33,8 @@ pub(crate) enum Attribute {
 
 pub(crate) trait Accessor: Send + Sync {
     fn read(&self, components: &Components, index: u32) -> Option<Sample>;
-    fn write(&self, components: &mut Components, index: u32, value: &Sample);
+    fn component(&self) -> TypeId;
+    fn assign(&self, component: &mut dyn Any, value: &Sample);
 }
 
 impl<C: Component + Clone, T: Animatable> Accessor for fn(&mut C) -> &mut T {
@@ -37,8 +42,12 @@ impl<C: Component + Clone, T: Animatable> Accessor for fn(&mut C) -> &mut T {
         Some(self(&mut components.column::<C>()?.get(index)?.clone()).to_floats())
     }
 
-    fn write(&self, components: &mut Components, index: u32, value: &Sample) {
-        if let Some(component) = components.column_mut().get_mut(index) {
+    fn component(&self) -> TypeId {
+        TypeId::of::<C>()
+    }
+
+    fn assign(&self, component: &mut dyn Any, value: &Sample) {
+        if let Some(component) = component.downcast_mut() {
             *self(component) = T::from_floats(value);
         }
     }

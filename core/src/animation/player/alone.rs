@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 
 use super::{
     events::{Notification, PlaybackEnded},
+    own_writes::OwnWrites,
     playback::PlaybackId,
+    resolved::Resolved,
     root_motion::move_root,
     schedule::{Schedule, Span},
     writes::Writes,
@@ -39,6 +41,7 @@ pub(crate) struct Heard {
 pub(super) struct Pass<'a> {
     pub hierarchy: &'a Hierarchy,
     pub assets: &'a Assets,
+    pub resolved: &'a Resolved,
     pub rigs: &'a Column<Rig>,
     pub posed_roots: &'a IdSet,
     pub has_listed_rigs: bool,
@@ -76,6 +79,8 @@ pub(super) struct PagePass {
     pub reposed: PageMask,
     /// Markers, wraps and root motion, and then ends, each in the order of their entities.
     pub events: [Vec<Notification>; 2],
+    pub own_writes: OwnWrites,
+    /// Those that may have to be blended with other entities'.
     pub writes: Writes,
 }
 
@@ -87,6 +92,7 @@ impl PagePass {
         (page, mut playlists): (usize, PageWriter<'_, Playlist>),
         [watched, held]: [&PageMask; 2],
     ) {
+        self.own_writes.clear();
         let mut places = self.schedule.wake(pass.clocks).or(watched).and(held).places().peekable();
         while places.peek().is_some() {
             let lend = |at| Some((at, playlists.lend(at)?));
@@ -122,7 +128,11 @@ impl PagePass {
             due.for_each(|running| running.head.begin(clock));
         }
         if has_extras {
-            self.writes.gather(&playlist, assets, clock, |_| true);
+            self.own_writes.gather(
+                (hierarchy, index, &playlist),
+                (assets, pass.resolved, clock),
+                &mut self.writes,
+            );
         }
         if playlist.playbacks.iter().any(|running| running.ended_fade(clock).is_some()) {
             playlist.playbacks.retain_mut(|running| {

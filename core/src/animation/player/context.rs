@@ -1,7 +1,7 @@
 //! The player: what it borrows, what it keeps, and the short questions that all of its files ask.
 
 use fearless_simd::Level;
-use tierra_jobs::Pool;
+use tierra_jobs::{FrameArenas, Pool};
 
 use super::{
     alone::Passes, events::Notification, leftover::Leftover, material::MaterialTracks,
@@ -30,7 +30,7 @@ pub(crate) struct PlayerState {
     pub outbox: Vec<Notification>,
     pub(super) materials: MaterialTracks,
     /// `None` until it is first used, and while it is lent out.
-    resolved: Option<Box<Resolved>>,
+    pub(super) resolved: Option<Box<Resolved>>,
     /// The nodes that the next pass will make jump.
     pub(super) expected_jumps: IdSet,
     /// For each kind of entity.
@@ -59,6 +59,7 @@ pub(crate) struct Player<'w> {
     pub reflection: &'w Reflection,
     pub time: &'w Time,
     pub pool: &'w Pool,
+    pub arenas: &'w FrameArenas,
     pub level: Level,
     /// Starts as `false`, and is set during [`Player::marking_jumps`].
     pub is_marking_jumps: bool,

@@ -3,6 +3,7 @@
 //! `context` has the [`Player`], and most other files hold its methods on one subject.
 
 mod alone;
+mod assign;
 mod authored;
 mod checks;
 mod context;
@@ -17,6 +18,7 @@ mod launch;
 mod leftover;
 mod material;
 mod material_field;
+mod own_writes;
 mod pass;
 mod playback;
 mod progress;

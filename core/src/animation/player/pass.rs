@@ -15,6 +15,7 @@ use super::{
     authored::Found,
     context::Player,
     events::Notification,
+    own_writes::write_all,
     root_motion::move_root,
     schedule::Span,
 };
@@ -111,7 +112,9 @@ impl Player<'_> {
 
         let (hierarchy, assets, has_listed_rigs) =
             (&*self.hierarchy, &*self.assets, *has_listed_rigs);
-        let pass = Pass { hierarchy, assets, rigs, posed_roots, has_listed_rigs, clocks, heard };
+        let resolved = self.state.resolved.get_or_insert_default();
+        let pass =
+            Pass { hierarchy, assets, resolved, rigs, posed_roots, has_listed_rigs, clocks, heard };
         let mut writer = playlists.values.writer();
         let jobs = visited
             .zip_pages(pages)
@@ -156,6 +159,14 @@ impl Player<'_> {
         }
         self.state.outbox.extend(early.drain(..));
         self.apply_writes(kind, &mut writes);
+        let own =
+            visited.pages().filter_map(|(page, _)| Some((page, &pages[page].as_ref()?.own_writes)));
+        let parts = (
+            &*self.hierarchy,
+            &mut *self.components,
+            &**self.state.resolved.get_or_insert_default(),
+        );
+        write_all(own, parts, (self.pool, self.arenas));
         self.state.writes = writes;
 
         for some in listed.chunks(REQUESTED) {

@@ -22,6 +22,11 @@ impl Resolved {
         cached(&mut self.paths, path, || reflection.property(path))
     }
 
+    /// A path that has been looked up before.
+    pub fn known(&self, path: &str) -> Option<&Property> {
+        self.paths.get(path)
+    }
+
     pub fn material_field(&mut self, name: &Arc<str>) -> Result<MaterialField, PropertyError> {
         cached(&mut self.fields, name, || MaterialField::named(name)).copied()
     }

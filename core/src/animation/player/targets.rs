@@ -2,10 +2,12 @@
 
 use std::any::Any;
 
-use glam::Quat;
-
 use super::{
-    context::Player, material::MaterialValues, material_field::MaterialField, resolved::Resolved,
+    assign::{Home, assign, assign_to_component, assign_to_transform},
+    context::Player,
+    material::MaterialValues,
+    material_field::MaterialField,
+    resolved::Resolved,
     writes::Writes,
 };
 use crate::{
@@ -17,7 +19,6 @@ use crate::{
         asset::Handle,
         graphics::{Graphic, Material, Shape},
         id::{self, Entity, Kind},
-        math::trs::{SCALE, TRANSLATION},
     },
     ecs::reflection::{Property, PropertyError, Value, ValueKind},
 };
@@ -29,15 +30,6 @@ fn sample_of(property: &Property, value: &dyn Any, kind: SampleKind) -> Option<S
     let is_rgb = kind == SampleKind::Vec3 && plain.kind() == ValueKind::Color;
     (is_rgb || SampleKind::of(plain.kind()) == Some(kind))
         .then(|| Sample::new(kind, &floats[..kind.width()]))
-}
-
-/// Overwrites as many floats of a property's `value` as `sample` has.
-fn assign(property: &Property, value: &mut dyn Any, sample: &Sample) -> Option<()> {
-    let plain = property.value_type()?;
-    let Value::Floats(old) = plain.get(value)? else { return None };
-    let (mut new, count) = (sample.floats, old.len());
-    new.iter_mut().zip(old).skip(sample.kind.width()).for_each(|(new, old)| *new = *old);
-    plain.set(value, Value::Floats(&new[..count])).then_some(())
 }
 
 impl Player<'_> {
@@ -143,35 +135,26 @@ impl Player<'_> {
             (TrackTarget::Entity(entity), _) => entity,
             _ => return None,
         };
-        match place {
-            Attribute::Transform(0) => {
-                self.hierarchy.try_write(entity, TRANSLATION, value.first::<3>()).ok()
-            }
-            Attribute::Transform(1) => {
-                self.hierarchy.set_rotation(entity, Quat::from_floats(value)).ok()
-            }
-            Attribute::Transform(_) => {
-                self.hierarchy.try_write(entity, SCALE, value.first::<3>()).ok()
-            }
-            Attribute::MorphWeight(target) => {
-                let index = self.index(entity)?;
-                let weights = self.components.column_mut::<MorphWeights>().get_mut(index)?;
-                *weights.0.get_mut(*target as usize)? = value.floats[0];
-                Some(())
-            }
-            Attribute::Path(path) => {
-                let property = resolved.property(self.reflection, path).ok()?;
+        if let Attribute::Path(path) = place {
+            let property = resolved.property(self.reflection, path).ok()?;
+            if property.is_of_resource() {
                 let parts = (&mut *self.hierarchy, &mut *self.components, &mut *self.resources);
-                property
-                    .modify(entity, parts, self.time.in_step, |old| assign(property, old, value))
-                    .ok()?
+                let edit = |old: &mut dyn Any| assign(property, old, value);
+                return property.modify(entity, parts, self.time.in_step, edit).ok()?;
             }
-            Attribute::Field(_, accessor) => {
+        }
+        match Home::of(place, resolved)? {
+            Home::Transform => {
+                assign_to_transform((self.hierarchy, entity), (place, resolved), value)
+            }
+            Home::Component(key) => {
                 let index = self.index(entity)?;
-                accessor.write(&mut *self.components, index, value);
-                Some(())
+                assign_to_component(
+                    self.components.get_mut(key)?.get_any_mut(index)?,
+                    (place, resolved),
+                    value,
+                )
             }
-            Attribute::Material(..) => None,
         }
     }
 

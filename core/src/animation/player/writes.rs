@@ -31,6 +31,10 @@ impl Writes {
         self.writes.append(&mut other.writes);
     }
 
+    pub fn all(&self, holds: impl Fn(TrackTarget, &Attribute) -> bool) -> bool {
+        self.writes.iter().all(|write| holds(write.target.0, &write.place))
+    }
+
     /// Samples the bound tracks of the `wanted` playbacks.
     pub fn gather(
         &mut self,

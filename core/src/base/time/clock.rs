@@ -159,7 +159,7 @@ impl Time {
 
     /// Whether steps have a fixed length and frames run as many as are due.
     pub fn is_lockstep(&self) -> bool {
-        matches!(self.timing.mode, Mode::Lockstep(_))
+        self.lockstep().is_some()
     }
 
     /// Whether entities are drawn between their last two steps.

@@ -1,7 +1,9 @@
 use std::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
-    time::{Duration, Instant},
+    time::Duration,
 };
+
+use web_time::Instant;
 
 /// Names one of a world's [`Counters`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,5 +1,7 @@
 //! Components, and sets of them that are given to an entity in one call.
 
+use tierra_jobs::Pool;
+
 use super::{Components, for_tuples};
 use crate::base::{id::Entity, math::Transform};
 
@@ -34,7 +36,7 @@ pub trait Component: Send + Sync + 'static {}
 pub trait Bundle: Send + 'static {
     /// The components of many bundles, in a list for each part.
     #[doc(hidden)]
-    type Lists: Default;
+    type Lists: Default + Send;
 
     #[doc(hidden)]
     #[inline(always)]
@@ -49,8 +51,9 @@ pub trait Bundle: Send + 'static {
     #[doc(hidden)]
     fn list_components(self, position: u32, more: usize, lists: &mut Self::Lists);
 
+    /// Empties them.
     #[doc(hidden)]
-    fn insert_lists(lists: Self::Lists, targets: &mut Targets<'_>);
+    fn insert_lists(lists: &mut Self::Lists, targets: &mut Targets<'_>);
 }
 
 /// The entity that a bundle's components go to.
@@ -59,26 +62,30 @@ pub struct Target<'a> {
     pub(crate) index: u32,
 }
 
-/// The new entities that many bundles go to, by position.
+/// The entities that many bundles go to, by position. Their indices ascend.
 pub struct Targets<'a> {
     pub(crate) components: &'a mut Components,
     pub(crate) entities: &'a [Entity],
+    pub(crate) pool: &'a Pool,
 }
 
 impl<T: Component> Bundle for T {
-    type Lists = Vec<(u32, T)>;
+    type Lists = Vec<(u32, Option<T>)>;
 
     #[inline]
     fn list_components(self, position: u32, more: usize, list: &mut Self::Lists) {
         list.reserve(1 + more);
-        list.push((position, self));
+        list.push((position, Some(self)));
     }
 
-    fn insert_lists(mut list: Self::Lists, Targets { components, entities }: &mut Targets<'_>) {
+    fn insert_lists(
+        list: &mut Self::Lists,
+        Targets { components, entities, pool }: &mut Targets<'_>,
+    ) {
         if !list.is_empty() {
             list.iter_mut()
                 .for_each(|(position, _)| *position = entities[*position as usize].index());
-            components.column_mut().extend(list);
+            components.column_mut().insert_all(list, pool);
         }
     }
 
@@ -94,7 +101,7 @@ impl Bundle for Transform {
     #[inline(always)]
     fn list_components(self, _: u32, _: usize, (): &mut ()) {}
 
-    fn insert_lists((): (), _: &mut Targets<'_>) {}
+    fn insert_lists((): &mut (), _: &mut Targets<'_>) {}
 
     #[inline(always)]
     fn given_transform(&self) -> Option<Transform> {
@@ -115,7 +122,7 @@ impl<B: Bundle> Bundle for Option<B> {
         }
     }
 
-    fn insert_lists(lists: B::Lists, targets: &mut Targets<'_>) {
+    fn insert_lists(lists: &mut B::Lists, targets: &mut Targets<'_>) {
         B::insert_lists(lists, targets);
     }
 
@@ -143,8 +150,8 @@ macro_rules! implement {
                 $(self.$index.list_components(position, more, &mut lists.$index);)*
             }
 
-            fn insert_lists(lists: Self::Lists, targets: &mut Targets<'_>) {
-                $($name::insert_lists(lists.$index, targets);)*
+            fn insert_lists(lists: &mut Self::Lists, targets: &mut Targets<'_>) {
+                $($name::insert_lists(&mut lists.$index, targets);)*
             }
 
             #[inline]

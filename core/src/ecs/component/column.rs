@@ -2,11 +2,11 @@
 
 use std::any::Any;
 
-use tierra_jobs::Pool;
+use tierra_jobs::{Pool, bumpalo::Bump};
 
 use super::{
     Presence, SharedPage, SharedValues, may_be_shared,
-    values::{Spot, ValuePage, Values},
+    values::{PageWriter, Spot, ValuePage, Values},
 };
 use crate::base::id::{Audience, Entity, ID_PAGE, IdSet, Journal, PageMask, split};
 
@@ -16,8 +16,8 @@ const NANOS_PER_PAGE: usize = 790;
 /// Removals from fewer pages than this are not worth requesting.
 const LEAST_SCATTERED: usize = 8;
 const MOVES_PER_REQUEST: usize = 256;
-/// Fewer new neighbours than this are added one by one.
-const SHORTEST_RUN: usize = 8;
+/// About how long it takes to insert a small value.
+const NANOS_PER_INSERTION: usize = 5;
 
 pub(crate) struct Column<T> {
     pub presence: Presence,
@@ -99,26 +99,6 @@ impl<T> Column<T> {
         self.journal.record(index);
         self.presence_journal.record(index);
         None
-    }
-
-    /// [`Column::insert`] for many entities that share no values, which is quickest if their indices follow each other.
-    pub fn extend(&mut self, values: Vec<(u32, T)>) {
-        let mut values = values.into_iter();
-        while let Some(&(first, _)) = values.as_slice().first() {
-            let (number, at) = split(first);
-            let following = (first..).zip(values.as_slice()).take(ID_PAGE - at);
-            let len = following.take_while(|&(expected, &(index, _))| index == expected).count();
-            let run = values.by_ref().take(len);
-            if len < SHORTEST_RUN
-                || !self.presence.mask(number).and(&PageMask::run(at, len)).is_empty()
-            {
-                run.for_each(|(index, value)| drop(self.insert(index, value)));
-            } else {
-                self.values.edit_page(number).add_run(at, run.map(|(_, value)| value));
-                self.presence.toggle_all(number, &PageMask::run(at, len), len, true);
-                self.record_arrivals(number, &PageMask::run(at, len));
-            }
-        }
     }
 
     /// The caller must also tell the hierarchy if this takes a shared value away.
@@ -224,6 +204,71 @@ impl<T> Column<T> {
     }
 }
 
+impl<T: Send + Sync> Column<T> {
+    /// [`Column::insert`] for many indices, which ascend, with a job for each page. It empties the list.
+    pub fn insert_all(&mut self, list: &mut Vec<Listed<T>>, pool: &Pool) {
+        let is_shared = |number| self.values.page(number).is_some_and(|page| page.shared.is_some());
+        if by_page(list).any(|(number, _)| is_shared(number)) {
+            return list
+                .drain(..)
+                .for_each(|(index, value)| drop(value.map(|it| self.insert(index, it))));
+        }
+        let nanos = list.len() * (NANOS_PER_INSERTION + size_of::<T>() / 16);
+        let replaces =
+            |number, own: &[Listed<T>]| !self.presence.mask(number).and(&places_of(own)).is_empty();
+        if by_page(list).any(|(number, own)| replaces(number, own)) {
+            let (count, mut writer) = (self.values.page_count(), self.values.writer());
+            let jobs = by_page(list).filter(|&(number, _)| number < count);
+            let jobs = jobs.map(|(number, own)| (writer.page(number).0, own));
+            pool.for_each_if_worth(nanos, jobs, |(mut page, own)| {
+                for (index, new) in own {
+                    if let (Some(old), _) = page.own(split(*index).1) {
+                        *old = new.take().expect("each is taken once");
+                    }
+                }
+            });
+        }
+        for (number, own) in by_page(list) {
+            let places = places_of(own);
+            let added = places.without(self.presence.mask(number));
+            self.values.edit_page(number);
+            self.presence.toggle_all(number, &added, added.count(), true);
+            self.journal.record_page(number, &places);
+            self.presence_journal.record_page(number, &added);
+        }
+        let (mut pages, mut passed) = (self.values.pages_mut().iter_mut(), 0);
+        let jobs = by_page(list).map(|(number, own)| {
+            let skipped = number - std::mem::replace(&mut passed, number + 1);
+            (pages.nth(skipped).expect("made above"), own)
+        });
+        pool.for_each_if_worth(nanos, jobs, |(page, own)| {
+            page.add_all(own.iter_mut().map(|(index, value)| (split(*index).1, value.take())));
+        });
+        list.clear();
+    }
+}
+
+/// An entity's index with its new value, until a job has taken that.
+pub(super) type Listed<T> = (u32, Option<T>);
+
+/// Cuts a list whose indices ascend where the pages end.
+fn by_page<T>(mut list: &mut [Listed<T>]) -> impl Iterator<Item = (usize, &mut [Listed<T>])> {
+    std::iter::from_fn(move || {
+        let number = split(list.first()?.0).0;
+        let len =
+            list[..ID_PAGE.min(list.len())].partition_point(|&(index, _)| split(index).0 == number);
+        Some((number, list.split_off_mut(..len)?))
+    })
+}
+
+fn places_of<T>(own: &[Listed<T>]) -> PageMask {
+    let [first, last] = [0, own.len() - 1].map(|position| split(own[position].0).1);
+    match last - first + 1 == own.len() {
+        true => PageMask::run(first, own.len()),
+        false => PageMask::of(own.iter().map(|&(index, _)| split(index).1)),
+    }
+}
+
 impl<T: Clone> Column<T> {
     /// Makes `values` the own values of the places `wanted` of a page, and leaves it no others, given that
     /// only the places `changed` differ.
@@ -261,6 +306,18 @@ impl<T: Clone> Column<T> {
     }
 }
 
+/// One page of a column of any type.
+pub(crate) trait AnyPage: Send {
+    /// The value of a place, after any earlier one. It counts as changed.
+    fn value(&mut self, at: usize) -> Option<&mut dyn Any>;
+}
+
+impl<T: Send + Sync + 'static> AnyPage for PageWriter<'_, T> {
+    fn value(&mut self, at: usize) -> Option<&mut dyn Any> {
+        Some(self.lend(at)?.into_written())
+    }
+}
+
 /// A column of any type.
 pub(crate) trait AnyColumn: Any + Send + Sync {
     fn type_name(&self) -> &'static str;
@@ -274,6 +331,13 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn journal(&mut self) -> &mut Journal;
     fn presence_journal(&mut self) -> &mut Journal;
     fn add_reader(&mut self, audience: Audience) -> usize;
+    /// Lends `visit` each of the ascending `pages`, up to the last that it has, for jobs to edit their own values.
+    fn lend_pages<'a>(
+        &'a mut self,
+        pages: &mut dyn Iterator<Item = usize>,
+        arena: &'a Bump,
+        visit: &mut dyn FnMut(&'a mut dyn AnyPage),
+    );
     /// Drops the values of `dead`, which is sorted.
     fn remove_all(&mut self, dead: &IdSet, pool: &Pool);
     /// Removes the values of `leaving` but keeps them, in case a rollback brings their entities back.
@@ -344,6 +408,18 @@ impl<T: Send + Sync + 'static> AnyColumn for Column<T> {
     fn add_reader(&mut self, audience: Audience) -> usize {
         self.journal();
         self.journal.add_reader(audience, self.presence.all_holders())
+    }
+
+    fn lend_pages<'a>(
+        &'a mut self,
+        pages: &mut dyn Iterator<Item = usize>,
+        arena: &'a Bump,
+        visit: &mut dyn FnMut(&'a mut dyn AnyPage),
+    ) {
+        let (count, mut writer) = (self.values.page_count(), self.values.writer());
+        pages
+            .take_while(|&number| number < count)
+            .for_each(|number| visit(arena.alloc(writer.page(number).0)));
     }
 
     fn remove_all(&mut self, dead: &IdSet, pool: &Pool) {

@@ -15,7 +15,7 @@ mod values;
 
 pub use bundle::{Bundle, Component};
 pub(crate) use bundle::{Target, Targets};
-pub(crate) use column::{AnyColumn, Column, Fate};
+pub(crate) use column::{AnyColumn, AnyPage, Column, Fate};
 pub(crate) use copy::ColumnCopy;
 pub(crate) use event::{Channels, Delivery, Occasion};
 pub use event::{Event, Sent, Subscription};

@@ -62,7 +62,13 @@ impl Components {
 
     #[inline]
     pub fn column_mut<T: Send + Sync + 'static>(&mut self) -> &mut Column<T> {
-        let column = self.get_or_insert(TypeId::of::<T>(), || Box::new(Column::<T>::default()));
-        (&mut **column as &mut dyn Any).downcast_mut().expect("filed under its own type")
+        self.keyed_column_mut(TypeId::of::<T>())
+    }
+
+    /// The column that is filed under `key`, which no other type of value may have.
+    #[inline]
+    pub fn keyed_column_mut<T: Send + Sync + 'static>(&mut self, key: TypeId) -> &mut Column<T> {
+        let column = self.get_or_insert(key, || Box::new(Column::<T>::default()));
+        (&mut **column as &mut dyn Any).downcast_mut().expect("filed under its own key")
     }
 }

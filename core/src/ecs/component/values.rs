@@ -90,6 +90,8 @@ struct Map {
     spots: Spots,
     /// The place of each loose value.
     owners: Vec<u16>,
+    /// The values were added in the order of their places, and none has moved.
+    is_ordered: bool,
 }
 
 pub struct ValuePage<T> {
@@ -128,10 +130,12 @@ impl<T> ValuePage<T> {
             map.spots[len..].fill(Spot::NONE);
             map.owners.clear();
             map.owners.extend(0..len as u16);
+            map.is_ordered = true;
         }
 
-        let map =
-            self.map.get_or_insert_with(|| Box::new(Map { spots: PLAIN, owners: Vec::new() }));
+        let map = self.map.get_or_insert_with(|| {
+            Box::new(Map { spots: PLAIN, owners: Vec::new(), is_ordered: true })
+        });
         if std::mem::take(&mut self.is_plain) {
             fill(map, self.loose.len());
         }
@@ -145,18 +149,19 @@ impl<T> ValuePage<T> {
         if !self.is_plain || at != row {
             let map = self.map();
             map.spots[at] = Spot::new(LOOSE, row);
+            map.is_ordered &= map.owners.last() < Some(&(at as u16));
             map.owners.push(at as u16);
         }
         self.loose.push(value);
     }
 
-    /// [`ValuePage::add`] for the places from `first` on.
+    /// [`ValuePage::add`] for each place that is given a value.
     #[inline]
-    pub(super) fn add_run(&mut self, first: usize, values: impl Iterator<Item = T>) {
-        match self.is_plain && first == self.loose.len() {
-            true => self.loose.extend(values.take(ID_PAGE - first)),
-            false => (first..).zip(values).for_each(|(at, value)| self.add(at, value)),
+    pub(super) fn add_all(&mut self, values: impl Iterator<Item = (usize, Option<T>)>) {
+        if self.loose.is_empty() && self.is_plain {
+            self.loose.reserve(values.size_hint().0);
         }
+        values.for_each(|(at, value)| value.into_iter().for_each(|value| self.add(at, value)));
     }
 
     /// For a place that has a loose value.
@@ -168,6 +173,7 @@ impl<T> ValuePage<T> {
         let map = self.map();
         let spot = std::mem::replace(&mut map.spots[at], Spot::NONE);
         assert_eq!(spot.table(), LOOSE);
+        map.is_ordered = false;
         map.owners.swap_remove(spot.row());
         if let Some(&moved) = map.owners.get(spot.row()) {
             map.spots[usize::from(moved)] = spot;
@@ -398,7 +404,8 @@ impl<T> Values<T> {
 
     #[inline]
     fn set_spot(&mut self, index: u32, spot: Spot) {
-        self.pages[split(index).0].map().spots[split(index).1] = spot;
+        let map = self.pages[split(index).0].map();
+        (map.spots[split(index).1], map.is_ordered) = (spot, false);
     }
 }
 
@@ -406,7 +413,8 @@ impl<T> Values<T> {
 /// wait for each in turn.
 #[inline(never)]
 fn request<T>(page: &ValuePage<T>, tables: &[Table<T>], places: &PageMask) {
-    let count = if page.is_plain || size_of::<T>() == 0 { 0 } else { places.count() };
+    let is_ordered = page.is_plain || page.map.as_ref().is_some_and(|map| map.is_ordered);
+    let count = if is_ordered || size_of::<T>() == 0 { 0 } else { places.count() };
     if count < LEAST_REQUESTED {
         return;
     }
@@ -551,6 +559,12 @@ unsafe impl<T: Send + Sync> Send for PageWriter<'_, T> {}
 unsafe impl<T: Send + Sync> Sync for PageWriter<'_, T> {}
 
 impl<'a, T> PageWriter<'a, T> {
+    /// A writer of the places that this has yet to pass, which it passes none of.
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> PageWriter<'_, T> {
+        PageWriter { borrow: PhantomData, ..*self }
+    }
+
     /// The value that a place has of its own.
     #[inline(always)]
     pub(crate) fn own(&mut self, at: usize) -> (Option<&'a mut T>, &'a mut u8) {

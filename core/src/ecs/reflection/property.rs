@@ -138,12 +138,7 @@ impl Property {
         edit: impl FnOnce(&mut dyn Any) -> R,
     ) -> Result<R, PropertyError> {
         let root: Option<&mut dyn Any> = match self.root {
-            Root::Transform => {
-                let mut authored =
-                    Transform::from_trs(hierarchy.authored(hierarchy.index(entity)?));
-                let result = edit(self.follow_mut(&mut authored));
-                return Ok(hierarchy.set_transform(entity, authored).map(|()| result)?);
-            }
+            Root::Transform => return Ok(self.modify_transform(entity, hierarchy, edit)?),
             Root::Component(key) => {
                 let index = hierarchy.index(entity)?;
                 components.get_mut(key).and_then(|column| column.get_any_mut(index))
@@ -156,6 +151,18 @@ impl Property {
         Ok(edit(self.follow_mut(root.ok_or_else(|| self.missing(entity))?)))
     }
 
+    /// [`Property::modify`] for a part of a transform, from any thread.
+    pub(crate) fn modify_transform<R>(
+        &self,
+        entity: Entity,
+        hierarchy: &Hierarchy,
+        edit: impl FnOnce(&mut dyn Any) -> R,
+    ) -> Result<R, EntityError> {
+        let mut authored = Transform::from_trs(hierarchy.authored(hierarchy.index(entity)?));
+        let result = edit(self.follow_mut(&mut authored));
+        hierarchy.set_transform(entity, authored).map(|()| result)
+    }
+
     fn missing(&self, entity: Entity) -> PropertyError {
         PropertyError::Missing { path: self.path().into(), entity }
     }
@@ -164,7 +171,7 @@ impl Property {
         self.fields.iter().fold(root, |value, field| field.access.get(value))
     }
 
-    fn follow_mut<'a>(&self, root: &'a mut dyn Any) -> &'a mut dyn Any {
+    pub(crate) fn follow_mut<'a>(&self, root: &'a mut dyn Any) -> &'a mut dyn Any {
         self.fields.iter().fold(root, |value, field| field.access.get_mut(value))
     }
 }

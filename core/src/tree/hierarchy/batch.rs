@@ -20,6 +20,7 @@ pub(crate) const MOST_PLANTED_NODES: usize = FILL / 8;
 const LEAST_PLANTED: usize = 64;
 /// About how long it takes to give a node its id and its links.
 const NANOS_PER_NODE: usize = 6;
+const MOST_PER_ROUND: usize = 1 << 18;
 /// Scratch for more nodes than this is freed after use.
 const MOST_KEPT: usize = 1 << 16;
 
@@ -40,12 +41,35 @@ impl Hierarchy {
         out: &mut Vec<Entity>,
         pool: &Pool,
     ) {
-        let (start, size) = (out.len(), shape.len());
-        self.ids.take_lowest(count * size, &mut self.born);
-        let nanos = count * size * NANOS_PER_NODE;
-        out.resize(start + count * size, Entity::NONE);
-        self.ids.begin_lives(&self.born, &mut out[start..], (nanos, pool));
-        let entities = &out[start..];
+        // In rounds, so that the scratch stays small.
+        let per_round = MOST_PER_ROUND / shape.len();
+        for first in (0..count).step_by(per_round) {
+            let (start, nodes) = (out.len(), per_round.min(count - first) * shape.len());
+            self.ids.take_lowest(nodes, &mut self.born);
+            out.resize(start + nodes, Entity::NONE);
+            self.ids.begin_lives(&self.born, &mut out[start..], (nodes * NANOS_PER_NODE, pool));
+            self.plant_born((shape, &out[start..]), |tree, node| local(first + tree, node), pool);
+        }
+    }
+
+    /// Brings reserved simulated ids, which ascend, to life as roots.
+    pub fn spawn_roots_as(&mut self, roots: &[Entity], locals: &[Trs<f32>], pool: &Pool) {
+        self.born.clear();
+        for root in roots {
+            self.ids.set_generation(root.index(), root.generation());
+            self.born.insert(root.index());
+        }
+        self.plant_born((TreeShape::lone(), roots), |root, _| locals[root], pool);
+    }
+
+    /// Gives slots and links to `entities`, which are those in `born`.
+    fn plant_born(
+        &mut self,
+        (shape, entities): (&TreeShape, &[Entity]),
+        local: impl Fn(usize, usize) -> Trs<f32> + Sync,
+        pool: &Pool,
+    ) {
+        let (size, nanos) = (shape.len(), entities.len() * NANOS_PER_NODE);
         self.planted.resize(entities.len(), Address::NONE);
         self.store.plant((shape, entities), local, &mut self.planted, pool);
 

@@ -7,16 +7,23 @@ use tierra_jobs::{OrderedQueue, Pool};
 use super::links::LinkTable;
 use crate::{
     base::{
-        id::{IdSet, Ids, PageMask},
-        math::shared::SharedBits,
+        id::{ID_PAGE, IdSet, Ids, PageMask, split},
+        math::shared::{SharedBits, prefetch_whole},
     },
-    tree::storage::{Address, Store},
+    tree::{
+        node::NONE,
+        storage::{Address, Store},
+    },
 };
 
 /// About how long it takes to remove a node.
 const NANOS_PER_NODE: usize = 24;
 /// A subtree's size is not known beforehand, so the calling thread starts alone, with this many.
 const SERIAL_NODES: usize = Pool::WORTH_SHARING_NANOS / NANOS_PER_NODE;
+/// After so many it asks whether the rest, going by the subtrees that it has finished, is more than that.
+const TRIAL_NODES: usize = 256;
+/// The nodes of a tree tend to have the indices that follow its root's.
+const REQUESTED_NODES: usize = 96;
 /// The nodes that a job removes before it hands back what it has not reached.
 const NODES_PER_JOB: usize = 16_384;
 const MAX_JOBS: usize = 128;
@@ -68,7 +75,11 @@ impl Cascade {
     /// Frees the slots of all queued subtrees, and makes `dead` the sorted set of their nodes.
     pub fn run(&mut self, tree: Subtrees<'_>, dead: &mut IdSet, pool: &Pool) {
         let Cascade { dying, pending, unreached } = self;
-        tree.remove_some(pending, dying, SERIAL_NODES);
+        let tops = pending.len();
+        tree.remove_some(pending, dying, TRIAL_NODES);
+        if TRIAL_NODES * tops / tops.saturating_sub(pending.len()).max(1) < 2 * SERIAL_NODES {
+            tree.remove_some(pending, dying, SERIAL_NODES);
+        }
         while !pending.is_empty() {
             let few = pending.len() <= TOPS_PER_JOB * TOPS_PER_JOB;
             let per_job = if few { 1 } else { pending.len().div_ceil(MAX_JOBS).max(TOPS_PER_JOB) };
@@ -101,6 +112,13 @@ pub(super) struct Subtrees<'a> {
 }
 
 impl Subtrees<'_> {
+    fn request_from(self, root: u32) {
+        let (page, at) = split(root);
+        let following = at..ID_PAGE.min(at + REQUESTED_NODES);
+        prefetch_whole(&self.ids.records(page)[following.clone()]);
+        self.links.nodes.page(page).inspect(|links| prefetch_whole(&links[following]));
+    }
+
     /// Works through `stack` for up to `budget` nodes, leaving on it what is still to do.
     fn remove_some(self, stack: &mut Vec<u32>, dying: &Dying, budget: usize) {
         // Neighbours in a tree tend to be neighbours in a page, so their slots are freed together.
@@ -116,6 +134,10 @@ impl Subtrees<'_> {
             bits |= 1 << (node % 64);
             if !self.links.is_shared(node) {
                 slots.free(self.ids.value(node));
+                let links = self.links.of(node);
+                if links.parent == NONE && links.first_child != NONE {
+                    self.request_from(node);
+                }
             }
             stack.extend(self.links.next_sibling(node));
             stack.extend(self.links.first_child(node));

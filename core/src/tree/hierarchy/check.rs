@@ -73,7 +73,8 @@ impl Hierarchy {
         poser: &impl JointPoser,
     ) -> Result<bool, InvariantError> {
         let above = self.links.stored_parent(index).map_or(Address::NONE, |it| self.ids.value(it));
-        self.store.check_node(index, self.ids.value(index), above)?;
+        let known = Some(above).filter(|_| !self.displaced.contains(index));
+        self.store.check_node(index, self.ids.value(index), known)?;
         let is_stale = is_beneath_stale || self.is_stale(index, poser);
         if !is_stale {
             self.check_matrix(index, above, poser)?;
@@ -229,7 +230,12 @@ mod tests {
             (Invariant::Links, |it| it.links.link(0, 4, drop)),
             (Invariant::Addresses, |it| it.ids.set_value(2, it.ids.value(3))),
             (Invariant::Addresses, |it| it.ids.set_generation(4, 2)),
-            (Invariant::Staging, |it| it.ids.set_value(1, it.store.restage(1, it.ids.value(1)))),
+            (Invariant::Staging, |it| {
+                let from = it.ids.value(1);
+                it.ids.set_value(1, it.store.restage(1, from, [0.0; 10]));
+                it.store.slot_freer().free(from);
+                it.store.recount();
+            }),
             (Invariant::Visibility, |it| it.visibility.invisible.set(4, false)),
             (Invariant::Visibility, |it| it.local_visibility.hidden.insert(2)),
             (Invariant::Visibility, |it| it.visibility.hidden.insert(77)),

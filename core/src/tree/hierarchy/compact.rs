@@ -1,6 +1,8 @@
 //! Tidies a few pages in each frame: empties those that edits have left thin, and sorts those that
 //! they have left out of depth order.
 
+use tierra_jobs::Pool;
+
 use super::layout::Layout;
 use crate::tree::storage::{FILL, Repacker, STAGED};
 
@@ -20,7 +22,7 @@ pub(super) struct Compactor {
 }
 
 impl Compactor {
-    /// Stages the nodes of a few pages that are less than half full, where another such page of
+    /// Displaces the nodes of a few pages that are less than half full, where another such page of
     /// the same tier is sure to have room for them.
     pub fn evacuate_thin_pages(&mut self, layout: &mut Layout<'_>) {
         let ranking = &mut self.ranking;
@@ -52,13 +54,13 @@ impl Compactor {
             room.checked_sub(layout.links.count(top, usize::MAX, room + 1))
         });
         match room {
-            Some(_) => tops.iter().for_each(|&top| layout.restage(top)),
+            Some(_) => tops.iter().for_each(|&top| layout.displaced.insert(top)),
             None => layout.store.page_mut(number).pinned = true,
         }
     }
 
     /// Repacks the most scattered pages, in a frame that placed `placed` nodes.
-    pub fn repack_scattered_pages(&mut self, layout: &mut Layout<'_>, placed: usize) {
+    pub fn repack_scattered_pages(&mut self, layout: &mut Layout<'_>, placed: usize, pool: &Pool) {
         let ranking = &mut self.ranking;
         ranking.clear();
         let scattered =
@@ -67,8 +69,8 @@ impl Compactor {
         ranking.sort_unstable();
 
         let budget = (REPACKS_PER_FRAME + placed / FILL).min(MAX_REPACKS_PER_FRAME);
-        for &(.., number) in ranking.iter().rev().take(budget) {
-            self.repacker.repack(layout.store, number, |index, to| layout.ids.set_value(index, to));
-        }
+        let worst = ranking.iter().rev().take(budget).map(|&(.., number)| number);
+        self.repacker
+            .repack(layout.store, worst, pool, |index, to| layout.ids.set_value(index, to));
     }
 }

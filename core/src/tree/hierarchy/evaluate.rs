@@ -4,7 +4,7 @@ use fearless_simd::Level;
 use smallvec::SmallVec;
 use tierra_jobs::{FrameArenas, Pool};
 
-use super::{EntityError, layout::Layout, tree::Hierarchy};
+use super::{EntityError, tree::Hierarchy};
 use crate::{
     base::{
         id::{Entity, Ids},
@@ -38,11 +38,10 @@ impl Hierarchy {
         if self.store.is_dirty() {
             self.drop_abandoned_readers();
             self.store.recount();
-            let Hierarchy { ids, store, links, joints, placer, compactor, .. } = self;
-            let mut layout = Layout { ids, store, links, joints };
+            let (mut layout, placer, compactor) = self.layout();
             compactor.evacuate_thin_pages(&mut layout);
-            let placed = layout.place_staged(placer, pool);
-            compactor.repack_scattered_pages(&mut layout, placed);
+            let placed = layout.place_all(placer, pool);
+            compactor.repack_scattered_pages(&mut layout, placed, pool);
         }
         self.store.trim();
     }
@@ -51,8 +50,8 @@ impl Hierarchy {
     /// staging takes during a large spawn.
     pub fn limit_staging(&mut self, limit: usize, pool: &Pool) {
         if self.store.staged_count() >= limit {
-            let Hierarchy { ids, store, links, joints, placer, .. } = self;
-            Layout { ids, store, links, joints }.place_staged(placer, pool);
+            let (mut layout, placer, _) = self.layout();
+            layout.place_all(placer, pool);
         }
     }
 

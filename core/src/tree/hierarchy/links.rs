@@ -2,7 +2,10 @@
 //! needs a stack.
 
 use crate::{
-    base::id::{IdTable, Kind, split},
+    base::{
+        id::{IdTable, Kind, split},
+        math::shared::prefetch,
+    },
     tree::{
         instances::Instances,
         node::{Links, NONE},
@@ -39,6 +42,12 @@ impl LinkTable {
             Some(links) => links[at],
             None => self.instances.links(index),
         }
+    }
+
+    /// Starts loading the links of a node with a slot.
+    #[inline(always)]
+    pub fn request(&self, index: u32) {
+        prefetch(&self.nodes[index]);
     }
 
     #[inline(always)]

@@ -1,14 +1,14 @@
 //! Gives staged subtrees their slots: beside their parent if there is room, else with other
-//! subtrees in a page of the next tier, breadth first.
+//! subtrees in a page of the next tier, breadth first. Each page is filled by one job.
 
 use tierra_jobs::Pool;
 
-use super::layout::Layout;
+use super::layout::{Jobs, Layout, Lists, MOST_KEPT, NANOS_PER_SUBTREE};
 use crate::{
-    base::{id::IdSet, math::lanes::LANES},
+    base::math::lanes::LANES,
     tree::{
         node::RigNode,
-        storage::{Address, FILL, SLOTS},
+        storage::{Address, Bed, FILL, Filling, SLOTS},
     },
 };
 
@@ -18,51 +18,80 @@ const SMALL_SUBTREE: usize = 512;
 pub(super) const LEVELS_PER_PAGE: usize = FILL / LANES;
 /// A new page takes a subtree that has to be split, rather than leave more slots than this unused.
 const TOLERATED_GAP: usize = FILL / 8;
+/// About how long it takes to look at a staged node, and to place it.
+const NANOS_PER_LOOK: usize = 8;
+const NANOS_PER_NODE: usize = 25;
+
+/// A staged node whose parent has a place.
+#[derive(Clone, Copy)]
+struct Top {
+    node: u32,
+    parent: Address,
+    /// The slots that its subtree asks of a page, once it is measured.
+    size: u16,
+}
 
 /// The lists that placing works through, kept for their memory.
 #[derive(Default)]
 pub(super) struct Placer {
-    tops: Vec<u32>,
+    jobs: Jobs,
+    /// The subtrees that are being placed, and the pages that take them.
+    tops: Vec<Top>,
+    beds: Vec<Bed>,
     /// Subtrees to be placed, each with its tier, highest tier first once sorted.
     waiting: Vec<(u32, u32)>,
-    /// What the tier being filled has no room for.
-    overflow: Vec<u32>,
-    /// Nodes to be placed in one page, breadth first, each with its parent's address.
-    queue: Vec<(u32, Address)>,
-    /// Nodes whose subtree is known not to be small.
-    large: IdSet,
+    /// What the last pages had no room for.
+    left: Vec<u32>,
+    displaced: Vec<u32>,
 }
 
 impl Layout<'_> {
-    /// Places every staged node, and returns how many there were.
-    pub fn place_staged(&mut self, placer: &mut Placer, pool: &Pool) -> usize {
+    /// Stages what is displaced, and leaves it there.
+    pub fn stage_all(&mut self, placer: &mut Placer, pool: &Pool) {
+        self.stage_displaced(&mut placer.jobs, &mut placer.displaced, pool);
+    }
+
+    /// Places every node that is staged or displaced, and returns how many there were.
+    pub fn place_all(&mut self, placer: &mut Placer, pool: &Pool) -> usize {
+        self.stage_all(placer, pool);
         let staged = self.store.staged_count();
         if staged > 0 {
-            self.store.allocate_spares(staged / FILL, pool);
+            self.find_tops(placer, staged, pool);
+            self.place_near_parents(placer, pool);
+            self.place_waiting(placer, pool);
+            placer.jobs.shrink();
             placer.tops.clear();
-            placer.tops.extend(self.store.staged_entities().filter(|&node| self.is_top(node)));
-            for position in 0..placer.tops.len() {
-                self.place_near_parent(placer.tops[position], placer);
-            }
-            placer.large.clear();
-            self.store.recount();
-            self.place_waiting(placer);
-            // A whole world may have passed through; a frame's churn is far less.
-            for list in [&mut placer.tops, &mut placer.overflow] {
+            placer.tops.shrink_to(MOST_KEPT);
+            placer.waiting.shrink_to(MOST_KEPT);
+            for list in [&mut placer.left, &mut placer.displaced] {
                 list.clear();
-                list.shrink_to(16 * SLOTS);
+                list.shrink_to(MOST_KEPT);
             }
-            placer.waiting.shrink_to(16 * SLOTS);
-            placer.queue.shrink_to(16 * SLOTS);
         }
         self.store.end_staging();
         staged
     }
 
-    /// Whether a staged node's parent has a place already.
-    #[inline]
-    fn is_top(&self, node: u32) -> bool {
-        self.links.stored_parent(node).is_none_or(|parent| !self.is_staged(parent))
+    /// Has the roots wait, and lists the other tops by their parents.
+    fn find_tops(
+        &self,
+        Placer { jobs, tops, waiting, .. }: &mut Placer,
+        staged: usize,
+        pool: &Pool,
+    ) {
+        let parts = Jobs::ranges(self.store.staging_blocks(), staged * NANOS_PER_LOOK);
+        let found = jobs.run(parts, pool, |blocks, Lists { nodes, left, .. }| {
+            self.store.staged_entities(blocks).for_each(|node| match self.parent_address(node) {
+                Address::NONE => left.push(node),
+                parent if self.store.is_staged(parent) => {}
+                parent => nodes.push((node, parent)),
+            });
+        });
+        for Lists { nodes, left, .. } in found {
+            tops.extend(nodes.iter().map(|&(node, parent)| Top { node, parent, size: 0 }));
+            waiting.extend(left.iter().map(|&root| (0, root)));
+        }
+        tops.sort_unstable_by_key(|top| (top.parent.page(), top.node));
     }
 
     #[inline]
@@ -70,37 +99,50 @@ impl Layout<'_> {
         self.links.stored_parent(node).map_or(Address::NONE, |parent| self.ids.value(parent))
     }
 
-    /// The tier for a subtree that does not share its parent's page.
-    #[inline]
-    fn own_tier(&self, top: u32) -> u32 {
-        match self.parent_address(top) {
-            Address::NONE => 0,
-            parent => self.store.page(parent.page()).tier.saturating_add(1),
+    /// What does not fit has its highest small ancestor staged, and waits with that.
+    fn place_near_parents(&mut self, placer: &mut Placer, pool: &Pool) {
+        let mut first = 0;
+        for same in placer.tops.chunk_by(|a, b| a.parent.page() == b.parent.page()) {
+            let mut bed = self.store.take_bed(same[0].parent.page(), first);
+            first += same.len();
+            bed.share.end = first;
+            placer.beds.push(bed);
         }
+        self.fill_beds(
+            placer,
+            first * NANOS_PER_SUBTREE,
+            pool,
+            &|layout, mut filling, tops, out| {
+                let mut known_large = None;
+                for &Top { node, parent, .. } in tops {
+                    let room = filling.page.holes_from(parent.slot() + 1);
+                    if layout.links.count(node, usize::MAX, room + 1) <= room {
+                        layout.fill(
+                            &mut filling,
+                            &[Top { node, parent, size: 0 }],
+                            (parent.slot() + 1, SLOTS),
+                            out,
+                        );
+                    } else {
+                        out.left.push(layout.highest_small_ancestor(node, &mut known_large));
+                    }
+                }
+            },
+        );
+        placer.left.iter().for_each(|&top| self.displaced.insert(top));
+        self.stage_all(placer, pool);
+        placer.waiting.extend(placer.left.drain(..).map(|top| match self.parent_address(top) {
+            Address::NONE => (0, top),
+            parent => (self.store.page(parent.page()).tier.saturating_add(1), top),
+        }));
     }
 
-    fn place_near_parent(&mut self, mut top: u32, placer: &mut Placer) {
-        let parent = self.parent_address(top);
-        if parent != Address::NONE {
-            if self.store.is_staged(parent) {
-                return; // An ancestor has been restaged since, and takes this subtree along.
-            }
-            let room = self.store.page(parent.page()).holes_from(parent.slot() + 1);
-            if self.links.count(top, usize::MAX, room + 1) <= room {
-                placer.queue.push((top, parent));
-                return self.fill(parent.page(), parent.slot() + 1, SLOTS, placer);
-            }
-            top = self.highest_small_ancestor(top, &mut placer.large);
-            self.restage(top);
-        }
-        placer.waiting.push((self.own_tier(top), top));
-    }
-
-    fn highest_small_ancestor(&self, mut top: u32, large: &mut IdSet) -> u32 {
+    /// No two of these lie beneath each other, since each has a large parent or none.
+    fn highest_small_ancestor(&self, mut top: u32, known_large: &mut Option<u32>) -> u32 {
         let count = |node, limit| self.links.count(node, usize::MAX, limit);
         let mut size = None;
         while let Some(parent) =
-            self.links.stored_parent(top).filter(|&parent| !large.contains(parent))
+            self.links.stored_parent(top).filter(|&it| Some(it) != *known_large)
         {
             let mut total = size.unwrap_or_else(|| count(top, SMALL_SUBTREE)) + 1;
             for sibling in self.links.stored_children(parent).filter(|&child| child != top) {
@@ -110,7 +152,7 @@ impl Layout<'_> {
                 total += count(sibling, SMALL_SUBTREE + 1 - total);
             }
             if total > SMALL_SUBTREE {
-                large.insert(parent);
+                *known_large = Some(parent);
                 break;
             }
             (top, size) = (parent, Some(total));
@@ -118,87 +160,109 @@ impl Layout<'_> {
         top
     }
 
-    fn place_waiting(&mut self, placer: &mut Placer) {
+    fn place_waiting(&mut self, placer: &mut Placer, pool: &Pool) {
         // Ascending ids within a tier make queries walk the pages in order.
         placer.waiting.sort_unstable_by(|a, b| b.cmp(a));
-        let mut tier = 0;
+        placer.waiting.dedup();
+        let (mut tier, mut unplaced) = (0, self.store.staged_count());
         loop {
-            placer.tops.clear();
-            std::mem::swap(&mut placer.tops, &mut placer.overflow);
-            if placer.tops.is_empty() {
-                let Some(&(next, _)) = placer.waiting.last() else { return };
+            let Placer { tops, waiting, left, .. } = placer;
+            if left.is_empty() {
+                let Some(&(next, _)) = waiting.last() else { return };
                 tier = next;
             }
-            while let Some((_, top)) = placer.waiting.pop_if(|&mut (next, _)| next == tier) {
-                // If an ancestor was restaged after this was queued, it travels with that.
-                if self.is_staged(top) && self.own_tier(top) == tier {
-                    placer.tops.push(top);
+            let due = std::iter::from_fn(|| Some(waiting.pop_if(|&mut (next, _)| next == tier)?.1));
+            tops.clear();
+            tops.extend(left.drain(..).chain(due).map(|node| Top {
+                node,
+                parent: Address::NONE,
+                size: 0,
+            }));
+            let nanos = unplaced.min(tops.len() * SMALL_SUBTREE) * NANOS_PER_LOOK;
+            let share = Jobs::share(tops.len(), nanos);
+            pool.for_each(tops.chunks_mut(share), |tops| {
+                for top in tops {
+                    top.parent = self.parent_address(top.node);
+                    top.size = self.links.count(top.node, LEVELS_PER_PAGE, FILL) as u16;
                 }
-            }
-            self.place_tier(tier, placer);
+            });
+            unplaced = unplaced.saturating_sub(self.place_tier(tier, placer, pool));
             tier += 1;
         }
     }
 
-    /// Places `placer.tops` in pages of `tier`: those with room first, then new ones.
-    fn place_tier(&mut self, tier: u32, placer: &mut Placer) {
-        let mut candidate = 0;
-        // The page being gathered for, and the slots that it can still promise.
-        let (mut target, mut room, mut is_new) = (None, 0, false);
-        for position in 0..placer.tops.len() {
-            let top = placer.tops[position];
-            let size = self.links.count(top, LEVELS_PER_PAGE, FILL);
+    /// Places `placer.tops` in pages of `tier`: those with room first, then new ones. Returns their sizes' sum.
+    fn place_tier(&mut self, tier: u32, placer: &mut Placer, pool: &Pool) -> usize {
+        let (mut candidate, mut nodes) = (0, 0);
+        // The slots that the last bed can still promise.
+        let (mut room, mut is_new) = (0, false);
+        for (position, &Top { parent, size, .. }) in placer.tops.iter().enumerate() {
+            let size = usize::from(size);
             if size > room && !(is_new && room > TOLERATED_GAP) {
-                if let Some(page) = target {
-                    self.fill(page, 0, FILL, placer);
-                }
-                let found = self.store.page_with_room(tier, size, &mut candidate);
-                let page = found.unwrap_or_else(|| self.store.open_page(tier));
-                (target, room, is_new) =
-                    (Some(page), FILL - self.store.page(page).len, found.is_none());
+                let bed = self.store.find_bed((tier, size), &mut candidate, position);
+                (room, is_new) = (bed.room(), bed.room() == FILL);
+                placer.beds.push(bed);
             }
-            room = room.saturating_sub(size);
-            placer.queue.push((top, self.parent_address(top)));
+            let bed = placer.beds.last_mut().expect("the first top has no room");
+            (room, nodes, bed.share.end) = (room.saturating_sub(size), nodes + size, position + 1);
+            if parent != Address::NONE {
+                self.store.add_dependent(parent, bed.number);
+            }
         }
-        if let Some(page) = target {
-            self.fill(page, 0, FILL, placer);
+        self.fill_beds(placer, nodes * NANOS_PER_NODE, pool, &|layout, mut filling, tops, out| {
+            layout.fill(&mut filling, tops, (0, FILL), out);
+        });
+        nodes
+    }
+
+    /// Has `work` fill each bed with its share of the tops, in parallel, and then records the new addresses.
+    fn fill_beds(&mut self, placer: &mut Placer, nanos: usize, pool: &Pool, work: Work<'_>) {
+        let Placer { jobs, tops, beds, left, .. } = placer;
+        let share = Jobs::share(beds.len(), nanos);
+        let done = jobs.run(beds.chunks_mut(share), pool, |beds, out| {
+            for bed in beds {
+                let own = &tops[bed.share.clone()];
+                work(self, bed.open(self.store), own, out);
+            }
+        });
+        beds.drain(..).for_each(|bed| self.store.return_bed(bed));
+        for lists in done {
+            lists.nodes.iter().for_each(|&(node, to)| self.ids.set_value(node, to));
+            left.extend(&lists.left);
         }
     }
 
-    /// Places the subtrees in `placer.queue` breadth first, in the holes of `page` from `slot` on,
-    /// until the page has `limit` nodes. The tops of what is left go to `placer.overflow`.
-    fn fill(&mut self, page: usize, mut slot: usize, limit: usize, placer: &mut Placer) {
-        let (before, first_hole) = (self.store.page(page).len, self.store.page(page).hole_from(0));
-        let (tops, mut position) = (placer.queue.len(), 0);
-        while let Some(&(node, parent)) = placer.queue.get(position) {
-            position += 1;
-            let from = self.ids.value(node);
-            if !self.store.is_staged(from) {
-                continue; // Queued twice: on its own, and as overflow of a restaged ancestor.
-            }
-            let target = self.store.page(page);
-            let Some(hole) = target.hole_from(slot).filter(|_| target.len < limit) else {
-                placer.overflow.push(node);
-                continue;
-            };
-            let to = Address::new(page, hole);
-            self.store.place(node, from, to, parent);
-            self.ids.set_value(node, to);
+    /// Places subtrees breadth first in the holes from `slot` on, until the page has `limit` nodes.
+    fn fill(
+        &self,
+        filling: &mut Filling<'_>,
+        tops: &[Top],
+        (mut slot, limit): (usize, usize),
+        Lists { nodes, left, .. }: &mut Lists,
+    ) {
+        let (before, first_hole) = (filling.page.len, filling.page.hole_from(0));
+        // Those from `next` on are a queue, each with its parent's address in place of its own.
+        let mut next = nodes.len();
+        nodes.extend(tops.iter().map(|top| (top.node, top.parent)));
+        while let Some(&(node, parent)) = nodes.get(next)
+            && let Some(hole) = filling.page.hole_from(slot).filter(|_| filling.page.len < limit)
+        {
+            let to = filling.place(node, self.ids.value(node), hole, parent);
             if self.joints[node] != RigNode::NONE {
-                self.store.add_rig(page, self.joints[node].rig);
+                filling.page.add_rig(self.joints[node].rig);
             }
-            for child in self.links.stored_children(node) {
-                placer.queue.push((child, to));
-            }
-            slot = hole + 1;
+            nodes[next].1 = to;
+            nodes.extend(self.links.stored_children(node).map(|child| (child, to)));
+            (slot, next) = (hole + 1, next + 1);
         }
-        placer.queue.clear();
+        left.extend(nodes.drain(next..).map(|(node, _)| node));
         // Many subtrees that went in together, behind all others, are in good order among themselves.
-        let is_orderly =
-            tops >= LANES / 2 && slot == self.store.page(page).len && first_hole == Some(before);
+        let page = &mut *filling.page;
+        let is_orderly = tops.len() >= LANES / 2 && slot == page.len && first_hole == Some(before);
         if before > 0 && !is_orderly {
-            let page = self.store.page_mut(page);
             page.disorder += page.len - before;
         }
     }
 }
+
+type Work<'a> = &'a (dyn Fn(&Layout<'_>, Filling<'_>, &[Top], &mut Lists) + Sync);

@@ -13,17 +13,13 @@ use crate::base::{
 
 impl Hierarchy {
     #[inline]
-    pub fn set_transform(
-        &mut self,
-        entity: Entity,
-        transform: Transform,
-    ) -> Result<(), EntityError> {
+    pub fn set_transform(&self, entity: Entity, transform: Transform) -> Result<(), EntityError> {
         let written = self.try_write(entity, 0, transform.to_trs());
         written.map_err(|error| explain(error, transform.rotation))
     }
 
     #[inline]
-    pub fn set_rotation(&mut self, entity: Entity, rotation: Quat) -> Result<(), EntityError> {
+    pub fn set_rotation(&self, entity: Entity, rotation: Quat) -> Result<(), EntityError> {
         let unit = trs::to_unit(rotation.to_array()).unwrap_or([f32::NAN; 4]);
         self.try_write(entity, ROTATION, unit).map_err(|error| explain(error, rotation))
     }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tierra_jobs::Pool;
+
 use super::tree::Hierarchy;
 use crate::{
     base::{
@@ -83,11 +85,10 @@ impl Hierarchy {
         saved: &mut SavedPages,
         changed: &mut IdSet,
         keeps: impl Fn(usize) -> bool,
+        pool: &Pool,
     ) {
-        changed.retain_pages(|page, _| {
-            saved.update(self.instances(), page, self.visibility.hidden.page(page));
-            self.instances().page(page).is_none() || keeps(page)
-        });
+        saved.update(self.instances(), changed, &self.visibility.hidden, pool);
+        changed.retain_pages(|page, _| self.instances().page(page).is_none() || keeps(page));
     }
 
     /// Makes an unused page one of shared nodes, unless it is already.

@@ -100,7 +100,7 @@ impl Hierarchy {
         pool.for_each_if_worth(all.len() * NANOS_PER_RESTORE, plain, |(page, mask)| {
             self.restore_moved((nodes, shared), lost, page, mask)
         });
-        self.restore_edited((nodes, shared), &changed, lost);
+        self.restore_edited((nodes, shared), &changed, lost, pool);
         self.unrestored = changed;
     }
 
@@ -135,7 +135,13 @@ impl Hierarchy {
             && !lost.contains(parent)
     }
 
-    fn restore_edited(&mut self, (nodes, shared): Saved<'_>, changed: &IdSet, lost: &IdSet) {
+    fn restore_edited(
+        &mut self,
+        (nodes, shared): Saved<'_>,
+        changed: &IdSet,
+        lost: &IdSet,
+        pool: &Pool,
+    ) {
         let mut restructured = std::mem::take(&mut self.restructured);
         restructured.clear();
         // First, while the links are whole, stage each node that gets another generation, parent or joint.
@@ -154,7 +160,7 @@ impl Hierarchy {
                 let keeps_place = now == then.generation
                     && (!then.is_alive() || keeps_parent() && self.joints[index] == then.joint);
                 if !keeps_place && now % 2 == 1 {
-                    self.restage(index);
+                    self.displace(index);
                     self.relinked.extend((now == then.generation).then_some(index));
                 }
                 if !keeps_place || self.is_hidden(index) != then.hidden {
@@ -162,6 +168,8 @@ impl Hierarchy {
                 }
             });
         }
+        let (mut layout, placer, _) = self.layout();
+        layout.stage_all(placer, pool);
         self.attached.remove_all(lost);
         for (page, mask) in changed.pages() {
             let (saved, places) = (shared.page(page), (mask, lost.page(page)));
@@ -203,7 +211,7 @@ impl Hierarchy {
     pub fn rejoin_rig(&mut self, root: u32, nodes: impl Iterator<Item = Entity>) {
         for address in nodes.filter_map(|node| self.ids.get(node)) {
             if !self.store.is_staged(address) {
-                self.store.add_rig(address.page(), root);
+                self.store.page_mut(address.page()).add_rig(root);
             }
         }
     }

@@ -18,8 +18,8 @@ use crate::{
 
 /// Every node. A method that takes an `index` needs it to be that of a living entity.
 ///
-/// New and reparented subtrees wait in staging until [`Hierarchy::prepare_sweep`] gives them places,
-/// so everything beneath a staged node in the storage is staged too. The address of a
+/// New nodes wait in staging, and reparented subtrees where they were, until
+/// [`Hierarchy::prepare_sweep`] gives them places. The address of a
 /// [shared node](crate::tree::instances) is [`Address::NONE`].
 #[derive(Default)]
 pub(crate) struct Hierarchy {
@@ -28,6 +28,8 @@ pub(crate) struct Hierarchy {
     pub(super) links: LinkTable,
     pub(super) store: Store,
     pub(super) joints: IdTable<RigNode>,
+    /// The nodes that have been reparented, and whose slots do not know of it yet.
+    pub(super) displaced: IdSet,
     /// The nodes that have slots and lie beneath a shared node. The matrix that a sweep stores for
     /// one is relative to the nearest such ancestor.
     pub(super) attached: IdSet,
@@ -135,7 +137,7 @@ impl Hierarchy {
     }
 
     #[inline(always)]
-    pub(super) fn address_of(&self, index: u32) -> Address {
+    pub fn address_of(&self, index: u32) -> Address {
         let (page, at) = split(index);
         self.ids.records_if_any(page).map_or(Address::NONE, |records| records[at].1)
     }
@@ -350,7 +352,7 @@ impl Hierarchy {
     /// Makes `child` the last child of `parent`, which has been checked, or a root.
     pub fn relink(&mut self, child: u32, parent: Option<u32>) {
         let was_on_demand = self.is_on_demand(child);
-        self.restage(child);
+        self.displace(child);
         self.links.unlink(child, |index| self.edits.record(index));
         if let Some(parent) = parent {
             self.links.link(child, parent, |index| self.edits.record(index));
@@ -361,10 +363,17 @@ impl Hierarchy {
         }
     }
 
-    /// Moves the subtree of `top` to staging.
-    pub(super) fn restage(&mut self, top: u32) {
-        let Hierarchy { ids, store, links, joints, .. } = self;
-        Layout { ids, store, links, joints }.restage(top);
+    /// Has the subtree of `top` given new slots before the next sweep.
+    pub(super) fn displace(&mut self, top: u32) {
+        if !self.links.is_shared(top) {
+            self.displaced.insert(top);
+            self.mark_dirty(top);
+        }
+    }
+
+    pub(super) fn layout(&mut self) -> (Layout<'_>, &mut Placer, &mut Compactor) {
+        let Hierarchy { ids, store, links, joints, displaced, placer, compactor, .. } = self;
+        (Layout { ids, store, links, joints, displaced }, placer, compactor)
     }
 }
 

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use tierra_jobs::Pool;
 
 use super::{
     edits::Edits,
@@ -16,7 +17,7 @@ use super::{
 use crate::{
     base::{
         graphics::Graphic,
-        id::{ID_PAGE, PageMask, split},
+        id::{ID_PAGE, IdSet, PageMask, split},
         math::hash::StableHasher,
     },
     tree::node::{NodeState, is_same},
@@ -45,6 +46,9 @@ fn mask_of(places: &[u16]) -> PageMask {
 }
 
 impl PageState {
+    /// About how long it takes to copy one, or to hash it.
+    pub const NANOS_PER_COPY: usize = 700;
+
     /// The living nodes that are hidden themselves.
     pub fn hidden(&self) -> PageMask {
         let Some(section) = self.occupancy.section() else { return PageMask::EMPTY };
@@ -156,14 +160,21 @@ impl SavedPages {
         (0..self.0.len()).filter_map(|number| Some((number, self.page(number)?)))
     }
 
-    /// Makes one page what it is in `instances`, given its nodes that are `hidden`.
-    pub fn update(&mut self, instances: &Instances, number: usize, hidden: &PageMask) {
-        if instances.page(number).is_some() {
-            self.0.resize_with(self.0.len().max(number + 1), || None);
-            instances.copy_page(number, hidden, self.0[number].get_or_insert_default());
-        } else if let Some(saved) = self.0.get_mut(number) {
-            *saved = None;
-        }
+    /// Makes the pages that the sorted set `changed` touches what they are in `instances`.
+    pub fn update(&mut self, instances: &Instances, changed: &IdSet, hidden: &IdSet, pool: &Pool) {
+        let shared =
+            changed.pages().map(|(number, _)| number).filter(|&it| instances.page(it).is_some());
+        let (count, end) = shared.fold((0, 0), |(count, _), number| (count + 1, number + 1));
+        self.0.resize_with(self.0.len().max(end), || None);
+        let pages = changed.zip_pages(&mut self.0);
+        pool.for_each_if_worth(count * PageState::NANOS_PER_COPY, pages, |(number, _, saved)| {
+            match instances.page(number) {
+                Some(_) => {
+                    instances.copy_page(number, hidden.page(number), saved.get_or_insert_default())
+                }
+                None => *saved = None,
+            }
+        });
     }
 }
 

@@ -23,7 +23,7 @@ pub enum Invariant {
     ParentFirst,
     /// A page lists each other page that holds a child of one of its nodes.
     Dependents,
-    /// Nodes that wait for a place are in the staging pages, and so is all beneath them.
+    /// New nodes wait for a place in the staging pages. So does all beneath them that has not been reparented.
     Staging,
     /// A stored matrix is up to date, unless its node or an ancestor is marked for the next sweep.
     DirtyMarks,
@@ -99,12 +99,13 @@ impl Store {
         Invariant::Addresses.require(used == nodes, ("there are", used), fault)
     }
 
-    /// Checks the slot of the node `index`. That of its parent has been checked already.
+    /// Checks the slot of the node `index`. That of its parent, which is `None` if the node is
+    /// displaced, has been checked already.
     pub fn check_node(
         &self,
         index: u32,
         address: Address,
-        parent: Address,
+        parent: Option<Address>,
     ) -> Result<(), InvariantError> {
         let (at, slot) = (("node", index), address.slot());
         let page = self.pages.get(address.page()).and_then(Option::as_ref);
@@ -114,9 +115,13 @@ impl Store {
         let (page, local) = (self.page(address.page()), self.local(address));
         let is_found = !local.is_dirty() || self.is_dirty() && self.dirty.contains(address.page());
         Invariant::DirtyMarks.require(is_found, at, "is dirty in a page that is not")?;
-        if page.tier == STAGED {
-            return Invariant::DirtyMarks.require(local.is_dirty(), at, "is staged and clean");
-        }
+        let Some(parent) = parent.filter(|_| page.tier != STAGED) else {
+            return Invariant::DirtyMarks.require(
+                local.is_dirty(),
+                at,
+                "waits for a place and is clean",
+            );
+        };
 
         let above = (parent != Address::NONE).then(|| self.page(parent.page()));
         let is_placed = above.is_none_or(|above| above.tier != STAGED);
@@ -204,12 +209,13 @@ mod tests {
         fn new() -> Self {
             let (mut store, local) = (Store::default(), Transform::IDENTITY.to_trs());
             let staged = [0, 1, 2].map(|index| store.stage(index, local));
-            let [low, high] = [0, 1].map(|tier| store.open_page(tier));
-            let [a, b, c] = [Address::new(low, 0), Address::new(low, 20), Address::new(high, 0)];
-            for (index, to, parent) in [(0, a, Address::NONE), (1, b, a), (2, c, b)] {
-                store.place(index, staged[index as usize], to, parent);
-            }
-            store.add_rig(low, 0);
+            let mut beds = [0, 1].map(|tier| store.find_bed((tier, 1), &mut 0, 0));
+            let a = beds[0].open(&store).place(0, staged[0], 0, Address::NONE);
+            let b = beds[0].open(&store).place(1, staged[1], 20, a);
+            let c = beds[1].open(&store).place(2, staged[2], 0, b);
+            beds.into_iter().for_each(|bed| store.return_bed(bed));
+            store.add_dependent(b, c.page());
+            store.page_mut(b.page()).add_rig(0);
             store.end_staging();
             let addresses = [a, b, c, store.stage(3, local)];
             Sample { store, addresses, parents: [None, Some(0), Some(1), None] }
@@ -230,7 +236,7 @@ mod tests {
             self.store.check_pages(4)?;
             for (index, (address, parent)) in (0..).zip(self.addresses.iter().zip(self.parents)) {
                 let parent = parent.map_or(Address::NONE, |parent| self.addresses[parent]);
-                self.store.check_node(index, *address, parent)?;
+                self.store.check_node(index, *address, Some(parent))?;
             }
             self.store.check_joints(&|index| (index == 1).then_some((0, 1)), &|_| true)
         }

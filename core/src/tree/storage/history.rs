@@ -136,15 +136,4 @@ impl Store {
             }
         }
     }
-
-    #[inline(always)]
-    pub(super) fn carry_previous(&mut self, from: Address, to: Address) {
-        if self.keeps_previous()
-            && let Some(matrix) = self.previous(from)
-        {
-            let page = self.pages[to.page()].as_mut().expect("a node's page exists");
-            let previous = page.previous.get_or_insert_with(|| new_matrices(&self.matrix_slabs));
-            previous[to.block()].set(to.lane(), matrix);
-        }
-    }
 }

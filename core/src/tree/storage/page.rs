@@ -208,6 +208,23 @@ impl Page {
     }
 
     #[inline]
+    pub(super) fn set_previous(
+        &mut self,
+        address: Address,
+        matrix: Matrix<f32>,
+        slabs: &Slabs<Matrices>,
+    ) {
+        let previous = self.previous.get_or_insert_with(|| new_matrices(slabs));
+        previous[address.block()].set(address.lane(), matrix);
+    }
+
+    /// Has its sweeps ask for the pose of `rig`.
+    #[inline]
+    pub fn add_rig(&mut self, rig: u32) {
+        self.joints.get_or_insert_default().add_rig(rig);
+    }
+
+    #[inline]
     pub(super) fn has_rigs(&self) -> bool {
         self.joints.as_ref().is_some_and(|joints| !joints.is_empty())
     }
@@ -233,11 +250,6 @@ impl Page {
         let part = used[slot / 64].load(Relaxed) & !(!0 << (slot % 64));
         let used_before = (whole_words.sum::<u32>() + part.count_ones()) as usize;
         (SLOTS - slot) - (self.len - used_before)
-    }
-
-    /// The entity index of every node.
-    pub fn entities(&self) -> impl Iterator<Item = u32> {
-        self.nodes.used_slots().map(|slot| self.nodes.entities[slot])
     }
 
     /// The entity index of every node whose parent is elsewhere.

@@ -4,8 +4,8 @@ use tierra_jobs::Pool;
 
 use super::{
     address::{Address, BLOCKS},
-    page::{FILL, Page},
-    store::{Bed, Store},
+    bed::Filling,
+    store::Store,
 };
 use crate::{
     base::{
@@ -29,37 +29,22 @@ impl Store {
         pool: &Pool,
     ) {
         let (size, mut beds) = (shape.len(), std::mem::take(&mut self.beds));
-        let (mut left, mut candidate) = (entities.len() / size, 0);
-        while left > 0 {
-            let (number, page) = match self.page_with_room(0, size, &mut candidate) {
-                Some(number) => (number, self.pages[number].take()),
-                None => self.open_number(0),
-            };
-            let trees = left.min((FILL - page.as_ref().map_or(0, |page| page.len)) / size);
-            beds.push(Bed { number, page, trees });
-            left -= trees;
+        let (trees, mut next, mut candidate) = (entities.len() / size, 0, 0);
+        while next < trees {
+            let mut bed = self.find_bed((0, size), &mut candidate, next);
+            next = trees.min(next + bed.room() / size);
+            bed.share.end = next;
+            beds.push(bed);
         }
-
-        let (mut next, slabs) = (0, &self.node_slabs);
         let jobs = beds.iter_mut().map(|bed| {
-            let first = next;
-            next += bed.trees;
-            (addresses.split_off_mut(..bed.trees * size).expect("an address for each"), first, bed)
+            (addresses.split_off_mut(..bed.share.len() * size).expect("an address for each"), bed)
         });
-        pool.for_each_if_worth(entities.len() * NANOS_PER_NODE, jobs, |(addresses, first, bed)| {
-            let page = bed.page.get_or_insert_with(|| Page::new(slabs, 0));
+        pool.for_each_if_worth(entities.len() * NANOS_PER_NODE, jobs, |(addresses, bed)| {
+            let first = bed.share.start;
             let own = &entities[first * size..][..addresses.len()];
-            fill(
-                (bed.number, page),
-                (shape, own),
-                |tree, node| local(first + tree, node),
-                addresses,
-            );
+            fill(bed.open(self), (shape, own), |tree, node| local(first + tree, node), addresses);
         });
-        for Bed { number, page, .. } in beds.drain(..) {
-            self.pages[number] = page;
-            self.dirty.insert(number);
-        }
+        beds.drain(..).for_each(|bed| self.return_bed(bed));
         self.beds = beds;
     }
 }
@@ -67,7 +52,7 @@ impl Store {
 /// Puts the trees in the page's first holes, breadth first.
 #[inline]
 fn fill(
-    (number, page): (usize, &mut Page),
+    Filling { number, page, .. }: Filling<'_>,
     (shape, entities): (&TreeShape, &[Entity]),
     local: impl Fn(usize, usize) -> Trs<f32>,
     addresses: &mut [Address],

@@ -16,7 +16,7 @@ use crate::base::{
     id::bits,
     math::{
         lanes::LANES,
-        shared::{SharedRow, plain_bytes, prefetch},
+        shared::{SharedRow, plain_bytes, prefetch, prefetch_whole},
         slab::Slabs,
         take_flags,
     },
@@ -136,7 +136,10 @@ impl Sweeper {
             let mut samples = arena.as_ref().map(|arena| {
                 arena.alloc_with(|| [const { [const { SharedRow::new() }; 10] }; BLOCKS])
             });
-            jobs.iter_mut().for_each(|job| job.run(shared, samples.as_deref_mut()));
+            for position in 0..jobs.len() {
+                jobs.get(position + 1).inspect(|next| next.request());
+                jobs[position].run(shared, samples.as_deref_mut());
+            }
             arena.iter_mut().for_each(Arena::clear);
         };
         let nanos = self.jobs.iter().map(cost).sum::<usize>() * NANOS_PER_NODE;
@@ -147,6 +150,14 @@ impl Sweeper {
 }
 
 impl Job {
+    /// Starts loading what tells which of its nodes have moved.
+    fn request(&self) {
+        let Nodes { dirty, used, tops, .. } = &*self.page.nodes;
+        prefetch_whole(dirty);
+        prefetch_whole(used);
+        prefetch_whole(tops);
+    }
+
     /// `samples` is needed if any of its rigs is to be posed.
     fn run(&mut self, shared: &Shared<'_>, samples: Option<&mut Samples>) {
         let Page { nodes, scales, joints, worlds, tier, .. } = &mut self.page;
@@ -248,8 +259,15 @@ fn moved_lanes<S: Simd>(
         return used;
     }
 
-    // Which of them are needed comes out one at a time, too slowly to wait for each.
-    nodes.parents.iter().for_each(prefetch);
+    // Which parents are needed comes out one at a time, too slowly to wait for each. These are all that may be.
+    let mut reached = 0u128;
+    for (block, &sources) in nodes.sources.iter().enumerate() {
+        reached |= u128::from(moved[block] != 0) << block;
+        if sources & reached != 0 {
+            prefetch(&nodes.parents[block]);
+            reached |= 1 << block;
+        }
+    }
     let mut moved_blocks = 0u128;
     for block in 0..BLOCKS {
         let own = u128::from(moved[block] != 0) << block;

@@ -1,7 +1,10 @@
-//! Puts one page back in depth order, with no holes, after edits have scattered its nodes.
+//! Puts pages back in depth order, with no holes, after edits have scattered their nodes.
+
+use tierra_jobs::Pool;
 
 use super::{
     address::{Address, BLOCKS, SLOTS},
+    bed::Filling,
     page::Page,
     store::Store,
 };
@@ -13,43 +16,71 @@ use crate::base::math::{
 
 const END: u16 = u16::MAX;
 
-/// The lists that repacking needs, kept for their memory.
+/// The jobs of repacking, kept for their memory.
 #[derive(Default)]
 pub(crate) struct Repacker {
-    /// The old slot of each new one.
+    jobs: Vec<Job>,
+}
+
+#[derive(Default)]
+struct Job {
+    number: usize,
+    /// The old slot of each new one, and the reverse.
     order: Vec<u16>,
+    new_slots: Vec<u16>,
     rows: Vec<Row>,
     matrices: Vec<Matrix<f32>>,
 }
 
 impl Repacker {
-    /// Repacks page `number`, telling `moved` the new address of each entity index.
+    /// Repacks the pages `numbers` in parallel, and tells `moved` the new address of each entity index.
     pub fn repack(
         &mut self,
         store: &mut Store,
-        number: usize,
+        numbers: impl ExactSizeIterator<Item = usize>,
+        pool: &Pool,
         mut moved: impl FnMut(u32, Address),
     ) {
-        let mut page = store.pages[number].take().expect("an open page");
-        self.breadth_first(&page, number);
-        let mut new_slots = [0; SLOTS];
-        for (new, &old) in self.order.iter().enumerate() {
-            new_slots[usize::from(old)] = new as u16;
+        let mut beds = std::mem::take(&mut store.beds);
+        self.jobs.resize_with(self.jobs.len().max(numbers.len()), Job::default);
+        let jobs = &mut self.jobs[..numbers.len()];
+        beds.extend(numbers.map(|number| store.take_bed(number, 0)));
+        pool.for_each(jobs.iter_mut().zip(&mut beds), |(job, bed)| job.run(bed.open(store)));
+        beds.drain(..).for_each(|bed| store.return_bed(bed));
+        store.beds = beds;
+        for job in jobs {
+            let page = store.page(job.number);
+            for (slot, &index) in page.nodes.entities[..page.len].iter().enumerate() {
+                moved(index, Address::new(job.number, slot));
+            }
+            job.tell_dependents(store);
         }
-        let renumber = |address: Address| match address.page() == number {
-            true => Address::new(number, new_slots[address.slot()].into()),
-            false => address,
-        };
+    }
+}
 
+impl Job {
+    fn renumber(&self, address: Address) -> Address {
+        match address.page() == self.number {
+            true => Address::new(self.number, self.new_slots[address.slot()].into()),
+            false => address,
+        }
+    }
+
+    fn run(&mut self, Filling { number, page, .. }: Filling<'_>) {
+        self.number = number;
+        self.breadth_first(page, number);
+        self.new_slots.resize(SLOTS, 0);
+        for (new, &old) in self.order.iter().enumerate() {
+            self.new_slots[usize::from(old)] = new as u16;
+        }
         let nodes = &mut *page.nodes;
-        page.joints.iter_mut().for_each(|joints| joints.renumber(&nodes.used, &new_slots));
+        page.joints.iter_mut().for_each(|joints| joints.renumber(&nodes.used, &self.new_slots));
         let (parents, entities) = (nodes.parents, nodes.entities);
         nodes.clear_layout();
         for (new, &old) in self.order.iter().enumerate() {
             let (address, old) = (Address::new(number, new), usize::from(old));
             nodes.occupy(address, entities[old]);
-            nodes.set_parent(address, renumber(Address(parents.as_flattened()[old])));
-            moved(entities[old], address);
+            nodes.set_parent(address, self.renumber(Address(parents.as_flattened()[old])));
         }
         self.permute(plain_rows(&mut nodes.placements));
         if let Some(scales) = page.scales.get_mut() {
@@ -68,21 +99,28 @@ impl Repacker {
                 .for_each(|(new, &matrix)| previous[new / LANES].set(new % LANES, matrix));
         }
 
-        page.dependents.retain(|&dependent| {
-            let Some(other) = &mut store.pages[dependent as usize] else { return false };
+        page.disorder = 0;
+    }
+
+    fn tell_dependents(&mut self, store: &mut Store) {
+        let number = self.number;
+        let mut dependents = std::mem::take(&mut store.page_mut(number).dependents);
+        dependents.retain(|&dependent| {
+            // It may be listed from a time when this number was another page's.
+            let other =
+                store.pages[dependent as usize].as_mut().filter(|_| dependent as usize != number);
+            let Some(other) = other else { return false };
             self.order.clear();
             let children =
                 other.nodes.top_slots().filter(|&s| other.nodes.parent(s).page() == number);
             self.order.extend(children.map(|slot| slot as u16));
             for slot in self.order.iter().map(|&slot| usize::from(slot)) {
-                let parent = renumber(other.nodes.parent(slot));
+                let parent = self.renumber(other.nodes.parent(slot));
                 other.nodes.set_parent(Address::new(dependent as usize, slot), parent);
             }
             !self.order.is_empty()
         });
-        page.disorder = 0;
-        store.pages[number] = Some(page);
-        store.dirty.insert(number);
+        store.page_mut(number).dependents = dependents;
     }
 
     fn breadth_first(&mut self, page: &Page, number: usize) {

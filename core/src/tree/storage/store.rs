@@ -1,18 +1,23 @@
-use std::sync::{
-    OnceLock,
-    atomic::{AtomicU64, Ordering::Relaxed},
+use std::{
+    ops::Range,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
-
-use tierra_jobs::Pool;
 
 use super::{
-    address::{Address, SLOTS},
-    page::{FILL, Matrices, Nodes, Page, STAGED, Scales, insert_sorted, unit_scales},
+    address::{Address, BLOCKS, SLOTS},
+    page::{Matrices, Nodes, Page, STAGED, Scales, insert_sorted, unit_scales},
 };
-use crate::base::math::{
-    shared::{SharedBit, SharedBits, SharedRow, prefetch},
-    slab::Slabs,
-    trs::{Matrix, SCALE, Trs},
+use crate::base::{
+    id::bits,
+    math::{
+        lanes::LANES,
+        shared::{SharedBit, SharedBits, SharedRow, prefetch},
+        slab::Slabs,
+        trs::{Matrix, SCALE, Trs},
+    },
 };
 
 /// Empty pages kept for reuse: this many, and one for every 64 in use.
@@ -30,12 +35,14 @@ pub(super) struct Revisions {
     pub kept: Option<u64>,
 }
 
-/// One page's share of the trees that are being planted.
-pub(super) struct Bed {
+/// A page that is out of the store, for a job to put nodes in.
+pub(crate) struct Bed {
     pub number: usize,
+    pub(super) tier: u32,
     /// `None` if it has yet to be allocated.
-    pub page: Option<Page>,
-    pub trees: usize,
+    pub(super) page: Option<Page>,
+    /// Which of the caller's trees go there.
+    pub share: Range<usize>,
 }
 
 /// All pages.
@@ -199,15 +206,25 @@ impl Store {
 
     #[inline(always)]
     pub fn is_staged(&self, address: Address) -> bool {
-        self.page(address.page()).tier == STAGED
+        self.pages[address.page()].as_ref().is_some_and(|page| page.tier == STAGED)
     }
 
     pub fn staged_count(&self) -> usize {
         self.staging.iter().map(|&number| self.page(number).len).sum()
     }
 
-    pub fn staged_entities(&self) -> impl Iterator<Item = u32> {
-        self.staging.iter().flat_map(|&number| self.page(number).entities())
+    /// How many blocks the staging pages have.
+    pub fn staging_blocks(&self) -> usize {
+        self.staging.len() * BLOCKS
+    }
+
+    /// The entity indices in some of those.
+    pub fn staged_entities(&self, blocks: Range<usize>) -> impl Iterator<Item = u32> {
+        blocks.flat_map(|block| {
+            let (nodes, block) = (&self.page(self.staging[block / BLOCKS]).nodes, block % BLOCKS);
+            bits(nodes.used_lanes(block).into())
+                .map(move |lane| nodes.entities[block * LANES + lane])
+        })
     }
 
     /// Stores a node that has no place yet.
@@ -216,7 +233,7 @@ impl Store {
         let address = loop {
             let (position, slot) = (self.next_staged / SLOTS, self.next_staged % SLOTS);
             if position == self.staging.len() {
-                let number = self.open_page(STAGED);
+                let number = self.open_staging_page();
                 self.staging.push(number);
             }
             let number = self.staging[position];
@@ -226,47 +243,32 @@ impl Store {
             }
             self.next_staged = (position + 1) * SLOTS;
         };
-        self.occupy(address, index, local);
+        self.dirty.insert(address.page());
+        self.page_mut(address.page()).occupy(address, index, local);
         address
     }
 
-    /// Moves a placed node back to staging.
+    /// Stages a node that has had its place at `from`, whose page has not been closed since.
     #[inline]
-    pub fn restage(&mut self, index: u32, from: Address) -> Address {
-        let to = self.stage(index, self.local(from).read(0));
-        self.carry_previous(from, to);
-        let page = self.page_mut(from.page());
-        *page.nodes.used[from.slot() / 64].get_mut() &= !(1 << (from.slot() % 64));
-        page.len -= 1;
-        self.thinned.insert(from.page());
+    pub fn restage(&mut self, index: u32, from: Address, local: Trs<f32>) -> Address {
+        let to = self.stage(index, local);
+        if let Some(matrix) = self.previous_to_carry(from) {
+            let page = self.pages[to.page()].as_mut().expect("just staged");
+            page.set_previous(to, matrix, &self.matrix_slabs);
+        }
         to
     }
 
-    /// Copies a staged node to the hole at `to`. Its staging slot lasts until [`Store::end_staging`].
+    /// Has sweeps of `parent`'s page go on to the page `number`, which holds a child of it.
     #[inline]
-    pub fn place(&mut self, index: u32, from: Address, to: Address, parent: Address) {
-        let local = self.local(from).read::<10>(0);
-        let page = self.occupy(to, index, local);
-        page.nodes.set_parent(to, parent);
-        page.joints.iter_mut().for_each(|joints| joints.note_taken(to.slot()));
-        self.carry_previous(from, to);
-        if parent != Address::NONE && parent.page() != to.page() {
-            insert_sorted(&mut self.page_mut(parent.page()).dependents, to.page() as u32);
-        }
+    pub fn add_dependent(&mut self, parent: Address, number: usize) {
+        insert_sorted(&mut self.page_mut(parent.page()).dependents, number as u32);
     }
 
     #[inline(always)]
-    fn occupy(&mut self, address: Address, index: u32, local: Trs<f32>) -> &mut Page {
-        self.dirty.insert(address.page());
-        let page = self.page_mut(address.page());
-        page.occupy(address, index, local);
-        page
-    }
-
-    /// Has sweeps of this page ask for the pose of `rig`.
-    #[inline]
-    pub fn add_rig(&mut self, page: usize, rig: u32) {
-        self.page_mut(page).joints.get_or_insert_default().add_rig(rig);
+    pub(super) fn previous_to_carry(&self, from: Address) -> Option<Matrix<f32>> {
+        self.revisions.kept?;
+        self.previous(from)
     }
 
     /// Drops the staging pages, whose nodes have all been placed.
@@ -299,18 +301,10 @@ impl Store {
         self.thinned = thinned;
     }
 
-    /// The first page of `tier`, from number `*from` on, that can take `size` more nodes.
-    pub fn page_with_room(&self, tier: u32, size: usize, from: &mut usize) -> Option<usize> {
-        let fits = |page: &Page| page.tier == tier && page.len + size <= FILL;
-        let found = (*from..self.pages.len()).find(|&n| self.pages[n].as_ref().is_some_and(fits));
-        *from = found.map_or(usize::MAX, |number| number + 1);
-        found
-    }
-
-    /// An empty page, by number.
-    pub fn open_page(&mut self, tier: u32) -> usize {
-        let (number, spare) = self.open_number(tier);
-        self.pages[number] = Some(spare.unwrap_or_else(|| Page::new(&self.node_slabs, tier)));
+    /// An empty page for staging, by number.
+    fn open_staging_page(&mut self) -> usize {
+        let (number, spare) = self.open_number(STAGED);
+        self.pages[number] = Some(spare.unwrap_or_else(|| Page::new(&self.node_slabs, STAGED)));
         number
     }
 
@@ -334,16 +328,6 @@ impl Store {
         page.clear();
         self.spare.push(page);
         self.vacant.push(number);
-    }
-
-    /// Allocates in parallel until `count` pages are spare: most of a big spawn is page faults.
-    pub fn allocate_spares(&mut self, count: usize, pool: &Pool) {
-        let missing = count.saturating_sub(self.spare.len());
-        if missing > 1 {
-            let mut made: Vec<Option<Page>> = (0..missing).map(|_| None).collect();
-            pool.for_each(&mut made, |page| *page = Some(Page::new(&self.node_slabs, STAGED)));
-            self.spare.extend(made.into_iter().flatten());
-        }
     }
 
     /// Frees a few spare pages, if there are more than is useful.

@@ -1,6 +1,7 @@
 //! Typed views of the entities that have certain components, in the order of their indices.
 
 mod access;
+mod bytes;
 mod components;
 mod data;
 mod error;
@@ -15,6 +16,7 @@ mod view;
 
 pub(crate) use access::{Data, Declared};
 
+pub use bytes::BytePage;
 pub use data::{QueryData, ReadOnly, SliceData};
 pub use error::QueryError;
 pub use filter::{Added, Changed, QueryFilter, With, Without};

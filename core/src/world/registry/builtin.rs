@@ -105,11 +105,13 @@ fn register(registry: &mut Registry) -> Result<(), RegistryError> {
     registry.add_event(describe!(WillDespawn))?;
 
     // Private types get a prefix, which leaves the plain names to games.
-    registry.add_column(describe!(Name).named("tierra::Name"), |world| &mut world.scene.names)?;
     registry
-        .add_column(describe!(Rig).named("tierra::Rig"), |world| &mut world.scene.animation.rigs)?;
+        .add_column(describe!(Name).named("tierra::Name"), |world, _| &mut world.scene.names)?;
+    registry.add_column(describe!(Rig).named("tierra::Rig"), |world, _| {
+        &mut world.scene.animation.rigs
+    })?;
     let playlist = describe!(Playlist { playbacks, rules }).named("tierra::Animator");
-    registry.add_column(playlist, |world| &mut world.scene.animation.playlists)?;
+    registry.add_column(playlist, |world, _| &mut world.scene.animation.playlists)?;
     registry.add_type(
         describe!(NodeState { generation, links, joint, hidden }).named("tierra::Node"),
     )?;

@@ -10,12 +10,12 @@ use serde::de::DeserializeOwned;
 use super::{
     conversion::Conversion,
     encoding::{Decoded, Values},
-    stored::{Stored, StoredColumn, StoredEvents, StoredResource},
+    stored::{LiveColumn, Stored, StoredColumn, StoredEvents, StoredResource},
     table::{Registry, RegistryError, Role},
 };
 use crate::{
     ecs::{
-        component::{Column, Component, Event},
+        component::{Component, Event},
         reflection::{Description, Saved, TypeInfo},
     },
     world::World,
@@ -29,16 +29,21 @@ impl Registry {
         &mut self,
         description: Description<T>,
     ) -> Result<(), RegistryError> {
-        self.add_column(description, |world| world.components.column_mut())
+        self.add_column(description, |world, key| world.components.keyed_column_mut(key))
     }
 
     /// For per-entity state that is kept where `column` says.
     pub fn add_column<T: Saved>(
         &mut self,
         description: Description<T>,
-        column: fn(&mut World) -> &mut Column<T>,
+        column: LiveColumn<T>,
     ) -> Result<(), RegistryError> {
-        self.add(description, Role::Component, StoredColumn::new(column), Values::decode_own::<T>)
+        self.add(
+            description,
+            Role::Component,
+            StoredColumn::new(TypeId::of::<T>(), column),
+            Values::decode_own::<T>,
+        )
     }
 
     pub fn add_resource<T: Saved>(
@@ -63,8 +68,20 @@ impl World {
         &mut self,
         description: Description<T>,
     ) -> Result<(), RegistryError> {
-        let empty = StoredColumn::<T>::new(|world| world.components.column_mut());
-        self.register_as(description, Role::Component, empty)
+        self.register_keyed(TypeId::of::<T>(), description)
+    }
+
+    /// [`World::register_component`] for the column that is filed under `key`.
+    pub(crate) fn register_keyed<T: Saved>(
+        &mut self,
+        key: TypeId,
+        description: Description<T>,
+    ) -> Result<(), RegistryError> {
+        let empty =
+            StoredColumn::<T>::new(key, |world, key| world.components.keyed_column_mut(key));
+        self.edit_registry(|registry| {
+            registry.add_as((key, Role::Component), description, empty, Values::decode::<T>)
+        })
     }
 
     /// Does for a resource what [`World::register_component`] does for a component.

@@ -1,7 +1,7 @@
 //! The state of one registered type, apart from a world: what a snapshot is made of.
 
 use std::{
-    any::Any,
+    any::{Any, TypeId},
     sync::{
         OnceLock,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -120,24 +120,28 @@ fn replace_sum(sums: &mut IdTable<u64>, hash: u64) -> u64 {
     hash.wrapping_sub(std::mem::replace(&mut sums[0], hash))
 }
 
+/// Finds a world's column, given its key.
+pub(crate) type LiveColumn<T> = fn(&mut World, TypeId) -> &mut Column<T>;
+
 pub(crate) struct StoredColumn<T> {
     pub values: ColumnCopy<T>,
-    live: fn(&mut World) -> &mut Column<T>,
+    key: TypeId,
+    live: LiveColumn<T>,
 }
 
 impl<T> StoredColumn<T> {
-    pub fn new(live: fn(&mut World) -> &mut Column<T>) -> Self {
-        StoredColumn { values: ColumnCopy::default(), live }
+    pub fn new(key: TypeId, live: LiveColumn<T>) -> Self {
+        StoredColumn { values: ColumnCopy::default(), key, live }
     }
 }
 
 impl<T: Saved> Stored for StoredColumn<T> {
     fn empty(&self) -> Box<dyn Stored> {
-        Box::new(StoredColumn::new(self.live))
+        Box::new(StoredColumn::new(self.key, self.live))
     }
 
     fn live_column<'w>(&self, world: &'w mut World) -> Option<&'w mut dyn AnyColumn> {
-        Some((self.live)(world))
+        Some((self.live)(world, self.key))
     }
 
     fn add_holders(&self, set: &mut IdSet) {
@@ -146,11 +150,11 @@ impl<T: Saved> Stored for StoredColumn<T> {
 
     fn capture(&mut self, world: &mut World, changed: &IdSet) {
         let pool = world.pool.clone();
-        self.values.capture((self.live)(world), changed, &pool);
+        self.values.capture((self.live)(world, self.key), changed, &pool);
     }
 
     fn restore(&self, world: &mut World, changed: &IdSet) {
-        self.values.restore((self.live)(world), changed);
+        self.values.restore((self.live)(world, self.key), changed);
     }
 
     fn rehash(
@@ -160,7 +164,8 @@ impl<T: Saved> Stored for StoredColumn<T> {
         sums: &mut IdTable<u64>,
     ) -> Result<u64, Mismatch> {
         let pool = world.pool.clone();
-        let (column, shift, failure) = (&*(self.live)(world), AtomicU64::new(0), OnceLock::new());
+        let (column, shift, failure) =
+            (&*(self.live)(world, self.key), AtomicU64::new(0), OnceLock::new());
         // A page that has never had a value needs no sums.
         changed.retain_pages(|page, mask| {
             sums.page(page).is_some() || !mask.and(column.presence.mask(page)).is_empty()
@@ -196,7 +201,7 @@ impl<T: Saved> Stored for StoredColumn<T> {
         changed: &IdSet,
         sampler: &mut Sampler,
     ) -> Result<(), Mismatch> {
-        let column = (self.live)(world);
+        let column = (self.live)(world, self.key);
         changed.iter().filter_map(|index| column.get(index)).try_for_each(|v| sampler.offer(v))
     }
 

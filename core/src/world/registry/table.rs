@@ -25,6 +25,12 @@ pub enum RegistryError {
     /// A conversion is from the very name and version that a type is saved under.
     #[error("`{0}` has a conversion from its own version, {1}; give it a higher `version`")]
     SameVersion(&'static str, u32),
+    /// A [`ByteComponent`](crate::addon::ByteComponent) would have so many bytes.
+    #[error("a component of {0} bytes is too large; the most is 65,536")]
+    TooLarge(usize),
+    /// The program has named so many [`ByteComponent`](crate::addon::ByteComponent)s, which is the most.
+    #[error("a program can have no more than {0} components of plain bytes")]
+    TooManyNames(usize),
     /// No function has this name.
     #[error("no function is registered as `{0}`")]
     MissingFunction(String),
@@ -100,8 +106,18 @@ impl Registry {
         empty: impl Stored,
         decode: Decode,
     ) -> Result<(), RegistryError> {
-        let (key, name) = (TypeId::of::<T>(), description.info.name);
-        self.add_type(description)?;
+        self.add_as((TypeId::of::<T>(), role), description, empty, decode)
+    }
+
+    pub(super) fn add_as<T: Any>(
+        &mut self,
+        (key, role): (TypeId, Role),
+        description: Description<T>,
+        empty: impl Stored,
+        decode: Decode,
+    ) -> Result<(), RegistryError> {
+        let name = description.info.name;
+        self.add_info(key, type_name::<T>(), description.info)?;
         self.add_entry(Entry { key, role, name, empty: Prototype::new(Arc::new(empty), decode) });
         Ok(())
     }

@@ -3,10 +3,11 @@
 
 use std::{
     panic::{self, AssertUnwindSafe},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use tierra_jobs::{Cycle, JobGraph, Pool};
+use web_time::Instant;
 
 use super::{
     System, SystemError, SystemId,
