@@ -1,4 +1,4 @@
-.PHONY: demo test test-release lint compare check-install
+.PHONY: demo test test-release lint compare check-install header web check-web check-platforms
 
 # A crowd in a window, or in tierra.png if there is no display.
 demo:
@@ -29,3 +29,18 @@ compare:
 check-install:
 	@scripts/install-packages run
 	scripts/check-install
+
+# capi/include/tierra.h, from the Rust source.
+header:
+	TIERRA_WRITE_HEADER=1 $(MAKE) test OPTIONS="--test c_api -- header"
+
+# The crowd demo as a static page.
+web:
+	scripts/build-page
+
+check-web:
+	scripts/build-page check
+
+# The same hash and each other's saves everywhere, or such as `make check-platforms PLATFORMS=wasm`.
+check-platforms:
+	scripts/check-platforms $(PLATFORMS)

@@ -27,6 +27,8 @@ pub mod spatial;
 #[cfg(feature = "actions")]
 pub mod actions;
 
+use tierra_core::{Addon, AddonError, World};
+
 /// The traits that give a `World` the add-ons' methods, and their most used types.
 pub mod prelude {
     #[cfg(feature = "actions")]
@@ -45,16 +47,24 @@ pub mod prelude {
     pub use crate::spatial::{Bounds, Ray, Spatial, WorldSpatial};
 }
 
-tierra_core::install_in_every_world!(|_world| {
+/// Gives a world those of the add-ons that it lacks. Every new world has had this done, except where Tierra is in a
+/// static library, from which a linker may leave that out.
+pub fn install(_world: &mut World) -> Result<(), AddonError> {
+    #[allow(dead_code, reason = "there may be no add-ons")]
+    fn once<A: Addon>(world: &mut World, addon: A) -> Result<(), AddonError> {
+        if world.has_addon::<A>() { Ok(()) } else { world.install(addon) }
+    }
     #[cfg(feature = "gamepads")]
-    _world.install(gamepads::GamepadsAddon)?;
+    once(_world, gamepads::GamepadsAddon)?;
     #[cfg(feature = "input")]
-    _world.install(input::InputAddon)?;
+    once(_world, input::InputAddon)?;
     #[cfg(feature = "spatial")]
-    _world.install(spatial::SpatialAddon)?;
+    once(_world, spatial::SpatialAddon)?;
     #[cfg(feature = "actions")]
-    _world.install(actions::ActionsAddon)?;
+    once(_world, actions::ActionsAddon)?;
     #[cfg(feature = "animator")]
-    _world.install(animator::AnimatorAddon)?;
+    once(_world, animator::AnimatorAddon)?;
     Ok(())
-});
+}
+
+tierra_core::install_in_every_world!(install);

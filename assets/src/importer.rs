@@ -115,18 +115,27 @@ impl Importer {
         self.import(source.into(), &Progress::default())
     }
 
-    /// Imports a model on a thread of its own, and returns at once.
+    /// Imports a model on a thread of its own, and returns at once. A browser has no other thread, so there it returns when done.
     pub fn load_in_background(&self, source: impl Into<Source>) -> Loading {
         let (importer, source) = (self.clone(), source.into());
-        let (path, progress) = (source.path.clone(), Arc::new(Progress::default()));
-        let reported = progress.clone();
-        let thread = std::thread::Builder::new()
-            .name("tierra-import".into())
-            .spawn(move || importer.import(source, &reported))
-            .map_err(|error| {
-                Fault::new(ImportErrorKind::Unreadable, error).in_file(path.display())
-            });
-        Loading { thread, progress }
+        let progress = Arc::new(Progress::default());
+        if cfg!(target_family = "wasm") {
+            return Loading {
+                import: Import::Ended(Box::new(self.import(source, &progress))),
+                progress,
+            };
+        }
+        let (path, reported) = (source.path.clone(), progress.clone());
+        let thread = std::thread::Builder::new().name("tierra-import".into());
+        let import = thread.spawn(move || importer.import(source, &reported)).map_or_else(
+            |error| {
+                Import::Ended(Box::new(Err(
+                    Fault::new(ImportErrorKind::Unreadable, error).in_file(path.display())
+                )))
+            },
+            Import::Running,
+        );
+        Loading { import, progress }
     }
 
     /// Imports a PNG, JPEG, WebP or KTX2 file for a texture or a sprite atlas, or a Radiance `.hdr` for a sky.
@@ -172,14 +181,20 @@ impl Importer {
 #[derive(Debug)]
 #[must_use]
 pub struct Loading {
-    thread: Result<JoinHandle<Result<Model, ImportError>>, ImportError>,
+    import: Import,
     progress: Arc<Progress>,
+}
+
+#[derive(Debug)]
+enum Import {
+    Running(JoinHandle<Result<Model, ImportError>>),
+    Ended(Box<Result<Model, ImportError>>),
 }
 
 impl Loading {
     /// Whether [`Loading::wait`] would return at once.
     pub fn is_finished(&self) -> bool {
-        self.thread.as_ref().map_or(true, JoinHandle::is_finished)
+        !matches!(&self.import, Import::Running(thread) if !thread.is_finished())
     }
 
     /// The fraction of the model's images, meshes and clips that are done, from 0 to 1.
@@ -189,6 +204,11 @@ impl Loading {
 
     /// The model, as soon as it is there.
     pub fn wait(self) -> Result<Model, ImportError> {
-        self.thread?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        match self.import {
+            Import::Running(thread) => {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            }
+            Import::Ended(result) => *result,
+        }
     }
 }

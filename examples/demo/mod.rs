@@ -32,6 +32,23 @@ struct Flags {
     panel: bool,
 }
 
+#[cfg(not(target_family = "wasm"))]
+fn flags() -> Result<Flags> {
+    Ok(Flags::parse())
+}
+
+/// A page takes them from its address, as in `?count=500&panel`.
+#[cfg(target_family = "wasm")]
+fn flags() -> Result<Flags> {
+    let query =
+        web_sys::window().and_then(|window| window.location().search().ok()).unwrap_or_default();
+    let is_flag = |part: &&str| {
+        ["count", "screenshot", "frame", "panel"].contains(&part.split('=').next().unwrap_or(""))
+    };
+    let flags = query.split(['?', '&']).filter(is_flag).map(|part| format!("--{part}"));
+    Ok(Flags::try_parse_from(["demo".into()].into_iter().chain(flags))?)
+}
+
 /// How many things a demo has: by default on a GPU and on a software driver, and at most.
 pub struct Size {
     pub unit: &'static str,
@@ -58,7 +75,7 @@ pub trait Demo: Sized + 'static {
 }
 
 pub fn run<D: Demo>() -> Result {
-    let (flags, mut world) = (Flags::parse(), World::new());
+    let (flags, mut world) = (flags()?, World::new());
     if flags.count.is_some_and(|count| !(1..=D::SIZE.most).contains(&count)) {
         return Err(format!("--count takes from 1 to {} {}", D::SIZE.most, D::SIZE.unit).into());
     }

@@ -2,6 +2,8 @@
 
 use wgpu::{BindingType, ShaderStages};
 
+use crate::scopes::Scopes;
+
 /// Reversed float depth, for cameras and shadows alike.
 pub(crate) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
@@ -15,6 +17,7 @@ pub(crate) struct Context {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub limits: wgpu::Limits,
+    pub scopes: Scopes,
     pub layouts: Layouts,
     /// Linear, and clamped to the edge.
     pub smooth_sampler: wgpu::Sampler,
@@ -121,7 +124,14 @@ impl Context {
             min_filter: linear,
             ..Default::default()
         });
-        Self { device: device.clone(), queue: queue.clone(), limits, layouts, smooth_sampler }
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            limits,
+            scopes: Scopes::default(),
+            layouts,
+            smooth_sampler,
+        }
     }
 
     /// The size of the largest storage buffer that the renderer makes.

@@ -7,7 +7,7 @@ use tierra_core::Entity;
 pub enum RenderError {
     #[error(
         "no GPU driver was found ({0}); on Debian or Ubuntu, the packages mesa-vulkan-drivers \
-         and libvulkan1 supply one that needs no GPU"
+         and libvulkan1 supply one that needs no GPU, and a browser must have WebGPU"
     )]
     NoDriver(String),
     #[error("the GPU device failed: {0}")]

@@ -106,8 +106,10 @@ impl Frames {
         let mut result = if is_drawn { self.submit(&mut request) } else { Ok(()) };
         // Shots hold the target, which a window needs back before it can be resized.
         self.shots.clear();
-        for error in scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())) {
-            result = result.and(Err(RenderError::Device(error.to_string())));
+        let errors =
+            scopes.into_iter().rev().filter_map(|scope| self.context.scopes.end(scope, None));
+        for error in self.context.scopes.late_error().into_iter().chain(errors) {
+            result = result.and(Err(error));
         }
         if is_drawn && loss::is_known_lost(&self.context.device) {
             result = Err(loss::lost());

@@ -42,6 +42,7 @@ mod renderer;
 mod report;
 mod resources;
 mod scene;
+mod scopes;
 mod settings;
 mod sight;
 mod stats;

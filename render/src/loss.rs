@@ -3,10 +3,14 @@
 //! wgpu returns no error for a call on a lost device, and `Device::poll` panics if it is the first
 //! to hear of the loss. So nothing here polls: an empty submission does the same work.
 
-use crate::RenderError;
+use crate::{RenderError, scopes::end_now};
 
 /// Whether wgpu knows that the device is lost or destroyed. It never waits for the queue.
 pub(crate) fn is_known_lost(device: &wgpu::Device) -> bool {
+    // A browser tells of a loss only through the callback, and no call fails over it.
+    if cfg!(target_family = "wasm") {
+        return false;
+    }
     let memory = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
     let probe = device.create_buffer(&wgpu::BufferDescriptor {
         label: Some("loss probe"),
@@ -14,7 +18,7 @@ pub(crate) fn is_known_lost(device: &wgpu::Device) -> bool {
         usage: wgpu::BufferUsages::MAP_WRITE,
         mapped_at_creation: true,
     });
-    pollster::block_on(memory.pop()).is_none() && probe.get_mapped_range(..).is_err()
+    end_now(memory).is_none() && probe.get_mapped_range(..).is_err()
 }
 
 pub(crate) fn lost() -> RenderError {

@@ -72,6 +72,11 @@ impl Rehearsal {
                     .unwrap_or_else(|_| Err(RenderError::Device("preparing has panicked".into()))),
             );
         };
+        // A browser has no other thread.
+        if cfg!(target_family = "wasm") {
+            work();
+            return Self { preparation, made, thread: None };
+        }
         let thread = thread::Builder::new().name("tierra-prepare".into()).spawn(work);
         let thread = thread
             .map_err(|error| preparation.0.result.set(Err(RenderError::Device(error.to_string()))))

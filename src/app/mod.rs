@@ -1,26 +1,27 @@
 //! A ready-made window and loop, for games that do not bring their own.
 
+#[cfg(target_family = "wasm")]
+mod browser;
+#[cfg(not(target_family = "wasm"))]
+mod desktop;
 mod error;
-mod offscreen;
 mod orbit;
 #[cfg(feature = "egui")]
 mod overlay;
 #[cfg(feature = "egui")]
 mod overlay_textures;
-mod pace;
-mod plugin;
-mod presenter;
-mod session;
-mod window;
 
-use std::{env, path::PathBuf};
+mod plugin;
+
+mod session;
+
+use std::path::PathBuf;
 
 pub use error::AppError;
 pub use orbit::OrbitCamera;
 pub use plugin::{AppContext, Plugin, PluginResult};
 use tierra_core::World;
 use tierra_render::RenderSettings;
-use winit::event_loop::EventLoop;
 
 use self::session::Game;
 
@@ -83,7 +84,7 @@ impl App {
         self
     }
 
-    /// Runs off screen and saves a PNG, in place of opening a window.
+    /// Runs off screen and saves a PNG, in place of opening a window. A browser shows that picture in the canvas.
     pub fn with_screenshot(self, path: impl Into<PathBuf>) -> Self {
         Self { screenshot: Some(path.into()), ..self }
     }
@@ -125,21 +126,12 @@ impl App {
     /// Runs until the window is closed, a plug-in exits or fails, or the screenshot is saved.
     ///
     /// A window can be opened only from the main thread, and only once in a process.
+    ///
+    /// In a browser it returns at once, and the app goes on in the page's canvas. An error then takes the canvas's place.
     pub fn run(self) -> Result<(), AppError> {
-        let asked = self.screenshot.or_else(|| env::var_os("TIERRA_SCREENSHOT").map(PathBuf::from));
-        let path = match asked {
-            Some(path) => path,
-            None => match EventLoop::new() {
-                Ok(events) => return window::run(self.game, events, &self.title, self.size),
-                Err(winit::error::EventLoopError::Os(_)) => {
-                    eprintln!(
-                        "There is no display to open a window on, so this is drawn off screen."
-                    );
-                    "tierra.png".into()
-                }
-                Err(error) => return Err(AppError::Window(error.to_string())),
-            },
-        };
-        offscreen::run(self.game, &path, self.size, self.screenshot_frames)
+        #[cfg(target_family = "wasm")]
+        return browser::run(self);
+        #[cfg(not(target_family = "wasm"))]
+        desktop::run(self)
     }
 }

@@ -11,6 +11,9 @@ use winit::{event::WindowEvent, window::Window};
 
 use super::{AppContext, AppError, Plugin, PluginResult};
 
+/// The length of each frame before a screenshot.
+const STILL_DELTA: Duration = Duration::from_nanos(1_000_000_000 / 60);
+
 /// What the app was given to run.
 pub(super) struct Game {
     pub world: World,
@@ -81,6 +84,26 @@ impl Session {
     pub fn advance(&mut self, delta: Duration, size: [u32; 2]) -> Result<(), AppError> {
         self.run_plugins(delta, size).map_err(AppError::Game)?;
         self.input.end_frame();
+        Ok(())
+    }
+
+    /// Runs the frames before a screenshot, and the last of them up to its drawing. `mend` comes between them.
+    pub fn run_until_frame(
+        &mut self,
+        frames: u32,
+        size: [u32; 2],
+        mend: impl Fn(&mut Self) -> Result<(), AppError>,
+    ) -> Result<(), AppError> {
+        self.advance(STILL_DELTA, size)?;
+        for _ in 1..frames {
+            if self.exiting {
+                break;
+            }
+            self.draw(&Target::EMPTY)?;
+            self.finish(None);
+            mend(self)?;
+            self.advance(STILL_DELTA, size)?;
+        }
         Ok(())
     }
 
@@ -157,6 +180,9 @@ impl Session {
 
 fn warn(before: &mut Option<String>, now: Option<String>) {
     if let Some(warning) = now.as_ref().filter(|_| *before != now) {
+        #[cfg(target_family = "wasm")]
+        web_sys::console::warn_1(&warning.into());
+        #[cfg(not(target_family = "wasm"))]
         eprintln!("warning: {warning}");
     }
     *before = now;

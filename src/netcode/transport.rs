@@ -2,8 +2,9 @@ use std::{
     hash::Hash,
     io,
     net::{SocketAddr, ToSocketAddrs, UdpSocket},
-    time::Instant,
 };
+
+use web_time::Instant;
 
 /// What a [`Transport`] calls a peer: a socket's address, a Steam id, a WebRTC peer's id. It is never sent.
 pub trait Address: Copy + Eq + Hash + 'static {}

@@ -8,8 +8,10 @@ use std::{
     error::Error,
     fs,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Duration,
 };
+
+use web_time::Instant;
 
 pub use error::ReloadError;
 use tierra_assets::{Importer, Model};

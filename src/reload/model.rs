@@ -5,8 +5,10 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
     thread::{self, JoinHandle},
-    time::{Duration, Instant},
+    time::Duration,
 };
+
+use web_time::Instant;
 
 use tierra_assets::Model;
 use tierra_core::{World, addon::LivePrefab};

@@ -1,7 +1,7 @@
 //! Simplifies meshes off the frame's path, one task at a time.
 
 use std::convert::Infallible;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 
 use tierra_core::jobs::Pool;
@@ -40,7 +40,8 @@ type Done = (Job, Vec<Mesh>);
 
 /// A resource of the worlds that have simplified anything.
 pub struct Queue {
-    waiting: Sender<Job>,
+    /// Has a job done. `None` if the thread has gone.
+    submit: Box<dyn Fn(Job) -> Option<()> + Send + Sync>,
     /// The mutex is never locked. It only makes the queue `Sync`.
     done: Mutex<Receiver<Done>>,
     pending: usize,
@@ -55,7 +56,7 @@ impl Queue {
             world.observe(Observer::new(Self::on_frame).mask(Phase::EveryFrame.mask()));
         }
         let queue = world.resource_mut::<Self>()?;
-        queue.waiting.send(job).ok()?;
+        (queue.submit)(job)?;
         queue.pending += 1;
         Some(())
     }
@@ -65,10 +66,16 @@ impl Queue {
     }
 
     fn start() -> Option<Self> {
-        let ((waiting, jobs), (finished, done)) = (mpsc::channel(), mpsc::channel());
-        let work = move || jobs.into_iter().map(Job::run).try_for_each(|it| finished.send(it).ok());
-        std::thread::Builder::new().name("tierra-simplify".into()).spawn(work).ok()?;
-        Some(Self { waiting, done: Mutex::new(done), pending: 0 })
+        let (finished, done) = mpsc::channel();
+        let (run, done) = (move |job: Job| finished.send(job.run()).ok(), Mutex::new(done));
+        // A browser has no other thread.
+        if cfg!(target_family = "wasm") {
+            return Some(Self { submit: Box::new(run), done, pending: 0 });
+        }
+        let (waiting, jobs) = mpsc::channel();
+        let thread = std::thread::Builder::new().name("tierra-simplify".into());
+        thread.spawn(move || jobs.into_iter().try_for_each(run)).ok()?;
+        Some(Self { submit: Box::new(move |job| waiting.send(job).ok()), done, pending: 0 })
     }
 
     fn on_frame(notice: &mut Notice<Phase>) {

@@ -32,9 +32,9 @@ fn ask(
         false => commands.insert(entity, bundle),
     };
     let either = (
-        (n % 3 == 0).then_some(Score(n)),
-        (n % 5 == 0).then_some(Flag),
-        (n % 2 == 0).then_some(Score(1)),
+        (n.is_multiple_of(3)).then_some(Score(n)),
+        (n.is_multiple_of(5)).then_some(Flag),
+        (n.is_multiple_of(2)).then_some(Score(1)),
     );
     match edit {
         Edit::Insert => insert(entity, (Some(Score(n)), Some(Flag), None)),
@@ -76,7 +76,7 @@ fn run(seed: u64, threads: usize, singly: bool) -> (Vec<u64>, Vec<[Vec<Entity>; 
     };
     world.add_system(Phase::Update, edit).unwrap();
     world.add_system(Phase::AfterStep, listen).unwrap();
-    if seed % 2 == 0 {
+    if seed.is_multiple_of(2) {
         // Asking for slices has the values packed.
         let pack = |mut both: Query<(&Score, &Flag)>| both.for_each_slice(|_| ());
         world.add_system(Phase::AfterStep, pack).unwrap();

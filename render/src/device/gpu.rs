@@ -1,16 +1,9 @@
-use std::{
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering::Relaxed},
-        mpsc::{self, Receiver, RecvTimeoutError},
-    },
-    time::{Duration, Instant},
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use crate::{RenderError, loss};
-
-/// The shortest time between two looks at whether the GPU is done.
-const SHORTEST_WAIT: Duration = Duration::from_micros(50);
 
 /// A wgpu device with the default limits, and with timestamps and block compression if it has them. Clones share it.
 #[derive(Clone, Debug)]
@@ -26,29 +19,16 @@ pub struct Gpu {
 
 impl Gpu {
     /// Opens the fastest GPU, or else a software driver. wgpu's environment variables, such as
-    /// `WGPU_BACKEND` and `WGPU_POWER_PREF`, apply.
-    pub fn new() -> Result<Self, RenderError> {
-        Self::open(Self::instance(), None)
-    }
-
-    /// Opens wgpu's noop back end, which checks calls and draws nothing. It needs no driver, and
-    /// serves for timing the CPU's share of a frame.
-    pub fn noop() -> Result<Self, RenderError> {
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        descriptor.backends = wgpu::Backends::NOOP;
-        // Its own limits have alignments that wgpu's check of indirect draws panics on.
-        descriptor.backend_options.noop = wgpu::NoopBackendOptions {
-            limits: Some(Default::default()),
-            ..wgpu::NoopBackendOptions::enabled()
-        };
-        Self::open(wgpu::Instance::new(descriptor), None)
+    /// `WGPU_BACKEND` and `WGPU_POWER_PREF`, apply. A browser has only this way, since nothing may block there.
+    pub async fn request() -> Result<Self, RenderError> {
+        Self::open(Self::instance(), None).await
     }
 
     pub(super) fn instance() -> wgpu::Instance {
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
     }
 
-    pub(super) fn open(
+    pub(super) async fn open(
         instance: wgpu::Instance,
         compatible_surface: Option<&wgpu::Surface<'_>>,
     ) -> Result<Self, RenderError> {
@@ -59,7 +39,9 @@ impl Gpu {
             compatible_surface,
             ..Default::default()
         };
-        let adapter = pollster::block_on(instance.request_adapter(&options))
+        let adapter = instance
+            .request_adapter(&options)
+            .await
             .map_err(|error| RenderError::NoDriver(error.to_string()))?;
         let required_features = adapter.features()
             & (wgpu::Features::TIMESTAMP_QUERY
@@ -67,7 +49,9 @@ impl Gpu {
                 | wgpu::Features::TEXTURE_COMPRESSION_ASTC
                 | wgpu::Features::TEXTURE_COMPRESSION_ETC2);
         let descriptor = wgpu::DeviceDescriptor { required_features, ..Default::default() };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+        let (device, queue) = adapter
+            .request_device(&descriptor)
+            .await
             .map_err(|error| RenderError::Device(error.to_string()))?;
         let lost = Arc::new(AtomicBool::new(false));
         let flag = lost.clone();
@@ -111,27 +95,6 @@ impl Gpu {
             self.queue.submit([]);
         }
         self.is_known_lost()
-    }
-
-    /// Waits until all submitted frames are drawn, or the device is lost.
-    pub fn wait(&self) -> Result<(), RenderError> {
-        let (sender, done) = mpsc::channel();
-        self.queue.on_submitted_work_done(move || _ = sender.send(()));
-        self.wait_for(&done)
-    }
-
-    /// Waits for what one of wgpu's callbacks sends.
-    pub(super) fn wait_for<T>(&self, callback: &Receiver<T>) -> Result<T, RenderError> {
-        let start = Instant::now();
-        // Asking is also what runs the callbacks.
-        while !self.is_lost() {
-            match callback.recv_timeout(SHORTEST_WAIT.max(start.elapsed() / 32)) {
-                Ok(sent) => return Ok(sent),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => break,
-            }
-        }
-        Err(loss::lost())
     }
 
     /// [`Gpu::is_lost`], without asking the driver.

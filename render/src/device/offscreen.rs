@@ -1,4 +1,3 @@
-use tierra_core::{Image, Pixels};
 use wgpu::TextureUsages;
 
 use super::Gpu;
@@ -7,7 +6,11 @@ use crate::{RenderError, Target, context::texture_descriptor, error::check_size}
 /// An sRGB texture to draw into and read back.
 #[derive(Debug)]
 pub struct Offscreen {
-    gpu: Gpu,
+    #[cfg_attr(
+        target_family = "wasm",
+        expect(dead_code, reason = "a browser cannot wait for the picture")
+    )]
+    pub(super) gpu: Gpu,
     target: Target,
 }
 
@@ -37,34 +40,5 @@ impl Offscreen {
     /// What to give [`Renderer::render`](crate::Renderer::render).
     pub fn target(&self) -> &Target {
         &self.target
-    }
-
-    /// Waits for the GPU, and returns the picture as [`Pixels::Rgba8`]. A lost device is an error.
-    pub fn read(&self) -> Result<Image, RenderError> {
-        let failed = |error: &dyn std::error::Error| RenderError::Device(error.to_string());
-        let view =
-            self.target.view().ok_or_else(|| RenderError::Target("it has no pixels".into()))?;
-        let (texture, [width, height]) = (view.texture(), self.target.size());
-        let stride = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let buffer = self.gpu.device().create_buffer(&wgpu::BufferDescriptor {
-            label: Some("readback"),
-            size: u64::from(stride) * u64::from(height),
-            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-            mapped_at_creation: false,
-        });
-        let layout =
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
-        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
-        let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
-        encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
-        self.gpu.queue().submit([encoder.finish()]);
-        let (sender, mapped) = std::sync::mpsc::channel();
-        buffer.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
-        self.gpu.wait_for(&mapped)?.map_err(|error| failed(&error))?;
-
-        let rows = buffer.get_mapped_range(..).map_err(|error| failed(&error))?;
-        let rows: Vec<_> =
-            rows.chunks(stride as usize).map(|row| &row[..width as usize * 4]).collect();
-        Image::new(width, height, Pixels::Rgba8(rows.concat())).map_err(|error| failed(&error))
     }
 }

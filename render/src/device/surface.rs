@@ -3,7 +3,7 @@ use std::sync::Arc;
 use wgpu::CurrentSurfaceTexture as Current;
 
 use super::Gpu;
-use crate::{RenderError, Target, loss};
+use crate::{RenderError, Target, loss, scopes::end_now};
 
 /// How many frames in a row a surface may fail before that is an error. It does so now and then, as
 /// when its window changes or another thread submits while it is configured.
@@ -13,7 +13,7 @@ const MOST_FAILURES: u32 = 60;
 /// surface that is lost.
 pub struct WindowSurface {
     gpu: Gpu,
-    window: Arc<dyn wgpu::DisplayAndWindowHandle>,
+    pub(super) window: Arc<dyn wgpu::DisplayAndWindowHandle>,
     surface: Option<wgpu::Surface<'static>>,
     /// The size that `surface` is configured for, and the format of its views.
     configured: Option<([u32; 2], wgpu::TextureFormat)>,
@@ -26,11 +26,13 @@ fn surface_error(error: impl ToString) -> RenderError {
 
 impl WindowSurface {
     /// Opens the fastest GPU that can draw into `window`, such as a winit window.
-    pub fn new(window: Arc<dyn wgpu::DisplayAndWindowHandle>) -> Result<Self, RenderError> {
+    pub async fn request(
+        window: Arc<dyn wgpu::DisplayAndWindowHandle>,
+    ) -> Result<Self, RenderError> {
         let instance = Gpu::instance();
         // With no driver there is no surface either, and the missing driver is the better message.
         let surface = instance.create_surface(window.clone());
-        let gpu = Gpu::open(instance, surface.as_ref().ok())?;
+        let gpu = Gpu::open(instance, surface.as_ref().ok()).await?;
         let surface = Some(surface.map_err(surface_error)?);
         Ok(Self { gpu, window, surface, configured: None, failures: 0 })
     }
@@ -42,21 +44,7 @@ impl WindowSurface {
 
     /// The format that its targets will have. `None` while its surface is lost.
     pub fn format(&self) -> Option<wgpu::TextureFormat> {
-        best_format(&self.gpu, self.surface.as_ref()?)
-    }
-
-    /// Opens a new device if the old one [is lost](Gpu::is_lost), and says whether it did. A driver
-    /// may refuse while it restarts, so call it again after an error.
-    ///
-    /// It also replaces a lost surface, which some systems allow only on the window's own thread.
-    pub fn recover(&mut self) -> Result<bool, RenderError> {
-        let lost = self.gpu.is_lost();
-        if lost {
-            self.drop_surface();
-            *self = Self::new(self.window.clone())?;
-        }
-        self.replace_surface()?;
-        Ok(lost)
+        Some(view_format(&self.gpu, best_format(&self.gpu, self.surface.as_ref()?)?))
     }
 
     /// Calls `draw` with the window's next image, given its size in pixels, and then shows that.
@@ -128,15 +116,15 @@ impl WindowSurface {
         let scopes = [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::OutOfMemory]
             .map(|filter| self.gpu.device().push_error_scope(filter));
         let result = call();
-        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+        let errors = scopes.into_iter().rev().map(end_now);
         errors.fold(None, Option::or).map_or(Ok(result), |error| Err(surface_error(error)))
     }
 
-    fn drop_surface(&mut self) {
+    pub(super) fn drop_surface(&mut self) {
         (self.surface, self.configured) = (None, None);
     }
 
-    fn replace_surface(&mut self) -> Result<(), RenderError> {
+    pub(super) fn replace_surface(&mut self) -> Result<(), RenderError> {
         if self.surface.is_none() {
             let surface = self.gpu.instance.create_surface(self.window.clone());
             self.surface = Some(surface.map_err(surface_error)?);
@@ -151,7 +139,10 @@ struct Release(wgpu::Texture);
 
 impl Drop for Release {
     fn drop(&mut self) {
-        self.0.destroy();
+        // A browser shows its image only when the frame's code has returned.
+        if !cfg!(target_family = "wasm") {
+            self.0.destroy();
+        }
     }
 }
 
@@ -166,8 +157,20 @@ fn configure(
     let mut config = config.ok_or_else(|| surface_error("the GPU cannot show images in it"))?;
     config.format = best_format(gpu, surface).unwrap_or(config.format);
     config.present_mode = wgpu::PresentMode::AutoVsync;
+    let viewed_as = view_format(gpu, config.format);
+    config.view_formats.extend(Some(viewed_as).filter(|&format| format != config.format));
     surface.configure(gpu.device(), &config);
-    Ok(config.format)
+    Ok(viewed_as)
+}
+
+/// A canvas has no sRGB format, but can be viewed as one.
+fn view_format(gpu: &Gpu, format: wgpu::TextureFormat) -> wgpu::TextureFormat {
+    let abilities = gpu.adapter.get_downlevel_capabilities().flags;
+    if abilities.contains(wgpu::DownlevelFlags::SURFACE_VIEW_FORMATS) {
+        format.add_srgb_suffix()
+    } else {
+        format
+    }
 }
 
 fn best_format(gpu: &Gpu, surface: &wgpu::Surface<'_>) -> Option<wgpu::TextureFormat> {

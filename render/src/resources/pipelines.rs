@@ -143,8 +143,5 @@ fn validated<T>(
 ) -> Result<T, RenderError> {
     let scope = context.device.push_error_scope(wgpu::ErrorFilter::Validation);
     let created = create();
-    match pollster::block_on(scope.pop()) {
-        None => Ok(created),
-        Some(error) => Err(RenderError::Shader { name: name.into(), message: error.to_string() }),
-    }
+    context.scopes.end(scope, Some(name)).map_or(Ok(created), Err)
 }

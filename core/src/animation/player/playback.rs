@@ -231,6 +231,11 @@ pub struct PlaybackId {
 }
 
 impl PlaybackId {
+    /// What tells it from the other playbacks of its entity, for scripts and other languages.
+    pub fn serial(self) -> u64 {
+        self.serial
+    }
+
     /// The entity that it was started on.
     pub fn entity(self) -> Entity {
         self.root

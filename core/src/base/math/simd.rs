@@ -18,6 +18,8 @@ pub enum SimdLevel {
     Avx512,
     /// Four lanes, on 64-bit Arm.
     Neon,
+    /// Four lanes, in WebAssembly that was built with the target feature `simd128`.
+    Simd128,
 }
 
 /// A [`SimdLevel`] that does not exist, or that this processor lacks.
@@ -33,7 +35,9 @@ impl SimdLevel {
     /// The levels that this processor has, narrowest first.
     pub fn available() -> impl Iterator<Item = SimdLevel> {
         use SimdLevel::*;
-        [Scalar, Sse2, Sse4, Avx2, Avx512, Neon].into_iter().filter(|level| level.token().is_some())
+        [Scalar, Sse2, Sse4, Avx2, Avx512, Neon, Simd128]
+            .into_iter()
+            .filter(|level| level.token().is_some())
     }
 
     /// The widest level that this processor has, which a new world uses.
@@ -49,6 +53,7 @@ impl SimdLevel {
             SimdLevel::Avx2 => "avx2",
             SimdLevel::Avx512 => "avx512",
             SimdLevel::Neon => "neon",
+            SimdLevel::Simd128 => "simd128",
         }
     }
 
@@ -69,6 +74,8 @@ impl SimdLevel {
             SimdLevel::Avx512 => Level::new().as_avx512().map(Level::Avx512),
             #[cfg(target_arch = "aarch64")]
             SimdLevel::Neon => Level::new().as_neon().map(Level::Neon),
+            #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+            SimdLevel::Simd128 => Level::new().as_wasm_simd128().map(Level::WasmSimd128),
             _ => None,
         }
     }

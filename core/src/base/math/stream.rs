@@ -1,6 +1,6 @@
 //! Writes that go around the cache. An ordinary write first reads its cache line from memory, which
 //! is a third of the traffic of a sweep that is too big for the cache.
-#![expect(unsafe_code, reason = "such writes have no safe form")]
+#![allow(unsafe_code, reason = "such writes have no safe form")]
 
 use super::quads::Quads;
 

@@ -20,7 +20,7 @@ pub(crate) const MOST_PLANTED_NODES: usize = FILL / 8;
 const LEAST_PLANTED: usize = 64;
 /// About how long it takes to give a node its id and its links.
 const NANOS_PER_NODE: usize = 6;
-const MOST_PER_ROUND: usize = 1 << 18;
+
 /// Scratch for more nodes than this is freed after use.
 const MOST_KEPT: usize = 1 << 16;
 
@@ -41,15 +41,11 @@ impl Hierarchy {
         out: &mut Vec<Entity>,
         pool: &Pool,
     ) {
-        // In rounds, so that the scratch stays small.
-        let per_round = MOST_PER_ROUND / shape.len();
-        for first in (0..count).step_by(per_round) {
-            let (start, nodes) = (out.len(), per_round.min(count - first) * shape.len());
-            self.ids.take_lowest(nodes, &mut self.born);
-            out.resize(start + nodes, Entity::NONE);
-            self.ids.begin_lives(&self.born, &mut out[start..], (nodes * NANOS_PER_NODE, pool));
-            self.plant_born((shape, &out[start..]), |tree, node| local(first + tree, node), pool);
-        }
+        let (start, nodes) = (out.len(), count * shape.len());
+        self.ids.take_lowest(nodes, &mut self.born);
+        out.resize(start + nodes, Entity::NONE);
+        self.ids.begin_lives(&self.born, &mut out[start..], (nodes * NANOS_PER_NODE, pool));
+        self.plant_born((shape, &out[start..]), local, pool);
     }
 
     /// Brings reserved simulated ids, which ascend, to life as roots.

@@ -19,8 +19,6 @@ use crate::{
 const MOST_JOBS: usize = 32;
 /// About how long it takes to fetch a small subtree that is not in the cache.
 pub(super) const NANOS_PER_SUBTREE: usize = 400;
-/// A whole world may pass through a list. A frame's churn is less than this.
-pub(super) const MOST_KEPT: usize = 16 * SLOTS;
 
 /// Where the nodes are stored, which may be changed, and how they are related, which may not.
 pub(super) struct Layout<'a> {
@@ -76,15 +74,6 @@ impl Jobs {
             work(part, lists);
         });
         jobs
-    }
-
-    pub fn shrink(&mut self) {
-        for lists in &mut self.0 {
-            lists.clear();
-            lists.nodes.shrink_to(MOST_KEPT);
-            lists.locals.shrink_to(MOST_KEPT);
-            lists.left.shrink_to(MOST_KEPT);
-        }
     }
 }
 

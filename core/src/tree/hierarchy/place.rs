@@ -3,7 +3,7 @@
 
 use tierra_jobs::Pool;
 
-use super::layout::{Jobs, Layout, Lists, MOST_KEPT, NANOS_PER_SUBTREE};
+use super::layout::{Jobs, Layout, Lists, NANOS_PER_SUBTREE};
 use crate::{
     base::math::lanes::LANES,
     tree::{
@@ -18,6 +18,8 @@ const SMALL_SUBTREE: usize = 512;
 pub(super) const LEVELS_PER_PAGE: usize = FILL / LANES;
 /// A new page takes a subtree that has to be split, rather than leave more slots than this unused.
 const TOLERATED_GAP: usize = FILL / 8;
+/// A whole world may pass through the lists, which are then freed. A frame's churn is less than this.
+const MOST_KEPT: usize = 16 * SLOTS;
 /// About how long it takes to look at a staged node, and to place it.
 const NANOS_PER_LOOK: usize = 8;
 const NANOS_PER_NODE: usize = 25;
@@ -59,14 +61,10 @@ impl Layout<'_> {
             self.find_tops(placer, staged, pool);
             self.place_near_parents(placer, pool);
             self.place_waiting(placer, pool);
-            placer.jobs.shrink();
             placer.tops.clear();
-            placer.tops.shrink_to(MOST_KEPT);
-            placer.waiting.shrink_to(MOST_KEPT);
-            for list in [&mut placer.left, &mut placer.displaced] {
-                list.clear();
-                list.shrink_to(MOST_KEPT);
-            }
+        }
+        if staged > MOST_KEPT {
+            *placer = Placer::default();
         }
         self.store.end_staging();
         staged

@@ -3,19 +3,17 @@
 use std::{
     io::{self, Write},
     path::Path,
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use image::{ColorType, ImageFormat};
 use tierra_core::{Image, Pixels};
-use tierra_render::{FrameStats, Gpu, Offscreen, RenderError, Target};
+use tierra_render::{FrameStats, Gpu, Offscreen, RenderError};
 
-use super::{
+use crate::app::{
     AppError,
     session::{Game, Session},
 };
-
-const DELTA: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 /// How many devices in a row may be lost over the last picture.
 const MOST_LOSSES: u32 = 3;
@@ -25,17 +23,7 @@ pub(super) fn run(game: Game, path: &Path, size: [u32; 2], frames: u32) -> Resul
     // A size that is too large is refused before the game runs.
     Offscreen::new(&gpu, size[0], size[1])?;
     let mut session = Session::new(game, &gpu, None);
-    session.advance(DELTA, size)?;
-    for _ in 1..frames {
-        if session.exiting {
-            break;
-        }
-        session.draw(&Target::EMPTY)?;
-        session.finish(None);
-        recover(&mut session)?;
-        session.advance(DELTA, size)?;
-    }
-
+    session.run_until_frame(frames, size, |session| Ok(recover(session)?))?;
     let (start, mut losses) = (Instant::now(), 0);
     let (stats, image) = loop {
         recover(&mut session)?;

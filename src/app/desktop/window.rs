@@ -15,9 +15,11 @@ use winit::{
 };
 
 use super::{
-    AppError,
     pace::Pace,
     presenter::{Offer, Presenter},
+};
+use crate::app::{
+    AppError,
     session::{Game, Session},
 };
 

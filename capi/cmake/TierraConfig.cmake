@@ -1,0 +1,5 @@
+get_filename_component(TIERRA_LIBRARY_DIR "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
+get_filename_component(TIERRA_INCLUDE_DIR "${TIERRA_LIBRARY_DIR}/../include" ABSOLUTE)
+if(NOT TARGET Tierra::static)
+    include("${CMAKE_CURRENT_LIST_DIR}/TierraTargets.cmake")
+endif()
