@@ -27,7 +27,8 @@ SOFTWARE_WEBGPU = [
 MOST_MEAN_DIFFERENCE = 1.5
 # A pixel that differs by more than this shows something else.
 OTHER_PIXEL = 40
-MOST_OTHER_PIXELS = 0.005
+# The edges of shadows on the vast ground lie up to two pixels apart.
+MOST_OTHER_PIXELS = 0.01
 PATIENCE_MS = 300_000
 
 

@@ -4,9 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tierra_addons::input::{Input, PointerChange, WorldInput};
 use tierra_core::World;
-use tierra_render::{
-    FrameStats, Gpu, RenderError, RenderSettings, Renderer, Target, wgpu::TextureFormat,
-};
+use tierra_render::{Gpu, RenderError, RenderSettings, Renderer, Target, wgpu::TextureFormat};
 use winit::{event::WindowEvent, window::Window};
 
 use super::{AppContext, AppError, Plugin, PluginResult};
@@ -57,6 +55,7 @@ impl Session {
         }
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }
@@ -145,7 +144,8 @@ impl Session {
         Ok(())
     }
 
-    pub fn stats(&self) -> FrameStats {
+    #[cfg(not(target_family = "wasm"))]
+    pub fn stats(&self) -> tierra_render::FrameStats {
         self.renderer.stats()
     }
 

@@ -1,7 +1,7 @@
 //! Render pipelines, compiled when first needed.
 
+use naga::{front::wgsl, valid};
 use tierra_core::{Assets, Handle, Shader};
-use wgpu::naga::{front::wgsl, valid};
 
 use super::{utilities::Utility, variant::Variant};
 use crate::{RenderError, context::Context, map::HashMap};
