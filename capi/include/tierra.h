@@ -21,6 +21,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// An entity's index, which is dense and so suits an array. Messages write an entity as its index, `v` and a generation.
+#define TIERRA_INDEX(entity) ((uint32_t)(entity))
+
 // The TierraField for a member of a struct.
 #define TIERRA_FIELD(Type, member) {offsetof(Type, member), sizeof(((Type *)0)->member)}
 
@@ -69,7 +72,7 @@ typedef enum TierraStatus {
     TIERRA_OK = 0,
     // A pointer is null or misaligned, text is not UTF-8, or a value makes no sense.
     TIERRA_ERROR_ARGUMENT = 1,
-    // An id is zero, or outlived what it named, or is of another world.
+    // An id is zero, or names nothing of its kind that exists now.
     TIERRA_ERROR_STALE = 2,
     // Another call is using what an id names: on another thread, or around this callback.
     TIERRA_ERROR_BUSY = 3,
@@ -151,7 +154,7 @@ typedef void (*TierraRunTasks)(TierraTask task, void *task_context, uint32_t cou
 
 // Start from `tierra_default_world_def`.
 typedef struct TierraWorldDef {
-    // The time that a step simulates. The default is a sixtieth of a second.
+    // The time that a step simulates. The default is a sixtieth of a second. Saves and checksums do not have it.
     uint64_t step_nanoseconds;
     // How many tasks can run at once, up to 1,024. The default, 0, is one for each core.
     uint32_t threads;
@@ -182,7 +185,7 @@ typedef struct TierraField {
 
 // A struct of plain values: no pointers, which no snapshot or save could follow.
 typedef struct TierraComponentDef {
-    // What save files know it by.
+    // What save files know it by. The engine's own, such as `Transform`, `Camera` and `Bounds`, are taken.
     const char *name;
     // Its `sizeof`, up to 65,536. A tag has 0. A save file that has it with another size is refused.
     size_t size;
@@ -203,6 +206,16 @@ typedef struct TierraComponent {
 // The id of a node in a world. It is never 0, and once its entity is despawned it finds nothing. It is the same on
 // every machine, so it may be kept in a component.
 typedef uint64_t TierraEntity;
+
+// What a node of a prefab is.
+typedef struct TierraNode {
+    // The root's is 0.
+    uint32_t parent;
+    // How many matrices `tierra_get_skin_matrices` gives for it, or 0 if it has no skin.
+    uint32_t joint_count;
+    // Whether it has a mesh.
+    bool has_mesh;
+} TierraNode;
 
 // An affine matrix, as its four columns.
 typedef struct TierraMatrix {
@@ -238,12 +251,14 @@ typedef struct TierraEvent {
     const char *layer;
 } TierraEvent;
 
-// An entity that is new, has moved or is gone.
+// An entity that is new, has moved, was shown or hidden, or is gone.
 typedef struct TierraMove {
     // The entity.
     TierraEntity entity;
     // Its world matrix. If it is gone, its last.
     struct TierraMatrix matrix;
+    // Whether neither it nor any ancestor is hidden.
+    bool is_visible;
     // Whether it has been despawned, or a restore or a load has taken it away.
     bool is_gone;
 } TierraMove;
@@ -260,7 +275,7 @@ typedef struct TierraPlaybackDef {
     float speed;
     // Starts it this many seconds in.
     float phase;
-    // From 0 to 1, blends it with the other weighted playbacks of its layer. If it is negative, as by default, it has no
+    // From 0 to 1, where more counts as 1, blends it with the other weighted playbacks of its layer. If it is negative, as by default, it has no
     // weight, and the latest started wins.
     float weight;
     // Takes over from the other playbacks of its layer in this many seconds. If it is negative, as by default, they go on.
@@ -384,32 +399,18 @@ enum TierraStatus tierra_create_prefab(const char *name,
 // Frees a prefab. Its instances stay.
 enum TierraStatus tierra_destroy_prefab(struct TierraPrefab prefab);
 
-// Adds a clip to a prefab, before that is spawned. `clip` gets its number, and may be null.
+// Adds a clip to a prefab, before any world has that. `clip` gets its number, and may be null.
 enum TierraStatus tierra_add_clip(struct TierraPrefab prefab,
                                   const char *name,
                                   const struct TierraTrackDef *tracks,
                                   size_t count,
                                   uint32_t *clip);
 
-// Has a clip send a `TIERRA_EVENT_MARKER` at one of its times. Call it before the prefab is spawned.
+// Has a clip send a `TIERRA_EVENT_MARKER` at one of its times. Call it before any world has the prefab.
 enum TierraStatus tierra_add_marker(struct TierraPrefab prefab,
                                     uint32_t clip,
                                     const char *name,
                                     float seconds);
-
-// How many nodes a prefab has.
-enum TierraStatus tierra_count_nodes(struct TierraPrefab prefab, uint32_t *out);
-
-// The number of the first node with this name.
-enum TierraStatus tierra_find_node(struct TierraPrefab prefab, const char *name, uint32_t *out);
-
-// The number of the node that has this index in the glTF file's `nodes`, for a host that reads the meshes itself.
-enum TierraStatus tierra_find_gltf_node(struct TierraPrefab prefab,
-                                        uint32_t index,
-                                        uint32_t *out);
-
-// The number of the clip with this name.
-enum TierraStatus tierra_find_clip(struct TierraPrefab prefab, const char *name, uint32_t *out);
 
 // The defaults.
 struct TierraWorldDef tierra_default_world_def(void);
@@ -463,6 +464,43 @@ enum TierraStatus tierra_has_component(struct TierraWorld world,
                                        TierraEntity entity,
                                        bool *out);
 
+// How many nodes a prefab has.
+enum TierraStatus tierra_count_nodes(struct TierraPrefab prefab, uint32_t *out);
+
+// The number of the first node with this name.
+enum TierraStatus tierra_find_node(struct TierraPrefab prefab, const char *name, uint32_t *out);
+
+// The number of the node that has this index in the glTF file's `nodes`, for a host that reads the meshes itself.
+enum TierraStatus tierra_find_gltf_node(struct TierraPrefab prefab,
+                                        uint32_t index,
+                                        uint32_t *out);
+
+// The number of the clip with this name.
+enum TierraStatus tierra_find_clip(struct TierraPrefab prefab, const char *name, uint32_t *out);
+
+// What a node is.
+enum TierraStatus tierra_get_node(struct TierraPrefab prefab, uint32_t node, struct TierraNode *out);
+
+// A node's name, as a list of bytes that ends with a NUL. It is empty if the node has none.
+enum TierraStatus tierra_get_node_name(struct TierraPrefab prefab,
+                                       uint32_t node,
+                                       char *out,
+                                       size_t capacity,
+                                       size_t *count);
+
+// How many clips a prefab has.
+enum TierraStatus tierra_count_clips(struct TierraPrefab prefab, uint32_t *out);
+
+// How long a clip lasts.
+enum TierraStatus tierra_get_clip_seconds(struct TierraPrefab prefab, uint32_t clip, float *out);
+
+// A clip's name, as a list of bytes that ends with a NUL.
+enum TierraStatus tierra_get_clip_name(struct TierraPrefab prefab,
+                                       uint32_t clip,
+                                       char *out,
+                                       size_t capacity,
+                                       size_t *count);
+
 // Sets each entity's transform relative to its parent, in parallel. Clips override the parts that they drive.
 enum TierraStatus tierra_set_transforms(struct TierraWorld world,
                                         const TierraEntity *entities,
@@ -502,11 +540,16 @@ enum TierraStatus tierra_add_animator(struct TierraWorld world,
 
 // Has the animator `name` choose the clips of the roots of some instances, from the next step on. `phases` may be null.
 // Otherwise each is the fraction of a cycle at which its character starts, so that a crowd is out of step.
+//
+// That step is the first to play the clips, and returns `TIERRA_ERROR_REFUSED` if an entity has another skeleton.
 enum TierraStatus tierra_start_animator(struct TierraWorld world,
                                         const char *name,
                                         const TierraEntity *entities,
                                         size_t count,
                                         const float *phases);
+
+// Takes their animators from those of the entities that have one. The playbacks that those started go on.
+enum TierraStatus tierra_stop_animator(struct TierraWorld world, const TierraEntity *entities, size_t count);
 
 // Sets a parameter of each entity's animator. A flag is on, and a trigger is fired, by any value but 0. Setting the value
 // that is there costs little.
@@ -528,10 +571,11 @@ enum TierraStatus tierra_take_events(struct TierraWorld world,
                                      size_t capacity,
                                      size_t *count);
 
-// Takes up to `capacity` of the entities that are new, gone or elsewhere since they were last taken, whether by an edit,
+// Takes up to `capacity` of the entities that are new, gone, elsewhere, shown or hidden since they were last taken, whether by an edit,
 // a parent, a clip or a rollback. Call it until it gives fewer. At first all are new.
 //
-// It leaves out the joints that have no mesh. One that is gone comes before the next to have its index.
+// It leaves out the nodes of a skinned model that have no mesh. One that is gone comes before the next to have its index.
+// After a restore, a spawn may get an id that you know: if it is in the same place, there is nothing to tell.
 enum TierraStatus tierra_take_moves(struct TierraWorld world,
                                     struct TierraMove *out,
                                     size_t capacity,

@@ -9,7 +9,11 @@ use crate::{
     geometry::TierraEntity,
     memory::{array, text},
     prefab::{PREFABS, TierraPrefab},
-    status::{Outcome, TierraStatus, TierraStatus::TierraErrorNotFound, fail},
+    status::{
+        Outcome, TierraStatus,
+        TierraStatus::{TierraErrorArgument, TierraErrorNotFound},
+        fail,
+    },
     world::{Host, TierraWorld, answer, edit, living},
 };
 
@@ -27,12 +31,21 @@ pub unsafe extern "C" fn tierra_add_animator(
         let (name, ron) = unsafe { (text(name, "name")?, text(ron, "ron")?) };
         let graph = AnimatorGraph::from_ron(ron)?;
         PREFABS
-            .read(prefab.id, |kit| Ok(world.add_animator(name, &graph, &kit.prefab).map(drop)?))
+            .read(prefab.id, |kit| Ok(world.add_animator(name, &graph, kit.share()).map(drop)?))
     })
+}
+
+fn check_finite(values: &[f32], name: &str) -> Outcome {
+    match values.iter().position(|value| !value.is_finite()) {
+        Some(at) => fail(TierraErrorArgument, format_args!("`{name}[{at}]` is not finite")),
+        None => Ok(()),
+    }
 }
 
 /// Has the animator `name` choose the clips of the roots of some instances, from the next step on. `phases` may be null.
 /// Otherwise each is the fraction of a cycle at which its character starts, so that a crowd is out of step.
+///
+/// That step is the first to play the clips, and returns `TIERRA_ERROR_REFUSED` if an entity has another skeleton.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tierra_start_animator(
     world: TierraWorld,
@@ -52,6 +65,7 @@ pub unsafe extern "C" fn tierra_start_animator(
             )
         };
         host.list(entities)?;
+        check_finite(phases, "phases")?;
         let Some(animator) = host.world.assets().get::<Animator>(Handle::named(name)).cloned()
         else {
             return fail(TierraErrorNotFound, format_args!("there is no animator `{name}`"));
@@ -61,6 +75,21 @@ pub unsafe extern "C" fn tierra_start_animator(
                 phases.get(at).copied().into_iter().fold(animator.start(), Animated::with_phase);
             host.world.insert(entity, start)?;
         }
+        Ok(())
+    })
+}
+
+/// Takes their animators from those of the entities that have one. The playbacks that those started go on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tierra_stop_animator(
+    world: TierraWorld,
+    entities: *const TierraEntity,
+    count: usize,
+) -> TierraStatus {
+    edit(world, |host| {
+        // SAFETY: the header's rules.
+        host.list(unsafe { array(entities, count, "entities") }?)?;
+        host.entities.iter().for_each(|&entity| _ = host.world.remove::<Animated>(entity));
         Ok(())
     })
 }
@@ -103,6 +132,7 @@ pub unsafe extern "C" fn tierra_set_parameters(
             )
         };
         host.list(entities)?;
+        check_finite(values, "values")?;
         let mut last = None;
         let mut find = |world: &World, entity| -> Outcome<AnyParameter> {
             let handle = world.get::<Animated>(entity).map(Animated::animator);

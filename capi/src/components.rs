@@ -33,7 +33,7 @@ pub struct TierraComponent {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct TierraComponentDef {
-    /// What save files know it by.
+    /// What save files know it by. The engine's own, such as `Transform`, `Camera` and `Bounds`, are taken.
     pub name: *const c_char,
     /// Its `sizeof`, up to 65,536. A tag has 0. A save file that has it with another size is refused.
     pub size: usize,
@@ -93,16 +93,16 @@ pub unsafe extern "C" fn tierra_set_components(
         // SAFETY: the header's rules.
         host.list(unsafe { array(entities, count, "entities") }?)?;
         let layout = layout_of(&host.layouts, world, component)?;
-        let (size, mut copy) =
-            (layout.component.size(), [MaybeUninit::uninit(); ByteComponent::MOST_BYTES]);
+        let size = layout.component.size();
         // SAFETY: the header's rules.
         let values = unsafe {
             array(values.cast::<MaybeUninit<u8>>(), count.saturating_mul(size), "values")
         }?;
         for (at, &entity) in host.entities.iter().enumerate() {
-            copy[..size].copy_from_slice(&values[at * size..][..size]);
+            host.value.clear();
+            host.value.extend_from_slice(&values[at * size..][..size]);
             // SAFETY: it is one of the caller's values.
-            let value = unsafe { layout.clean(&mut copy[..size]) };
+            let value = unsafe { layout.clean(&mut host.value) };
             layout.component.insert(&mut host.world, entity, value)?;
         }
         Ok(())

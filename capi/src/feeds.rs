@@ -22,10 +22,11 @@ pub unsafe extern "C" fn tierra_take_events(
     edit(world, |host| unsafe { List::new(out, capacity, count) }?.take_from(host.events.take()))
 }
 
-/// Takes up to `capacity` of the entities that are new, gone or elsewhere since they were last taken, whether by an edit,
+/// Takes up to `capacity` of the entities that are new, gone, elsewhere, shown or hidden since they were last taken, whether by an edit,
 /// a parent, a clip or a rollback. Call it until it gives fewer. At first all are new.
 ///
-/// It leaves out the joints that have no mesh. One that is gone comes before the next to have its index.
+/// It leaves out the nodes of a skinned model that have no mesh. One that is gone comes before the next to have its index.
+/// After a restore, a spawn may get an id that you know: if it is in the same place, there is nothing to tell.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tierra_take_moves(
     world: TierraWorld,

@@ -15,6 +15,7 @@ mod status;
 
 mod geometry;
 mod memory;
+mod scratch;
 mod table;
 
 mod events;
@@ -26,6 +27,7 @@ mod prefab;
 mod world;
 
 mod components;
+mod contents;
 mod transforms;
 
 mod animator;
@@ -38,7 +40,7 @@ mod spatial;
 mod tree;
 
 pub use self::{
-    animator::*, components::*, events::*, feeds::*, geometry::*, layout::*, moves::*, playback::*,
-    poses::*, prefab::*, query::*, scheduler::*, snapshots::*, spatial::*, status::*,
+    animator::*, components::*, contents::*, events::*, feeds::*, geometry::*, layout::*, moves::*,
+    playback::*, poses::*, prefab::*, query::*, scheduler::*, snapshots::*, spatial::*, status::*,
     transforms::*, tree::*, world::*,
 };

@@ -124,3 +124,9 @@ impl<'a, T> List<'a, T> {
         self.fill(values.take(capacity))
     }
 }
+
+impl List<'_, c_char> {
+    pub fn fill_text(self, text: &str) -> Outcome {
+        self.fill(text.bytes().chain([0]).map(|byte| byte as c_char))
+    }
+}

@@ -9,7 +9,7 @@ use tierra_core::{
 
 use crate::geometry::{TierraEntity, TierraMatrix};
 
-/// An entity that is new, has moved or is gone.
+/// An entity that is new, has moved, was shown or hidden, or is gone.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TierraMove {
@@ -17,6 +17,8 @@ pub struct TierraMove {
     pub entity: TierraEntity,
     /// Its world matrix. If it is gone, its last.
     pub matrix: TierraMatrix,
+    /// Whether neither it nor any ancestor is hidden.
+    pub is_visible: bool,
     /// Whether it has been despawned, or a restore or a load has taken it away.
     pub is_gone: bool,
 }
@@ -25,25 +27,38 @@ pub(crate) struct Moves {
     motion: MotionReader,
     lives: ChangeReader,
     /// For each index, what the host was told last.
-    told: IdTable<Option<(Entity, TierraMatrix)>>,
+    told: IdTable<Option<TierraMove>>,
+    /// The entities that were not visible at the last look, reported or not.
+    hidden: IdSet,
     waiting: VecDeque<TierraMove>,
     /// Scratch, kept for its memory.
     sets: [IdSet; 2],
 }
 
-/// A bare joint matters only to skins.
-fn is_reported(world: &World, entity: Entity) -> bool {
-    world.place_in_rig(entity).is_none_or(|(root, _)| root == entity)
-        || world.get::<Graphic>(entity).is_some()
+/// Such a joint matters only to skins. `last` remembers whether a rig has one, for its next joints.
+fn is_bare_joint(world: &World, entity: Entity, last: &mut Option<(Entity, bool)>) -> bool {
+    let Some((root, _)) = world.place_in_rig(entity).filter(|&(root, _)| root != entity) else {
+        return false;
+    };
+    let is_skin = |node| {
+        world.get::<Graphic>(node).is_some_and(|it| it.skin.is_some())
+            && world.skin_rig(node) == Some(root)
+    };
+    last.take_if(|last| last.0 != root);
+    world.get::<Graphic>(entity).is_none()
+        && last
+            .get_or_insert_with(|| (root, is_skin(root) || world.descendants(root).any(is_skin)))
+            .1
 }
 
 impl Moves {
     pub fn new(world: &mut World) -> Self {
-        let (told, waiting, sets) = Default::default();
+        let (told, hidden, waiting, sets) = Default::default();
         Moves {
             motion: MotionReader::new(world),
             lives: ChangeReader::of_hierarchy(world),
             told,
+            hidden,
             waiting,
             sets,
         }
@@ -66,25 +81,39 @@ impl Moves {
         self.motion.read(world, moved);
         self.lives.read_indices(world, edited);
         moved.insert_all(edited);
+        for top in edited.iter().filter_map(|index| world.entity_at(index)) {
+            if self.hidden.contains(top.index()) == world.is_visible(top) {
+                for entity in std::iter::once(top).chain(world.descendants(top)) {
+                    self.hidden.set(entity.index(), !world.is_visible(entity));
+                    moved.insert(entity.index());
+                }
+            }
+        }
         moved.sort();
+        let mut rig = None;
         for index in moved.iter() {
-            let entity = world.entity_at(index).filter(|&entity| is_reported(world, entity));
-            let now = entity
-                .and_then(|entity| Some((entity, world.world_transform(entity).ok()?.into())));
             let before = self.told[index];
+            let is_known = |entity: Entity| before.is_some_and(|it| it.entity == entity.to_bits());
+            let entity = world
+                .entity_at(index)
+                .filter(|&it| is_known(it) || !is_bare_joint(world, it, &mut rig));
+            let now = entity.and_then(|entity| {
+                let matrix = world.world_transform(entity).ok()?.into();
+                Some(TierraMove {
+                    entity: entity.to_bits(),
+                    matrix,
+                    is_visible: world.is_visible(entity),
+                    is_gone: false,
+                })
+            });
             if now.is_some() {
                 self.motion.watch(world, index);
             }
             if now != before {
-                let gone =
-                    before.filter(|&(before, _)| Some(before) != entity).map(|it| (it, true));
-                let both = gone.into_iter().chain(now.map(|it| (it, false)));
-                let news = both.map(|((entity, matrix), is_gone)| TierraMove {
-                    entity: entity.to_bits(),
-                    matrix,
-                    is_gone,
-                });
-                self.waiting.extend(news);
+                let gone = before.filter(|_| !entity.is_some_and(is_known));
+                self.waiting.extend(
+                    gone.map(|it| TierraMove { is_gone: true, ..it }).into_iter().chain(now),
+                );
                 self.told[index] = now;
             }
         }

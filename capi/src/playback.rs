@@ -38,7 +38,7 @@ pub struct TierraPlaybackDef {
     pub speed: f32,
     /// Starts it this many seconds in.
     pub phase: f32,
-    /// From 0 to 1, blends it with the other weighted playbacks of its layer. If it is negative, as by default, it has no
+    /// From 0 to 1, where more counts as 1, blends it with the other weighted playbacks of its layer. If it is negative, as by default, it has no
     /// weight, and the latest started wins.
     pub weight: f32,
     /// Takes over from the other playbacks of its layer in this many seconds. If it is negative, as by default, they go on.

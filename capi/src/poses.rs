@@ -1,12 +1,13 @@
 //! What a host's renderer needs of animated meshes.
 
-use std::{cell::RefCell, mem::MaybeUninit};
+use std::{cell::Cell, mem::MaybeUninit};
 
 use tierra_core::{Entity, Graphic, Skin, World, glam::Affine3A};
 
 use crate::{
     geometry::{TierraEntity, TierraMatrix},
     memory::{List, array},
+    scratch::with_scratch,
     status::{Outcome, TierraStatus, TierraStatus::TierraErrorNotFound, fail},
     world::{Host, TierraWorld, living, read},
 };
@@ -17,8 +18,8 @@ const NANOS_PER_JOINT: usize = 30;
 
 // Scratch, kept for its memory.
 thread_local! {
-    static POSE: RefCell<Vec<Option<Affine3A>>> = RefCell::default();
-    static WEIGHTS: RefCell<Vec<f32>> = RefCell::default();
+    static POSE: Cell<Vec<Option<Affine3A>>> = Cell::default();
+    static WEIGHTS: Cell<Vec<f32>> = Cell::default();
 }
 
 /// An entity's skin, and the root of the rig that poses it.
@@ -36,7 +37,7 @@ fn count_joints(world: &World, entities: &[TierraEntity]) -> Outcome<usize> {
 
 fn pose_skins(world: &World, entities: &[TierraEntity], out: &mut [MaybeUninit<TierraMatrix>]) {
     let mut out = out.iter_mut();
-    POSE.with_borrow_mut(|pose| {
+    with_scratch(&POSE, |pose| {
         for (skin, root) in entities.iter().filter_map(|&id| skin_of(world, id).ok()) {
             world.rig_pose(root, pose);
             let place = world.drawn_transform(root).unwrap_or_default();
@@ -91,7 +92,7 @@ pub unsafe extern "C" fn tierra_get_morph_weights(
     read(world, |Host { world, .. }| {
         // SAFETY: the header's rules.
         let out = unsafe { List::new(out, capacity, count) }?;
-        WEIGHTS.with_borrow_mut(|weights| {
+        with_scratch(&WEIGHTS, |weights| {
             world.morph_weights(living(world, entity)?, weights);
             out.fill(weights.iter().copied())
         })

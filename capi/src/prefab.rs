@@ -1,6 +1,10 @@
 //! Models and other trees that are spawned many times.
 
-use std::{ffi::c_char, mem::MaybeUninit};
+use std::{
+    ffi::c_char,
+    mem::MaybeUninit,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use tierra_assets::{Importer, Model, Source};
 use tierra_core::{
@@ -33,16 +37,42 @@ pub(crate) struct Kit {
     pub prefab: Prefab,
     /// What the names of its clips' assets start with.
     name: String,
-    gltf_nodes: Vec<Option<u32>>,
+    pub gltf_nodes: Vec<Option<u32>>,
+    /// A world has its clips, which must then stay as they are.
+    is_shared: AtomicBool,
 }
 
 impl Named for Kit {
     const KIND: &str = "prefab";
+    const LETTER: u8 = b'P';
 }
 
 pub(crate) static PREFABS: Table<Kit> = Table::new();
 
 impl Kit {
+    /// The prefab, for a world to take its clips.
+    pub fn share(&self) -> &Prefab {
+        self.is_shared.store(true, Relaxed);
+        &self.prefab
+    }
+
+    fn check_unshared(&self) -> Outcome {
+        match self.is_shared.load(Relaxed) {
+            true => fail(
+                TierraErrorArgument,
+                "a world has this prefab already, so its clips can no longer change",
+            ),
+            false => Ok(()),
+        }
+    }
+
+    pub fn node(&self, node: u32) -> Outcome<u32> {
+        match self.prefab.len() {
+            len if (node as usize) < len => Ok(node),
+            len => fail(TierraErrorNotFound, format_args!("there is no node {node} among {len}")),
+        }
+    }
+
     pub fn clip(&self, index: u32) -> Outcome<Handle<Clip>> {
         let clips = self.prefab.clips();
         let missing = || {
@@ -70,6 +100,7 @@ fn of_model(model: Model) -> Kit {
         prefab: model.prefab().clone(),
         name: model.name().into(),
         gltf_nodes: model.nodes().into(),
+        is_shared: false.into(),
     }
 }
 
@@ -146,7 +177,7 @@ pub unsafe extern "C" fn tierra_create_prefab(
             unsafe { optional_text(node.name, "name") }?
                 .map_or(Ok(()), |name| prefab.set_name(index, name))?;
         }
-        Ok(Kit { prefab, name: name.into(), gltf_nodes: Vec::new() })
+        Ok(Kit { prefab, name: name.into(), gltf_nodes: Vec::new(), is_shared: false.into() })
     })
 }
 
@@ -206,7 +237,7 @@ unsafe fn track(def: &TierraTrackDef) -> Outcome<Track> {
     })
 }
 
-/// Adds a clip to a prefab, before that is spawned. `clip` gets its number, and may be null.
+/// Adds a clip to a prefab, before any world has that. `clip` gets its number, and may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tierra_add_clip(
     prefab: TierraPrefab,
@@ -217,10 +248,12 @@ pub unsafe extern "C" fn tierra_add_clip(
 ) -> TierraStatus {
     call(|| {
         // SAFETY: the header's rules.
-        let (name, tracks) = unsafe { (text(name, "name")?, array(tracks, count, "tracks")?) };
+        let (name, defs) = unsafe { (text(name, "name")?, array(tracks, count, "tracks")?) };
         // SAFETY: the header's rules.
-        let tracks = tracks.iter().map(|def| unsafe { track(def) }).collect::<Outcome<Vec<_>>>()?;
+        let tracks = defs.iter().map(|def| unsafe { track(def) }).collect::<Outcome<Vec<_>>>()?;
         PREFABS.write(prefab.id, |kit| {
+            kit.check_unshared()?;
+            defs.iter().try_for_each(|def| kit.node(def.node).map(drop))?;
             if kit.prefab.clip(name).is_ok() {
                 return fail(
                     TierraErrorArgument,
@@ -234,7 +267,7 @@ pub unsafe extern "C" fn tierra_add_clip(
     })
 }
 
-/// Has a clip send a `TIERRA_EVENT_MARKER` at one of its times. Call it before the prefab is spawned.
+/// Has a clip send a `TIERRA_EVENT_MARKER` at one of its times. Call it before any world has the prefab.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tierra_add_marker(
     prefab: TierraPrefab,
@@ -246,68 +279,11 @@ pub unsafe extern "C" fn tierra_add_marker(
         // SAFETY: the header's rules.
         let name = unsafe { text(name, "name") }?;
         PREFABS.write(prefab.id, |kit| {
+            kit.check_unshared()?;
             let clip = kit.clip(clip)?;
             let own = kit.prefab.assets_mut().get_mut(clip).expect("a prefab has its clips");
             *own = own.clone().with_marker(name, seconds)?;
             Ok(())
         })
-    })
-}
-
-fn number(
-    prefab: TierraPrefab,
-    out: Option<&mut MaybeUninit<u32>>,
-    find: impl FnOnce(&Kit) -> Outcome<u32>,
-) -> TierraStatus {
-    call(|| {
-        given(out, "out")?.write(PREFABS.read(prefab.id, find)?);
-        Ok(())
-    })
-}
-
-/// How many nodes a prefab has.
-#[unsafe(no_mangle)]
-pub extern "C" fn tierra_count_nodes(
-    prefab: TierraPrefab,
-    out: Option<&mut MaybeUninit<u32>>,
-) -> TierraStatus {
-    number(prefab, out, |kit| Ok(kit.prefab.len() as u32))
-}
-
-/// The number of the first node with this name.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tierra_find_node(
-    prefab: TierraPrefab,
-    name: *const c_char,
-    out: Option<&mut MaybeUninit<u32>>,
-) -> TierraStatus {
-    // SAFETY: the header's rules.
-    number(prefab, out, |kit| Ok(kit.prefab.node(unsafe { text(name, "name") }?)?))
-}
-
-/// The number of the node that has this index in the glTF file's `nodes`, for a host that reads the meshes itself.
-#[unsafe(no_mangle)]
-pub extern "C" fn tierra_find_gltf_node(
-    prefab: TierraPrefab,
-    index: u32,
-    out: Option<&mut MaybeUninit<u32>>,
-) -> TierraStatus {
-    let missing = || fail(TierraErrorNotFound, format_args!("the scene has no node {index}"));
-    number(prefab, out, |kit| {
-        kit.gltf_nodes.get(index as usize).copied().flatten().map_or_else(missing, Ok)
-    })
-}
-
-/// The number of the clip with this name.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tierra_find_clip(
-    prefab: TierraPrefab,
-    name: *const c_char,
-    out: Option<&mut MaybeUninit<u32>>,
-) -> TierraStatus {
-    number(prefab, out, |Kit { prefab, .. }| {
-        // SAFETY: the header's rules.
-        let clip = prefab.clip(unsafe { text(name, "name") }?)?;
-        Ok(prefab.clips().iter().take_while(|&&other| other != clip).count() as u32)
     })
 }

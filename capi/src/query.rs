@@ -1,6 +1,6 @@
 //! Parallel iteration. Each batch is copied into plain arrays, and what the callback changes is copied back.
 
-use std::{cell::RefCell, ffi::c_void, mem::MaybeUninit};
+use std::{cell::Cell, ffi::c_void, mem::MaybeUninit};
 
 use bytemuck::{Pod, Zeroable};
 use smallvec::SmallVec;
@@ -12,6 +12,7 @@ use crate::{
     layout::Layout,
     memory::{array, given, room},
     scheduler::Context,
+    scratch::with_scratch,
     status::{Outcome, TierraStatus},
     world::{TierraWorld, edit},
 };
@@ -63,7 +64,7 @@ struct Arrays {
 }
 
 thread_local! {
-    static ARRAYS: RefCell<Arrays> = RefCell::default();
+    static ARRAYS: Cell<Arrays> = Cell::default();
 }
 
 fn bits_of(transform: &TierraTransform) -> &[u32; 10] {
@@ -150,11 +151,10 @@ pub unsafe extern "C" fn tierra_for_each(
             .map(|list| SmallVec::<[_; 16]>::from_iter(list.iter().map(|it| it.component)));
         let (wanted, context) = ((&lists[0][..], query.has_transforms), &context);
         host.world.par_for_each_byte_page(&with, &without, |page| {
-            // They are taken out, since the callback may run a query of another world.
-            let mut arrays = ARRAYS.take();
-            // SAFETY: the caller promised a function that takes a batch, on any thread.
-            arrays.visit(page, wanted, |batch| unsafe { visit(batch, context.0) });
-            ARRAYS.set(arrays);
+            with_scratch(&ARRAYS, |arrays| {
+                // SAFETY: the caller promised a function that takes a batch, on any thread.
+                arrays.visit(page, wanted, |batch| unsafe { visit(batch, context.0) });
+            });
         })?;
         drop(lists);
         host.check_refusals()

@@ -21,6 +21,7 @@ pub struct TierraSnapshot {
 
 impl Named for Snapshot {
     const KIND: &str = "snapshot";
+    const LETTER: u8 = b'S';
 }
 
 static SNAPSHOTS: Table<Snapshot> = Table::new();

@@ -62,6 +62,7 @@ impl From<TierraBox> for Aabb {
 
 impl Named for Spatial {
     const KIND: &str = "spatial index";
+    const LETTER: u8 = b'I';
 }
 
 static INDICES: Table<Spatial> = Table::new();

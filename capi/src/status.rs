@@ -24,7 +24,7 @@ pub enum TierraStatus {
     TierraOk = 0,
     /// A pointer is null or misaligned, text is not UTF-8, or a value makes no sense.
     TierraErrorArgument = 1,
-    /// An id is zero, or outlived what it named, or is of another world.
+    /// An id is zero, or names nothing of its kind that exists now.
     TierraErrorStale = 2,
     /// Another call is using what an id names: on another thread, or around this callback.
     TierraErrorBusy = 3,
@@ -94,8 +94,11 @@ failures! {
     TimeError => |_| TierraErrorArgument,
 }
 
+const MESSAGE_BYTES: usize = 2048;
+
 thread_local! {
-    static MESSAGE: RefCell<CString> = RefCell::default();
+    // It has no destructor, so that an exit handler still finds it.
+    static MESSAGE: RefCell<[u8; MESSAGE_BYTES]> = const { RefCell::new([0; MESSAGE_BYTES]) };
 }
 
 /// Runs the body of an exported function, which no panic leaves.
@@ -114,8 +117,12 @@ fn text_of(panic: &dyn Any) -> &str {
 
 #[cold]
 fn report(Failure(status, message): Failure) -> TierraStatus {
-    // A thread that is ending has nowhere to keep it.
-    _ = MESSAGE.try_with(|kept| kept.replace(c_string(&message)));
+    let message = message.replace('\0', "\\0");
+    let len = message.floor_char_boundary(MESSAGE_BYTES - 1);
+    MESSAGE.with_borrow_mut(|kept| {
+        kept[..len].copy_from_slice(&message.as_bytes()[..len]);
+        kept[len] = 0;
+    });
     status
 }
 
@@ -126,5 +133,5 @@ pub(crate) fn c_string(text: &str) -> CString {
 /// Why this thread's last failed call failed, in UTF-8. It lasts until its next one, and is never null.
 #[unsafe(no_mangle)]
 pub extern "C" fn tierra_last_error() -> *const c_char {
-    MESSAGE.try_with(|kept| kept.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+    MESSAGE.with(|kept| kept.as_ptr().cast_const().cast())
 }

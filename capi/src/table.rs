@@ -1,7 +1,10 @@
 //! What the ids of worlds, prefabs, snapshots and spatial indices name. A freed pointer cannot be told from a
 //! living one, so these are the API's only global state.
 
-use std::sync::{Mutex, PoisonError, RwLock, TryLockError, TryLockResult};
+use std::sync::{
+    Mutex, PoisonError, RwLock, TryLockError, TryLockResult,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use crate::status::{
     Outcome,
@@ -12,27 +15,30 @@ use crate::status::{
 /// How many of one kind there can be at a time.
 const SLOTS: usize = 1 << 14;
 
-/// An id is a slot, and above it how often that has been filled.
+/// An id is a slot, above it how often that has been filled, and above that a letter for its kind.
 pub(crate) struct Table<T> {
-    slots: [RwLock<Slot<T>>; SLOTS],
+    slots: [Slot<T>; SLOTS],
     /// How many slots have ever been used, and those of them that are free.
     free: Mutex<(usize, Vec<usize>)>,
 }
 
 struct Slot<T> {
-    id: u64,
-    value: Option<Box<T>>,
+    /// It changes only under the lock. It is outside, so that a stale id cannot make the slot's next value busy.
+    id: AtomicU64,
+    value: RwLock<Option<Box<T>>>,
 }
 
 /// What a table holds.
 pub(crate) trait Named {
     /// What messages call it.
     const KIND: &str;
+    /// The top byte of its ids.
+    const LETTER: u8;
 }
 
 impl<T: Named> Table<T> {
     pub const fn new() -> Self {
-        let slots = [const { RwLock::new(Slot { id: 0, value: None }) }; SLOTS];
+        let slots = [const { Slot { id: AtomicU64::new(0), value: RwLock::new(None) } }; SLOTS];
         Table { slots, free: Mutex::new((0, Vec::new())) }
     }
 
@@ -45,17 +51,16 @@ impl<T: Named> Table<T> {
             );
         };
         *used = (*used).max(position + 1);
-        let mut slot = self.slots[position].write().unwrap_or_else(PoisonError::into_inner);
-        *slot =
-            Slot { id: slot.id.max(position as u64) + SLOTS as u64, value: Some(Box::new(value)) };
-        Ok(slot.id)
+        let (slot, first) = (&self.slots[position], u64::from(T::LETTER) << 56 | position as u64);
+        let mut held = slot.value.write().unwrap_or_else(PoisonError::into_inner);
+        let id = slot.id.load(Relaxed).max(first) + SLOTS as u64;
+        slot.id.store(id, Relaxed);
+        *held = Some(Box::new(value));
+        Ok(id)
     }
 
     pub fn remove(&self, id: u64) -> Outcome {
-        let mut slot = self.locked(self.slot(id)?.try_write())?;
-        let is_named = slot.id == id;
-        let value = slot.value.take_if(|_| is_named).map_or_else(|| self.stale(), Ok)?;
-        drop(slot);
+        let value = self.lock(id, RwLock::try_write)?.take().map_or_else(|| self.stale(), Ok)?;
         self.free
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -67,29 +72,33 @@ impl<T: Named> Table<T> {
 
     /// Any number of threads may read at once.
     pub fn read<R>(&self, id: u64, work: impl FnOnce(&T) -> Outcome<R>) -> Outcome<R> {
-        let slot = self.locked(self.slot(id)?.try_read())?;
-        slot.value.as_deref().filter(|_| slot.id == id).map_or_else(|| self.stale(), work)
+        self.lock(id, RwLock::try_read)?.as_deref().map_or_else(|| self.stale(), work)
     }
 
     pub fn write<R>(&self, id: u64, work: impl FnOnce(&mut T) -> Outcome<R>) -> Outcome<R> {
-        let mut slot = self.locked(self.slot(id)?.try_write())?;
-        let is_named = slot.id == id;
-        slot.value.as_deref_mut().filter(|_| is_named).map_or_else(|| self.stale(), work)
-    }
-
-    fn slot(&self, id: u64) -> Outcome<&RwLock<Slot<T>>> {
-        if id < SLOTS as u64 { self.stale() } else { Ok(&self.slots[(id % SLOTS as u64) as usize]) }
+        self.lock(id, RwLock::try_write)?.as_deref_mut().map_or_else(|| self.stale(), work)
     }
 
     /// Waiting could be for the very call whose callback this is.
-    fn locked<G>(&self, attempt: TryLockResult<G>) -> Outcome<G> {
-        match attempt {
-            Ok(guard) => Ok(guard),
-            Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
+    fn lock<'a, G>(
+        &'a self,
+        id: u64,
+        attempt: impl FnOnce(&'a RwLock<Option<Box<T>>>) -> TryLockResult<G>,
+    ) -> Outcome<G> {
+        let slot = &self.slots[(id % SLOTS as u64) as usize];
+        let check = || if id != 0 && slot.id.load(Relaxed) == id { Ok(()) } else { self.stale() };
+        check()?;
+        let guard = match attempt(&slot.value) {
+            Ok(guard) => guard,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
             Err(TryLockError::WouldBlock) => {
-                fail(TierraErrorBusy, format_args!("another call is using the {}", T::KIND))
+                return fail(
+                    TierraErrorBusy,
+                    format_args!("another call is using the {}", T::KIND),
+                );
             }
-        }
+        };
+        check().map(|()| guard)
     }
 
     #[cold]

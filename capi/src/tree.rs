@@ -60,7 +60,7 @@ pub unsafe extern "C" fn tierra_spawn_prefabs(
             };
             check_transforms(transforms.iter().map(|&it| (None, it.into())))?;
             entities.clear();
-            world.spawn_batch(&kit.prefab, count, entities)?;
+            world.spawn_batch(kit.share(), count, entities)?;
             nodes.iter_mut().zip(&*entities).for_each(|(out, node)| _ = out.write(node.to_bits()));
             (0..count).for_each(|instance| entities[instance] = entities[instance * size]);
             roots.iter_mut().zip(&*entities).for_each(|(out, root)| _ = out.write(root.to_bits()));
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn tierra_spawn_prefabs(
 /// Adds the clips and skins of a prefab, as spawning it does. A world needs those of a save file before it loads that.
 #[unsafe(no_mangle)]
 pub extern "C" fn tierra_add_prefab(world: TierraWorld, prefab: TierraPrefab) -> TierraStatus {
-    edit(world, |host| PREFABS.read(prefab.id, |kit| Ok(host.world.add_prefab(&kit.prefab)?)))
+    edit(world, |host| PREFABS.read(prefab.id, |kit| Ok(host.world.add_prefab(kit.share())?)))
 }
 
 /// Removes entities and everything beneath them. They may repeat or lie beneath each other.

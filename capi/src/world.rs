@@ -33,7 +33,7 @@ pub struct TierraWorld {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct TierraWorldDef {
-    /// The time that a step simulates. The default is a sixtieth of a second.
+    /// The time that a step simulates. The default is a sixtieth of a second. Saves and checksums do not have it.
     pub step_nanoseconds: u64,
     /// How many tasks can run at once, up to 1,024. The default, 0, is one for each core.
     pub threads: u32,
@@ -57,10 +57,12 @@ pub(crate) struct Host {
     pub layouts: Vec<Layout>,
     /// Scratch, kept for its memory.
     pub entities: Vec<Entity>,
+    pub value: Vec<MaybeUninit<u8>>,
 }
 
 impl Named for Host {
     const KIND: &str = "world";
+    const LETTER: u8 = b'W';
 }
 
 pub(crate) static WORLDS: Table<Host> = Table::new();
@@ -181,7 +183,14 @@ pub unsafe extern "C" fn tierra_create_world(
             world.set_animation_lod(None);
         }
         let events = Events::new(&mut world, def.events);
-        let host = Host { world, events, moves: None, layouts: Vec::new(), entities: Vec::new() };
+        let host = Host {
+            world,
+            events,
+            moves: None,
+            layouts: Vec::new(),
+            entities: Vec::new(),
+            value: Vec::new(),
+        };
         WORLDS.insert(host).map(|id| out.id = id)
     })
 }

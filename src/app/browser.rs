@@ -14,7 +14,7 @@ use winit::{
     window::{Window, WindowId},
 };
 
-use super::{App, AppError, session::Session};
+use super::{error::AppError, session::Session, setup::App};
 
 /// The `id` of the canvas. If the page has none, one is added.
 const CANVAS: &str = "tierra";

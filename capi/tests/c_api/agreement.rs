@@ -348,3 +348,33 @@ fn spatial_searches_find_a_row_of_boxes_as_it_was() {
         [(row[5], 1.75), (0, 0.0)]
     );
 }
+
+#[test]
+fn a_prefab_tells_what_it_has() {
+    let (door, character) = (door(), made(|out| tierra_create_character(out)));
+    let text = |bytes: Vec<std::ffi::c_char>| {
+        String::from_iter(bytes.into_iter().map(|byte| char::from(byte as u8)))
+    };
+    assert_eq!(
+        text(listed(5, |out, room, count| unsafe {
+            tierra_get_node_name(door, 1, out, room, count)
+        })),
+        "leaf\0"
+    );
+    assert_eq!(
+        text(listed(5, |out, room, count| unsafe {
+            tierra_get_clip_name(door, 0, out, room, count)
+        })),
+        "open\0"
+    );
+    assert_eq!(made(|out| tierra_get_clip_seconds(door, 0, out)), 1.0);
+    assert_eq!([door, character].map(|it| made(|out| tierra_count_clips(it, out))), [1, 6]);
+    assert_eq!(
+        made(|out| tierra_get_node(door, 1, out)),
+        TierraNode { parent: 0, joint_count: 0, has_mesh: false }
+    );
+    assert_eq!(
+        made(|out| tierra_get_node(character, 0, out)),
+        TierraNode { parent: 0, joint_count: 24, has_mesh: true }
+    );
+}

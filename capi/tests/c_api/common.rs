@@ -105,3 +105,29 @@ pub fn for_each<F: Fn(&TierraBatch) + Sync>(
         tierra_for_each(world, Some(&query), Some(call::<F>), (&raw const visit).cast_mut().cast())
     }
 }
+
+/// Adds a clip of a second that moves one node.
+pub fn add_slide(prefab: TierraPrefab, name: &CStr, node: u32) -> TierraStatus {
+    let (times, values) = ([0.0, 1.0], [0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
+    let track = TierraTrackDef {
+        node,
+        property: TIERRA_TRACK_TRANSLATION,
+        times: times.as_ptr(),
+        values: values.as_ptr(),
+        key_count: 2,
+    };
+    unsafe { tierra_add_clip(prefab, name.as_ptr(), &track, 1, None) }
+}
+
+/// A frame, and a leaf that the clip `open` moves.
+pub fn door() -> TierraPrefab {
+    let nodes = [c"frame", c"leaf"].map(|name| TierraNodeDef {
+        parent: 0,
+        transform: at(0.0),
+        name: name.as_ptr(),
+    });
+    let door =
+        made(|out| unsafe { tierra_create_prefab(c"door".as_ptr(), nodes.as_ptr(), 2, out) });
+    ok(add_slide(door, c"open", 1));
+    door
+}

@@ -39,7 +39,7 @@ fn moves_keep_a_hosts_copy_equal_to_the_world_through_edits_clips_and_rollbacks(
                 }
             };
         }
-        for TierraMove { entity, matrix, is_gone } in
+        for TierraMove { entity, matrix, is_gone, .. } in
             std::iter::repeat_with(take).take_while(|some| !some.is_empty()).flatten()
         {
             match is_gone {
@@ -93,4 +93,30 @@ fn events_come_in_order_with_their_names_and_say_when_they_are_replayed() {
             (TIERRA_EVENT_DESPAWN, c"", TierraPlayback::default(), false)
         ]
     );
+}
+
+#[test]
+fn moves_tell_of_the_animated_nodes_of_a_rig_without_a_skin_and_of_hiding() {
+    let (world, door) = (new_world(0), door());
+    let root = spawn_row(world, door, 1)[0];
+    let leaf = made(|out| tierra_get_joint(world, root, 1, out));
+    let take = || {
+        Vec::from_iter(
+            listed(9, |out, room, count| unsafe { tierra_take_moves(world, out, room, count) })
+                .iter()
+                .map(|it| (it.entity, it.is_visible)),
+        )
+    };
+    assert_eq!(take(), [(root, true), (leaf, true)]);
+    ok(unsafe { tierra_play(world, root, Some(&tierra_default_playback_def(door, 0)), None) });
+    (0..2).for_each(|_| ok(tierra_step(world)));
+    assert_eq!(take(), [(leaf, true)]);
+
+    let snapshot = made(|out| tierra_create_snapshot(out));
+    ok(tierra_take_snapshot(world, snapshot));
+    ok(tierra_set_visible(world, root, false));
+    assert_eq!(take(), [(root, false), (leaf, false)]);
+    ok(tierra_restore(world, snapshot));
+    assert_eq!(take(), [(root, true), (leaf, true)]);
+    assert_eq!(take(), []);
 }

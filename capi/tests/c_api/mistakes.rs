@@ -189,3 +189,49 @@ fn a_panic_is_a_status_and_the_world_stays_usable() {
     assert_eq!(made(|out| tierra_count_entities(world, out)), 0);
     ok(tierra_destroy_world(world));
 }
+
+#[test]
+fn clips_must_fit_their_prefab_and_cannot_change_once_a_world_has_them() {
+    let (world, door) = (new_world(0), door());
+    assert_eq!(add_slide(door, c"far", 2), TierraStatus::TierraErrorNotFound);
+    spawn_row(world, door, 1);
+    for status in
+        [add_slide(door, c"late", 1), unsafe { tierra_add_marker(door, 0, c"creak".as_ptr(), 0.5) }]
+    {
+        assert!(
+            status == TierraStatus::TierraErrorArgument
+                && last_error().contains("no longer change")
+        );
+    }
+    spawn_row(world, door, 1);
+}
+
+#[test]
+fn an_animator_takes_only_finite_numbers_and_can_be_stopped() {
+    let (world, door) = (new_world(0), door());
+    let ron = cr#"(parameters: [Number("pace", 0.0)], layers: [(name: "all", states: [(name: "open", motion: Loop("open"))])])"#;
+    ok(unsafe { tierra_add_animator(world, c"door".as_ptr(), ron.as_ptr(), door) });
+    let root = spawn_row(world, door, 1)[0];
+    let start = |phase| unsafe { tierra_start_animator(world, c"door".as_ptr(), &root, 1, &phase) };
+    let set = |pace| unsafe { tierra_set_parameters(world, c"pace".as_ptr(), &root, 1, &pace) };
+    assert_eq!(
+        [start(f32::NAN), start(0.5)],
+        [TierraStatus::TierraErrorArgument, TierraStatus::TierraOk]
+    );
+    assert_eq!(
+        [set(f32::INFINITY), set(1.0)],
+        [TierraStatus::TierraErrorArgument, TierraStatus::TierraOk]
+    );
+    ok(tierra_step(world));
+    ok(unsafe { tierra_stop_animator(world, &root, 1) });
+    assert_eq!(set(1.0), TierraStatus::TierraErrorNotFound);
+}
+
+#[test]
+fn an_id_of_another_kind_is_stale_and_so_is_an_old_one_whose_place_is_busy() {
+    let gone = new_world(0);
+    ok(tierra_destroy_world(gone));
+    let world = new_world(0);
+    assert_eq!(tierra_step(TierraWorld { id: door().id }), TierraStatus::TierraErrorStale);
+    ok(with_world(world, |_| assert_eq!(tierra_step(gone), TierraStatus::TierraErrorStale)));
+}

@@ -9,7 +9,7 @@ use std::{env, path::PathBuf};
 
 use winit::{error::EventLoopError, event_loop::EventLoop};
 
-use super::{App, AppError};
+use super::{error::AppError, setup::App};
 
 pub(super) fn run(app: App) -> Result<(), AppError> {
     let asked = app.screenshot.or_else(|| env::var_os("TIERRA_SCREENSHOT").map(PathBuf::from));

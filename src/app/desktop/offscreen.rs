@@ -11,7 +11,7 @@ use tierra_core::{Image, Pixels};
 use tierra_render::{FrameStats, Gpu, Offscreen, RenderError};
 
 use crate::app::{
-    AppError,
+    error::AppError,
     session::{Game, Session},
 };
 

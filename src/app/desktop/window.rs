@@ -19,7 +19,7 @@ use super::{
     presenter::{Offer, Presenter},
 };
 use crate::app::{
-    AppError,
+    error::AppError,
     session::{Game, Session},
 };
 
