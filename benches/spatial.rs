@@ -198,6 +198,8 @@ fn neighbours(count: usize) -> impl FnMut() -> [Duration; 5] {
     let mut parry =
         [(false, false), (true, false), (false, true)].map(|way| Parry::new(&points, way));
     let pool = world.pool().clone();
+    // As parry's, its first tree is built before the clock runs.
+    drop(world.spatial::<Bounds>());
 
     move || {
         for ((point, step), &entity) in points.iter_mut().zip(&mut steps).zip(&entities) {

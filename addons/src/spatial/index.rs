@@ -51,11 +51,6 @@ impl Place {
     }
 
     #[inline(always)]
-    pub fn plus(self, slots: usize) -> Self {
-        Place(self.0 + 2 * slots as u32)
-    }
-
-    #[inline(always)]
     fn split(self) -> (usize, usize) {
         (self.0 as usize % 2, self.0 as usize / 2)
     }

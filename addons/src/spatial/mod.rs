@@ -5,6 +5,7 @@
 
 mod argument;
 mod build;
+mod candidates;
 mod feet;
 mod index;
 mod matches;

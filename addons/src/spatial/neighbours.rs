@@ -1,19 +1,19 @@
-//! Finds the neighbours of all boxes at once. The eight entries of a block are near each other, so they share one
-//! walk through the trees, and the next block finds most of that in the cache.
+//! Finds the neighbours of all boxes at once, a block at a time. The next block finds most of its walk in the cache.
 
-use std::{fmt, ops::ControlFlow, sync::PoisonError};
+use std::{fmt, sync::PoisonError};
 
-use fearless_simd::{dispatch, prelude::*, u32x8};
+use fearless_simd::dispatch;
 use smallvec::SmallVec;
 use tierra_core::{
-    Aabb, Entity,
+    Entity,
     addon::{IdTable, bits},
 };
 
 use super::{
     Found, Matches, Spatial, Volume,
+    candidates::Candidates,
     index::{Place, Trees},
-    probe::{Around, Limit, Probe},
+    probe::Limit,
     query::reach_squared,
     tree::{Block, Entry, WIDTH},
 };
@@ -21,10 +21,6 @@ use super::{
 const SLOTS_PER_JOB: usize = 1024;
 /// About how long it takes to find the neighbours of one box.
 const NANOS_PER_BOX: usize = 100;
-/// With more blocks than this near one, each of its entries searches by itself.
-const MOST_NEAR: usize = 64;
-/// So many neighbours are sorted by counting, which no branch is mispredicted in.
-const MOST_COUNTED: usize = 2 * WIDTH;
 
 /// What [`Spatial::neighbourhoods`] has worked out for each entity.
 pub struct Neighbourhoods<'a, R: Send + Sync + 'static> {
@@ -66,12 +62,6 @@ impl<R: Send + Sync + 'static> fmt::Debug for Neighbourhoods<'_, R> {
 }
 
 type Seeds = SmallVec<[Place; 64]>;
-
-/// The blocks near some entries: each with its first place, and the lanes that are near.
-struct Near<'a> {
-    blocks: [(&'a Block, Place, u8); MOST_NEAR],
-    len: usize,
-}
 
 impl<V: Volume> Spatial<V> {
     /// Calls `work`, in parallel, with each box and the others within `radius` of its centre, and keeps what it
@@ -118,16 +108,24 @@ impl<V: Volume> Spatial<V> {
             (settled + active) * NANOS_PER_BOX,
             jobs,
             |(tree, first, own)| {
-                let mut seeds = Seeds::new();
+                let (mut seeds, mut candidates) = (Seeds::new(), Candidates::NONE);
                 for (slot, own) in (first..).step_by(WIDTH).zip(own.as_chunks_mut::<WIDTH>().0) {
-                    self.search_block(
-                        (tree, slot),
-                        (radius, most),
-                        &mut seeds,
-                        &mut |lane, found, others| {
-                            own[lane] = Some((found.entity, work(found, others)));
-                        },
+                    let (members, are_few) = self.search_block(
+                        &trees.trees[tree].levels[0][slot / WIDTH],
+                        radius,
+                        &mut candidates,
                     );
+                    for lane in bits(members.into()) {
+                        let (found, mut others) =
+                            (trees.found(Place::new(tree, slot + lane)), Matches::new(trees));
+                        if are_few {
+                            candidates.for_each_near(lane, |place| others.push(0, place));
+                        }
+                        if !are_few || others.len() > most {
+                            others = self.search_alone(found, (radius, most), &mut seeds);
+                        }
+                        own[lane] = Some((found.entity, work(found, others)));
+                    }
                 }
             },
         );
@@ -137,37 +135,19 @@ impl<V: Volume> Spatial<V> {
         Neighbourhoods { results: Some(results), trees }
     }
 
-    /// Gives `visit` the lane, the box and the neighbours of each entry of the block that starts at a slot.
-    fn search_block<'a>(
-        &'a self,
-        (tree, slot): (usize, usize),
-        (radius, most): (f32, usize),
-        seeds: &mut Seeds,
-        visit: &mut dyn FnMut(usize, Found, Matches<'a>),
-    ) {
-        let block = &self.trees.trees[tree].levels[0][slot / WIDTH];
+    /// The lanes of a block that are searched from, and whether their neighbours are few enough to be the `candidates`.
+    #[inline(never)]
+    fn search_block(&self, block: &Block, radius: f32, candidates: &mut Candidates) -> (u8, bool) {
         let is_member =
-            |&lane: &usize| block.layers[lane] & self.layers != 0 && self.sees(block.ids[lane]);
-        let members = (0..WIDTH)
-            .filter(is_member)
-            .map(|lane| (lane, self.trees.found(Place::new(tree, slot + lane))));
-        let region = members.clone().fold(Aabb::EMPTY, |region, (_, found)| {
-            region.union(Aabb { min: found.bounds.center(), max: found.bounds.center() })
-        });
-        let (limit, mut near) = (
-            reach_squared(region.center(), radius),
-            Near { blocks: [(block, Place(0), 0); MOST_NEAR], len: 0 },
-        );
-        dispatch!(self.level, simd => {
-            let are_few = limit >= 0.0 && self.find_near(simd, (region, limit), &mut near).is_continue();
-            for (lane, found) in members {
-                let mut others = Matches::new(&self.trees);
-                if !are_few || self.pick_from(simd, &near, (found, limit), &mut others) > most {
-                    others = self.search_alone(found, (radius, most), seeds);
-                }
-                visit(lane, found, others);
-            }
-        });
+            |lane: usize| block.layers[lane] & self.layers != 0 && self.sees(block.ids[lane]);
+        let members =
+            (0..WIDTH).fold(0, |members, lane| members | u8::from(is_member(lane)) << lane);
+        let (from, within) = ((block, members), (radius, self.layers));
+        (
+            members,
+            members != 0
+                && dispatch!(self.level, simd => candidates.find(simd, &self.trees, from, within, |id| self.sees(id))),
+        )
     }
 
     /// The same as [`Spatial::nearest`] finds. Those that the last search found bound this one from its start, which
@@ -196,74 +176,6 @@ impl<V: Volume> Spatial<V> {
         seeds.extend(others.keys().iter().take(seeds.inline_size()).map(|&key| Place(key as u32)));
         others.sort_by_index();
         others
-    }
-
-    /// Breaks off if there are too many.
-    #[inline(always)]
-    fn find_near<'a, S: Simd>(
-        &'a self,
-        simd: S,
-        (region, limit): (Aabb, f32),
-        near: &mut Near<'a>,
-    ) -> ControlFlow<()> {
-        for (number, tree) in self.trees.trees.iter().enumerate() {
-            tree.overlap(
-                simd,
-                &Around(region),
-                limit,
-                self.layers,
-                #[inline(always)]
-                |block, slot, lanes| {
-                    let Some(free) = near.blocks.get_mut(near.len) else {
-                        return ControlFlow::Break(());
-                    };
-                    *free = (block, Place::new(number, slot), lanes as u8);
-                    near.len += usize::from(lanes != 0);
-                    ControlFlow::Continue(())
-                },
-            )?;
-        }
-        ControlFlow::Continue(())
-    }
-
-    /// Lists the others within the `limit` of a box's centre, and returns how many they are.
-    #[inline(always)]
-    fn pick_from<S: Simd>(
-        &self,
-        simd: S,
-        near: &Near<'_>,
-        (found, limit): (Found, f32),
-        out: &mut Matches<'_>,
-    ) -> usize {
-        let (center, mut lanes) = (found.bounds.center(), [0; MOST_NEAR]);
-        for (lanes, &(block, _, candidates)) in lanes.iter_mut().zip(&near.blocks[..near.len]) {
-            *lanes = center.measure(simd, block).simd_le(limit).to_bitmask() as u8 & candidates;
-        }
-        let mut ids = [u32::MAX; MOST_COUNTED];
-        for (word, &lanes) in lanes.as_chunks().0.iter().enumerate().take(near.len.div_ceil(8)) {
-            for bit in bits(u64::from_le_bytes(lanes)) {
-                let (block, first, _) = near.blocks[word * 8 + bit / WIDTH];
-                let id = block.ids[bit % WIDTH];
-                if id != found.entity.index() && self.sees(id) {
-                    ids[out.len() % MOST_COUNTED] = id;
-                    out.push(id, first.plus(bit % WIDTH));
-                }
-            }
-        }
-        let keys = out.keys();
-        if keys.len() > MOST_COUNTED {
-            keys.sort_unstable();
-            return keys.len();
-        }
-        let (halves, mut unsorted) =
-            ([0, WIDTH].map(|at| u32x8::from_slice(simd, &ids[at..][..WIDTH])), [0; MOST_COUNTED]);
-        unsorted[..keys.len()].copy_from_slice(keys);
-        for (&id, key) in ids.iter().zip(unsorted).take(keys.len()) {
-            let lower =
-                halves[0].simd_lt(id).to_bitmask() << WIDTH | halves[1].simd_lt(id).to_bitmask();
-            keys[lower.count_ones() as usize] = key;
-        }
-        keys.len()
     }
 }
 

@@ -17,6 +17,8 @@ use tierra_core::{Aabb, addon::bits};
 /// Enough for the deepest tree that 32-bit slots allow.
 const STACK: usize = 11 * (WIDTH - 1) + 1;
 
+pub(super) const BREADTH: usize = 64;
+
 pub(super) trait Probe {
     /// A number for each box that is no greater than that of any box within it; NaN for a miss.
     fn measure<S: Simd>(&self, simd: S, block: &Block) -> f32x8<S>;
@@ -175,6 +177,44 @@ impl Tree {
                 stack[len] = (level - 1, below);
                 len += 1;
             }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Gives `visit` the block and slot of each entry that measures at most `limit`. It goes a level at a time, so that
+    /// no block's test waits for another's, and breaks off if a level has more than [`BREADTH`] blocks to look at.
+    #[inline(always)]
+    pub fn overlap_broadly<S: Simd>(
+        &self,
+        simd: S,
+        probe: &impl Probe,
+        (limit, layers): (f32, u32),
+        mut visit: impl FnMut(&Block, usize),
+    ) -> ControlFlow<()> {
+        let (mut fronts, mut len) = ([[0; BREADTH]; 2], 1);
+        let [mut front, mut next] = fronts.each_mut();
+        for (level, blocks) in self.levels[..self.height].iter().enumerate().rev() {
+            let mut hits = [0; BREADTH];
+            for (hits, &number) in hits.iter_mut().zip(&front[..len]) {
+                let block = &blocks[number as usize];
+                *hits = lanes(simd, block, probe.measure(simd, block), limit, layers) as u8;
+            }
+            let words =
+                hits.as_chunks().0.iter().zip(front.as_chunks::<8>().0).take(len.div_ceil(8));
+            len = 0;
+            for (&hits, numbers) in words {
+                for bit in bits(u64::from_le_bytes(hits)) {
+                    let number = numbers[bit / WIDTH % 8] as usize;
+                    let below = number * WIDTH + bit % WIDTH;
+                    if level == 0 {
+                        visit(&blocks[number], below);
+                        continue;
+                    }
+                    let Some(free) = next.get_mut(len) else { return ControlFlow::Break(()) };
+                    (*free, len) = (below as u32, len + 1);
+                }
+            }
+            (front, next) = (next, front);
         }
         ControlFlow::Continue(())
     }
