@@ -39,12 +39,9 @@ fn the_example_builds_from_the_installed_package_and_is_clean_under_the_sanitize
     assert!(printed[0] == printed[1] && printed[0].contains("28800 skin matrices"), "{printed:?}");
 }
 
-#[test]
-fn the_program_in_the_guide_runs() {
-    let guide = include_str!("../../../docs/c-api.md");
-    let text = guide.split_once("```c\n").unwrap().1.split_once("```").unwrap().0;
+fn run_c(name: &str, text: &str) -> String {
     let [source, program] =
-        ["guide.c", "guide"].map(|name| format!("{}/{name}", env!("CARGO_TARGET_TMPDIR")));
+        [".c", ""].map(|end| format!("{}/{name}{end}", env!("CARGO_TARGET_TMPDIR")));
     let library = env::current_exe().unwrap().with_file_name("libtierra_c.so");
     let include = concat!("-I", env!("CARGO_MANIFEST_DIR"), "/include");
     fs::write(&source, text).unwrap();
@@ -62,5 +59,18 @@ fn the_program_in_the_guide_runs() {
             &program,
         ],
     );
-    assert_eq!(run(&program, &[]), "24 joints\n");
+    run(&program, &[])
+}
+
+#[test]
+fn the_program_in_the_guide_runs() {
+    let guide = include_str!("../../../docs/c-api.md");
+    let text = guide.split_once("```c\n").unwrap().1.split_once("```").unwrap().0;
+    assert_eq!(run_c("guide", text), "24 joints\n");
+}
+
+#[test]
+fn calls_work_in_an_exit_handler() {
+    let printed = run_c("at_exit", include_str!("at_exit.c"));
+    assert_eq!(printed.matches("and room for 0\n").count(), 2, "{printed}");
 }

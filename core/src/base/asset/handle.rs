@@ -6,6 +6,7 @@ use std::{
     fmt,
     hash::Hash,
     marker::PhantomData,
+    mem::ManuallyDrop,
     thread::LocalKey,
 };
 
@@ -54,27 +55,30 @@ impl<T> Handle<T> {
     }
 }
 
+/// Is empty between calls. It has no destructor, so that a host's exit handler can still save.
+type Local<T> = ManuallyDrop<RefCell<T>>;
+
 thread_local! {
     // serde passes no context down, and this is how a save finds the handles in games' own types.
-    static SERIALISED: RefCell<Option<BTreeSet<u64>>> = const { RefCell::new(None) };
-    static REPLACEMENTS: RefCell<BTreeMap<u64, u64>> = const { RefCell::new(BTreeMap::new()) };
+    static SERIALISED: Local<Option<BTreeSet<u64>>> = const { Local::new(RefCell::new(None)) };
+    static REPLACEMENTS: Local<BTreeMap<u64, u64>> = const { Local::new(RefCell::new(BTreeMap::new())) };
 }
 
 /// Runs `work` with `value` in a thread-local, which gets back what it had even after a panic.
 fn with_local<T: Default, R>(
-    local: &'static LocalKey<RefCell<T>>,
+    local: &'static LocalKey<Local<T>>,
     value: T,
     work: impl FnOnce() -> R,
 ) -> (R, T) {
-    struct Restore<T: Default + 'static>(&'static LocalKey<RefCell<T>>, T);
+    struct Restore<T: Default + 'static>(&'static LocalKey<Local<T>>, T);
     impl<T: Default> Drop for Restore<T> {
         fn drop(&mut self) {
-            self.0.set(std::mem::take(&mut self.1));
+            self.0.with(|own| own.replace(std::mem::take(&mut self.1)));
         }
     }
 
-    let _restore = Restore(local, local.replace(value));
-    (work(), local.take())
+    let _restore = Restore(local, local.with(|own| own.replace(value)));
+    (work(), local.with(|own| own.take()))
 }
 
 /// Runs `work`, and returns with its result the keys of the handles that it serialised.
@@ -91,13 +95,13 @@ pub(crate) fn replacing_handles<R>(keys: &BTreeMap<u64, u64>, work: impl FnOnce(
 impl<'de, T> Deserialize<'de> for Handle<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let key = u64::deserialize(deserializer)?;
-        Ok(Self::from_key(REPLACEMENTS.with_borrow(|keys| *keys.get(&key).unwrap_or(&key))))
+        Ok(Self::from_key(REPLACEMENTS.with(|keys| *keys.borrow().get(&key).unwrap_or(&key))))
     }
 }
 
 impl<T> Serialize for Handle<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        SERIALISED.with_borrow_mut(|keys| keys.as_mut().map(|keys| keys.insert(self.key)));
+        SERIALISED.with(|keys| keys.borrow_mut().as_mut().map(|keys| keys.insert(self.key)));
         self.key.serialize(serializer)
     }
 }
