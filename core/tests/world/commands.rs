@@ -2,8 +2,7 @@
 //! are applied one by one.
 
 use tierra_core::{
-    Added, Changed, Commands, Entity, EntityError, Phase, Query, Random, Removed, Time, World,
-    describe,
+    Added, Changed, Commands, Entity, EntityError, Phase, Query, Random, Removed, Time, describe,
 };
 
 use crate::common::*;

@@ -73,6 +73,7 @@ fn slices_agree_with_a_plain_map_under_random_edits_and_rollbacks() {
         let (mut world, mut random) = (registered(3), Random::new(seed));
         let (mut plain, mut kept) = (BTreeMap::new(), None);
         for round in 0..25 {
+            let earlier: Vec<Entity> = plain.keys().copied().collect();
             edit(&mut world, &mut plain, &mut random);
             match (random.below(5), &kept) {
                 (0, _) => {
@@ -117,6 +118,12 @@ fn slices_agree_with_a_plain_map_under_random_edits_and_rollbacks() {
                 (id, (score.map(|it| it.0), gain.map(|it| *it.0), flag.is_some()))
             });
             assert!(got.eq(plain.clone()), "seed {seed}, round {round}");
+            // Some of the earlier ones are dead, and others have their indices.
+            let unflagged = world.query::<(&Score, &Gain), Without<Flag>>().unwrap();
+            for &id in earlier.iter().chain(plain.keys()) {
+                let wanted = plain.get(&id).filter(|it| !it.2).and_then(|it| it.0.zip(it.1));
+                assert_eq!(unflagged.get(id).map(|(score, gain)| (score.0, *gain.0)), wanted);
+            }
         }
     }
 }

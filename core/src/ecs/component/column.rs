@@ -66,8 +66,15 @@ impl<T> Column<T> {
     #[inline(always)]
     pub fn get(&self, index: u32) -> Option<&T> {
         let (number, at) = split(index);
-        let page = self.values.reader(number)?;
-        page.own(at).or_else(|| page.shared().filter(|_| self.presence.holds(index))?.get(at))
+        let shared = || {
+            self.values
+                .page(number)?
+                .shared
+                .as_ref()
+                .filter(|_| self.presence.holds(index))?
+                .get(at)
+        };
+        self.values.own(number, at).or_else(shared)
     }
 
     /// The value that the entity's template has for it, whether or not its own hides that.
@@ -241,9 +248,7 @@ impl<T: Send + Sync> Column<T> {
             let skipped = number - std::mem::replace(&mut passed, number + 1);
             (pages.nth(skipped).expect("made above"), own)
         });
-        pool.for_each_if_worth(nanos, jobs, |(page, own)| {
-            page.add_all(own.iter_mut().map(|(index, value)| (split(*index).1, value.take())));
-        });
+        pool.for_each_if_worth(nanos, jobs, |(page, own)| page.add_all(own));
         list.clear();
     }
 }

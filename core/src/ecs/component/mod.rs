@@ -27,7 +27,7 @@ pub(crate) use resource::{ResourceSlot, Resources};
 pub(crate) use shared::{SharedPage, SharedValues, may_be_shared};
 pub(crate) use table::{Components, TypeTable};
 pub use tierra_derive::{Component, Event, Resource};
-pub(crate) use values::{PageReader, PageWriter, TableWriter, Values, Writer};
+pub(crate) use values::{PageMatches, PageReader, PageWriter, TableWriter, Values, Writer};
 
 /// Implements something for tuples of up to eight.
 macro_rules! for_tuples {

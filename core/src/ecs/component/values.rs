@@ -15,7 +15,7 @@ use std::{
 
 use super::{Mut, SharedPage};
 use crate::base::{
-    id::{ID_PAGE, PageMask, split},
+    id::{ID_PAGE, PageMask, bits, split},
     math::shared::{prefetch, prefetch_whole},
 };
 
@@ -155,13 +155,25 @@ impl<T> ValuePage<T> {
         self.loose.push(value);
     }
 
-    /// [`ValuePage::add`] for each place that is given a value.
+    /// [`ValuePage::add`] for each of some ascending indices that is given a value, which it takes.
     #[inline]
-    pub(super) fn add_all(&mut self, values: impl Iterator<Item = (usize, Option<T>)>) {
-        if self.loose.is_empty() && self.is_plain {
-            self.loose.reserve(values.size_hint().0);
+    pub(super) fn add_all(&mut self, list: &mut [(u32, Option<T>)]) {
+        let [Some(first), Some(last)] = [list.first(), list.last()].map(|it| Some(split(it?.0).1))
+        else {
+            return;
+        };
+        // A plain page that is given its next places stays plain, and none of them had a value to replace.
+        if self.is_plain && first == self.loose.len() && last - first + 1 == list.len() {
+            return self
+                .loose
+                .extend(list.iter_mut().map(|(_, value)| value.take().expect("it is new")));
         }
-        values.for_each(|(at, value)| value.into_iter().for_each(|value| self.add(at, value)));
+        if self.loose.is_empty() {
+            self.loose.reserve(list.len());
+        }
+        for (index, value) in list {
+            value.take().into_iter().for_each(|value| self.add(split(*index).1, value));
+        }
     }
 
     /// For a place that has a loose value.
@@ -258,10 +270,20 @@ impl<T> Values<T> {
         })
     }
 
+    /// The value that a place has of its own.
+    #[inline(always)]
+    pub(crate) fn own(&self, number: usize, at: usize) -> Option<&T> {
+        match self.pages.get(number)?.plain() {
+            Some(values) => values.get(at),
+            None => self.reader(number)?.own(at),
+        }
+    }
+
     /// See [`request`].
     #[inline]
-    pub(crate) fn request(&self, number: usize, places: &PageMask) {
-        self.pages.get(number).inspect(|page| request(page, &self.tables.list, places));
+    pub(crate) fn request(&self, matches: &PageMatches, word: usize) -> bool {
+        let page = self.pages.get(matches.number);
+        page.is_some_and(|page| request(page, &self.tables.list, matches, word))
     }
 
     /// Starts loading what removing the values of some indices touches. It takes two rounds, since the spots tell
@@ -409,26 +431,38 @@ impl<T> Values<T> {
     }
 }
 
-/// Starts loading the values of some places. The processor cannot foresee those that are out of order, and would
-/// wait for each in turn.
+/// The places of one page that a query visits.
+pub struct PageMatches {
+    pub(crate) number: usize,
+    pub(crate) places: PageMask,
+    pub(crate) count: usize,
+}
+
+/// Starts loading the share of one `word` of the values that match, and says whether they need it. The processor
+/// cannot foresee those that are out of order, and would drop most of a request for a whole page.
 #[inline(never)]
-fn request<T>(page: &ValuePage<T>, tables: &[Table<T>], places: &PageMask) {
+fn request<T>(
+    page: &ValuePage<T>,
+    tables: &[Table<T>],
+    matches: &PageMatches,
+    word: usize,
+) -> bool {
+    let (spots, loose, count) = (&page.spots()[64 * word..][..64], &page.loose[..], matches.count);
     let is_ordered = page.is_plain || page.map.as_ref().is_some_and(|map| map.is_ordered);
-    let count = if is_ordered || size_of::<T>() == 0 { 0 } else { places.count() };
-    if count < LEAST_REQUESTED {
-        return;
+    if is_ordered || size_of::<T>() == 0 || count < LEAST_REQUESTED {
+        return false;
     }
-    let spots = page.spots();
-    if count > ID_PAGE / 16 {
-        prefetch_whole(spots);
+    if count <= loose.len() && size_of_val(loose) <= count * 64 {
+        let [start, end] = [word, word + 1].map(|word| word * loose.len() / PageMask::WORDS);
+        spots.iter().step_by(64 / size_of::<Spot>()).for_each(prefetch);
+        prefetch_whole(&loose[start..end]);
+        return true;
     }
-    if count <= page.loose.len() && size_of_val(&page.loose[..]) <= count * 64 {
-        return prefetch_whole(&page.loose[..]);
-    }
-    places.places().map(|at| spots[at]).for_each(|spot| match spot.table() {
-        LOOSE => _ = page.loose.get(spot.row()).map(prefetch),
+    bits(matches.places.0[word]).map(|at| spots[at]).for_each(|spot| match spot.table() {
+        LOOSE => _ = loose.get(spot.row()).map(prefetch),
         table => _ = tables.get(table).and_then(|table| table.cells.get(spot.row())).map(prefetch),
     });
+    true
 }
 
 /// The values of one page.
@@ -498,9 +532,10 @@ impl<'w, T> Writer<'w, T> {
 
     /// See [`request`].
     #[inline]
-    pub(crate) fn request(&self, number: usize, places: &PageMask) {
+    pub(crate) fn request(&self, matches: &PageMatches, word: usize) -> bool {
         let tables = self.tables.map_or(&[][..], |tables| &tables.list);
-        self.pages.get(number - self.first).inspect(|page| request(page, tables, places));
+        let page = self.pages.get(matches.number - self.first);
+        page.is_some_and(|page| request(page, tables, matches, word))
     }
 
     #[inline(always)]

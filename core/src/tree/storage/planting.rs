@@ -42,29 +42,34 @@ impl Store {
         pool.for_each_if_worth(entities.len() * NANOS_PER_NODE, jobs, |(addresses, bed)| {
             let first = bed.share.start;
             let own = &entities[first * size..][..addresses.len()];
-            fill(bed.open(self), (shape, own), |tree, node| local(first + tree, node), addresses);
+            let (bed, local) = (bed.open(self), |tree, node| local(first + tree, node));
+            match size {
+                1 => fill::<true>(bed, (shape, own), local, addresses),
+                _ => fill::<false>(bed, (shape, own), local, addresses),
+            }
         });
         beds.drain(..).for_each(|bed| self.return_bed(bed));
         self.beds = beds;
     }
 }
 
-/// Puts the trees in the page's first holes, breadth first.
+/// Puts the trees in the page's first holes, breadth first. For `LONE` roots the three loops compile to one.
 #[inline]
-fn fill(
+fn fill<const LONE: bool>(
     Filling { number, page, .. }: Filling<'_>,
     (shape, entities): (&TreeShape, &[Entity]),
     local: impl Fn(usize, usize) -> Trs<f32>,
     addresses: &mut [Address],
 ) {
-    let (size, trees) = (shape.len(), entities.len() / shape.len());
+    let (size, trees) = (if LONE { 1 } else { shape.len() }, entities.len() / shape.len());
     let (before, first_hole) = (page.len, page.hole_from(0));
     let (mut block, mut slot) = (first_hole.unwrap_or(0) / LANES, 0);
     // What is left of the block's holes, and what its summaries have yet to hear of.
     let (mut holes, mut taken, mut tops, mut sources) = (!page.nodes.used_lanes(block), 0, 0, 0);
     for level in shape.levels() {
+        let level = if LONE { &[0] } else { &level[..] };
         for (tree, (entities, addresses)) in
-            entities.chunks(size).zip(addresses.chunks_mut(size)).enumerate()
+            entities.chunks_exact(size).zip(addresses.chunks_exact_mut(size)).enumerate()
         {
             for node in level.iter().map(|&node| node as usize) {
                 while holes == 0 {
@@ -75,7 +80,8 @@ fn fill(
                 let lane = holes.trailing_zeros() as usize % LANES;
                 (slot, holes, taken) =
                     (block % BLOCKS * LANES + lane, holes & (holes - 1), taken | 1 << lane);
-                let parent = shape.parent(node).map_or(Address::NONE, |parent| addresses[parent]);
+                let parent = if LONE { None } else { shape.parent(node) };
+                let parent = parent.map_or(Address::NONE, |parent| addresses[parent]);
                 match parent {
                     Address::NONE => tops |= 1 << lane,
                     _ => sources |= 1 << parent.block(),

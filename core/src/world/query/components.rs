@@ -3,13 +3,12 @@
 use std::{any::TypeId, slice};
 
 use super::{
-    Data, Declared, Lender, QueryData, QueryError, ReadOnly, SliceData, With,
-    data::{copied_borrow, read_only},
+    Data, Declared, Lender, QueryData, QueryError, ReadOnly, SliceData, With, data::copied_borrow,
 };
 use crate::{
     base::id::PageMask,
     ecs::component::{
-        Component, Mut, PageReader, PageWriter, Presence, TableWriter, Values, Writer,
+        Component, Mut, PageMatches, PageReader, PageWriter, Presence, TableWriter, Values, Writer,
         may_be_shared,
     },
 };
@@ -37,8 +36,8 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    fn request(values: &Self::Borrow<'_>, number: usize, visited: &PageMask) {
-        values.inspect(|values| values.request(number, visited));
+    fn request(values: &Self::Borrow<'_>, matches: &PageMatches, word: usize) -> bool {
+        values.is_some_and(|values| values.request(matches, word))
     }
 
     #[inline(always)]
@@ -68,7 +67,23 @@ impl<T: Component> QueryData for &T {
         run.split_off_first().expect("within the run")
     }
 }
-read_only!(impl<T: Component> ReadOnly for &T);
+
+impl<T: Component> ReadOnly for &T {
+    #[inline(always)]
+    fn share<'a>(values: &'a Self::Borrow<'_>) -> Self::Borrow<'a> {
+        *values
+    }
+
+    #[inline(always)]
+    fn finds() -> bool {
+        !may_be_shared::<T>()
+    }
+
+    #[inline(always)]
+    fn find<'a>(values: Self::Borrow<'a>, number: usize, at: usize) -> Option<&'a T> {
+        values?.own(number, at)
+    }
+}
 
 impl<T: Component> SliceData for &T {
     type Slices<'a> = &'a [T];
@@ -141,8 +156,8 @@ impl<T: Component> QueryData for &mut T {
     }
 
     #[inline(always)]
-    fn request((_, writer): &Self::Borrow<'_>, number: usize, visited: &PageMask) {
-        writer.request(number, visited);
+    fn request((_, writer): &Self::Borrow<'_>, matches: &PageMatches, word: usize) -> bool {
+        writer.request(matches, word)
     }
 
     #[inline(always)]

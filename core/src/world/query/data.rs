@@ -4,7 +4,7 @@
 use super::{Declared, Lender, QueryError, QueryFilter, filter::Test};
 use crate::{
     base::id::{Entity, ID_PAGE, PageMask},
-    ecs::component::for_tuples,
+    ecs::component::{PageMatches, for_tuples},
     tree::storage::Address,
     world::scene::Scene,
 };
@@ -53,10 +53,12 @@ pub trait QueryData {
     #[inline(always)]
     fn prepare(_: &mut Self::Borrow<'_>, _number: usize, _visited: &PageMask) {}
 
-    /// Starts loading what those places need.
+    /// Starts loading one word's share of what a later page needs, and says whether it needs anything.
     #[doc(hidden)]
     #[inline(always)]
-    fn request(_: &Self::Borrow<'_>, _number: usize, _visited: &PageMask) {}
+    fn request(_: &Self::Borrow<'_>, _: &PageMatches, _word: usize) -> bool {
+        false
+    }
 
     /// Takes a page in which something matches, and gives up those before it.
     #[doc(hidden)]
@@ -106,6 +108,18 @@ pub trait SliceData: QueryData {
 pub trait ReadOnly: QueryData {
     #[doc(hidden)]
     fn share<'a>(borrow: &'a Self::Borrow<'_>) -> Self::Borrow<'a>;
+
+    /// Whether [`ReadOnly::find`] can stand in for testing an entity and then fetching its item.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn finds() -> bool {
+        false
+    }
+    #[doc(hidden)]
+    #[inline(always)]
+    fn find<'a>(_: Self::Borrow<'a>, _number: usize, _at: usize) -> Option<Self::Item<'a>> {
+        None
+    }
 }
 
 /// The methods of a [`QueryData`] whose borrow is `Copy`.
@@ -307,8 +321,8 @@ macro_rules! implement {
             }
 
             #[inline(always)]
-            fn request(borrow: &Self::Borrow<'_>, number: usize, visited: &PageMask) {
-                $($name::request(&borrow.$index, number, visited);)*
+            fn request(borrow: &Self::Borrow<'_>, matches: &PageMatches, word: usize) -> bool {
+                false $(| $name::request(&borrow.$index, matches, word))*
             }
 
             #[inline(always)]
@@ -363,6 +377,16 @@ macro_rules! implement {
             #[inline(always)]
             fn share<'a>(borrow: &'a Self::Borrow<'_>) -> Self::Borrow<'a> {
                 ($($name::share(&borrow.$index),)*)
+            }
+
+            #[inline(always)]
+            fn finds() -> bool {
+                true $(&& $name::finds())*
+            }
+
+            #[inline(always)]
+            fn find<'a>(borrow: Self::Borrow<'a>, number: usize, at: usize) -> Option<Self::Item<'a>> {
+                Some(($($name::find(borrow.$index, number, at)?,)*))
             }
         }
     };

@@ -3,6 +3,7 @@ use std::ops::Range;
 use super::{QueryData, filter::Test};
 use crate::{
     base::id::{Audience, Kind, PageMask, bits},
+    ecs::component::PageMatches,
     tree::hierarchy::Hierarchy,
 };
 
@@ -76,9 +77,57 @@ impl<T: Test> Iterator for Candidates<Matcher<'_, T>> {
     }
 }
 
+/// The pages in which something matches. It looks one ahead, so that its values can load meanwhile.
+struct Pages<'w, T> {
+    candidates: Candidates<Matcher<'w, T>>,
+    ahead: Option<PageMatches>,
+    /// The words of that page whose values have been requested, or need not be.
+    requested: usize,
+}
+
+impl<'w, T: Test> Pages<'w, T> {
+    #[inline(always)]
+    fn new(matcher: Matcher<'w, T>, pages: Range<usize>) -> Self {
+        let mut pages = Pages { candidates: matcher.candidates(pages), ahead: None, requested: 0 };
+        pages.look_ahead();
+        pages
+    }
+
+    #[inline]
+    fn look_ahead(&mut self) -> Option<PageMatches> {
+        let matcher = self.candidates.matcher;
+        let found = self.candidates.find_map(|number| Some((number, matcher.mask(number)?)));
+        let ahead =
+            found.map(|(number, places)| PageMatches { number, count: places.count(), places });
+        self.requested = 0;
+        std::mem::replace(&mut self.ahead, ahead)
+    }
+
+    /// Requests the next page's values as far as the word `end`.
+    #[inline(always)]
+    fn request<D: QueryData>(&mut self, borrow: &D::Borrow<'_>, end: usize) {
+        while self.requested < end {
+            let is_needed =
+                self.ahead.as_ref().is_some_and(|ahead| D::request(borrow, ahead, self.requested));
+            self.requested = if is_needed { self.requested + 1 } else { PageMask::WORDS };
+        }
+    }
+
+    #[inline(always)]
+    fn next<'a, D: QueryData>(
+        &mut self,
+        borrow: &mut D::Borrow<'a>,
+    ) -> Option<(D::Page<'a>, PageMask)> {
+        self.request::<D>(borrow, PageMask::WORDS);
+        let PageMatches { number, places, .. } = self.look_ahead()?;
+        D::prepare(borrow, number, &places);
+        Some((D::page(borrow, number), places))
+    }
+}
+
 /// The items of a [`Query`](super::Query).
 pub struct Iter<'a, 'w, D: QueryData, T> {
-    pages: Candidates<Matcher<'w, T>>,
+    pages: Pages<'w, T>,
     borrow: D::Borrow<'a>,
     /// The page that is under way, its matches, the word of those that is under way, and what is left of that.
     page: Option<D::Page<'a>>,
@@ -90,17 +139,14 @@ pub struct Iter<'a, 'w, D: QueryData, T> {
 impl<'a, 'w, D: QueryData, T: Test> Iter<'a, 'w, D, T> {
     #[inline]
     pub(super) fn new(matcher: Matcher<'w, T>, borrow: D::Borrow<'a>, pages: Range<usize>) -> Self {
-        let (pages, mask) = (matcher.candidates(pages), PageMask::EMPTY);
+        let (pages, mask) = (Pages::new(matcher, pages), PageMask::EMPTY);
         Iter { pages, borrow, page: None, mask, word: PageMask::WORDS, left: 0 }
     }
 
     #[inline]
     fn next_page(&mut self) -> Option<()> {
-        let matcher = self.pages.matcher;
-        let (number, mask) = self.pages.find_map(|number| Some((number, matcher.mask(number)?)))?;
-        D::prepare(&mut self.borrow, number, &mask);
-        D::request(&self.borrow, number, &mask);
-        (self.page, self.mask, self.word) = (Some(D::page(&mut self.borrow, number)), mask, 0);
+        let (page, mask) = self.pages.next::<D>(&mut self.borrow)?;
+        (self.page, self.mask, self.word) = (Some(page), mask, 0);
         Some(())
     }
 }
@@ -116,6 +162,7 @@ impl<'a, D: QueryData, T: Test> Iterator for Iter<'a, '_, D, T> {
                 self.next_page()?;
             }
             self.left = self.mask.0[self.word];
+            self.pages.request::<D>(&self.borrow, self.word + 1);
         }
         let at = 64 * self.word + self.left.trailing_zeros() as usize;
         self.left &= self.left - 1;
@@ -132,13 +179,11 @@ pub(super) fn visit_all<'a, D: QueryData, T: Test>(
     pages: Range<usize>,
     mut visit: impl FnMut(D::Item<'a>),
 ) {
-    for number in matcher.candidates(pages) {
-        let Some(mask) = matcher.mask(number) else { continue };
-        D::prepare(&mut borrow, number, &mask);
-        D::request(&borrow, number, &mask);
-        let (mut page, mut word) = (D::page(&mut borrow, number), 0);
-        let has_runs = D::HAS_RUNS && D::has_runs(&page);
+    let mut pages = Pages::new(matcher, pages);
+    while let Some((mut page, mask)) = pages.next::<D>(&mut borrow) {
+        let (has_runs, mut word) = (D::HAS_RUNS && D::has_runs(&page), 0);
         while let Some(&places) = mask.0.get(word) {
+            pages.request::<D>(&borrow, word + 1);
             let start = 64 * word;
             if has_runs && places == !0 {
                 let words = mask.0[word..].iter().take_while(|&&places| places == !0).count();

@@ -70,7 +70,15 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     where
         D: ReadOnly,
     {
-        self.contains(entity).then(|| fetch::<D>(D::share(&self.borrow), entity))
+        if !D::finds() {
+            return self.contains(entity).then(|| fetch::<D>(D::share(&self.borrow), entity));
+        }
+        // The fewer instructions a lookup has, the more of them wait for memory side by side.
+        let (Matcher { hierarchy, audience, test: (_, test) }, (page, at)) =
+            (self.matcher, split(entity.index()));
+        let passes = hierarchy.address(entity).is_ok()
+            && Matcher { hierarchy, audience, test }.matches(page, at);
+        passes.then(|| D::find(D::share(&self.borrow), page, at))?
     }
 
     /// The item of one entity, to be written.
