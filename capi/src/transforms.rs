@@ -15,19 +15,6 @@ const READS_PER_JOB: usize = 2048;
 /// About how long it takes to read a transform that is not in the cache.
 const NANOS_PER_READ: usize = 20;
 
-/// Refuses what a world would, before any is written.
-pub(crate) fn check_transforms(
-    mut all: impl Iterator<Item = (Option<Entity>, Transform)>,
-) -> Outcome {
-    all.try_for_each(|(entity, transform)| match transform.is_finite() {
-        false => Err(EntityError::NotFinite(entity).into()),
-        true if transform.rotation.to_array() == [0.0; 4] => {
-            Err(EntityError::ZeroRotation(entity).into())
-        }
-        true => Ok(()),
-    })
-}
-
 /// # Safety
 /// The header's rules.
 unsafe fn set<T: Copy + Sync>(
@@ -41,12 +28,9 @@ unsafe fn set<T: Copy + Sync>(
         let (entities, values) =
             unsafe { (array(entities, count, "entities")?, array(values, count, "values")?) };
         host.list_unchecked(entities)?;
-        check_transforms(
-            host.entities
-                .iter()
-                .zip(values)
-                .map(|(&entity, &value)| (Some(entity), as_transform(value))),
-        )?;
+        for (&entity, &value) in host.entities.iter().zip(values) {
+            as_transform(value).check(Some(entity))?;
+        }
         host.world.edit_transforms(&host.entities, |at, own| write(own, values[at]))?;
         host.check_refusals()
     })

@@ -9,7 +9,6 @@ use crate::{
     memory::{List, array, given, room, text},
     prefab::{PREFABS, TierraPrefab},
     status::{TierraStatus, TierraStatus::TierraErrorNotFound, fail},
-    transforms::check_transforms,
     world::{Host, TierraWorld, answer, edit, living, read},
 };
 
@@ -58,7 +57,7 @@ pub unsafe extern "C" fn tierra_spawn_prefabs(
                     room(nodes, len(nodes.is_null(), count.saturating_mul(size)), "nodes")?,
                 )
             };
-            check_transforms(transforms.iter().map(|&it| (None, it.into())))?;
+            transforms.iter().try_for_each(|&it| Transform::from(it).check(None))?;
             entities.clear();
             world.spawn_batch(kit.share(), count, entities)?;
             nodes.iter_mut().zip(&*entities).for_each(|(out, node)| _ = out.write(node.to_bits()));

@@ -65,9 +65,9 @@ impl EntityError {
 }
 
 impl Transform {
-    /// Whether it can be stored, for `entity` if that exists yet.
+    /// The error that a world would refuse it with, which names `entity` if that exists yet.
     #[inline]
-    pub(crate) fn check(&self, entity: Option<Entity>) -> Result<(), EntityError> {
+    pub fn check(&self, entity: Option<Entity>) -> Result<(), EntityError> {
         match self.is_finite() && self.rotation.to_array() != [0.0; 4] {
             true => Ok(()),
             false => Err(EntityError::of_bad_transform(entity, self.rotation)),
